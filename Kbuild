@@ -1,0 +1,1 @@
+obj-y += arch/$(ARCH)/ core/ tools/ examples/ bench/ tests/

@@ -1,0 +1,90 @@
+/*
+ * Stream sockets, listeners and readiness watches on a thread's completion queue.
+ *
+ * Each belongs to the thread of its &struct weft_io. After a close no callback comes, and the
+ * object frees itself once the kernel has let go of it. Any of them may be closed from a callback.
+ */
+#ifndef WEFT_SOCKET_H
+#define WEFT_SOCKET_H
+
+#include <netinet/in.h>
+#include <weft/buf.h>
+#include <weft/io.h>
+
+union weft_addr {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+#define WEFT_ADDR_TEXT_SIZE 56
+
+/** weft_addr_parse() - read "1.2.3.4:80", "[::1]:80" or "localhost:80"; 0 or -EINVAL */
+int weft_addr_parse(const char *text, union weft_addr *addr);
+char *weft_addr_format(const union weft_addr *addr, char text[WEFT_ADDR_TEXT_SIZE]);
+
+struct weft_socket;
+
+/**
+ * struct weft_socket_ops - what a socket tells its user
+ * @connected: optional; weft_socket_connect() succeeded
+ * @received:  bytes that are valid only during the call
+ * @drained:   optional; all that was written has been sent
+ * @ended:     0 when the peer has finished sending, after which writing still works; or a negative
+ *             errno, after which nothing does. The user still closes the socket.
+ */
+struct weft_socket_ops {
+	void (*connected)(void *user);
+	void (*received)(void *user, const char *data, size_t len);
+	void (*drained)(void *user);
+	void (*ended)(void *user, int error);
+};
+
+/* Both return NULL with errno set. The first takes @fd even then. Sockets start out receiving. */
+struct weft_socket *weft_socket_adopt(struct weft_io *io, int fd, const struct weft_socket_ops *ops,
+				      void *user);
+struct weft_socket *weft_socket_connect(struct weft_io *io, const union weft_addr *addr,
+					const struct weft_socket_ops *ops, void *user);
+
+/**
+ * weft_socket_output() - the buffer to append to; the next poll sends it
+ *
+ * It is valid until the caller returns to the loop. A failed append ends the socket with -ENOMEM.
+ */
+struct weft_buf *weft_socket_output(struct weft_socket *socket);
+
+/** weft_socket_unsent() - bytes written that the kernel has not taken yet */
+size_t weft_socket_unsent(const struct weft_socket *socket);
+
+/** weft_socket_pause() - stop or resume receiving; bytes under way may still arrive */
+void weft_socket_pause(struct weft_socket *socket, bool paused);
+
+/** weft_socket_shutdown() - finish sending once the output is sent */
+void weft_socket_shutdown(struct weft_socket *socket);
+
+/** weft_socket_close() - close now, dropping unsent output */
+void weft_socket_close(struct weft_socket *socket);
+
+/**
+ * weft_listen_fd() - bind and listen
+ * @addr: a port of 0 is replaced with the one that the kernel chose
+ *
+ * Return: a descriptor, or a negative errno.
+ */
+int weft_listen_fd(union weft_addr *addr);
+
+struct weft_listener;
+
+/* The callback owns each new descriptor. The listener does not own @fd. */
+struct weft_listener *weft_listener_open(struct weft_io *io, int fd,
+					 void (*accepted)(void *user, int fd), void *user);
+void weft_listener_close(struct weft_listener *listener);
+
+struct weft_watch;
+
+/* Calls @ready in each poll for as long as @fd has one of @events (POLLIN, POLLOUT). */
+struct weft_watch *weft_watch_open(struct weft_io *io, int fd, unsigned int events,
+				   void (*ready)(void *user, unsigned int events), void *user);
+void weft_watch_close(struct weft_watch *watch);
+
+#endif

@@ -1,0 +1,140 @@
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <weft/ledger.h>
+
+#include "lib/compiler.h"
+
+/* Beyond any real allocation, and far enough from SIZE_MAX that sums cannot wrap. */
+#define MAX_SIZE (SIZE_MAX / 4)
+
+static void release_child(struct weft_resource *resource)
+{
+	weft_ledger_release(container_of(resource, struct weft_ledger, in_parent));
+}
+
+void weft_ledger_init(struct weft_ledger *ledger, struct weft_ledger *parent, size_t limit)
+{
+	*ledger = (struct weft_ledger){ .limit = limit, .parent = parent };
+	weft_list_init(&ledger->blocks);
+	weft_list_init(&ledger->resources);
+	weft_ledger_own(parent, &ledger->in_parent, release_child);
+}
+
+static bool has_room(struct weft_ledger *ledger, size_t size)
+{
+	for (; ledger; ledger = ledger->parent) {
+		if (likely(size <= MAX_SIZE && ledger->used + size <= ledger->limit))
+			continue;
+		if (ledger->exceeded)
+			ledger->exceeded(ledger);
+		return false;
+	}
+	return true;
+}
+
+static void add_used(struct weft_ledger *ledger, size_t size)
+{
+	for (; ledger; ledger = ledger->parent)
+		ledger->used += size;
+}
+
+int weft_ledger_charge(struct weft_ledger *ledger, size_t size)
+{
+	if (!has_room(ledger, size))
+		return -ENOMEM;
+	add_used(ledger, size);
+	return 0;
+}
+
+void weft_ledger_refund(struct weft_ledger *ledger, size_t size)
+{
+	for (; ledger; ledger = ledger->parent)
+		ledger->used -= size;
+}
+
+static void *enter_block(struct weft_ledger *ledger, struct weft_list *header)
+{
+	if (!header)
+		return NULL;
+	weft_list_add(header, &ledger->blocks);
+	add_used(ledger, malloc_usable_size(header));
+	return header + 1;
+}
+
+static struct weft_list *strike_block(struct weft_ledger *ledger, void *block)
+{
+	struct weft_list *header = (struct weft_list *)block - 1;
+
+	weft_list_del(header);
+	weft_ledger_refund(ledger, malloc_usable_size(header));
+	return header;
+}
+
+void *weft_ledger_alloc(struct weft_ledger *ledger, size_t size)
+{
+	if (!ledger)
+		return malloc(size);
+	if (!has_room(ledger, size))
+		return NULL;
+	return enter_block(ledger, malloc(size + WEFT_LEDGER_OVERHEAD));
+}
+
+void *weft_ledger_zalloc(struct weft_ledger *ledger, size_t size)
+{
+	if (!ledger)
+		return calloc(1, size);
+	if (!has_room(ledger, size))
+		return NULL;
+	return enter_block(ledger, calloc(1, size + WEFT_LEDGER_OVERHEAD));
+}
+
+void *weft_ledger_realloc(struct weft_ledger *ledger, void *block, size_t size)
+{
+	struct weft_list *header, *moved;
+	size_t old_size;
+
+	if (!ledger)
+		return realloc(block, size);
+	if (!block)
+		return weft_ledger_alloc(ledger, size);
+
+	old_size = weft_ledger_block_size(block);
+	if (size > old_size && !has_room(ledger, size - old_size))
+		return NULL;
+	header = strike_block(ledger, block);
+	moved = realloc(header, size + WEFT_LEDGER_OVERHEAD);
+	if (!moved)
+		enter_block(ledger, header);
+	return enter_block(ledger, moved);
+}
+
+void weft_ledger_free(struct weft_ledger *ledger, void *block)
+{
+	free(ledger && block ? strike_block(ledger, block) : block);
+}
+
+size_t weft_ledger_block_size(const void *block)
+{
+	return malloc_usable_size((struct weft_list *)block - 1) - WEFT_LEDGER_OVERHEAD;
+}
+
+void weft_ledger_release(struct weft_ledger *ledger)
+{
+	struct weft_list *header, *next;
+
+	while (!weft_list_empty(&ledger->resources)) {
+		struct weft_resource *resource;
+
+		resource = weft_list_first(&ledger->resources, struct weft_resource, link);
+		weft_ledger_disown(resource);
+		resource->release(resource);
+	}
+	for (header = ledger->blocks.next; header != &ledger->blocks; header = next) {
+		next = header->next;
+		free(header);
+	}
+	weft_list_init(&ledger->blocks);
+	weft_ledger_refund(ledger, ledger->used);
+	weft_ledger_disown(&ledger->in_parent);
+}
