@@ -1,0 +1,70 @@
+// What black-box tests share. Functions that take a test's context `t` clean up when it ends.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const BUILD = process.env.WEFT_BUILD ?? path.join(ROOT, "build");
+export const WEFT = path.join(BUILD, "weft");
+export const SANITIZED = Boolean(process.env.WEFT_SAN);
+
+// Starts a program. `output` grows as it prints; `exited` gives { code, signal, stdout, stderr }.
+export function start(program, args, options = {}) {
+  const child = spawn(program, args, {
+    stdio: ["ignore", "pipe", "pipe"],
+    timeout: 120000,
+    killSignal: "SIGKILL",
+    ...options,
+    env: { ...process.env, ...options.env },
+  });
+  const output = { stdout: "", stderr: "" };
+  for (const name of Object.keys(output)) child[name]?.setEncoding("utf8").on("data", (text) => (output[name] += text));
+  const exited = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
+  return { child, output, exited };
+}
+
+export const run = (args, options) => start(WEFT, args, options).exited;
+
+// Makes a folder that holds `files`, an object of relative names and contents.
+export function tempDir(t, files = {}) {
+  const dir = fs.mkdtempSync(path.join(os.tmpdir(), "weft-test-"));
+  t.after(() => fs.rmSync(dir, { recursive: true, force: true }));
+  for (const [name, content] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(dir, name)), { recursive: true });
+    fs.writeFileSync(path.join(dir, name), content);
+  }
+  return dir;
+}
+
+// Polls until `probe` gives something true, and returns that.
+export async function eventually(probe, what = String(probe)) {
+  for (const deadline = Date.now() + 30000; Date.now() < deadline; ) {
+    const value = await probe();
+    if (value) return value;
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+  throw new Error(`never happened: ${what}`);
+}
+
+// Runs `weft serve ARGS` on a free port, and returns once it has printed its URL.
+export async function serve(t, args, options) {
+  const server = start(WEFT, ["serve", "--listen", "127.0.0.1:0", ...args], options);
+  t.after(() => (server.child.kill("SIGKILL"), server.exited));
+  const [, origin, port] = await eventually(() => {
+    if (server.child.exitCode !== null) throw new Error(`weft serve exited: ${server.output.stderr}`);
+    return /(https?:\/\/127\.0\.0\.1:(\d+))/.exec(server.output.stdout + server.output.stderr);
+  }, "weft serve printed its URL");
+  return { ...server, origin, port: Number(port) };
+}
+
+// Puts a Node server on a free loopback port, and returns the port.
+export async function listen(t, server) {
+  const sockets = new Set();
+  server.on("connection", (socket) => sockets.add(socket.on("error", () => {})));
+  t.after(() => (server.close(), sockets.forEach((socket) => socket.destroy())));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server.address().port;
+}
