@@ -1,0 +1,118 @@
+/*
+ * An HTTP/1.1 server: the connections of one thread.
+ *
+ * The user accepts connections and hands them over by descriptor. A connection has one exchange at
+ * a time, so pipelined requests are handed over and answered in order.
+ *
+ * Everything here belongs to the thread of the server's &struct weft_io, and may be called from any
+ * of its stacks. Callbacks come from that thread's poll, never from inside one of these calls.
+ */
+#ifndef WEFT_HTTP_SERVER_H
+#define WEFT_HTTP_SERVER_H
+
+#include <weft/http.h>
+#include <weft/socket.h>
+
+struct weft_http_server;
+struct ssl_ctx_st;
+
+/**
+ * struct weft_exchange - one request and its response; valid until weft_exchange_release()
+ * @request: its body is @request.content.bytes if all of it came with the head. Otherwise it is
+ *           @request.content.pipe, which the user must close. A client that expects 100-continue
+ *           is sent it unless the user answers with bytes, or closes the pipe, in the same turn.
+ * @host:    the authority of an absolute target, or else the Host header. It holds only characters
+ *           that a host and port may have, and is empty only in HTTP/1.0.
+ * @secure:  the connection is TLS
+ * @user:    &weft_http_server_options.user_size bytes for the user, not cleared
+ */
+struct weft_exchange {
+	struct weft_http_request request;
+	struct weft_str host;
+	bool secure;
+	_Alignas(16) char user[];
+};
+
+/* The exchange whose @user is at @storage. */
+#define weft_exchange_of(storage) weft_container_of(storage, struct weft_exchange, user)
+
+/**
+ * struct weft_http_server_ops - what a server tells its user
+ * @request: a request's head has arrived. The user answers now or later, and releases it.
+ * @done:    optional; called once for each exchange that has not been released by then. @error is 0
+ *           when the kernel has taken the whole response. It is a negative errno when the client
+ *           has left, stalled or sent a bad body, or the response's pipe has failed.
+ * @drained: optional; after weft_http_server_drain(), the last connection has closed
+ */
+struct weft_http_server_ops {
+	void (*request)(void *user, struct weft_exchange *exchange);
+	void (*done)(void *user, struct weft_exchange *exchange, int error);
+	void (*drained)(void *user);
+};
+
+/**
+ * struct weft_http_server_options - times are in nanoseconds, and 0 takes the default
+ * @user_size:      room in each exchange for the user
+ * @header_timeout: from the connection's start, or a later request's first byte, to the end of
+ *                  its head (10 s)
+ * @idle_timeout:   between requests (75 s)
+ * @stall_timeout:  for a client that neither sends the body it owes nor takes the response (60 s)
+ * @tls:            an SSL_CTX that outlives the server, or NULL for plain HTTP
+ */
+struct weft_http_server_options {
+	size_t user_size;
+	uint64_t header_timeout, idle_timeout, stall_timeout;
+	struct ssl_ctx_st *tls;
+};
+
+/** weft_http_server_create() - @options is copied, @ops is not; NULL without memory */
+struct weft_http_server *weft_http_server_create(struct weft_io *io,
+						 const struct weft_http_server_options *options,
+						 const struct weft_http_server_ops *ops,
+						 void *user);
+
+/** weft_http_server_destroy() - cut every connection. Each exchange must have been released. */
+void weft_http_server_destroy(struct weft_http_server *server);
+
+/**
+ * weft_http_server_adopt() - serve the connected socket @fd
+ *
+ * Return: 0, or a negative errno, in which case @fd has been closed.
+ */
+int weft_http_server_adopt(struct weft_http_server *server, int fd);
+
+/** weft_http_server_connections() - how many are open */
+size_t weft_http_server_connections(const struct weft_http_server *server);
+
+/** weft_http_server_drain() - close idle connections now, and each other after its response */
+void weft_http_server_drain(struct weft_http_server *server);
+
+/**
+ * weft_exchange_respond() - answer, once
+ * @response: copied; its pipe is taken whatever the result. The caller has checked that the reason
+ *            and headers hold no CR, LF or NUL. The server adds Date if it is missing. A
+ *            Content-Length among the headers is kept only in an empty answer to HEAD, or a 304.
+ *
+ * Return: 0; -EPIPE if the client has left; -ENOMEM, which cuts the connection; or -EINVAL if
+ * the status is not from 200 to 999, after which another answer may be given.
+ */
+int weft_exchange_respond(struct weft_exchange *exchange,
+			  const struct weft_http_response *response);
+
+/**
+ * weft_exchange_release() - let go of @exchange, its strings and its user storage
+ *
+ * A response that was given is still sent in full. Without one, the connection is cut.
+ */
+void weft_exchange_release(struct weft_exchange *exchange);
+
+/** weft_exchange_abort() - cut the connection, even in mid-response; the user still releases */
+void weft_exchange_abort(struct weft_exchange *exchange);
+
+/** weft_exchange_peer() - the client's address; 0, or a negative errno once it has left */
+int weft_exchange_peer(struct weft_exchange *exchange, union weft_addr *addr);
+
+/** weft_http_reason() - the usual reason phrase of @status, or "" */
+struct weft_str weft_http_reason(int status);
+
+#endif
