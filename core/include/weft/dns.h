@@ -1,0 +1,58 @@
+/*
+ * Host names to addresses, on c-ares: the hosts file, then DNS, with a small cache.
+ *
+ * A resolver belongs to the thread of its &struct weft_io, and costs nothing until its first
+ * lookup of a name.
+ */
+#ifndef WEFT_DNS_H
+#define WEFT_DNS_H
+
+#include <weft/socket.h>
+
+#define WEFT_DNS_MAX_NAME 254
+#define WEFT_DNS_MAX_ADDRS 16
+
+/* What is read after start-up, and so must stay readable in a process that locks itself down. */
+#define WEFT_DNS_FILES "/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf"
+
+/* IPv4 and IPv6 addresses alternate, so that one broken family costs one attempt. Ports are 0. */
+struct weft_dns_answer {
+	size_t count;
+	union weft_addr addrs[WEFT_DNS_MAX_ADDRS];
+};
+
+/**
+ * struct weft_dns_query - a wait for one name; lookups of the same name share their packets
+ * @done: called once, from the poll, with an answer that is valid during the call; or with NULL,
+ *        a negative errno (-ENOENT: there is no such host) and its cause
+ */
+struct weft_dns_query {
+	struct weft_list link;
+	void (*done)(struct weft_dns_query *query, const struct weft_dns_answer *answer, int error,
+		     const char *cause);
+};
+
+struct weft_dns;
+
+/* @servers is like "127.0.0.1:5353,[::1]:53" and must outlive the resolver; NULL: the system's. */
+struct weft_dns *weft_dns_create(struct weft_io *io, const char *servers);
+
+/** weft_dns_destroy() - free @dns, whose queries must all be done or cancelled */
+void weft_dns_destroy(struct weft_dns *dns);
+
+/** weft_dns_prepare() - read the system's configuration now; 0 or a negative errno */
+int weft_dns_prepare(struct weft_dns *dns);
+
+/**
+ * weft_dns_resolve() - find the addresses of a name or of an IP literal (IPv6 without brackets)
+ *
+ * Return: 0 if @query, whose @done is set, now waits; or a negative errno.
+ */
+int weft_dns_resolve(struct weft_dns *dns, const char *name, struct weft_dns_query *query);
+
+static inline void weft_dns_cancel(struct weft_dns_query *query)
+{
+	weft_list_del(&query->link);
+}
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * Which addresses outbound requests may reach: public ones, and any in a list of ranges.
+ *
+ * These are pure functions of their arguments, for any thread.
+ */
+#ifndef WEFT_POLICY_H
+#define WEFT_POLICY_H
+
+#include <weft/socket.h>
+
+/* An IPv4 range is held in its IPv4-mapped form, with 96 added to @bits. */
+struct weft_cidr {
+	struct in6_addr base;
+	unsigned int bits;
+};
+
+/** weft_cidr_parse() - read "10.0.0.0/8", "fd00::/8" or a single address; 0 or -EINVAL */
+int weft_cidr_parse(const char *text, struct weft_cidr *cidr);
+
+/* All zeroes allows public addresses only. */
+struct weft_policy {
+	const struct weft_cidr *allowed;
+	size_t allowed_count;
+};
+
+/**
+ * weft_policy_allows() - judge an address, which is to say a name after DNS
+ * @policy: NULL allows every address
+ *
+ * An IPv4-mapped or NAT64 address is judged as the IPv4 address that it leads to. An IPv6 range,
+ * even ::/0, allows no IPv4 address.
+ */
+bool weft_policy_allows(const struct weft_policy *policy, const union weft_addr *addr);
+
+#endif
