@@ -64,15 +64,16 @@ static inline void weft_list_splice_tail(struct weft_list *from, struct weft_lis
 #define weft_list_next(pos, member) \
 	weft_container_of((pos)->member.next, __typeof__(*(pos)), member)
 
-#define weft_list_for_each(pos, head, member)                           \
-	for ((pos) = weft_list_first(head, __typeof__(*(pos)), member); \
+#define weft_list_for_each(pos, head, member)                                        \
+	for ((pos) = weft_list_first(head, __typeof__(*(pos)), member);              \
 	     (char *)(pos) + offsetof(__typeof__(*(pos)), member) != (char *)(head); \
 	     (pos) = weft_list_next(pos, member))
 
 /* The body may remove @pos, but no other node. */
-#define weft_list_for_each_safe(pos, tmp, head, member)                 \
-	for ((pos) = weft_list_first(head, __typeof__(*(pos)), member); \
+#define weft_list_for_each_safe(pos, tmp, head, member)                                \
+	for ((pos) = weft_list_first(head, __typeof__(*(pos)), member);                \
 	     (char *)(pos) + offsetof(__typeof__(*(pos)), member) != (char *)(head) && \
-	     ((tmp) = weft_list_next(pos, member), true); (pos) = (tmp))
+	     ((tmp) = weft_list_next(pos, member), true);                              \
+	     (pos) = (tmp))
 
 #endif

@@ -1,0 +1,110 @@
+/*
+ * The runtime and its threads.
+ *
+ * Shared threads, one for each CPU, run the agents that cannot block. An agent that can block gets
+ * a dedicated thread, from a pool. A &struct weft_thread stays valid until the runtime is
+ * destroyed. Any thread may post to it; all else of a thread is its own.
+ */
+#ifndef WEFT_THREAD_H
+#define WEFT_THREAD_H
+
+#include <weft/io.h>
+
+struct weft_runtime;
+struct weft_thread;
+
+#define WEFT_MAX_THREADS 1024
+#define WEFT_MAX_DEDICATED_THREADS 256
+
+/**
+ * struct weft_runtime_config
+ * @threads:  how many shared threads; 0 for weft_cpu_count()
+ * @unpinned: let the kernel move them
+ * @enter:    optional; called on each shared thread before its loop. A negative errno stops all.
+ * @leave:    optional; called after the loop on each one that entered, once its agents have ended
+ */
+struct weft_runtime_config {
+	unsigned int threads;
+	enum weft_io_backend io;
+	bool unpinned;
+	int (*enter)(struct weft_thread *thread, void *user);
+	void (*leave)(struct weft_thread *thread, void *user);
+	void *user;
+};
+
+/** weft_cpu_count() - the CPUs that the affinity mask and the cgroup quota allow */
+unsigned int weft_cpu_count(void);
+
+/** weft_runtime_create() - 0, or a negative errno. Messages posted now wait for the run. */
+int weft_runtime_create(const struct weft_runtime_config *config, struct weft_runtime **runtime);
+
+/**
+ * weft_runtime_run() - become shared thread 0, start the others, and return once all have stopped
+ *
+ * Return: 0, or the negative errno with which a thread failed to start.
+ */
+int weft_runtime_run(struct weft_runtime *runtime);
+
+/** weft_runtime_stop() - kill every agent and end every thread. Context: any thread. */
+void weft_runtime_stop(struct weft_runtime *runtime);
+void weft_runtime_destroy(struct weft_runtime *runtime);
+
+unsigned int weft_runtime_threads(const struct weft_runtime *runtime);
+struct weft_thread *weft_runtime_thread(struct weft_runtime *runtime, unsigned int index);
+
+/* The calling thread, or NULL if it is not a runtime's. */
+extern __thread struct weft_thread *weft_thread_self;
+
+struct weft_runtime *weft_thread_runtime(const struct weft_thread *thread);
+struct weft_io *weft_thread_io(const struct weft_thread *thread);
+
+/** weft_thread_index() - its place among the shared threads; past their number if dedicated */
+unsigned int weft_thread_index(const struct weft_thread *thread);
+
+/* @deliver runs on the receiver's scheduler stack, so it may post tasks but not run script. */
+struct weft_message {
+	struct weft_message *next;
+	void (*deliver)(struct weft_message *message);
+};
+
+/**
+ * weft_thread_post() - send a message, without a lock; this cannot fail
+ *
+ * One sender's messages arrive in order, each exactly once. Those that arrive after the receiver
+ * has stopped are delivered by weft_runtime_run() before it returns, with no thread running.
+ *
+ * Context: any thread.
+ */
+void weft_thread_post(struct weft_thread *thread, struct weft_message *message);
+
+/**
+ * struct weft_work - a long computation that must not hold up an event loop
+ * @run:    called on a background thread
+ * @done:   then called on the submitting thread's scheduler stack
+ * @cpu_ns: what @run took
+ */
+struct weft_work {
+	void (*run)(struct weft_work *work);
+	void (*done)(struct weft_work *work);
+	uint64_t cpu_ns;
+
+	struct weft_list link;
+	struct weft_message reply;
+	struct weft_thread *origin;
+};
+
+/** weft_work_submit() - 0, or a negative errno. Context: a runtime's thread. */
+int weft_work_submit(struct weft_work *work);
+
+/** weft_work_cancel() - true if @work had not started, and now neither callback will come */
+bool weft_work_cancel(struct weft_work *work);
+
+/**
+ * weft_preempt_setup() - slice time with a timer signal, and not only at weft_preempt_point()
+ * @start, @end: code that may be set aside at any instruction, as it holds no shared state
+ *
+ * Call it before the runtime runs. It takes SIGURG. Sanitizer builds ignore it.
+ */
+void weft_preempt_setup(const void *start, const void *end);
+
+#endif

@@ -1,0 +1,70 @@
+/*
+ * ES modules: users' files, native modules, and our own JavaScript.
+ *
+ * A file's module name is its absolute path. A file listed in a Kbuild's js-y is built in as
+ * bytecode, under its path below core/. Built-in modules import each other by relative paths, and
+ * native ones by name; they run on first use, in each realm, and cannot await at their top level.
+ */
+#ifndef WEFT_JS_MODULE_H
+#define WEFT_JS_MODULE_H
+
+#include "js/bind.h"
+
+#define JS_MAX_SOURCE_SIZE (64 * MIB)
+
+/**
+ * struct js_module - a module that is part of weft
+ * @name:     "weft:sandbox" is for users, where @exposure allows. "native:crypto" has no exposure,
+ *            and only built-in modules can import it.
+ * @exports:  functions and constants; or
+ * @builtin:  the built-in module that it stands for; or
+ * @bytecode: for those that the build generates
+ */
+struct js_module {
+	const char *name;
+	enum js_exposure exposure;
+	const JSCFunctionListEntry *exports;
+	int export_count;
+	const char *builtin;
+	const uint8_t *bytecode;
+	size_t bytecode_size;
+};
+
+#define JS_EXPORTS(table) .exports = (table), .export_count = ARRAY_SIZE(table)
+
+/* JS_MODULE("native:crypto", JS_EXPORTS(crypto_functions)); */
+#define JS_MODULE(name_, ...) \
+	JS_REGISTER(js_module, (&(const struct js_module){ .name = (name_), __VA_ARGS__ }))
+
+/** js_builtin() - the export @name of the built-in @module, such as "web/streams/index.js" */
+JSValue js_builtin(JSContext *ctx, const char *module, const char *name);
+
+/** js_builtin_call() - call that export */
+JSValue js_builtin_call(JSContext *ctx, const char *module, const char *name, int argc,
+			JSValueConst *argv);
+
+/**
+ * js_module_import() - load, link and start to evaluate the file at @path
+ *
+ * No checkpoint follows: bracket it with weft_script_prepare(), or let the task end.
+ *
+ * Return: a promise of its namespace, which any failure rejects.
+ */
+JSValue js_module_import(JSContext *ctx, const char *path);
+
+/** js_script_run() - the same for a classic script. Return: its completion value. */
+JSValue js_script_run(JSContext *ctx, const char *path);
+
+/** js_module_load_file() - read and compile a module; the default for &js_realm_ops.load */
+JSValue js_module_load_file(JSContext *ctx, const char *path);
+
+/** js_module_compile() - compile @source, with a NUL after it; a *.json is a JSON module */
+JSValue js_module_compile(JSContext *ctx, const char *path, struct weft_str source);
+
+/** js_path_resolve() - append the absolute path of a file: URL, or of a path relative to @base's */
+int js_path_resolve(const char *base, const char *specifier, struct weft_buf *out);
+
+/** js_path_to_url() - append the file: URL of an absolute path */
+void js_path_to_url(const char *path, struct weft_buf *out);
+
+#endif

@@ -1,0 +1,207 @@
+/*
+ * The engine inside an agent: heaps, realms, and entering script.
+ *
+ * Everything here is for the agent's own stack. Any call into the engine is a point at which other
+ * agents may run, or this one be killed, so:
+ * - across one, hold nothing that the ledger does not know of (see struct js_native), and no
+ *   pointer into what an I/O callback may change, such as the bytes of weft_pipe_peek();
+ * - off the agent's stack (I/O callbacks, messages, a resource's release) never touch a JS value.
+ */
+#ifndef WEFT_JS_REALM_H
+#define WEFT_JS_REALM_H
+
+#include <quickjs.h>
+#include <weft/agent.h>
+#include <weft/buf.h>
+#include <weft/engine.h>
+
+#include "lib/compiler.h"
+
+/**
+ * struct js_heap - one JSRuntime, and its opaque. An agent has one, and each sandbox another.
+ * @cluster: the agent's, unless this is a sandbox
+ */
+struct js_heap {
+	JSRuntime *rt;
+	struct weft_ledger *ledger;
+	struct js_agent *agent;
+	struct weft_cluster cluster;
+	struct weft_list shared_buffers;
+};
+
+/* Which globals and modules a realm has. */
+enum js_exposure {
+	JS_IN_WINDOW = 1 << 0, /* `weft run`, and the pages that it opens */
+	JS_IN_DEDICATED_WORKER = 1 << 1,
+	JS_IN_SHARED_WORKER = 1 << 2,
+	JS_IN_FUNCTION = 1 << 3, /* hosted, in a service-worker agent */
+	JS_IN_WORKLET = 1 << 4,
+	JS_IN_CHILD = 1 << 5, /* a nested run */
+	JS_IN_SHADOW_REALM = 1 << 6,
+
+	JS_IN_WORKER = JS_IN_DEDICATED_WORKER | JS_IN_SHARED_WORKER,
+	JS_IN_PROGRAM = JS_IN_WINDOW | JS_IN_WORKER,
+	JS_IN_MOST = JS_IN_PROGRAM | JS_IN_FUNCTION | JS_IN_CHILD,
+	JS_IN_ALL = JS_IN_MOST | JS_IN_WORKLET | JS_IN_SHADOW_REALM,
+};
+
+enum js_log_level {
+	JS_LOG_DEBUG,
+	JS_LOG_INFO,
+	JS_LOG_WARN,
+	JS_LOG_ERROR
+};
+
+struct js_realm;
+
+/**
+ * struct js_realm_ops - what a realm's owner does for it; each is optional
+ * @print:    one console message, without a final newline. By default it goes to stdout or stderr.
+ * @uncaught: an exception or rejection whose event nobody cancelled. By default it is printed.
+ * @load:     compile or read the module at an absolute, normalised path, in place of
+ *            js_module_load_file(). It returns a JS_TAG_MODULE value, or throws.
+ */
+struct js_realm_ops {
+	void (*print)(struct js_realm *realm, enum js_log_level level, struct weft_str text);
+	void (*uncaught)(struct js_realm *realm, JSValueConst error, bool is_rejection);
+	JSValue (*load)(struct js_realm *realm, const char *path);
+};
+
+/**
+ * struct js_realm_config
+ * @base_url: optional, and copied
+ * @policy:   see &struct weft_realm; it must outlive the agent
+ * @offline:  it has no network at all
+ * @user:     for @ops
+ */
+struct js_realm_config {
+	enum js_exposure exposure;
+	const struct js_realm_ops *ops;
+	const char *base_url;
+	const struct weft_policy *policy;
+	bool offline;
+	void *user;
+};
+
+/**
+ * struct js_realm - one JSContext, and its opaque; it lives as long as anything refers to that
+ * @scope: the scope that runs its timers and other tasks
+ * @slots: see JS_SLOT()
+ */
+struct js_realm {
+	struct weft_realm settings;
+	struct weft_document document;
+	JSContext *ctx;
+	struct js_heap *heap;
+	weft_id scope;
+	enum js_exposure exposure;
+	const struct js_realm_ops *ops;
+	bool offline;
+	void *user;
+	JSValue slots[];
+};
+
+/**
+ * struct js_agent - an agent with an engine; its owner provides the memory, zeroed
+ * @realm:        the first, once js_agent_boot() has made it
+ * @current_heap: the heap whose values the running code handles
+ * @run:          the innermost nested run, or NULL
+ */
+struct js_agent {
+	struct weft_agent agent;
+	struct weft_engine engine;
+	struct js_heap heap;
+	struct js_realm *realm;
+	struct js_heap *current_heap;
+	struct js_run *run;
+	struct js_rejections *rejections;
+	void *stack_limit;
+};
+
+/** js_setup() - prepare the process, once, before any runtime runs; it turns on time slices */
+void js_setup(void);
+
+/**
+ * js_agent_boot() - give the running agent its heap and its first realm
+ *
+ * The agent is made as any other, with &weft_agent_config.ledgered set; call this in its first task.
+ *
+ * Return: the realm's context, or NULL, in which case the agent has been killed for want of memory.
+ */
+JSContext *js_agent_boot(struct js_agent *agent, const struct js_realm_config *config);
+
+/**
+ * js_agent_closing() - for &weft_agent_ops.closing, after the owner has freed its own values
+ *
+ * The ledger would free the heap anyway. Sanitizer builds take it apart first, to find leaked values.
+ */
+void js_agent_closing(struct weft_agent *agent);
+
+/** js_realm_new() - another realm, for the current scope. Return: a context to free, or NULL. */
+JSContext *js_realm_new(struct js_heap *heap, const struct js_realm_config *config);
+
+static inline struct js_agent *js_agent_self(void)
+{
+	return container_of(weft_agent_self, struct js_agent, agent);
+}
+
+static inline struct js_realm *js_realm(JSContext *ctx)
+{
+	return JS_GetContextOpaque(ctx);
+}
+
+static inline struct weft_ledger *js_ledger(JSContext *ctx)
+{
+	return js_realm(ctx)->heap->ledger;
+}
+
+static inline struct weft_io *js_io(void)
+{
+	return weft_thread_io(weft_thread_self);
+}
+
+/** js_realm_ended() - it was a nested run's, which is over: its console and timers do nothing */
+static inline bool js_realm_ended(JSContext *ctx)
+{
+	return !weft_scope_find(js_realm(ctx)->scope);
+}
+
+/** js_print() - give a console message to the realm's owner */
+void js_print(JSContext *ctx, enum js_log_level level, struct weft_str text);
+
+/**
+ * js_call() - JS_Call() as an entry into script: if no script is under it, a checkpoint follows
+ *
+ * If it throws, the exception is still pending after the checkpoint.
+ */
+JSValue js_call(JSContext *ctx, JSValueConst function, JSValueConst self, int argc,
+		JSValueConst *argv);
+
+/** js_callback() - js_call(), with the result dropped and any exception reported */
+void js_callback(JSContext *ctx, JSValueConst function, JSValueConst self, int argc,
+		 JSValueConst *argv);
+
+/** js_report() - fire `error` on the global, then tell the realm's owner unless it is cancelled */
+void js_report(JSContext *ctx, JSValueConst error);
+
+/** js_report_exception() - take the pending exception and js_report() it */
+void js_report_exception(JSContext *ctx);
+
+/** js_format_error() - append "Name: message", the stack and any causes; or any other value */
+void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out);
+
+/**
+ * struct js_platform - what this layer needs of the Web APIs above it, which define the one object
+ * @fire_error:     the `error` event; true if it was cancelled
+ * @fire_rejection: `unhandledrejection`, or `rejectionhandled` if @handled; true if cancelled
+ * @inspect:        append a value as the console would show it
+ */
+struct js_platform {
+	bool (*fire_error)(JSContext *ctx, JSValueConst error);
+	bool (*fire_rejection)(JSContext *ctx, JSValueConst promise, bool handled);
+	void (*inspect)(JSContext *ctx, JSValueConst value, struct weft_buf *out);
+};
+
+extern const struct js_platform js_platform;
+
+#endif
