@@ -42,10 +42,12 @@ typedef int weft_body_sink(void *user, const char *data, size_t len);
  * struct weft_parser - owns no memory
  * @bodiless: set by the caller before it parses the response to a HEAD request
  * @in_head:  some of a head has been read, but not all
+ * @complete: the whole of the current message has been read
+ * @framing_bytes: of chunk lines and trailers, since the last byte of the body
  */
 struct weft_parser {
 	llhttp_t llhttp;
-	bool bodiless, in_head;
+	bool bodiless, in_head, complete;
 	uint32_t framing_bytes;
 };
 

@@ -3,6 +3,7 @@
  *
  * Only weft_io_wake() may be called from another thread. Callbacks run inside weft_io_poll() and
  * nowhere else, so no function here or in <weft/socket.h> calls its caller back before it returns.
+ * A callback must not poll.
  */
 #ifndef WEFT_IO_H
 #define WEFT_IO_H
@@ -20,6 +21,7 @@ struct weft_io;
 
 /**
  * weft_io_create() - make the calling thread's completion queue
+ * @backend: for WEFT_IO_AUTO, WEFT_IO=uring or WEFT_IO=epoll in the environment forces one
  *
  * Return: 0, or a negative errno.
  */

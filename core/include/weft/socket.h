@@ -31,7 +31,8 @@ struct weft_socket;
  * @received:  bytes that are valid only during the call
  * @drained:   optional; all that was written has been sent
  * @ended:     0 when the peer has finished sending, after which writing still works; or a negative
- *             errno, after which nothing does. The user still closes the socket.
+ *             errno, after which nothing does, and which may follow a 0. The user still closes the
+ *             socket.
  */
 struct weft_socket_ops {
 	void (*connected)(void *user);
@@ -55,6 +56,16 @@ struct weft_buf *weft_socket_output(struct weft_socket *socket);
 
 /** weft_socket_unsent() - bytes written that the kernel has not taken yet */
 size_t weft_socket_unsent(const struct weft_socket *socket);
+
+/**
+ * weft_socket_quiet() - say that nobody waits for drained(), which is then not called
+ *
+ * This saves the poll a wake-up for each send. A socket with no drained() is always quiet.
+ */
+void weft_socket_quiet(struct weft_socket *socket, bool quiet);
+
+/** weft_socket_fd() - its descriptor, for asking about addresses and setting options */
+int weft_socket_fd(const struct weft_socket *socket);
 
 /** weft_socket_pause() - stop or resume receiving; bytes under way may still arrive */
 void weft_socket_pause(struct weft_socket *socket, bool paused);

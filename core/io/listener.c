@@ -1,0 +1,84 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+#include <weft/socket.h>
+
+#include "io/backend.h"
+
+/* How long connections wait in the backlog after descriptors or memory have run out. */
+#define RETRY_DELAY (10 * WEFT_MSEC)
+
+struct weft_listener {
+	struct weft_handle handle;
+	struct weft_timer retry;
+	void (*accepted)(void *user, int fd);
+	void *user;
+};
+
+int weft_listen_fd(union weft_addr *addr)
+{
+	int fd = socket(addr->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	socklen_t len = sizeof(*addr);
+	int on = 1, error;
+
+	if (fd < 0)
+		return -errno;
+	/* Accepted sockets inherit TCP_NODELAY. The kernel cuts the backlog to its own limit. */
+	if (!setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) &&
+	    !setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) &&
+	    !bind(fd, &addr->any, len) && !listen(fd, INT_MAX) &&
+	    !getsockname(fd, &addr->any, &len))
+		return fd;
+	error = -errno;
+	close(fd);
+	return error;
+}
+
+static void start_accepting(struct weft_timer *timer)
+{
+	struct weft_listener *listener = container_of(timer, struct weft_listener, retry);
+
+	listener->handle.want = WANT_ACCEPT;
+	weft_handle_change(&listener->handle);
+}
+
+static void listener_accepted(struct weft_handle *handle, int result)
+{
+	struct weft_listener *listener = container_of(handle, struct weft_listener, handle);
+
+	if (result >= 0) {
+		listener->accepted(listener->user, result);
+	} else if (result != -ECONNABORTED) {
+		handle->want = 0;
+		weft_handle_change(handle);
+		weft_timer_start(handle->io, &listener->retry, handle->io->now + RETRY_DELAY);
+	}
+}
+
+struct weft_listener *weft_listener_open(struct weft_io *io, int fd,
+					 void (*accepted)(void *user, int fd), void *user)
+{
+	/* A listener is only ever "ready" with an error. */
+	static const struct weft_handle_ops ops = { .accepted = listener_accepted,
+						    .ready = listener_accepted };
+	struct weft_listener *listener;
+
+	if (fcntl(fd, F_SETFL, O_NONBLOCK))
+		return NULL;
+	listener = weft_handle_create(io, sizeof(*listener), &ops, fd);
+	if (!listener)
+		return NULL;
+	listener->handle.want = WANT_ACCEPT;
+	listener->accepted = accepted;
+	listener->user = user;
+	weft_timer_init(&listener->retry, start_accepting);
+	return listener;
+}
+
+void weft_listener_close(struct weft_listener *listener)
+{
+	weft_timer_stop(listener->handle.io, &listener->retry);
+	weft_handle_close(&listener->handle);
+}
