@@ -1,0 +1,13 @@
+/* The Encoding Standard's hooks for other APIs. Each bad sequence becomes U+FFFD. */
+#ifndef WEFT_WEB_ENCODING_H
+#define WEFT_WEB_ENCODING_H
+
+#include "js/bind.h"
+
+/** web_utf8_decode() - a string of @bytes, less a leading byte order mark */
+JSValue web_utf8_decode(JSContext *ctx, struct weft_str bytes);
+
+/** web_utf8_decode_keep_bom() - the standard's "UTF-8 decode without BOM", which strips none */
+JSValue web_utf8_decode_keep_bom(JSContext *ctx, struct weft_str bytes);
+
+#endif
