@@ -89,6 +89,7 @@ struct weft_agent_ops {
  *                worker, there is a new cluster, isolated as this one says.
  * @liveness:     optional, for an agent with no @creator
  * @memory_limit: bytes, past which it is killed; 0 for no limit
+ * @task_limit_ns: script time of any one task, whatever it works for, past which it is killed; or 0
  * @can_block:    let it block although its kind cannot, on a thread of its own
  * @ledgered:     all that its jobs, tasks and operations own is in its ledger, so a kill drops
  *                them without calling discard() or cancel()
@@ -100,6 +101,7 @@ struct weft_agent_config {
 	struct weft_cluster cluster;
 	struct weft_liveness *liveness;
 	size_t memory_limit;
+	uint64_t task_limit_ns;
 	bool can_block, ledgered;
 };
 
@@ -120,12 +122,14 @@ struct weft_agent {
 	uint64_t script_ns;
 
 	const struct weft_agent_ops *ops;
-	bool ledgered, closing, busy, waiting, paused, overran;
+	struct weft_engine *engine;
+	bool ledgered, closing, busy, paused;
 	unsigned int preempt_count;
-	struct weft_list run_link, thread_link, spinners;
+	struct weft_list run_link, thread_link, spinners, activities;
 	struct weft_stack *stack;
 	struct weft_scope *top;
-	uint64_t charged_until;
+	struct weft_spinner *resuming;
+	uint64_t charged_until, task_ns, task_limit_ns;
 	struct weft_task_report report;
 	struct weft_message start;
 	struct weft_task *first_task;

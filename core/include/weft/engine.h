@@ -22,6 +22,7 @@ struct weft_engine_state {
  * @use_stack:      the agent starts on a stack whose lowest usable address is @limit
  * @save:           the stack is being set aside: move its state to @state, and start afresh
  * @restore:        and back
+ * @job_realm:      that of the running job's handler, or NULL
  * @current_realm:  the running function's realm
  * @author_realm:   that of the latest author code on the stack since @script began, or NULL
  * @relevant_realm: the realm in which @object was made
@@ -31,6 +32,7 @@ struct weft_engine_ops {
 	void (*use_stack)(struct weft_engine *engine, void *limit);
 	void (*save)(struct weft_engine *engine, struct weft_engine_state *state);
 	void (*restore)(struct weft_engine *engine, const struct weft_engine_state *state);
+	struct weft_realm *(*job_realm)(struct weft_engine *engine);
 	struct weft_realm *(*current_realm)(struct weft_engine *engine);
 	struct weft_realm *(*author_realm)(struct weft_engine *engine,
 					   const struct weft_script *script);

@@ -55,7 +55,7 @@ enum weft_task_source {
 struct weft_activity {
 	weft_id id;
 	struct weft_scope *scope;
-	struct weft_list ops;
+	struct weft_list link, ops;
 	unsigned int pending;
 	uint64_t script_ns, limit_ns;
 };

@@ -70,10 +70,10 @@ struct weft_message {
 /**
  * weft_thread_post() - send a message, without a lock; this cannot fail
  *
- * One sender's messages arrive in order, each exactly once. Those that arrive after the receiver
- * has stopped are delivered by weft_runtime_run() before it returns, with no thread running.
+ * One sender's messages arrive in order, each exactly once. A thread that has stopped still takes
+ * messages until every thread has, both before its leave() and after it.
  *
- * Context: any thread.
+ * Context: any thread; one that is not the runtime's must return before the runtime stops.
  */
 void weft_thread_post(struct weft_thread *thread, struct weft_message *message);
 

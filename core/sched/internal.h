@@ -1,0 +1,138 @@
+/* What the scheduler's files share. Unless noted, each structure is its thread's alone. */
+#ifndef WEFT_SCHED_INTERNAL_H
+#define WEFT_SCHED_INTERNAL_H
+
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <weft/agent.h>
+#include <weft/engine.h>
+
+#include "sched/mailbox.h"
+#include "sched/stack.h"
+
+/* Why an agent's stack went back to the scheduler. */
+enum weft_yield {
+	WEFT_YIELD_DONE,      /* no task is runnable; the stack is free */
+	WEFT_YIELD_SLICE,     /* the slice ended between tasks; the stack is free */
+	WEFT_YIELD_PREEMPTED, /* it ended inside one */
+	WEFT_YIELD_WAITING,   /* until weft_agent_wake() */
+};
+
+/**
+ * struct weft_thread
+ * @woken:   agents that became runnable; each runs in the next turn
+ * @hogs:    agents that used up a slice; one runs in each turn
+ * @starved: agents that found no stack, until @retry
+ * @link:    in its runtime's list of idle threads; this and all below it are under that one's lock
+ */
+struct weft_thread {
+	struct weft_mailbox mailbox;
+
+	struct weft_io *io;
+	struct weft_runtime *runtime;
+	unsigned int index;
+	bool dedicated, stopping, hog_sat_out;
+	struct weft_list woken, hogs, starved, agents;
+	struct weft_timer retry;
+	enum weft_yield yield;
+	uint64_t slice_end;
+
+	timer_t tick;
+	bool has_tick;
+	volatile sig_atomic_t ticking, ran_since_tick;
+
+	struct weft_message stop;
+	struct weft_list link;
+	pthread_t pthread;
+	int cpu, error;
+	bool launched;
+	sem_t ready;
+};
+
+/* The first part never changes once it runs. @lock guards the rest, and no hot path takes it. */
+struct weft_runtime {
+	struct weft_runtime_config config;
+	cpu_set_t cpus;
+	struct weft_work_pool *work;
+	unsigned int next_shared; /* atomic */
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	bool stopping;
+	int error;
+	unsigned int active, quiet_rounds;
+	unsigned int count;
+	struct weft_list idle;
+	struct weft_thread *threads[WEFT_MAX_THREADS + WEFT_MAX_DEDICATED_THREADS];
+};
+
+/* A task that weft_spin() set aside; it lives on that task's stack. */
+struct weft_spinner {
+	struct weft_list link;
+	struct weft_stack *stack;
+	struct weft_task resume;
+};
+
+/* queue.c */
+int weft_scope_init(struct weft_scope *scope, struct weft_agent *agent);
+void weft_scope_end(struct weft_scope *scope, bool call_back);
+
+/* task.c */
+struct weft_task *weft_task_take(struct weft_scope *scope);
+void weft_task_run(struct weft_scope *scope, struct weft_task *task);
+void weft_tasks_drop(struct weft_scope *scope, bool call_back);
+
+/* activity.c */
+void weft_activity_init(struct weft_activity *activity, struct weft_scope *scope);
+void weft_activity_drop(struct weft_activity *activity, bool call_back);
+struct weft_activity *weft_activity_find(weft_id id);
+void weft_activities_free(void);
+
+/* agent.c */
+void weft_agent_wake(struct weft_agent *agent);
+void weft_agent_run(struct weft_agent *agent);
+void weft_agent_yield(struct weft_agent *agent, enum weft_yield why);
+void weft_agent_charge(struct weft_agent *agent, uint64_t now);
+void weft_agent_interrupt(struct weft_agent *agent);
+
+/* lifecycle.c */
+void weft_agent_wind_down(struct weft_agent *agent, bool call_back);
+void weft_agent_reap(struct weft_agent *agent);
+
+/* loop.c */
+void weft_loop_main(void);
+void weft_loop_finish(struct weft_scope *scope);
+
+/* thread.c */
+struct weft_thread *weft_thread_new(struct weft_runtime *runtime, unsigned int index);
+int weft_thread_setup(struct weft_thread *thread);
+void weft_thread_loop(struct weft_thread *thread);
+void weft_thread_settle(struct weft_thread *thread);
+void weft_thread_teardown(struct weft_thread *thread);
+
+/* runtime.c */
+struct weft_thread *weft_runtime_lend_thread(struct weft_runtime *runtime);
+void weft_runtime_return_thread(struct weft_thread *thread);
+
+/* preempt.c */
+int weft_tick_create(struct weft_thread *thread);
+void weft_tick_start(struct weft_thread *thread);
+void weft_tick_destroy(struct weft_thread *thread);
+
+/* work.c */
+struct weft_work_pool *weft_work_pool_new(const cpu_set_t *cpus);
+void weft_work_pool_stop(struct weft_work_pool *pool);
+void weft_work_pool_free(struct weft_work_pool *pool);
+
+/* A scope that is being left stays on top, but has no identifier. */
+static inline struct weft_scope *agent_current_scope(struct weft_agent *agent)
+{
+	return agent->top->id || !agent->top->outer ? agent->top : agent->top->outer;
+}
+
+/* The engine, its table and each entry are all optional. */
+#define engine_has(engine, op) ((engine) && (engine)->ops && (engine)->ops->op)
+
+#endif

@@ -1,0 +1,190 @@
+/* One thread: its set-up, and the turn in which it serves its mailbox, its agents and its I/O. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "sched/internal.h"
+
+__thread struct weft_thread *weft_thread_self;
+
+/* jemalloc's; absent in sanitizer builds, and in programs that link another allocator. */
+extern int mallctl(const char *name, void *old, size_t *old_size, void *new, size_t new_size)
+	__attribute__((weak));
+
+struct weft_runtime *weft_thread_runtime(const struct weft_thread *thread)
+{
+	return thread->runtime;
+}
+
+struct weft_io *weft_thread_io(const struct weft_thread *thread)
+{
+	return thread->io;
+}
+
+unsigned int weft_thread_index(const struct weft_thread *thread)
+{
+	return thread->index;
+}
+
+void weft_thread_post(struct weft_thread *thread, struct weft_message *message)
+{
+	if (mailbox_push(&thread->mailbox, message))
+		weft_io_wake(thread->io);
+}
+
+static void retry_starved(struct weft_timer *timer)
+{
+	struct weft_thread *thread = container_of(timer, struct weft_thread, retry);
+
+	weft_list_splice_tail(&thread->starved, &thread->woken);
+}
+
+static void deliver_stop(struct weft_message *message)
+{
+	container_of(message, struct weft_thread, stop)->stopping = true;
+}
+
+struct weft_thread *weft_thread_new(struct weft_runtime *runtime, unsigned int index)
+{
+	struct weft_thread *thread = aligned_alloc(ARCH_CACHE_LINE, sizeof(*thread));
+
+	if (!thread)
+		return NULL;
+	*thread = (struct weft_thread){
+		.runtime = runtime,
+		.index = index,
+		.dedicated = index >= runtime->config.threads,
+		.stop.deliver = deliver_stop,
+		.cpu = -1,
+	};
+	weft_list_init(&thread->woken);
+	weft_list_init(&thread->hogs);
+	weft_list_init(&thread->starved);
+	weft_list_init(&thread->agents);
+	weft_timer_init(&thread->retry, retry_starved);
+	return thread;
+}
+
+/* A thread starts with its creator's mask, so one that is not pinned gets the process's back. */
+static void set_affinity(struct weft_thread *thread)
+{
+	cpu_set_t cpus = thread->runtime->cpus;
+
+	if (thread->cpu >= 0) {
+		CPU_ZERO(&cpus);
+		CPU_SET(thread->cpu, &cpus);
+	}
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
+static void use_own_arena(void)
+{
+	unsigned int arena;
+	size_t size = sizeof(arena);
+
+	if (mallctl && !mallctl("arenas.create", &arena, &size, NULL, 0))
+		mallctl("thread.arena", NULL, NULL, &arena, size);
+}
+
+int weft_thread_setup(struct weft_thread *thread)
+{
+	int err;
+
+	/* Pinned first, so that all it allocates is on its own NUMA node. */
+	set_affinity(thread);
+	use_own_arena();
+	weft_scope_current();
+	weft_thread_self = thread;
+	err = weft_io_create(thread->runtime->config.io, &thread->io);
+	return err ? err : weft_tick_create(thread);
+}
+
+void weft_thread_teardown(struct weft_thread *thread)
+{
+	weft_tick_destroy(thread);
+	if (thread->io) {
+		weft_timer_stop(thread->io, &thread->retry);
+		weft_io_destroy(thread->io);
+	}
+	weft_stack_free_pool();
+	weft_queue_release();
+	weft_thread_self = NULL;
+	thread->cpu = -1;
+	set_affinity(thread);
+}
+
+static void deliver_messages(struct weft_thread *thread)
+{
+	struct weft_message *message, *next;
+
+	for (message = mailbox_take(&thread->mailbox); message; message = next) {
+		next = message->next;
+		message->deliver(message);
+	}
+}
+
+static void run_first_of(struct weft_list *agents)
+{
+	weft_agent_run(weft_list_first(agents, struct weft_agent, run_link));
+}
+
+/* Those that are woken meanwhile wait for the next turn, so that I/O is never starved. */
+static void run_woken_agents(struct weft_thread *thread)
+{
+	struct weft_list batch;
+
+	weft_list_init(&batch);
+	weft_list_splice_tail(&thread->woken, &batch);
+	while (!weft_list_empty(&batch))
+		run_first_of(&batch);
+}
+
+static bool has_runnable_agents(const struct weft_thread *thread)
+{
+	return !weft_list_empty(&thread->woken) || !weft_list_empty(&thread->hogs);
+}
+
+/*
+ * One hog has a slice, so however many there are, another agent waits for one at the most. It sits
+ * out a turn in which others are ready, which lets their answers leave first; but never two.
+ */
+static void run_one_hog(struct weft_thread *thread)
+{
+	if (weft_list_empty(&thread->hogs))
+		return;
+	thread->hog_sat_out = !weft_list_empty(&thread->woken) && !thread->hog_sat_out;
+	if (!thread->hog_sat_out)
+		run_first_of(&thread->hogs);
+}
+
+static void poll_io(struct weft_thread *thread)
+{
+	if (has_runnable_agents(thread) || thread->stopping) {
+		weft_io_poll(thread->io, false);
+		return;
+	}
+	weft_io_poll(thread->io, mailbox_sleep(&thread->mailbox));
+	mailbox_awake(&thread->mailbox);
+}
+
+void weft_thread_loop(struct weft_thread *thread)
+{
+	while (!thread->stopping) {
+		deliver_messages(thread);
+		run_one_hog(thread);
+		run_woken_agents(thread);
+		poll_io(thread);
+	}
+}
+
+/* Delivers what has arrived, and ends every agent. */
+void weft_thread_settle(struct weft_thread *thread)
+{
+	deliver_messages(thread);
+	while (!weft_list_empty(&thread->agents)) {
+		struct weft_agent *agent;
+
+		agent = weft_list_first(&thread->agents, struct weft_agent, thread_link);
+		weft_agent_kill(agent, WEFT_END_KILLED);
+		weft_agent_reap(agent);
+	}
+}
