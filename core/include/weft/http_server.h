@@ -14,7 +14,7 @@
 #include <weft/socket.h>
 
 struct weft_http_server;
-struct ssl_ctx_st;
+struct weft_tls_context;
 
 /**
  * struct weft_exchange - one request and its response; valid until weft_exchange_release()
@@ -57,12 +57,12 @@ struct weft_http_server_ops {
  *                  its head (10 s)
  * @idle_timeout:   between requests (75 s)
  * @stall_timeout:  for a client that neither sends the body it owes nor takes the response (60 s)
- * @tls:            an SSL_CTX that outlives the server, or NULL for plain HTTP
+ * @tls:            a server context that outlives the server, or NULL for plain HTTP
  */
 struct weft_http_server_options {
 	size_t user_size;
 	uint64_t header_timeout, idle_timeout, stall_timeout;
-	struct ssl_ctx_st *tls;
+	struct weft_tls_context *tls;
 };
 
 /** weft_http_server_create() - @options is copied, @ops is not; NULL without memory */
@@ -84,7 +84,7 @@ int weft_http_server_adopt(struct weft_http_server *server, int fd);
 /** weft_http_server_connections() - how many are open */
 size_t weft_http_server_connections(const struct weft_http_server *server);
 
-/** weft_http_server_drain() - close idle connections now, and each other after its response */
+/** weft_http_server_drain() - close idle connections, and each other after its response */
 void weft_http_server_drain(struct weft_http_server *server);
 
 /**

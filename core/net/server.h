@@ -1,0 +1,153 @@
+/* What the parts of the HTTP server share. */
+#ifndef WEFT_NET_SERVER_H
+#define WEFT_NET_SERVER_H
+
+#include <weft/http_server.h>
+#include <weft/transport.h>
+
+#include "lib/compiler.h"
+#include "net/parser.h"
+
+/* With this much queued in either direction, a connection stops taking more. */
+#define HIGH_WATER (64 * KIB)
+
+#define DATE_LINE_LEN (sizeof("Date: Thu, 01 Jan 1970 00:00:00 GMT\r\n") - 1)
+
+/* @spare holds exchanges for reuse, with their buffers, so that a request allocates nothing. */
+struct weft_http_server {
+	struct weft_io *io;
+	const struct weft_http_server_ops *ops;
+	void *user;
+	struct weft_http_server_options options;
+	struct weft_list connections;
+	size_t connection_count;
+	struct exchange *spare;
+	unsigned int spare_count;
+	bool draining;
+	struct weft_defer drained;
+	uint64_t date_expiry;
+	char date_line[DATE_LINE_LEN + 1];
+};
+
+/* What a connection does with its input. */
+enum phase {
+	PHASE_HEAD,
+	PHASE_BODY,
+	PHASE_HOLD, /* keeps it until the exchange is over */
+	PHASE_LINGER, /* drops it: a close with unread input is a reset, which can destroy the answer */
+};
+
+/* What a connection's deadline is for. */
+enum wait {
+	WAIT_USER,
+	WAIT_IDLE,
+	WAIT_HEAD,
+	WAIT_STALL,
+	WAIT_PROBE,
+	WAIT_DRAIN,
+	WAIT_LINGER,
+};
+
+/**
+ * struct connection
+ * @backlog:     input that has not been parsed, from @parsed on
+ * @deadline:    of @wait. Most requests move it later, which leaves @timer alone until it fires.
+ * @unsent_mark: what was unsent when @deadline was set
+ * @error:       it is to be cut, as soon as that cannot pull it from under a caller
+ * @served:      it has had a request
+ * @eof:         the client has finished sending
+ */
+struct connection {
+	struct weft_http_server *server;
+	struct weft_transport transport;
+	struct exchange *exchange;
+	enum phase phase;
+	enum wait wait;
+	int error;
+	bool served, eof;
+	uint64_t deadline;
+	size_t unsent_mark;
+	struct weft_timer timer;
+	struct weft_parser parser;
+	struct weft_buf backlog;
+	size_t parsed;
+	struct weft_defer step;
+	struct weft_list link;
+};
+
+enum reply {
+	REPLY_NONE,
+	REPLY_STREAMING,
+	REPLY_QUEUED, /* all of it is in the connection's output */
+};
+
+/**
+ * struct exchange - held by a connection, the user, or both
+ * @upload:        the writing end of the request's pipe, while it is open
+ * @download:      the reading end of the response's pipe, while it is open
+ * @remaining:     of the length that the response declared, or WEFT_LENGTH_UNKNOWN
+ * @held:          the user has it; @told: and has had done()
+ * @owes_continue: the client waits for 100 Continue
+ * @probed:        weft_server_probe() has run; @prefix_sent: and sent the start of what comes next
+ */
+struct exchange {
+	struct weft_http_server *server;
+	struct connection *connection;
+	struct exchange *next_spare;
+	struct weft_head head;
+	struct weft_buf body;
+	struct weft_pipe *upload, *download;
+	int64_t remaining;
+	struct exchange_state {
+		enum reply reply;
+		bool held, told, keep_alive, chunked, owes_continue, probed, prefix_sent;
+	} state;
+	struct weft_exchange public;
+};
+
+static inline struct exchange *exchange_of(struct weft_exchange *exchange)
+{
+	return container_of(exchange, struct exchange, public);
+}
+
+/* server.c */
+struct exchange *weft_server_new_exchange(struct connection *connection);
+void weft_server_recycle(struct exchange *exchange);
+void weft_server_connection_closed(struct weft_http_server *server);
+
+/* server_connection.c */
+
+/** weft_server_step() - do all that the connection @user can do now. Context: the poll. */
+void weft_server_step(void *user);
+void weft_server_step_later(struct connection *connection);
+void weft_server_cut_later(struct connection *connection, int error);
+void weft_server_cut(struct connection *connection, int error);
+
+/** weft_server_user_acted() - the user has answered or released; this calls nobody back */
+void weft_server_user_acted(struct connection *connection);
+
+/* server_request.c */
+
+/**
+ * weft_server_check_request() - fill in the user's view of a parsed head
+ *
+ * Return: 0, or the status with which to refuse it, and then why in @cause.
+ */
+int weft_server_check_request(struct exchange *exchange, const char **cause);
+
+/* server_response.c */
+void weft_server_write_refusal(struct connection *connection, int status, const char *cause);
+void weft_server_write_continue(struct exchange *exchange);
+
+/** weft_server_pump() - move what fits of a streamed response; 0, or why it cannot be completed */
+int weft_server_pump(struct exchange *exchange);
+
+/**
+ * weft_server_probe() - find out whether a client that has finished sending is still there
+ *
+ * A half-close looks like a close until something is sent, so this sends the bytes with which
+ * whatever comes next must begin. A client that has left answers them with a reset.
+ */
+void weft_server_probe(struct exchange *exchange);
+
+#endif

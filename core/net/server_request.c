@@ -1,0 +1,137 @@
+/* What a request must be beyond well-formed: one host, one framing, and a target that we serve. */
+#include "net/server.h"
+
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static bool is_name_char(char c)
+{
+	return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || is_digit(c) || c == '.' || c == '-' ||
+	       c == '_' || c == '~';
+}
+
+static bool is_ipv6_char(char c)
+{
+	return ((c | 0x20) >= 'a' && (c | 0x20) <= 'f') || is_digit(c) || c == ':' || c == '.';
+}
+
+static bool is_authority(struct weft_str text)
+{
+	const char *p = text.data, *end = p + text.len;
+	unsigned int port = 0;
+
+	if (p < end && *p == '[') {
+		for (p++; p < end && is_ipv6_char(*p);)
+			p++;
+		if (p == end || *p++ != ']')
+			return false;
+	} else {
+		while (p < end && is_name_char(*p))
+			p++;
+	}
+	if (p == text.data || (p < end && *p++ != ':'))
+		return false;
+	for (; p < end && is_digit(*p) && port <= UINT16_MAX; p++)
+		port = port * 10 + (*p - '0');
+	return p == end && port <= UINT16_MAX;
+}
+
+static bool skip_prefix(struct weft_str *text, struct weft_str prefix)
+{
+	if (text->len < prefix.len || strncasecmp(text->data, prefix.data, prefix.len))
+		return false;
+	text->data += prefix.len;
+	text->len -= prefix.len;
+	return true;
+}
+
+/* Splits "http://host/path?query" in place. */
+static bool split_absolute_target(struct weft_exchange *public)
+{
+	struct weft_str rest = public->request.target;
+	char *host;
+	size_t len = 0;
+
+	if (!skip_prefix(&rest, WEFT_STR("http://")) && !skip_prefix(&rest, WEFT_STR("https://")))
+		return false;
+	host = (char *)rest.data;
+	while (len < rest.len && host[len] != '/' && host[len] != '?')
+		len++;
+	if (len == rest.len || host[len] == '?') {
+		host = memmove(host - 1, host, len);
+		host[len] = '/';
+		rest.len++;
+	}
+	public->host = (struct weft_str){ host, len };
+	public->request.target = (struct weft_str){ host + len, rest.len - len };
+	return is_authority(public->host);
+}
+
+static int refuse(const char **cause, int status, const char *text)
+{
+	*cause = text;
+	return status;
+}
+
+static int check_target(struct weft_exchange *public, struct weft_http_header *host,
+			const char **cause)
+{
+	struct weft_http_request *request = &public->request;
+
+	if (weft_str_equal(request->method, WEFT_STR("CONNECT")))
+		return refuse(cause, 501, "CONNECT is not supported");
+	if (likely(request->target.len && request->target.data[0] == '/'))
+		return 0;
+	if (weft_str_equal(request->target, WEFT_STR("*")) &&
+	    weft_str_equal(request->method, WEFT_STR("OPTIONS"))) {
+		request->target = WEFT_STR("/");
+		return 0;
+	}
+	if (!split_absolute_target(public))
+		return refuse(cause, 400, "Invalid request target");
+	if (host)
+		host->value = public->host;
+	return 0;
+}
+
+int weft_server_check_request(struct exchange *exchange, const char **cause)
+{
+	struct weft_exchange *public = &exchange->public;
+	struct weft_head *head = &exchange->head;
+	struct weft_http_header *host = NULL;
+	bool chunked = false;
+
+	for (size_t i = 0; i < head->header_count; i++) {
+		struct weft_http_header *header = &head->headers[i];
+
+		if (weft_str_iequal(header->name, WEFT_STR("host"))) {
+			if (host)
+				return refuse(cause, 400, "More than one Host header");
+			host = header;
+		} else if (weft_str_iequal(header->name, WEFT_STR("transfer-encoding"))) {
+			if (chunked || !head->minor || head->length != WEFT_LENGTH_UNKNOWN ||
+			    !weft_str_iequal(header->value, WEFT_STR("chunked")))
+				return refuse(cause, 400, "Invalid Transfer-Encoding");
+			chunked = true;
+		} else if (weft_str_iequal(header->name, WEFT_STR("expect")) && head->minor) {
+			if (!weft_str_iequal(header->value, WEFT_STR("100-continue")))
+				return refuse(cause, 417, "Only 100-continue can be expected");
+			exchange->state.owes_continue = true;
+		}
+	}
+	if (!host && head->minor)
+		return refuse(cause, 400, "Missing Host header");
+	if (host && !is_authority(host->value))
+		return refuse(cause, 400, "Invalid Host header");
+
+	exchange->state.keep_alive = head->keep_alive;
+	public->host = host ? host->value : WEFT_STR("");
+	public->request = (struct weft_http_request){
+		.method = head->method,
+		.target = head->target,
+		.content = { .headers = head->headers, .header_count = head->header_count },
+	};
+	return check_target(public, host, cause);
+}
