@@ -28,6 +28,9 @@ JSValue web_file_from(JSContext *ctx, JSValueConst blob, JSValueConst name);
 /** web_file_name() - a File's name, borrowed */
 JSValueConst web_file_name(JSValueConst file);
 
+/** web_usv_value() - @value as a string that has no lone surrogate */
+JSValue web_usv_value(JSContext *ctx, JSValueConst value);
+
 static inline bool web_is_form_data(JSValueConst value)
 {
 	return js_unwrap(value, &web_form_data_class);
