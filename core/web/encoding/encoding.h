@@ -10,4 +10,10 @@ JSValue web_utf8_decode(JSContext *ctx, struct weft_str bytes);
 /** web_utf8_decode_keep_bom() - the standard's "UTF-8 decode without BOM", which strips none */
 JSValue web_utf8_decode_keep_bom(JSContext *ctx, struct weft_str bytes);
 
+/* These two are preemption points. */
+bool web_utf8_valid(struct weft_str bytes);
+
+/** web_utf8_repair() - append @bytes as valid UTF-8 */
+void web_utf8_repair(struct weft_str bytes, struct weft_buf *out);
+
 #endif

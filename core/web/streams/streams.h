@@ -11,7 +11,7 @@
 #ifndef WEFT_WEB_STREAMS_H
 #define WEFT_WEB_STREAMS_H
 
-#include <weft/pipe.h>
+#include <weft/codec.h>
 
 #include "js/bind.h"
 
@@ -31,12 +31,16 @@ JSValue web_stream_from_bytes(JSContext *ctx, struct weft_str bytes);
 /**
  * web_stream_from_pipe() - a byte stream that reads @pipe only as fast as it is read itself
  * @pipe: a reading end, which passes to the stream even if this throws. Cancelling the stream
- *        closes it, and so does the end of the request for which the stream was made.
+ *        closes it, as do collecting it and the end of the request for which it was made.
  *
  * It holds its scope open only while a read is waiting. If the pipe fails, the stream errors with
  * a TypeError that has the pipe's cause.
  */
 JSValue web_stream_from_pipe(JSContext *ctx, struct weft_pipe *pipe);
+
+/** web_stream_from_encoded_pipe() - the same, decoded; the decoder is made when it is needed */
+JSValue web_stream_from_encoded_pipe(JSContext *ctx, struct weft_pipe *pipe,
+				     enum weft_coding coding);
 
 /**
  * web_stream_take_pipe() - consume an untouched stream of web_stream_from_pipe()
@@ -44,6 +48,9 @@ JSValue web_stream_from_pipe(JSContext *ctx, struct weft_pipe *pipe);
  * Return: its reading end; or NULL, with no throw and no change, for any other stream.
  */
 struct weft_pipe *web_stream_take_pipe(JSValueConst stream);
+
+/** web_stream_take_encoded_pipe() - the same, not decoded, if the pipe is in @coding */
+struct weft_pipe *web_stream_take_encoded_pipe(JSValueConst stream, enum weft_coding coding);
 
 /**
  * web_stream_take_bytes() - the same for web_stream_from_bytes()
@@ -68,8 +75,13 @@ int64_t web_stream_length(JSValueConst stream);
 int web_stream_pump(JSContext *ctx, JSValueConst stream, struct weft_pipe *pipe,
 		    js_settled_fn *done, JSValueConst data);
 
-/** web_stream_read_all() - consume a stream of Uint8Arrays. Return: a promise of an ArrayBuffer. */
-JSValue web_stream_read_all(JSContext *ctx, JSValueConst stream);
+/**
+ * web_stream_read_all() - consume a stream of Uint8Arrays
+ * @done: called later, with an ArrayBuffer or the error; not if the request ends first
+ * @data: for @done, and kept alive until then
+ */
+int web_stream_read_all(JSContext *ctx, JSValueConst stream, js_settled_fn *done,
+			JSValueConst data);
 
 /** web_stream_tee() - two streams with the contents of @stream, which is left locked */
 int web_stream_tee(JSContext *ctx, JSValueConst stream, JSValue branches[2]);
