@@ -13,11 +13,9 @@ const struct web_encoding web_utf8_encoding = {
 	.next = web_decode_utf8,
 };
 
-#define ENCODING(labels_, next_, ...)                                                    \
-	{                                                                                \
-		.labels = " " labels_ " ", .next = web_decode_##next_, .tables = {       \
-			__VA_ARGS__                                                      \
-		}                                                                        \
+#define ENCODING(labels_, next_, ...)                                                            \
+	{                                                                                        \
+		.labels = " " labels_ " ", .next = web_decode_##next_, .tables = { __VA_ARGS__ } \
 	}
 #define SINGLE_BYTE(name, others) ENCODING(name " " others, single_byte, name)
 #define ISO_8859(n, others) SINGLE_BYTE("iso-8859-" #n, "iso8859-" #n " iso8859" #n " " others)

@@ -179,8 +179,8 @@ static struct web_sequence euc_jis0212(struct web_decoder *decoder, const uint8_
 	if (len < 3)
 		return web_incomplete();
 	/* Past this row, ICU has IBM's extensions. */
-	sequence = pair(bytes + 1, bytes[1] > 0xed ? WEB_DECODE_ERROR :
-						     look_up(decoder, 1, bytes, 3));
+	sequence =
+		pair(bytes + 1, bytes[1] > 0xed ? WEB_DECODE_ERROR : look_up(decoder, 1, bytes, 3));
 	sequence.len++;
 	return sequence;
 }

@@ -53,7 +53,8 @@ static JSValue encoder_encode_into(JSContext *ctx, JSValueConst self, int argc, 
 	JS_AUTO JSValue result = JS_UNDEFINED;
 	struct weft_str room, fitting;
 
-	if (!js_this(ctx, self, &web_text_encoder_class) || js_need_args(ctx, argc, 2, "encodeInto"))
+	if (!js_this(ctx, self, &web_text_encoder_class) ||
+	    js_need_args(ctx, argc, 2, "encodeInto"))
 		return JS_EXCEPTION;
 	text = js_to_usv_string(ctx, argv[0]);
 	if (!text.data)
