@@ -70,7 +70,7 @@ struct web_target {
 	struct web_listener *listeners;
 	unsigned int dispatching;
 	bool has_removed;
-	void (*changed)(JSContext *ctx, struct web_target *target);
+	void (*changed)(struct web_target *target);
 };
 
 extern struct js_class web_target_class, web_event_class, web_error_event_class,
@@ -79,6 +79,25 @@ extern struct js_class web_target_class, web_event_class, web_error_event_class,
 /** web_event_new() - a trusted event of @class, whose fields are undefined; *@event is its data */
 JSValue web_event_new(JSContext *ctx, const struct js_class *class, enum web_event_type type,
 		      unsigned int flags, struct web_event **event);
+
+static inline void web_event_cancel(struct web_event *event)
+{
+	if ((event->flags & (WEB_EVENT_CANCELABLE | WEB_EVENT_IN_PASSIVE)) == WEB_EVENT_CANCELABLE)
+		event->flags |= WEB_EVENT_CANCELED;
+}
+
+/* Each gives a new reference, or JS_ATOM_NULL if it threw. */
+JSAtom web_event_type_atom(JSContext *ctx, enum web_event_type type);
+JSAtom web_to_event_type(JSContext *ctx, JSValueConst value);
+
+/** web_error_describe() - an ErrorEvent's message, filename, lineno and colno; it never throws */
+void web_error_describe(JSContext *ctx, JSValueConst error, JSValue fields[WEB_EVENT_FIELDS]);
+
+/** web_fire_error() - dispatch an ErrorEvent with a copy of @fields; true if it was cancelled */
+bool web_fire_error(JSContext *ctx, JSValueConst target, JSValueConst fields[WEB_EVENT_FIELDS]);
+
+/** web_global_inherit() - put @prototype into the global's chain, unless it is there already */
+void web_global_inherit(JSContext *ctx, JSValueConst prototype);
 
 /**
  * web_dispatch() - call @target's listeners, reporting what they throw
@@ -94,10 +113,17 @@ void web_fire(JSContext *ctx, JSValueConst target, enum web_event_type type);
 
 bool web_has_listener(JSContext *ctx, JSValueConst target, enum web_event_type type);
 
+/** web_target_listens() - whether it has a listener for @type */
+bool web_target_listens(const struct web_target *target, JSAtom type);
+
 JSValue web_handler_get(JSContext *ctx, JSValueConst self, int type);
 JSValue web_handler_set(JSContext *ctx, JSValueConst self, JSValueConst value, int type);
 
 /* A member such as WEB_HANDLER("onabort", WEB_ABORT). */
 #define WEB_HANDLER(name, type) JS_ATTRIBUTE_MAGIC(name, web_handler_get, web_handler_set, type)
+
+/* The same for the global object. */
+#define WEB_GLOBAL_HANDLER(name, exposure, type) \
+	JS_GLOBAL(name, exposure, .get = web_handler_get, .set = web_handler_set, .magic = (type))
 
 #endif

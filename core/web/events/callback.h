@@ -1,0 +1,51 @@
+/* A script's callback, with the realm that was incumbent when it was handed over. */
+#ifndef WEFT_WEB_CALLBACK_H
+#define WEFT_WEB_CALLBACK_H
+
+#include "js/bind.h"
+
+/* All zeroes, it holds nothing. */
+struct web_callback {
+	JSValue value;
+	JSContext *incumbent;
+};
+
+static inline struct web_callback web_callback_of(JSContext *ctx, JSValueConst value)
+{
+	struct weft_realm *realm = weft_realm_incumbent();
+	JSContext *incumbent = realm ? container_of(realm, struct js_realm, settings)->ctx : ctx;
+
+	/* A sandbox's caller is of another heap. */
+	if (js_realm(incumbent)->heap != js_realm(ctx)->heap)
+		incumbent = ctx;
+	return (struct web_callback){ JS_DupValue(ctx, value), JS_DupContext(incumbent) };
+}
+
+static inline void web_callback_free(JSRuntime *rt, struct web_callback *callback)
+{
+	struct web_callback old = *callback;
+
+	*callback = (struct web_callback){ JS_UNDEFINED, NULL };
+	JS_FreeValueRT(rt, old.value);
+	if (old.incumbent)
+		JS_FreeContext(old.incumbent);
+}
+
+static inline void web_callback_mark(JSRuntime *rt, const struct web_callback *callback,
+				     JS_MarkFunc *mark)
+{
+	JS_MarkValue(rt, callback->value, mark);
+	/* A context is a collected object, and begins with its header. */
+	if (callback->incumbent)
+		mark(rt, (JSGCObjectHeader *)callback->incumbent);
+}
+
+/** web_callback_call() - js_call() of @function, which is @callback's value or a method of it */
+static inline JSValue web_callback_call(JSContext *ctx, const struct web_callback *callback,
+					JSValueConst function, JSValueConst self, int argc,
+					JSValueConst *argv)
+{
+	return js_call(ctx, function, self, argc, argv);
+}
+
+#endif
