@@ -52,7 +52,8 @@ static int append_message(JSContext *ctx, int argc, JSValueConst *argv, struct w
 		if (!is_plain(argv[i]))
 			return append_formatted(ctx, argc, argv, out);
 	for (int i = 0; i < argc; i++) {
-		if (i == 1 && out->len > start && memchr(out->data + start, '%', out->len - start)) {
+		if (i == 1 && out->len > start &&
+		    memchr(out->data + start, '%', out->len - start)) {
 			out->len = start;
 			return append_formatted(ctx, argc, argv, out);
 		}
@@ -163,8 +164,8 @@ static JSValue call_script(JSContext *ctx, JSValueConst self, int argc, JSValueC
 static JSValue make_console(JSContext *ctx)
 {
 	JS_AUTO JSValue prototype = JS_NewObject(ctx);
-	JS_AUTO JSValue console = JS_IsException(prototype) ? JS_EXCEPTION :
-							      JS_NewObjectProto(ctx, prototype);
+	JS_AUTO JSValue console =
+		JS_IsException(prototype) ? JS_EXCEPTION : JS_NewObjectProto(ctx, prototype);
 
 	if (JS_IsException(console) ||
 	    JS_SetPropertyFunctionList(ctx, console, console_members, ARRAY_SIZE(console_members)))

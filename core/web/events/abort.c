@@ -559,8 +559,10 @@ static JSValue native_remove(JSContext *ctx, JSValueConst self, int argc, JSValu
 }
 
 static const JSCFunctionListEntry native_functions[] = {
-	JS_METHOD("isSignal", 1, native_is_signal),	JS_METHOD("newSignal", 0, native_new_signal),
-	JS_METHOD("abort", 2, native_abort),		JS_METHOD("addAlgorithm", 2, native_add),
+	JS_METHOD("isSignal", 1, native_is_signal),
+	JS_METHOD("newSignal", 0, native_new_signal),
+	JS_METHOD("abort", 2, native_abort),
+	JS_METHOD("addAlgorithm", 2, native_add),
 	JS_METHOD("removeAlgorithm", 2, native_remove),
 };
 

@@ -10,8 +10,8 @@ JS_SLOT(reporting);
 /* An error's property as a string, or undefined if it is none or reading it throws. */
 static JSValue string_property(JSContext *ctx, JSValueConst error, const char *name)
 {
-	JS_AUTO JSValue value = JS_IsObject(error) ? JS_GetPropertyStr(ctx, error, name) :
-						     JS_UNDEFINED;
+	JS_AUTO JSValue value =
+		JS_IsObject(error) ? JS_GetPropertyStr(ctx, error, name) : JS_UNDEFINED;
 
 	if (JS_IsException(value))
 		JS_FreeValue(ctx, JS_GetException(ctx));

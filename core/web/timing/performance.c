@@ -39,7 +39,8 @@ static JSValue performance_to_json(JSContext *ctx, JSValueConst self, int argc, 
 static JSValue call_timeline(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
 			     int index);
 
-#define TIMELINE_METHOD(index, name, length) [index] = JS_METHOD_MAGIC(name, length, call_timeline, index)
+#define TIMELINE_METHOD(index, name, length) \
+	[index] = JS_METHOD_MAGIC(name, length, call_timeline, index)
 
 static const JSCFunctionListEntry performance_members[] = {
 	TIMELINE_METHOD(0, "mark", 1),
@@ -97,7 +98,8 @@ static void tell_long_task(JSContext *ctx, const struct weft_task_report *report
 
 void web_long_task(struct weft_agent *agent, const struct weft_task_report *report)
 {
-	for (unsigned int i = 0; i < min(report->realm_count, (unsigned int)WEFT_TASK_REALMS); i++) {
+	for (unsigned int i = 0; i < min(report->realm_count, (unsigned int)WEFT_TASK_REALMS);
+	     i++) {
 		JSContext *ctx = container_of(report->realms[i], struct js_realm, settings)->ctx;
 
 		if (JS_IsBool(*js_slot(ctx, &wants_long_tasks)))

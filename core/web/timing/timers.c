@@ -187,8 +187,8 @@ static JSValue timer_start(JSContext *ctx, int argc, JSValueConst *argv, bool re
 
 	if (js_need_args(ctx, argc, 1, repeats ? "setInterval" : "setTimeout"))
 		return JS_EXCEPTION;
-	handler = JS_IsFunction(ctx, argv[0]) ? JS_DupValue(ctx, argv[0]) :
-						JS_ToString(ctx, argv[0]);
+	handler =
+		JS_IsFunction(ctx, argv[0]) ? JS_DupValue(ctx, argv[0]) : JS_ToString(ctx, argv[0]);
 	if (JS_IsException(handler) || JS_ToInt32(ctx, &delay, js_arg(argc, argv, 1)))
 		return JS_EXCEPTION;
 	if (js_realm_ended(ctx))
