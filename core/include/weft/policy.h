@@ -27,8 +27,8 @@ struct weft_policy {
  * weft_policy_allows() - judge an address, which is to say a name after DNS
  * @policy: NULL allows every address
  *
- * An IPv4-mapped or NAT64 address is judged as the IPv4 address that it leads to. An IPv6 range,
- * even ::/0, allows no IPv4 address.
+ * An IPv4-mapped address is judged as its IPv4 address. A NAT64 or 6to4 address is public only if
+ * the IPv4 address inside it is. An IPv6 range, even ::/0, allows no IPv4 address.
  */
 bool weft_policy_allows(const struct weft_policy *policy, const union weft_addr *addr);
 

@@ -1,0 +1,121 @@
+/* From a name to a connection: DNS, the policy, then each address in turn. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "net/client.h"
+
+/* What an address gets, however many wait behind it, if that much is left. */
+#define MIN_ATTEMPT (2 * WEFT_SEC)
+
+/* @answer holds only the addresses that the policy allows, of which @tried have been. */
+struct dial {
+	struct weft_http_connection *connection;
+	struct weft_dns_query query;
+	struct weft_timer timer;
+	uint64_t deadline;
+	struct weft_dns_answer answer;
+	size_t tried;
+};
+
+static int try_next_address(struct dial *dial)
+{
+	struct weft_http_connection *connection = dial->connection;
+	struct weft_io *io = connection->client->io;
+	struct weft_tls_context *context = NULL;
+	uint64_t now, share;
+
+	if (connection->origin.https) {
+		context = weft_tls_client_context();
+		if (!context)
+			return -ENOMEM;
+	}
+	now = min(weft_now(), dial->deadline);
+	share = max((dial->deadline - now) / (dial->answer.count - dial->tried), MIN_ATTEMPT);
+	weft_timer_start(io, &dial->timer, min(now + share, dial->deadline));
+
+	weft_transport_close(&connection->transport);
+	connection->addr = dial->answer.addrs[dial->tried++];
+	return weft_transport_connect(&connection->transport, io, &connection->addr, context,
+				      connection->host, &weft_exchange_ops, connection);
+}
+
+/* A server that answers, but with bad TLS, is not a reason to ask the next one. */
+static bool can_go_on(const struct dial *dial, int error)
+{
+	return dial->tried < dial->answer.count && error != -EKEYREJECTED && error != -EPROTO &&
+	       error != -ENOMEM && weft_now() < dial->deadline;
+}
+
+void weft_dial_failed(struct weft_http_connection *connection, int error, const char *cause)
+{
+	while (can_go_on(connection->dial, error)) {
+		error = try_next_address(connection->dial);
+		if (!error)
+			return;
+		cause = strerror(-error);
+	}
+	weft_exchange_fail(connection, error, cause);
+}
+
+static void timed_out(struct weft_timer *timer)
+{
+	struct dial *dial = container_of(timer, struct dial, timer);
+
+	weft_dial_failed(dial->connection, -ETIMEDOUT,
+			 dial->tried ? "timed out while connecting" : "DNS lookup timed out");
+}
+
+static void resolved(struct weft_dns_query *query, const struct weft_dns_answer *answer, int error,
+		     const char *cause)
+{
+	struct dial *dial = container_of(query, struct dial, query);
+	struct weft_http_connection *connection = dial->connection;
+
+	if (!answer) {
+		weft_exchange_fail(connection, error, cause);
+		return;
+	}
+	for (size_t i = 0; i < answer->count; i++) {
+		union weft_addr addr = answer->addrs[i];
+
+		/* The port is at the same place in both families. */
+		addr.v4.sin_port = htons(connection->origin.port);
+		if (weft_policy_allows(connection->call->policy, &addr))
+			dial->answer.addrs[dial->answer.count++] = addr;
+	}
+	/* The message leaves the address out: what a private name stands for is private too. */
+	if (!dial->answer.count)
+		weft_exchange_fail(
+			connection, -EACCES,
+			"not a public address, and the outbound policy does not allow it");
+	else
+		weft_dial_failed(connection, -ETIMEDOUT, "timed out while connecting");
+}
+
+int weft_dial_start(struct weft_http_connection *connection)
+{
+	struct weft_http_client *client = connection->client;
+	struct dial *dial = calloc(1, sizeof(*dial));
+
+	if (!dial)
+		return -ENOMEM;
+	connection->dial = dial;
+	dial->connection = connection;
+	dial->deadline = weft_now() + client->options.connect_timeout;
+	dial->query.done = resolved;
+	weft_timer_init(&dial->timer, timed_out);
+	weft_timer_start(client->io, &dial->timer, dial->deadline);
+	return weft_dns_resolve(client->dns, connection->host, &dial->query);
+}
+
+void weft_dial_stop(struct weft_http_connection *connection)
+{
+	struct dial *dial = connection->dial;
+
+	if (!dial)
+		return;
+	weft_dns_cancel(&dial->query);
+	weft_timer_stop(connection->client->io, &dial->timer);
+	free(dial);
+	connection->dial = NULL;
+}

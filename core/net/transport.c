@@ -1,0 +1,395 @@
+/*
+ * TLS over a socket. OpenSSL never sees the descriptor: its BIO reads from the bytes that the
+ * socket is delivering, and writes to the socket's output buffer.
+ */
+#include <errno.h>
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <weft/transport.h>
+
+#include "lib/compiler.h"
+#include "net/tls_context.h"
+
+/* The most that is encrypted ahead of the kernel, and so in one poll. */
+#define ENCRYPT_AHEAD (128 * KIB)
+/* More than a record, so that a head and a short body arrive in one call. */
+#define DECRYPT_SIZE (20 * KIB)
+#define KEPT_CAPACITY (16 * KIB)
+
+/**
+ * struct weft_tls
+ * @socket:    NULL once the user has closed
+ * @input:     what OpenSSL has yet to read of the bytes being delivered
+ * @plain:     the user's output, of which the first @encrypted bytes have gone to the socket
+ * @receiving: a close must leave the freeing to socket_received()
+ * @error:     nothing works any more; the user knows if @error_told
+ */
+struct weft_tls {
+	SSL *ssl;
+	struct weft_io *io;
+	struct weft_socket *socket;
+	const struct weft_socket_ops *ops;
+	void *user;
+	struct weft_str input;
+	struct weft_buf plain;
+	size_t encrypted;
+	struct weft_defer flush;
+	bool ready, receiving, owes_drained, wants_shutdown, shut_down, peer_finished, error_told;
+	int error;
+	const char *cause;
+};
+
+static BIO_METHOD *bio_method;
+
+static int bio_read(BIO *bio, char *data, size_t size, size_t *done)
+{
+	struct weft_tls *tls = BIO_get_data(bio);
+
+	BIO_clear_retry_flags(bio);
+	*done = min(size, tls->input.len);
+	if (!*done) {
+		BIO_set_retry_read(bio);
+		return 0;
+	}
+	memcpy(data, tls->input.data, *done);
+	tls->input.data += *done;
+	tls->input.len -= *done;
+	return 1;
+}
+
+static int bio_write(BIO *bio, const char *data, size_t len, size_t *done)
+{
+	struct weft_tls *tls = BIO_get_data(bio);
+
+	if (!tls->shut_down)
+		weft_buf_add(weft_socket_output(tls->socket), data, len);
+	*done = len;
+	return 1;
+}
+
+static long bio_control(BIO *bio, int command, long number, void *pointer)
+{
+	return command == BIO_CTRL_FLUSH;
+}
+
+static void make_bio_method(void)
+{
+	bio_method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "weft socket");
+	if (!bio_method)
+		return;
+	BIO_meth_set_read_ex(bio_method, bio_read);
+	BIO_meth_set_write_ex(bio_method, bio_write);
+	BIO_meth_set_ctrl(bio_method, bio_control);
+}
+
+static void tls_free(struct weft_tls *tls)
+{
+	SSL_free(tls->ssl);
+	weft_buf_free(&tls->plain);
+	free(tls);
+}
+
+static void note_error(struct weft_tls *tls, int error, const char *cause)
+{
+	if (tls->error)
+		return;
+	tls->error = error;
+	tls->cause = cause;
+}
+
+static void note_ssl_error(struct weft_tls *tls)
+{
+	long verdict = SSL_get_verify_result(tls->ssl);
+	const char *reason = weft_tls_take_reason();
+
+	if (verdict != X509_V_OK)
+		note_error(tls, -EKEYREJECTED, X509_verify_cert_error_string(verdict));
+	else
+		note_error(tls, -EPROTO, reason);
+}
+
+/* The user may close, so @tls may be gone after this. */
+static void tell_error(struct weft_tls *tls)
+{
+	if (tls->error_told)
+		return;
+	tls->error_told = true;
+	tls->ops->ended(tls->user, tls->error);
+}
+
+static void encrypt_output(struct weft_tls *tls)
+{
+	struct weft_buf *plain = &tls->plain;
+	size_t len = min(plain->len - tls->encrypted, ENCRYPT_AHEAD);
+
+	if (plain->failed) {
+		note_error(tls, -ENOMEM, NULL);
+		return;
+	}
+	if (len && weft_socket_unsent(tls->socket) < ENCRYPT_AHEAD) {
+		ERR_clear_error();
+		if (SSL_write(tls->ssl, plain->data + tls->encrypted, (int)len) <= 0) {
+			note_ssl_error(tls);
+			return;
+		}
+		tls->encrypted += len;
+		tls->owes_drained = true;
+	}
+
+	/* Moving the rest down only when it is the smaller part keeps the copying linear. */
+	if (tls->encrypted && tls->encrypted >= plain->len / 2) {
+		plain->len -= tls->encrypted;
+		memmove(plain->data, plain->data + tls->encrypted, plain->len);
+		tls->encrypted = 0;
+	}
+	if (!plain->len && plain->capacity > KEPT_CAPACITY)
+		weft_buf_free(plain);
+}
+
+static void flush_output(struct weft_defer *defer)
+{
+	struct weft_tls *tls = container_of(defer, struct weft_tls, flush);
+
+	if (!tls->ready || tls->error || tls->shut_down)
+		return;
+	encrypt_output(tls);
+	if (tls->error) {
+		tell_error(tls);
+	} else if (tls->wants_shutdown && !tls->plain.len) {
+		SSL_shutdown(tls->ssl);
+		tls->shut_down = true;
+		weft_socket_shutdown(tls->socket);
+	}
+}
+
+static void shake_hands(struct weft_tls *tls)
+{
+	int result;
+
+	ERR_clear_error();
+	result = SSL_do_handshake(tls->ssl);
+	if (result == 1) {
+		tls->ready = true;
+		weft_defer(tls->io, &tls->flush);
+		if (tls->ops->connected && !SSL_is_server(tls->ssl))
+			tls->ops->connected(tls->user);
+	} else if (SSL_get_error(tls->ssl, result) != SSL_ERROR_WANT_READ) {
+		note_ssl_error(tls);
+	}
+}
+
+static void decrypt_input(struct weft_tls *tls)
+{
+	int status = SSL_ERROR_NONE;
+	char plain[DECRYPT_SIZE];
+
+	while (status == SSL_ERROR_NONE && tls->socket) {
+		size_t len = 0, got;
+
+		ERR_clear_error();
+		while (len < sizeof(plain) &&
+		       SSL_read_ex(tls->ssl, plain + len, sizeof(plain) - len, &got))
+			len += got;
+		if (len < sizeof(plain))
+			status = SSL_get_error(tls->ssl, 0);
+		if (status == SSL_ERROR_SSL || status == SSL_ERROR_SYSCALL)
+			note_ssl_error(tls);
+		if (len)
+			tls->ops->received(tls->user, plain, len);
+	}
+	if (status == SSL_ERROR_ZERO_RETURN && tls->socket) {
+		tls->peer_finished = true;
+		tls->ops->ended(tls->user, 0);
+	}
+}
+
+static void socket_connected(void *user)
+{
+	struct weft_tls *tls = user;
+
+	shake_hands(tls);
+	if (tls->error)
+		tell_error(tls);
+}
+
+static void socket_received(void *user, const char *data, size_t len)
+{
+	struct weft_tls *tls = user;
+
+	if (tls->error || tls->peer_finished)
+		return;
+	tls->input = (struct weft_str){ data, len };
+	tls->receiving = true;
+	if (!tls->ready)
+		shake_hands(tls);
+	if (tls->ready)
+		decrypt_input(tls);
+	tls->receiving = false;
+	tls->input.len = 0;
+
+	/* A failed handshake first sends its alert, which tells the peer why. */
+	if (!tls->socket)
+		tls_free(tls);
+	else if (tls->error && (tls->ready || !weft_socket_unsent(tls->socket)))
+		tell_error(tls);
+}
+
+static void socket_drained(void *user)
+{
+	struct weft_tls *tls = user;
+
+	if (tls->error) {
+		tell_error(tls);
+	} else if (tls->plain.len) {
+		flush_output(&tls->flush);
+	} else if (tls->owes_drained) {
+		tls->owes_drained = false;
+		if (tls->ops->drained)
+			tls->ops->drained(tls->user);
+	}
+}
+
+static void socket_ended(void *user, int error)
+{
+	struct weft_tls *tls = user;
+
+	if (error)
+		note_error(tls, error, NULL);
+	else if (!tls->ready)
+		note_error(tls, -ECONNABORTED, "connection closed during the TLS handshake");
+	else if (!tls->peer_finished)
+		note_error(tls, -ECONNABORTED, "connection closed without a TLS close_notify");
+	if (tls->error)
+		tell_error(tls);
+}
+
+static const struct weft_socket_ops socket_ops = {
+	.connected = socket_connected,
+	.received = socket_received,
+	.drained = socket_drained,
+	.ended = socket_ended,
+};
+
+struct weft_buf *weft_tls_output(struct weft_tls *tls)
+{
+	weft_defer(tls->io, &tls->flush);
+	return &tls->plain;
+}
+
+size_t weft_tls_unsent(const struct weft_tls *tls)
+{
+	return tls->plain.len - tls->encrypted +
+	       (tls->owes_drained ? weft_socket_unsent(tls->socket) : 0);
+}
+
+void weft_tls_shutdown(struct weft_tls *tls)
+{
+	tls->wants_shutdown = true;
+	weft_defer(tls->io, &tls->flush);
+}
+
+void weft_tls_close(struct weft_tls *tls)
+{
+	weft_defer_cancel(&tls->flush);
+	weft_socket_close(tls->socket);
+	tls->socket = NULL;
+	if (!tls->receiving)
+		tls_free(tls);
+}
+
+const char *weft_transport_cause(const struct weft_transport *transport, int error)
+{
+	return transport->tls && transport->tls->cause ? transport->tls->cause : strerror(-error);
+}
+
+static struct weft_tls *tls_create(struct weft_io *io, struct weft_tls_context *context,
+				   const struct weft_socket_ops *ops, void *user)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct weft_tls *tls = malloc(sizeof(*tls));
+	BIO *bio;
+
+	if (!tls)
+		return NULL;
+	pthread_once(&once, make_bio_method);
+	*tls = (struct weft_tls){ .io = io, .ops = ops, .user = user };
+	weft_defer_init(&tls->flush, flush_output);
+	tls->ssl = SSL_new(weft_tls_ssl_ctx(context));
+	bio = tls->ssl && bio_method ? BIO_new(bio_method) : NULL;
+	if (!bio) {
+		tls_free(tls);
+		return NULL;
+	}
+	BIO_set_data(bio, tls);
+	BIO_set_init(bio, 1);
+	SSL_set_bio(tls->ssl, bio, bio);
+	return tls;
+}
+
+/* Server names go without a final dot, and are never IP addresses. */
+static bool expect_host(SSL *ssl, const char *host)
+{
+	size_t len = strlen(host);
+	char *name;
+	bool done;
+
+	if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host))
+		return true;
+	name = strndup(host, len - (len && host[len - 1] == '.'));
+	SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+	done = name && *name && SSL_set1_host(ssl, name) && SSL_set_tlsext_host_name(ssl, name);
+	free(name);
+	return done;
+}
+
+static int attach(struct weft_transport *transport, struct weft_tls *tls,
+		  struct weft_socket *socket)
+{
+	int error = socket ? 0 : -errno;
+
+	if (tls && !socket)
+		tls_free(tls);
+	else if (tls)
+		tls->socket = socket;
+	*transport = (struct weft_transport){ socket, socket ? tls : NULL };
+	return error;
+}
+
+int weft_transport_adopt(struct weft_transport *transport, struct weft_io *io, int fd,
+			 struct weft_tls_context *context, const struct weft_socket_ops *ops,
+			 void *user)
+{
+	struct weft_tls *tls;
+
+	if (!context)
+		return attach(transport, NULL, weft_socket_adopt(io, fd, ops, user));
+	tls = tls_create(io, context, ops, user);
+	if (!tls) {
+		close(fd);
+		return -ENOMEM;
+	}
+	SSL_set_accept_state(tls->ssl);
+	return attach(transport, tls, weft_socket_adopt(io, fd, &socket_ops, tls));
+}
+
+int weft_transport_connect(struct weft_transport *transport, struct weft_io *io,
+			   const union weft_addr *addr, struct weft_tls_context *context,
+			   const char *host, const struct weft_socket_ops *ops, void *user)
+{
+	struct weft_tls *tls;
+
+	if (!context)
+		return attach(transport, NULL, weft_socket_connect(io, addr, ops, user));
+	tls = tls_create(io, context, ops, user);
+	if (!tls)
+		return -ENOMEM;
+	if (!expect_host(tls->ssl, host)) {
+		tls_free(tls);
+		return -EINVAL;
+	}
+	SSL_set_connect_state(tls->ssl);
+	return attach(transport, tls, weft_socket_connect(io, addr, &socket_ops, tls));
+}
