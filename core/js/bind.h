@@ -39,6 +39,17 @@ static inline void js_assign(JSContext *ctx, JSValue *field, JSValue value)
 	JS_FreeValue(ctx, old);
 }
 
+/* A pointer as a number, for values that script never sees. User addresses fit in a double. */
+static inline JSValue js_value_from_pointer(const void *pointer)
+{
+	return JS_NewFloat64(NULL, (double)(uintptr_t)pointer);
+}
+
+static inline void *js_value_to_pointer(JSValueConst value)
+{
+	return (void *)(uintptr_t)JS_VALUE_GET_FLOAT64(value);
+}
+
 static inline bool js_is_nullish(JSValueConst value)
 {
 	return JS_IsUndefined(value) || JS_IsNull(value);
@@ -66,6 +77,9 @@ int js_to_enum(JSContext *ctx, JSValueConst value, const char *const *names, con
 /** js_iterate() - call @each for every item of an iterable object, until it returns non-zero */
 int js_iterate(JSContext *ctx, JSValueConst iterable,
 	       int (*each)(JSContext *ctx, JSValueConst item, void *arg), void *arg);
+
+/** js_copy_properties() - define on @to each own, enumerable, string-keyed property of @from */
+int js_copy_properties(JSContext *ctx, JSValueConst to, JSValueConst from);
 
 void js_str_release(struct weft_str *str);
 
@@ -166,7 +180,10 @@ struct js_class {
 	void (*finalize)(JSRuntime *rt, void *data);
 	void (*mark)(JSRuntime *rt, void *data, JS_MarkFunc *mark);
 	int (*setup)(JSContext *ctx, JSValueConst constructor, JSValueConst prototype);
+
+	/* Filled in at start-up. */
 	JSClassID id;
+	JSCFunctionListEntry tag;
 };
 
 /*

@@ -16,7 +16,7 @@
  * struct js_module - a module that is part of weft
  * @name:     "weft:sandbox" is for users, where @exposure allows. "native:crypto" has no exposure,
  *            and only built-in modules can import it.
- * @exports:  functions and constants; or
+ * @exports:  functions and constants, where @make gives the value of each JS_PROP_UNDEFINED_DEF; or
  * @builtin:  the built-in module that it stands for; or
  * @bytecode: for those that the build generates
  */
@@ -25,6 +25,7 @@ struct js_module {
 	enum js_exposure exposure;
 	const JSCFunctionListEntry *exports;
 	int export_count;
+	JSValue (*make)(JSContext *ctx, const char *name);
 	const char *builtin;
 	const uint8_t *bytecode;
 	size_t bytecode_size;
@@ -61,7 +62,12 @@ JSValue js_module_load_file(JSContext *ctx, const char *path);
 /** js_module_compile() - compile @source, with a NUL after it; a *.json is a JSON module */
 JSValue js_module_compile(JSContext *ctx, const char *path, struct weft_str source);
 
-/** js_path_resolve() - append the absolute path of a file: URL, or of a path relative to @base's */
+/**
+ * js_path_resolve() - append the absolute path, and a NUL, of a URL that is relative to @base
+ * @base: an absolute path, a URL, or NULL
+ *
+ * Return: 0, -ENOMEM, or -EINVAL if it is not a local file.
+ */
 int js_path_resolve(const char *base, const char *specifier, struct weft_buf *out);
 
 /** js_path_to_url() - append the file: URL of an absolute path */

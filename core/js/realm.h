@@ -19,14 +19,19 @@
 
 /**
  * struct js_heap - one JSRuntime, and its opaque. An agent has one, and each sandbox another.
- * @cluster: the agent's, unless this is a sandbox
+ * @cluster:    the agent's, unless this is a sandbox
+ * @reported:   a private key that marks a promise whose rejection was reported
+ * @collect_at: a use of the ledger that forces a collection
+ * @ceiling:    one that stops a nested run
  */
 struct js_heap {
 	JSRuntime *rt;
 	struct weft_ledger *ledger;
 	struct js_agent *agent;
 	struct weft_cluster cluster;
-	struct weft_list shared_buffers;
+	struct weft_list shared_buffers, rejections;
+	JSAtom reported;
+	size_t collect_at, ceiling;
 };
 
 /* Which globals and modules a realm has. */
@@ -106,6 +111,7 @@ struct js_realm {
  * @realm:        the first, once js_agent_boot() has made it
  * @current_heap: the heap whose values the running code handles
  * @run:          the innermost nested run, or NULL
+ * @blocked_on:   the gate of an Atomics.wait that is under way
  */
 struct js_agent {
 	struct weft_agent agent;
@@ -114,7 +120,7 @@ struct js_agent {
 	struct js_realm *realm;
 	struct js_heap *current_heap;
 	struct js_run *run;
-	struct js_rejections *rejections;
+	struct weft_gate *blocked_on;
 	void *stack_limit;
 };
 
@@ -169,6 +175,9 @@ static inline bool js_realm_ended(JSContext *ctx)
 /** js_print() - give a console message to the realm's owner */
 void js_print(JSContext *ctx, enum js_log_level level, struct weft_str text);
 
+/** js_enter() - weft_script_prepare() for this realm; end with weft_script_clean_up() */
+void js_enter(JSContext *ctx, struct weft_script *script, struct weft_realm *incumbent);
+
 /**
  * js_call() - JS_Call() as an entry into script: if no script is under it, a checkpoint follows
  *
@@ -189,6 +198,9 @@ void js_report_exception(JSContext *ctx);
 
 /** js_format_error() - append "Name: message", the stack and any causes; or any other value */
 void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out);
+
+/** js_print_uncaught() - the default for &js_realm_ops.uncaught */
+void js_print_uncaught(JSContext *ctx, JSValueConst error, bool is_rejection);
 
 /**
  * struct js_platform - what this layer needs of the Web APIs above it, which define the one object

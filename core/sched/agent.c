@@ -82,7 +82,7 @@ static enum weft_yield run_slice(struct weft_agent *agent)
 	thread->slice_end = agent->charged_until + WEFT_SLICE_NS * 3 / 4;
 	weft_tick_start(thread);
 
-	weft_scope_top = agent_current_scope(agent);
+	weft_scope_top = agent->top;
 	weft_agent_self = agent;
 	weft_stack_resume(agent->stack);
 	weft_agent_self = NULL;

@@ -45,7 +45,7 @@ static int execute_nested(struct weft_engine *engine, weft_body *body, void *arg
 	mark_innermost(&scope, engine);
 	result = body(engine, arg);
 	if (!result)
-		weft_loop_finish(&scope);
+		weft_scope_finish();
 	weft_scope_leave();
 	return result;
 }
@@ -94,10 +94,7 @@ struct weft_realm *weft_realm_entry(void)
 {
 	struct weft_scope *scope = weft_scope_current();
 
-	if (scope->script)
-		return scope->script->realm;
-	return engine_has(scope->engine, job_realm) ? scope->engine->ops->job_realm(scope->engine) :
-						      NULL;
+	return scope->script ? scope->script->realm : NULL;
 }
 
 struct weft_realm *weft_realm_incumbent(void)

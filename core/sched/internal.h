@@ -34,7 +34,7 @@ struct weft_thread {
 	struct weft_runtime *runtime;
 	unsigned int index;
 	bool dedicated, stopping, hog_sat_out;
-	struct weft_list woken, hogs, starved, agents;
+	struct weft_list woken, hogs, starved, agents, at_exit;
 	struct weft_timer retry;
 	enum weft_yield yield;
 	uint64_t slice_end;
@@ -103,7 +103,6 @@ void weft_agent_reap(struct weft_agent *agent);
 
 /* loop.c */
 void weft_loop_main(void);
-void weft_loop_finish(struct weft_scope *scope);
 
 /* thread.c */
 struct weft_thread *weft_thread_new(struct weft_runtime *runtime, unsigned int index);
@@ -125,12 +124,6 @@ void weft_tick_destroy(struct weft_thread *thread);
 struct weft_work_pool *weft_work_pool_new(const cpu_set_t *cpus);
 void weft_work_pool_stop(struct weft_work_pool *pool);
 void weft_work_pool_free(struct weft_work_pool *pool);
-
-/* A scope that is being left stays on top, but has no identifier. */
-static inline struct weft_scope *agent_current_scope(struct weft_agent *agent)
-{
-	return agent->top->id || !agent->top->outer ? agent->top : agent->top->outer;
-}
 
 /* The engine, its table and each entry are all optional. */
 #define engine_has(engine, op) ((engine) && (engine)->ops && (engine)->ops->op)

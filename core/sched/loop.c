@@ -83,8 +83,10 @@ void weft_loop_main(void)
 }
 
 /* A nested run's loop. Its time counts as part of the task that started it. */
-void weft_loop_finish(struct weft_scope *scope)
+void weft_scope_finish(void)
 {
+	struct weft_scope *scope = weft_scope_current();
+
 	for (;;) {
 		struct weft_task *task;
 

@@ -47,18 +47,21 @@ static void discard_jobs(struct weft_scope *scope)
 	}
 }
 
+/* Whatever a callback queues here meanwhile is dropped too. */
 void weft_scope_end(struct weft_scope *scope, bool call_back)
 {
+	scope->stopped = true;
+	do {
+		weft_activity_drop(&scope->own, call_back);
+		weft_tasks_drop(scope, call_back);
+		if (call_back)
+			discard_jobs(scope);
+	} while (scope->queued || !weft_list_empty(&scope->own.ops));
+	scope->head = scope->tail;
+	free_ring(scope);
 	if (scope->id)
 		weft_handle_remove(&scopes, scope->id);
 	scope->id = 0;
-	scope->stopped = true;
-	weft_activity_drop(&scope->own, call_back);
-	weft_tasks_drop(scope, call_back);
-	if (call_back)
-		discard_jobs(scope);
-	scope->head = scope->tail;
-	free_ring(scope);
 }
 
 struct weft_scope *weft_queue_start(void)
@@ -103,11 +106,6 @@ void weft_scope_leave(void)
 {
 	struct weft_scope *scope = weft_scope_top;
 
-	/*
-	 * Whatever a discard enqueues goes to the outer scope. Meanwhile the agent's own top stays,
-	 * so that a kill in a discard still finds this scope.
-	 */
-	weft_scope_top = scope->outer;
 	weft_scope_end(scope, true);
 	set_top(scope->agent, scope->outer);
 }

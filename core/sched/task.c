@@ -30,7 +30,7 @@ static struct weft_scope *scope_for(struct weft_agent *agent, const struct weft_
 	    task->source == WEFT_SOURCE_PUMP)
 		return &agent->root;
 	scope = weft_scope_find(task->scope);
-	return scope ? scope : agent_current_scope(agent);
+	return scope ? scope : agent->top;
 }
 
 void weft_task_post(struct weft_agent *agent, struct weft_task *task)

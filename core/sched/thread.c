@@ -60,6 +60,7 @@ struct weft_thread *weft_thread_new(struct weft_runtime *runtime, unsigned int i
 	weft_list_init(&thread->hogs);
 	weft_list_init(&thread->starved);
 	weft_list_init(&thread->agents);
+	weft_list_init(&thread->at_exit);
 	weft_timer_init(&thread->retry, retry_starved);
 	return thread;
 }
@@ -98,8 +99,19 @@ int weft_thread_setup(struct weft_thread *thread)
 	return err ? err : weft_tick_create(thread);
 }
 
+void weft_thread_at_exit(struct weft_defer *defer)
+{
+	weft_list_add(&defer->link, &weft_thread_self->at_exit);
+}
+
 void weft_thread_teardown(struct weft_thread *thread)
 {
+	while (!weft_list_empty(&thread->at_exit)) {
+		struct weft_defer *defer = weft_list_first(&thread->at_exit, struct weft_defer, link);
+
+		weft_defer_cancel(defer);
+		defer->run(defer);
+	}
 	weft_tick_destroy(thread);
 	if (thread->io) {
 		weft_timer_stop(thread->io, &thread->retry);

@@ -22,7 +22,6 @@ struct weft_engine_state {
  * @use_stack:      the agent starts on a stack whose lowest usable address is @limit
  * @save:           the stack is being set aside: move its state to @state, and start afresh
  * @restore:        and back
- * @job_realm:      that of the running job's handler, or NULL
  * @current_realm:  the running function's realm
  * @author_realm:   that of the latest author code on the stack since @script began, or NULL
  * @relevant_realm: the realm in which @object was made
@@ -32,7 +31,6 @@ struct weft_engine_ops {
 	void (*use_stack)(struct weft_engine *engine, void *limit);
 	void (*save)(struct weft_engine *engine, struct weft_engine_state *state);
 	void (*restore)(struct weft_engine *engine, const struct weft_engine_state *state);
-	struct weft_realm *(*job_realm)(struct weft_engine *engine);
 	struct weft_realm *(*current_realm)(struct weft_engine *engine);
 	struct weft_realm *(*author_realm)(struct weft_engine *engine,
 					   const struct weft_script *script);
@@ -64,6 +62,9 @@ static inline struct weft_engine *weft_engine_innermost(void)
  * Return: what @body returned, or -ENOMEM.
  */
 int weft_execute(struct weft_engine *engine, weft_body *body, void *arg);
+
+/** weft_scope_finish() - the loop of a nested run, for a @body that has more to do after it */
+void weft_scope_finish(void);
 
 /*
  * The other two ways to run. They mark @engine innermost, call @body, and unless it failed drain

@@ -61,6 +61,9 @@ struct weft_io *weft_thread_io(const struct weft_thread *thread);
 /** weft_thread_index() - its place among the shared threads; past their number if dedicated */
 unsigned int weft_thread_index(const struct weft_thread *thread);
 
+/** weft_thread_at_exit() - run @defer when the calling thread stops, before its I/O is destroyed */
+void weft_thread_at_exit(struct weft_defer *defer);
+
 /* @deliver runs on the receiver's scheduler stack, so it may post tasks but not run script. */
 struct weft_message {
 	struct weft_message *next;

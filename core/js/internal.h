@@ -1,0 +1,44 @@
+/* What the files of this folder share. */
+#ifndef WEFT_JS_INTERNAL_H
+#define WEFT_JS_INTERNAL_H
+
+#include "js/bind.h"
+
+/* heap.c */
+extern const struct weft_engine_ops js_engine_ops;
+int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledger *ledger,
+		 struct weft_cluster cluster);
+void js_heap_use_stack(struct js_heap *heap);
+void js_heap_check_leaks(struct js_heap *heap);
+void js_heap_watch_growth(struct js_heap *heap);
+
+/* class.c */
+void js_classes_setup(void);
+int js_class_register(JSRuntime *rt, const struct js_class *class);
+
+/* A realm's slots are the constructors of its classes, then those of JS_SLOT(). */
+extern unsigned int js_slot_count;
+
+/* global.c */
+int js_globals_define(JSContext *ctx);
+
+/* module.c */
+void js_modules_setup(struct js_heap *heap);
+
+/* report.c */
+void js_rejections_setup(struct js_heap *heap);
+
+/* atomics.c */
+void js_atomics_setup(struct js_heap *heap);
+
+/* nested.c */
+bool js_run_is_aborting(const struct js_agent *agent);
+void js_run_check_memory(struct js_heap *heap);
+JSContext *js_run_context(struct js_heap *heap, weft_id scope);
+
+static inline struct js_heap *js_heap_of(JSContext *ctx)
+{
+	return JS_GetRuntimeOpaque(JS_GetRuntime(ctx));
+}
+
+#endif

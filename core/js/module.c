@@ -1,0 +1,324 @@
+/* Resolving specifiers, loading modules into a realm's module map, and import(). */
+#include <limits.h>
+#include <stdio.h>
+
+#include "js/internal.h"
+#include "js/module.h"
+#include "js/op.h"
+
+#define OURS "weft:"
+
+JS_REGISTRY(js_module);
+
+/* Objects by module name: of each JSModuleDef as a pointer, and of built-in modules' namespaces. */
+JS_SLOT(loaded_modules);
+JS_SLOT(builtin_namespaces);
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static const struct js_module *find_registered(const char *name)
+{
+	for_each_registered(module, js_module) {
+		if (!strcmp((*module)->name, name))
+			return *module;
+	}
+	return NULL;
+}
+
+static JSValue recall(JSContext *ctx, const struct js_slot *slot, const char *name)
+{
+	JSValue map = *js_slot(ctx, slot);
+
+	return JS_IsUndefined(map) ? map : JS_GetPropertyStr(ctx, map, name);
+}
+
+static int remember(JSContext *ctx, const struct js_slot *slot, const char *name, JSValueConst value)
+{
+	JSValue *map = js_slot(ctx, slot);
+
+	if (JS_IsUndefined(*map)) {
+		JSValue object = JS_NewObjectProto(ctx, JS_NULL);
+
+		if (JS_IsException(object))
+			return -1;
+		*map = object;
+	}
+	return JS_SetPropertyStr(ctx, *map, name, JS_DupValue(ctx, value)) < 0 ? -1 : 0;
+}
+
+/* Resolution. */
+
+static char *refuse(JSContext *ctx, const char *base, const char *specifier, const char *why)
+{
+	JS_ThrowTypeError(ctx, "cannot import '%s' from %s: %s", specifier, base, why);
+	return NULL;
+}
+
+static char *builtin_name(JSContext *ctx, const char *path)
+{
+	char name[NAME_MAX];
+
+	snprintf(name, sizeof(name), OURS "%s", path);
+	return js_strdup(ctx, name);
+}
+
+static char *resolve_ours(JSContext *ctx, const char *base, const char *specifier)
+{
+	const struct js_module *module = find_registered(specifier);
+	bool trusted = starts_with(base, OURS);
+
+	if (!module || (!trusted && !module->exposure))
+		return refuse(ctx, base, specifier, "there is no such module");
+	if (!trusted && !(module->exposure & js_realm(ctx)->exposure))
+		return refuse(ctx, base, specifier, "it is not available in this kind of realm");
+	return module->builtin ? builtin_name(ctx, module->builtin) : js_strdup(ctx, specifier);
+}
+
+static char *resolve_between_builtins(JSContext *ctx, const char *base, const char *specifier)
+{
+	WEFT_AUTO_BUF struct weft_buf path = { .ledger = js_ledger(ctx) };
+	char folder[NAME_MAX];
+
+	snprintf(folder, sizeof(folder), "/%s", base + strlen(OURS));
+	if (js_path_resolve(folder, specifier, &path))
+		return refuse(ctx, base, specifier, "out of memory");
+	return builtin_name(ctx, path.data + 1);
+}
+
+static char *resolve_file(JSContext *ctx, const char *base, const char *specifier)
+{
+	WEFT_AUTO_BUF struct weft_buf path = { .ledger = js_ledger(ctx) };
+
+	/* Code that is not from a file, such as eval's, imports as its realm's first module would. */
+	if (js_path_resolve(base[0] == '/' ? base : js_realm(ctx)->settings.base_url, specifier, &path))
+		return refuse(ctx, base, specifier, "only local files can be imported");
+	return js_strdup(ctx, path.data);
+}
+
+static char *resolve(JSContext *ctx, const char *base, const char *specifier, void *opaque)
+{
+	bool relative = starts_with(specifier, "./") || starts_with(specifier, "../");
+
+	if (starts_with(specifier, OURS) || starts_with(specifier, "native:"))
+		return resolve_ours(ctx, base, specifier);
+	if (relative && starts_with(base, OURS))
+		return resolve_between_builtins(ctx, base, specifier);
+	if (starts_with(specifier, "node:"))
+		return refuse(ctx, base, specifier, "weft has no Node.js modules");
+	if (starts_with(specifier, "cloudflare:"))
+		return refuse(ctx, base, specifier, "weft has no Cloudflare modules");
+	if (!relative && specifier[0] != '/' && !strchr(specifier, ':'))
+		return refuse(ctx, base, specifier,
+			      "weft does not look up packages; bundle them, or use a path such as ./name.js");
+	return resolve_file(ctx, base, specifier);
+}
+
+/* Loading. */
+
+static int init_native(JSContext *ctx, JSModuleDef *def)
+{
+	const struct js_module *module = js_value_to_pointer(JS_GetModulePrivateValue(ctx, def));
+
+	for (int i = 0; i < module->export_count; i++) {
+		const JSCFunctionListEntry *entry = &module->exports[i];
+		JSValue value;
+
+		if (entry->def_type != JS_DEF_PROP_UNDEFINED) {
+			if (JS_SetModuleExportList(ctx, def, entry, 1))
+				return -1;
+			continue;
+		}
+		value = module->make(ctx, entry->name);
+		if (JS_IsException(value) || JS_SetModuleExport(ctx, def, entry->name, value))
+			return -1;
+	}
+	return 0;
+}
+
+/* The context keeps its own reference to each module. */
+static JSModuleDef *definition_of(JSContext *ctx, JSValue module)
+{
+	if (JS_IsException(module))
+		return NULL;
+	JS_FreeValue(ctx, module);
+	return JS_VALUE_GET_PTR(module);
+}
+
+static JSModuleDef *load_ours(JSContext *ctx, const char *name)
+{
+	const struct js_module *module = find_registered(name);
+	JSModuleDef *def;
+
+	if (!module) {
+		JS_ThrowReferenceError(ctx, "%s is not built in", name);
+		return NULL;
+	}
+	if (module->bytecode)
+		return definition_of(ctx, JS_ReadObject(ctx, module->bytecode, module->bytecode_size,
+							JS_READ_OBJ_BYTECODE));
+	def = JS_NewCModule(ctx, name, init_native);
+	if (!def || JS_AddModuleExportList(ctx, def, module->exports, module->export_count))
+		return NULL;
+	JS_SetModulePrivateValue(ctx, def, js_value_from_pointer(module));
+	return def;
+}
+
+static JSModuleDef *load_file(JSContext *ctx, const char *path)
+{
+	struct js_realm *realm = js_realm(ctx);
+	JSModuleDef *def = definition_of(ctx, realm->ops->load ? realm->ops->load(realm, path) :
+								 js_module_load_file(ctx, path));
+	WEFT_AUTO_BUF struct weft_buf url = { .ledger = js_ledger(ctx) };
+	JS_AUTO JSValue meta = def ? JS_GetImportMeta(ctx, def) : JS_EXCEPTION;
+	JSValue href;
+
+	if (JS_IsException(meta))
+		return NULL;
+	js_path_to_url(path, &url);
+	href = js_from_buf(ctx, &url);
+	if (JS_IsException(href) || JS_DefinePropertyValueStr(ctx, meta, "url", href, JS_PROP_C_W_E) < 0)
+		return NULL;
+	return def;
+}
+
+/* The engine tells modules apart by their import attributes too; the name alone decides here. */
+static JSModuleDef *load(JSContext *ctx, const char *name, void *opaque)
+{
+	JSValue known = recall(ctx, &loaded_modules, name);
+	JSModuleDef *def;
+
+	if (!JS_IsUndefined(known))
+		return JS_IsException(known) ? NULL : js_value_to_pointer(known);
+	def = name[0] == '/' ? load_file(ctx, name) : load_ours(ctx, name);
+	return def && !remember(ctx, &loaded_modules, name, js_value_from_pointer(def)) ? def : NULL;
+}
+
+/* Evaluation. */
+
+/* Returns the promise of its evaluation. */
+static JSValue evaluate(JSContext *ctx, JSModuleDef *def)
+{
+	if (!def || JS_ResolveModule(ctx, JS_MKPTR(JS_TAG_MODULE, def)))
+		return JS_EXCEPTION;
+	return JS_EvalFunction(ctx, JS_DupValue(ctx, JS_MKPTR(JS_TAG_MODULE, def)));
+}
+
+/* Its namespace, or the exception, of a module whose evaluation is over. */
+static JSValue outcome_of(JSContext *ctx, JSModuleDef *def, JSValueConst promise)
+{
+	if (JS_IsException(promise))
+		return JS_EXCEPTION;
+	if (JS_PromiseState(ctx, promise) != JS_PROMISE_REJECTED)
+		return JS_GetModuleNamespace(ctx, def);
+	JS_PromiseMarkAsHandled(ctx, promise);
+	return JS_Throw(ctx, JS_PromiseResult(ctx, promise));
+}
+
+static JSValue get_namespace(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
+			     int magic, JSValueConst *data)
+{
+	return JS_GetModuleNamespace(ctx, js_value_to_pointer(data[0]));
+}
+
+JSValue js_module_import(JSContext *ctx, const char *path)
+{
+	JSModuleDef *def = load(ctx, path, NULL);
+	JSValue pointer = js_value_from_pointer(def);
+	JS_AUTO JSValue promise = evaluate(ctx, def);
+	JS_AUTO JSValue then = JS_UNDEFINED;
+
+	if (JS_PromiseState(ctx, promise) != JS_PROMISE_PENDING)
+		return js_promise_of(ctx, outcome_of(ctx, def, promise));
+	then = JS_NewCFunctionData(ctx, get_namespace, 0, 0, 1, &pointer);
+	return JS_IsException(then) ? JS_EXCEPTION : JS_PromiseThen(ctx, promise, then, JS_UNDEFINED);
+}
+
+static JSValue evaluate_builtin(JSContext *ctx, const char *module)
+{
+	char name[NAME_MAX];
+	JS_AUTO JSValue promise = JS_UNDEFINED;
+	JS_AUTO JSValue namespace = JS_UNDEFINED;
+	JSModuleDef *def;
+
+	snprintf(name, sizeof(name), OURS "%s", module);
+	def = load(ctx, name, NULL);
+	promise = evaluate(ctx, def);
+	namespace = outcome_of(ctx, def, promise);
+	if (JS_IsException(namespace) || remember(ctx, &builtin_namespaces, module, namespace))
+		return JS_EXCEPTION;
+	return js_take(&namespace);
+}
+
+JSValue js_builtin(JSContext *ctx, const char *module, const char *name)
+{
+	JS_AUTO JSValue namespace = recall(ctx, &builtin_namespaces, module);
+
+	if (JS_IsUndefined(namespace))
+		namespace = evaluate_builtin(ctx, module);
+	return JS_IsException(namespace) ? JS_EXCEPTION : JS_GetPropertyStr(ctx, namespace, name);
+}
+
+JSValue js_builtin_call(JSContext *ctx, const char *module, const char *name, int argc,
+			JSValueConst *argv)
+{
+	JS_AUTO JSValue function = js_builtin(ctx, module, name);
+
+	return JS_IsException(function) ? JS_EXCEPTION : JS_Call(ctx, function, JS_UNDEFINED, argc, argv);
+}
+
+/* import() evaluates in a task of its own, as if the module had been fetched. */
+struct import {
+	struct js_op op;
+	char *name;
+};
+
+static void run_import(struct js_op *op)
+{
+	struct weft_script script;
+
+	js_enter(op->ctx, &script, NULL);
+	js_promise_settle(op->ctx, &op->promise, js_module_import(op->ctx, ((struct import *)op)->name));
+	js_op_end(op);
+	weft_script_clean_up(&script);
+}
+
+static void drop_import(struct js_op *op)
+{
+	js_free(op->ctx, ((struct import *)op)->name);
+}
+
+static const struct js_op_type import_type = {
+	.size = sizeof(struct import),
+	.source = WEFT_SOURCE_NETWORK,
+	.run = run_import,
+	.drop = drop_import,
+};
+
+static void start_import(JSContext *ctx, const char *base, const char *specifier, JSValue token,
+			 JSValueConst attributes, void *opaque)
+{
+	struct js_promise promise = {
+		{ JS_GetPropertyStr(ctx, token, "resolve"), JS_GetPropertyStr(ctx, token, "reject") }
+	};
+	char *name = resolve(ctx, base, specifier, NULL);
+	struct import *import = name ? js_op_new(ctx, &import_type) : NULL;
+
+	JS_FreeValue(ctx, token);
+	if (!import) {
+		js_free(ctx, name);
+		js_promise_settle(ctx, &promise, JS_EXCEPTION);
+		return;
+	}
+	import->name = name;
+	import->op.promise = promise;
+	js_op_wake(&import->op);
+}
+
+void js_modules_setup(struct js_heap *heap)
+{
+	JS_SetModuleLoaderFunc(heap->rt, resolve, load, NULL);
+	JS_SetDynamicImportFunc(heap->rt, start_import, NULL);
+}

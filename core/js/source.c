@@ -1,0 +1,102 @@
+/* Reading and compiling users' files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "js/module.h"
+
+#define BOM "\xef\xbb\xbf"
+
+static int read_source(JSContext *ctx, const char *path, struct weft_buf *source)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int err = fd < 0 ? -errno : weft_buf_read_fd(source, fd, JS_MAX_SOURCE_SIZE);
+
+	if (fd >= 0)
+		close(fd);
+	if (!err && !weft_buf_cstr(source))
+		err = -ENOMEM;
+	if (err == -EFBIG)
+		JS_ThrowRangeError(ctx, "cannot load %s: it is over the limit of %zu MiB", path,
+				   JS_MAX_SOURCE_SIZE / MIB);
+	else if (err)
+		JS_ThrowTypeError(ctx, "cannot load %s: %s", path, strerror(-err));
+	return err;
+}
+
+static struct weft_str without_bom(struct weft_str source)
+{
+	if (source.len >= strlen(BOM) && !memcmp(source.data, BOM, strlen(BOM)))
+		return (struct weft_str){ source.data + strlen(BOM), source.len - strlen(BOM) };
+	return source;
+}
+
+static bool is_json(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && !strcasecmp(dot, ".json");
+}
+
+static JSValue compile(JSContext *ctx, const char *path, struct weft_str source)
+{
+	return JS_Eval(ctx, source.data, source.len, path,
+		       JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
+}
+
+/*
+ * It becomes a module like any other, so that its bytecode can be kept like any other's. This uses
+ * nothing of the realm, since a host may compile in a bare context on another thread.
+ */
+static JSValue compile_json(JSContext *ctx, const char *path, struct weft_str source)
+{
+	static const char before[] = "export default JSON.parse(", after[] = ")";
+	JSValue text, literal, module = JS_ParseJSON(ctx, source.data, source.len, path);
+	const char *quoted;
+	char *code = NULL;
+	size_t len;
+
+	if (JS_IsException(module))
+		return module;
+	JS_FreeValue(ctx, module);
+	text = js_from_utf8(ctx, source);
+	literal = JS_IsException(text) ? text : JS_JSONStringify(ctx, text, JS_UNDEFINED, JS_UNDEFINED);
+	quoted = JS_IsException(literal) ? NULL : JS_ToCStringLen(ctx, &len, literal);
+	if (quoted)
+		code = js_malloc(ctx, strlen(before) + len + sizeof(after));
+	module = JS_EXCEPTION;
+	if (code) {
+		len = stpcpy(stpcpy(stpcpy(code, before), quoted), after) - code;
+		module = compile(ctx, path, (struct weft_str){ code, len });
+	}
+	js_free(ctx, code);
+	JS_FreeCString(ctx, quoted);
+	JS_FreeValue(ctx, literal);
+	JS_FreeValue(ctx, text);
+	return module;
+}
+
+JSValue js_module_compile(JSContext *ctx, const char *path, struct weft_str source)
+{
+	return (is_json(path) ? compile_json : compile)(ctx, path, without_bom(source));
+}
+
+JSValue js_module_load_file(JSContext *ctx, const char *path)
+{
+	WEFT_AUTO_BUF struct weft_buf source = { .ledger = js_ledger(ctx) };
+
+	if (read_source(ctx, path, &source))
+		return JS_EXCEPTION;
+	return js_module_compile(ctx, path, weft_buf_str(&source));
+}
+
+JSValue js_script_run(JSContext *ctx, const char *path)
+{
+	WEFT_AUTO_BUF struct weft_buf source = { .ledger = js_ledger(ctx) };
+	struct weft_str text;
+
+	if (read_source(ctx, path, &source))
+		return JS_EXCEPTION;
+	text = without_bom(weft_buf_str(&source));
+	return JS_Eval(ctx, text.data, text.len, path, JS_EVAL_TYPE_GLOBAL);
+}
