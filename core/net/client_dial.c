@@ -15,6 +15,7 @@ struct dial {
 	uint64_t deadline;
 	struct weft_dns_answer answer;
 	size_t tried;
+	int first_error;
 };
 
 static int try_next_address(struct dial *dial)
@@ -40,18 +41,28 @@ static int try_next_address(struct dial *dial)
 }
 
 /* A server that answers, but with bad TLS, is not a reason to ask the next one. */
-static bool can_go_on(const struct dial *dial, int error)
+static bool is_final(int error)
 {
-	return dial->tried < dial->answer.count && error != -EKEYREJECTED && error != -EPROTO &&
-	       error != -ENOMEM && weft_now() < dial->deadline;
+	return error == -EKEYREJECTED || error == -EPROTO || error == -ENOMEM;
 }
 
 void weft_dial_failed(struct weft_http_connection *connection, int error, const char *cause)
 {
-	while (can_go_on(connection->dial, error)) {
-		error = try_next_address(connection->dial);
+	struct dial *dial = connection->dial;
+
+	while (!is_final(error) && dial->tried < dial->answer.count &&
+	       weft_now() < dial->deadline) {
+		if (dial->tried == 1)
+			dial->first_error = error;
+		error = try_next_address(dial);
 		if (!error)
 			return;
+		cause = strerror(-error);
+	}
+	/* The first address says most: the last may be of a family that this machine lacks. */
+	if (dial->first_error && !is_final(error)) {
+		connection->addr = dial->answer.addrs[0];
+		error = dial->first_error;
 		cause = strerror(-error);
 	}
 	weft_exchange_fail(connection, error, cause);
