@@ -241,12 +241,12 @@ int weft_parser_body(struct weft_parser *parser, struct weft_str *input, weft_bo
 	if (!input->len)
 		return -EAGAIN;
 	result = execute(parser, input, input->len, &reader);
-	if (result != -EAGAIN)
+	if (result == -EPROTO)
 		return reader.error ?: result;
 	parser->framing_bytes += input->data - reader.framing_start;
 	if (parser->framing_bytes > WEFT_HTTP_MAX_HEAD)
 		return refuse(parser, -EPROTO, "Chunk extensions or trailers are over 64 KiB");
-	return -EAGAIN;
+	return result;
 }
 
 bool weft_parser_ends_at_eof(const struct weft_parser *parser)
