@@ -55,26 +55,26 @@ static inline bool uring_is_allowed(void)
 	return true;
 }
 
-#define run_on_each_backend(tests) \
-	({ \
-		int failed; \
-\
-		backend = WEFT_IO_EPOLL; \
-		failed = cmocka_run_group_tests_name("epoll", tests, NULL, NULL); \
-		backend = WEFT_IO_URING; \
-		if (uring_is_allowed()) \
+#define run_on_each_backend(tests)                                                         \
+	({                                                                                 \
+		int failed;                                                                \
+                                                                                           \
+		backend = WEFT_IO_EPOLL;                                                   \
+		failed = cmocka_run_group_tests_name("epoll", tests, NULL, NULL);          \
+		backend = WEFT_IO_URING;                                                   \
+		if (uring_is_allowed())                                                    \
 			failed += cmocka_run_group_tests_name("uring", tests, NULL, NULL); \
-		failed; \
+		failed;                                                                    \
 	})
 
 /* Sleeps between polls, so a lost wake-up shows. */
 #define poll_until(condition) \
-	while (!(condition)) \
+	while (!(condition))  \
 	weft_io_poll(io, true)
 
 /* For a condition that no callback announces. */
 #define spin_until(condition) \
-	while (!(condition)) \
+	while (!(condition))  \
 	poll_for(WEFT_MSEC / 10)
 
 static inline void ignore_timer(struct weft_timer *timer)

@@ -82,9 +82,21 @@ static void add_random(struct weft_buf *buf, size_t len, uint64_t seed)
 static void addresses_parse_and_print(void **state)
 {
 	static const char *const good[] = { "1.2.3.4:80", "0.0.0.0:0", "[::1]:65535", "[::]:1" };
-	static const char *const bad[] = { "", ":", "80", ":80", "1.2.3.4", "1.2.3.4:", "1.2.3:80",
-		"1.2.3.4:65536", "1.2.3.4:-1", "1.2.3.4:8o", "::1:80", "[::1:80", "[:80", "[]:80",
-		"1.2.3.4:99999999999999999999999" };
+	static const char *const bad[] = { "",
+					   ":",
+					   "80",
+					   ":80",
+					   "1.2.3.4",
+					   "1.2.3.4:",
+					   "1.2.3:80",
+					   "1.2.3.4:65536",
+					   "1.2.3.4:-1",
+					   "1.2.3.4:8o",
+					   "::1:80",
+					   "[::1:80",
+					   "[:80",
+					   "[]:80",
+					   "1.2.3.4:99999999999999999999999" };
 	char text[WEFT_ADDR_TEXT_SIZE];
 	union weft_addr addr;
 
@@ -130,7 +142,8 @@ static void output_waits_for_connect_and_half_close_works(void **state)
 	poll_until(client.eof);
 	assert_string_equal(weft_buf_cstr(&client.got), "pong");
 	assert_in_range(poll_for(5 * WEFT_MSEC), 1, 5);
-	assert_true(client.connected == 1 && client.drained == 1 && client.eof == 1 && !client.error);
+	assert_true(client.connected == 1 && client.drained == 1 && client.eof == 1 &&
+		    !client.error);
 	assert_true(!server.connected && server.drained == 1 && server.eof == 1 && !server.error);
 	close_end(&client);
 	close_end(&server);
@@ -164,12 +177,15 @@ static void bytes_arrive_whole_and_in_order(void **state)
 	adopt(&far, open_end(&near));
 	far.echo = true;
 	while (written < all.len) {
-		size_t len = min(test_random(&seed) % (1 << test_random(&seed) % 21), all.len - written);
+		size_t len =
+			min(test_random(&seed) % (1 << test_random(&seed) % 21), all.len - written);
 
 		weft_buf_add(weft_socket_output(near.socket), all.data + written, len);
 		written += len;
-		weft_socket_quiet(test_random(&seed) % 2 ? near.socket : far.socket, test_random(&seed) % 4);
-		weft_socket_pause(test_random(&seed) % 2 ? near.socket : far.socket, test_random(&seed) % 2);
+		weft_socket_quiet(test_random(&seed) % 2 ? near.socket : far.socket,
+				  test_random(&seed) % 4);
+		weft_socket_pause(test_random(&seed) % 2 ? near.socket : far.socket,
+				  test_random(&seed) % 2);
 		weft_io_poll(io, false);
 	}
 	weft_socket_pause(near.socket, false);
@@ -281,7 +297,10 @@ static void nothing_follows_a_close_from_a_callback(void **state)
 /* More sockets than there are receive buffers, or entries in either of the ring's queues. */
 static void burst_beyond_buffers_and_queues_loses_nothing(void **state)
 {
-	enum { SOCKETS = 1500, ROUNDS = 3 };
+	enum {
+		SOCKETS = 1500,
+		ROUNDS = 3
+	};
 	static struct end ends[SOCKETS];
 	static int peers[SOCKETS];
 	struct rlimit limit;
@@ -306,11 +325,13 @@ static void burst_beyond_buffers_and_queues_loses_nothing(void **state)
 		poll_until(total_received == round * SOCKETS * sizeof(int));
 	}
 	for (int i = 0; i < SOCKETS; i++)
-		assert_memory_equal(ends[i].got.data, ((int[ROUNDS]){ i, i, i }), ROUNDS * sizeof(i));
+		assert_memory_equal(ends[i].got.data, ((int[ROUNDS]){ i, i, i }),
+				    ROUNDS * sizeof(i));
 
 	/* Each quiet send falls short at once; one whose completion overflowed is no success. */
 	for (int i = 0; i < SOCKETS; i++) {
-		setsockopt(weft_socket_fd(ends[i].socket), SOL_SOCKET, SO_SNDBUF, &(int){ 1 }, sizeof(int));
+		setsockopt(weft_socket_fd(ends[i].socket), SOL_SOCKET, SO_SNDBUF, &(int){ 1 },
+			   sizeof(int));
 		weft_socket_quiet(ends[i].socket, true);
 		add_random(weft_socket_output(ends[i].socket), 16 * KIB, i);
 	}

@@ -108,7 +108,8 @@ static inline void answer_with(struct weft_exchange *exchange, struct weft_http_
 
 static inline void answer(struct weft_exchange *exchange, const char *body)
 {
-	answer_with(exchange, (struct weft_http_response){ 200, .content.bytes = weft_str_of(body) });
+	answer_with(exchange,
+		    (struct weft_http_response){ 200, .content.bytes = weft_str_of(body) });
 }
 
 /* Returns the writing end. The exchange is not released. */

@@ -51,7 +51,9 @@ static void unread_upload_holds_the_client_back_until_it_is_dropped(void **state
 
 static void large_body_passes_through_in_both_directions(void **state)
 {
-	enum { SIZE = 4 * MIB };
+	enum {
+		SIZE = 4 * MIB
+	};
 	static char out[SIZE], in[SIZE];
 	struct weft_exchange *exchange;
 	size_t sent = 0, got = 0;
@@ -61,7 +63,8 @@ static void large_body_passes_through_in_both_directions(void **state)
 		out[i] = test_random(&seed);
 	start();
 	exchange = ask(POST("Content-Length: 4194304"));
-	answer_with(exchange, (struct weft_http_response){ 200, .content.pipe = exchange->request.content.pipe });
+	answer_with(exchange, (struct weft_http_response){
+				      200, .content.pipe = exchange->request.content.pipe });
 	expect(OK(4194304));
 	sent = send_until_blocked((struct weft_str){ out, SIZE });
 	assert_in_range(sent, 64 * KIB, 3 * MIB);
@@ -80,7 +83,8 @@ static void pipelining_without_reading_is_bounded(void **state)
 
 	start();
 	exchange = ask(GET);
-	assert_in_range(send_until_blocked(WEFT_STR(GET GET GET GET GET GET GET GET)), 64 * KIB, 2 * MIB);
+	assert_in_range(send_until_blocked(WEFT_STR(GET GET GET GET GET GET GET GET)), 64 * KIB,
+			2 * MIB);
 	for (; exchange; exchange = arrived ? next_request() : NULL) {
 		answer_with(exchange, response);
 		poll_for(3 * WEFT_MSEC);
@@ -122,7 +126,8 @@ static void closed_client_is_noticed_with_nothing_to_send(void **state)
 	start();
 	for (int streaming = 0; streaming < 2; streaming++) {
 		struct weft_exchange *exchange = ask(GET);
-		struct weft_pipe *pipe = streaming ? answer_by_pipe(exchange, WEFT_LENGTH_UNKNOWN) : NULL;
+		struct weft_pipe *pipe =
+			streaming ? answer_by_pipe(exchange, WEFT_LENGTH_UNKNOWN) : NULL;
 
 		expect(streaming ? OK_CHUNKED : "");
 		close(client);
@@ -170,7 +175,8 @@ static void idle_connection_times_out_but_a_slow_user_does_not(void **state)
 {
 	struct weft_exchange *exchange;
 
-	start_with((struct weft_http_server_options){ .idle_timeout = WEFT_MSEC, .stall_timeout = WEFT_MSEC });
+	start_with((struct weft_http_server_options){ .idle_timeout = WEFT_MSEC,
+						      .stall_timeout = WEFT_MSEC });
 	answer(ask(GET GET), "1");
 	exchange = next_request();
 	poll_for(20 * WEFT_MSEC);

@@ -1,10 +1,14 @@
 /* What the server makes of requests, and the exact bytes of its answers. */
 #include "net/server_fixture.h"
 
-#define HEADERS(...) \
-	.headers = (struct weft_http_header[]){ __VA_ARGS__ }, \
-	.header_count = sizeof((struct weft_http_header[]){ __VA_ARGS__ }) / sizeof(struct weft_http_header)
-#define HEADER(name, value) { WEFT_STR(name), WEFT_STR(value) }
+#define HEADERS(...)                                                         \
+	.headers = (struct weft_http_header[]){ __VA_ARGS__ },               \
+	.header_count = sizeof((struct weft_http_header[]){ __VA_ARGS__ }) / \
+			sizeof(struct weft_http_header)
+#define HEADER(name, value)                     \
+	{                                       \
+		WEFT_STR(name), WEFT_STR(value) \
+	}
 
 static void request_outlives_its_connection(void **state)
 {
@@ -29,7 +33,8 @@ static void request_outlives_its_connection(void **state)
 	assert_text(exchange->request.content.headers[0].name, "hOst");
 	assert_text(exchange->request.content.bytes, "hi");
 	assert_true(!exchange->request.content.pipe && !exchange->secure);
-	assert_int_equal(weft_exchange_respond(exchange, &(struct weft_http_response){ 200 }), -EPIPE);
+	assert_int_equal(weft_exchange_respond(exchange, &(struct weft_http_response){ 200 }),
+			 -EPIPE);
 	assert_int_equal(weft_exchange_peer(exchange, &peer), -ENOTCONN);
 	weft_exchange_release(exchange);
 }
@@ -37,12 +42,17 @@ static void request_outlives_its_connection(void **state)
 static void framing_headers_are_the_servers_own(void **state)
 {
 	start();
-	answer_with(ask(GET), (struct weft_http_response){ 299, WEFT_STR("Fine"), {
-		HEADERS(HEADER("content-length", "99"), HEADER("X-A", "1"), HEADER("date", "then"),
-			HEADER("Transfer-Encoding", "gzip"), HEADER("keep-alive", "timeout=1"),
-			HEADER("X-A", "")), WEFT_STR("abc") } });
+	answer_with(ask(GET),
+		    (struct weft_http_response){
+			    299,
+			    WEFT_STR("Fine"),
+			    { HEADERS(HEADER("content-length", "99"), HEADER("X-A", "1"),
+				      HEADER("date", "then"), HEADER("Transfer-Encoding", "gzip"),
+				      HEADER("keep-alive", "timeout=1"), HEADER("X-A", "")),
+			      WEFT_STR("abc") } });
 	expect("HTTP/1.1 299 Fine\r\nX-A: 1\r\ndate: then\r\nX-A: \r\nContent-Length: 3\r\n\r\nabc");
-	answer_with(ask(GET), (struct weft_http_response){ 200, .content = { HEADERS(HEADER("Connection", "Close")) } });
+	answer_with(ask(GET), (struct weft_http_response){
+				      200, .content = { HEADERS(HEADER("Connection", "Close")) } });
 	expect(OK_CLOSING(0));
 	expect_end();
 }
@@ -53,7 +63,8 @@ static void bad_status_may_be_replaced(void **state)
 
 	start();
 	exchange = ask(GET);
-	assert_int_equal(weft_exchange_respond(exchange, &(struct weft_http_response){ 101 }), -EINVAL);
+	assert_int_equal(weft_exchange_respond(exchange, &(struct weft_http_response){ 101 }),
+			 -EINVAL);
 	answer(exchange, "x");
 	expect(OK(1) "x");
 }
@@ -224,7 +235,8 @@ static void continue_is_sent_unless_the_body_is_turned_down(void **state)
 	expect(OK(1) "1");
 
 	exchange = ask(EXPECTING);
-	answer_with(exchange, (struct weft_http_response){ 200, .content.pipe = exchange->request.content.pipe });
+	answer_with(exchange, (struct weft_http_response){
+				      200, .content.pipe = exchange->request.content.pipe });
 	expect(CONTINUE OK(4));
 	send_text("echo");
 	expect("echo");

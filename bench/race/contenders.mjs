@@ -1,0 +1,118 @@
+// How each runtime is made to serve the same functions, or run the same script.
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import net from "node:net";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { CPUS, start } from "./processes.mjs";
+import { BUILD, peer, scratch } from "./workloads.mjs";
+
+/**
+ * @typedef {object} Site
+ * @property {string} source a function's file; for weft and workerd, also a folder of tenants
+ * @property {Record<string, string>} [env]
+ *
+ * @typedef {import("./processes.mjs").Process & { port: number }} Server
+ */
+
+const WEFT = path.join(BUILD, "weft");
+const ADAPTER = new URL("serve-on-peer.js", import.meta.url).pathname;
+const ROUTER = new URL("workerd-router.js", import.meta.url).pathname;
+const OFFLINE = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NO_PROXY: "127.0.0.1" };
+const START_LIMIT_MS = 120000;
+
+/** @param {Site} site @param {number} port @returns {string} the file's name */
+function workerdConfig({ source, env = {} }, port) {
+  /** @type {(name: string, file: string, bindings: string[]) => string} */
+  const service = (name, file, bindings) => `(name = "${name}", worker = (
+    compatibilityDate = "2025-09-01", bindings = [${bindings}],
+    modules = [(name = "main.js", esModule = embed "${path.relative(scratch, file)}")]))`;
+
+  const variables = Object.entries(env).map(([name, text]) => `(name = "${name}", text = "${text}")`);
+  const hosting = fs.statSync(source).isDirectory();
+  const tenants = hosting ? fs.readdirSync(source).map((file) => path.basename(file, ".js")) : [];
+  const services = [
+    hosting
+      ? service("main", ROUTER, tenants.map((name) => `(name = "${name}", service = "${name}")`))
+      : service("main", source, variables),
+    ...tenants.map((name) => service(name, path.join(source, `${name}.js`), variables)),
+    `(name = "internet", network = (allow = ["127.0.0.1/32"]))`,
+  ];
+  const file = path.join(scratch, "workerd.capnp");
+  fs.writeFileSync(file, `using Workerd = import "/workerd/workerd.capnp";
+    const config :Workerd.Config = (services = [${services}],
+      sockets = [(name = "http", address = "127.0.0.1:${port}", http = (), service = "main")]);`);
+  return file;
+}
+
+/** @type {Record<string, (site: Site, port: number) => string[]>} */
+const servers = {
+  weft: ({ source, env = {} }, port) => [
+    WEFT, "serve", source, "--listen", `127.0.0.1:${port}`, "--threads", "1", "--allow-net", "127.0.0.1",
+    ...Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
+  ],
+  workerd: (site, port) => [peer("workerd"), "serve", workerdConfig(site, port)],
+  bun: ({ source, env = {} }, port) => [peer("bun"), ADAPTER, source, String(port), JSON.stringify(env)],
+  deno: ({ source, env = {} }, port) => [
+    peer("deno"), "run", "--allow-all", "--no-config", ADAPTER, source, String(port), JSON.stringify(env),
+  ],
+  responder: (_, port) => [path.join(BUILD, "bench/responder"), `127.0.0.1:${port}`],
+};
+
+/** @type {Record<string, string[]>} */
+const interpreters = {
+  weft: [WEFT, "run"],
+  node: [process.execPath],
+  bun: [peer("bun")],
+  deno: [peer("deno"), "run", "--no-config"],
+};
+
+async function freePort() {
+  const probe = net.createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = /** @type {net.AddressInfo} */ (probe.address());
+  await once(probe.close(), "close");
+  return port;
+}
+
+/** @param {number} port */
+async function accepts(port) {
+  const socket = net.connect(port, "127.0.0.1");
+  return once(socket, "connect").then(() => true, () => false).finally(() => socket.destroy());
+}
+
+/**
+ * Runs `use` while the contender `name` serves `site`.
+ * @template T
+ * @param {string} name
+ * @param {Site} site
+ * @param {(server: Server) => Promise<T>} use
+ * @param {number} [cpu]
+ * @returns {Promise<T>}
+ */
+export async function serving(name, site, use, cpu = CPUS.server) {
+  const port = await freePort();
+  const server = start(cpu, servers[name](site, port), OFFLINE);
+  try {
+    for (const limit = Date.now() + START_LIMIT_MS; !(await accepts(port)); ) {
+      const exited = await Promise.race([server.output.then(() => true), sleep(2, false)]);
+      if (exited || Date.now() > limit) throw new Error(`${name} did not start to listen`);
+    }
+    return await use({ ...server, port });
+  } finally {
+    await server.stop();
+  }
+}
+
+/** @param {string} name @param {string} file @returns {Promise<string>} what it printed */
+export const runScript = (name, file) => start(CPUS.server, [...interpreters[name], file], OFFLINE).output;
+
+/** @returns {Record<string, string>} */
+export function versions() {
+  const programs = { weft: WEFT, node: process.execPath, workerd: peer("workerd"), bun: peer("bun"), deno: peer("deno") };
+  return Object.fromEntries(Object.entries(programs).map(([name, program]) => {
+    const text = execFileSync(program, ["--version"], { encoding: "utf8", env: OFFLINE });
+    return [name, /\d[\d.-]+/.exec(text)?.[0] ?? text.trim()];
+  }));
+}

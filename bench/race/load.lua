@@ -1,0 +1,23 @@
+-- For wrk. The argument is how many tenants to ask in turn. The last line printed is JSON.
+function init(args)
+  local requests, last = {}, 0
+  for i = 1, tonumber(args[1]) do
+    requests[i] = wrk.format(nil, nil, { Host = "t" .. (i - 1) .. ".localhost" })
+  end
+  -- wrk calls no Lua for each request unless this function exists.
+  if #requests > 1 then
+    request = function()
+      last = last % #requests + 1
+      return requests[last]
+    end
+  else
+    request = nil
+    wrk.request = function() return requests[1] end
+  end
+end
+
+function done(summary)
+  local errors = summary.errors
+  print(string.format('{"requests":%d,"failed":%d}', summary.requests,
+    errors.connect + errors.read + errors.write + errors.status))
+end

@@ -1,0 +1,63 @@
+// Starting pinned processes, and reading what they cost.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+
+/**
+ * @typedef {object} Process
+ * @property {number} pid
+ * @property {Promise<string>} output what it printed, once it has exited with 0
+ * @property {() => Promise<void>} stop
+ */
+
+const TICKS_PER_SECOND = Number(execFileSync("getconf", ["CLK_TCK"]));
+
+/** @param {number | "self"} pid @param {string} name @returns {string} */
+function statusField(pid, name) {
+  const status = fs.readFileSync(`/proc/${pid}/status`, "latin1");
+  return new RegExp(`^${name}:\\s*(\\S+)`, "m").exec(status)?.[1] ?? "";
+}
+
+// The two ends of the allowed list are the least likely to be threads of one core.
+const allowed = statusField("self", "Cpus_allowed_list").split(/[,-]/).map(Number);
+export const CPUS = { load: allowed[0], server: allowed[allowed.length - 1] };
+
+/** @type {Set<import("node:child_process").ChildProcess>} */
+const running = new Set();
+process.on("exit", () => running.forEach((child) => child.kill("SIGKILL")));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
+/**
+ * @param {number} cpu
+ * @param {string[]} command
+ * @param {Record<string, string>} [env]
+ * @returns {Process}
+ */
+export function start(cpu, command, env = {}) {
+  const child = spawn("taskset", ["--cpu-list", String(cpu), ...command], {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  let [stdout, stderr] = ["", ""];
+  child.stdout.on("data", (text) => (stdout += text));
+  child.stderr.on("data", (text) => (stderr = (stderr + text).slice(-2000)));
+  running.add(child);
+
+  const output = once(child, "close").then(([code, signal]) => {
+    running.delete(child);
+    if (code !== 0) throw new Error(`${command[0]} ended with ${code ?? signal}: ${stderr}`);
+    return stdout;
+  });
+  const ended = output.then(() => {}, () => {});
+  return { pid: child.pid ?? 0, output, stop: () => (child.kill("SIGKILL"), ended) };
+}
+
+/** User and system time of all of a process's threads. @param {number} pid @returns {number} */
+export function cpuSeconds(pid) {
+  const stat = fs.readFileSync(`/proc/${pid}/stat`, "latin1");
+  const [user, system] = stat.slice(stat.lastIndexOf(")") + 2).split(" ").slice(11, 13);
+  return (Number(user) + Number(system)) / TICKS_PER_SECOND;
+}
+
+/** @param {number} pid @returns {number} */
+export const residentKiB = (pid) => Number(statusField(pid, "VmRSS"));

@@ -1,0 +1,57 @@
+// Where things are, and the workloads as files that every contender can load.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+/**
+ * @typedef {object} Workload
+ * @property {string} name of its file in bench/workloads
+ * @property {string} target what to request
+ * @property {string} answer the body that must come back
+ */
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const PEERS = process.env.WEFT_PEERS ?? path.join(ROOT, "build/deps/race");
+export const BUILD = process.env.WEFT_BUILD ?? path.join(ROOT, "build");
+
+fs.mkdirSync(path.join(BUILD, "bench"), { recursive: true });
+export const scratch = fs.mkdtempSync(path.join(BUILD, "bench/scratch-"));
+process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
+
+/** @type {Workload} */
+export const HELLO = { name: "hello", target: "/", answer: "Hello" };
+/** @type {Workload} */
+export const PROXY = { name: "proxy", target: "/", answer: "Hello" };
+/** @type {Workload} */
+export const HONO = {
+  name: "hono",
+  target: "/users/12?q=x",
+  answer: '{"id":"12","q":"x","name":"user","tags":["a","b","c"]}',
+};
+
+/** @param {string} name @returns {string} */
+export const peer = (name) => path.join(PEERS, "node_modules/.bin", name);
+
+/** @param {string} name @returns {string} the file that holds it and all that it imports */
+export function bundle(name) {
+  const file = path.join(scratch, `${name}.mjs`);
+  const source = path.join(ROOT, "bench/workloads", `${name}.js`);
+  execFileSync(peer("esbuild"), [source, "--bundle", "--format=esm", "--log-level=error", `--outfile=${file}`], {
+    env: { ...process.env, NODE_PATH: path.join(PEERS, "node_modules") },
+  });
+  return file;
+}
+
+/**
+ * Writes the tenants t0, t1 and so on. No two have the same text, so none can share compiled code.
+ * @param {Workload} workload
+ * @param {number} count
+ * @returns {string} their folder
+ */
+export function tenants({ name }, count) {
+  const folder = fs.mkdtempSync(path.join(scratch, `${name}-`));
+  const text = fs.readFileSync(bundle(name), "utf8");
+  for (let i = 0; i < count; i++) fs.writeFileSync(path.join(folder, `t${i}.js`), `globalThis.tenant = ${i};\n${text}`);
+  return folder;
+}
