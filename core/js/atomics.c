@@ -122,15 +122,17 @@ static JSValue start_wait(JSContext *ctx, JSValueConst buffer, void *address, in
 	wait->blocking = !async;
 	weft_timer_init(&wait->timeout, timed_out);
 	promise = async ? js_promise_new(ctx, &wait->op.promise) : JS_UNDEFINED;
-	err = JS_IsException(promise) ? -ENOMEM :
-					weft_waiter_add(address, expected, size, weft_agent_self->liveness,
-							woken, wait, &wait->waiter);
+	err = JS_IsException(promise) ?
+		      -ENOMEM :
+		      weft_waiter_add(address, expected, size, weft_agent_self->liveness, woken,
+				      wait, &wait->waiter);
 	if (err || !timeout_ms) {
 		stop_wait(&wait->op);
 		JS_FreeValue(ctx, promise);
 		if (err == -ENOMEM)
 			return answer_at_once(wait, JS_ThrowOutOfMemory(ctx));
-		return answer_at_once(wait, err ? JS_NewString(ctx, "not-equal") : outcome_of(wait));
+		return answer_at_once(wait,
+				      err ? JS_NewString(ctx, "not-equal") : outcome_of(wait));
 	}
 
 	/* An endless wait is not pending work: whoever may notify it is. */

@@ -187,7 +187,8 @@ JSValue js_new(JSContext *ctx, const struct js_class *class, JSValueConst new_ta
 
 	if (unlikely(JS_IsUndefined(*constructor)) && make_class(ctx, class))
 		return JS_EXCEPTION;
-	if (!JS_IsObject(new_target) || JS_VALUE_GET_PTR(new_target) == JS_VALUE_GET_PTR(*constructor))
+	if (!JS_IsObject(new_target) ||
+	    JS_VALUE_GET_PTR(new_target) == JS_VALUE_GET_PTR(*constructor))
 		object = JS_NewObjectClass(ctx, class->id);
 	else
 		object = new_subclass_object(ctx, class, new_target);

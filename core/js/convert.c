@@ -1,4 +1,5 @@
 /* WebIDL's conversions of arguments and results. */
+#include "js/atoms.h"
 #include "js/internal.h"
 
 int js_need_args(JSContext *ctx, int argc, int needed, const char *function)
@@ -40,12 +41,6 @@ int js_to_enum(JSContext *ctx, JSValueConst value, const char *const *names, con
 	return -1;
 }
 
-/* Symbol.iterator is an atom of the engine's own, which a table entry can name. */
-static JSValue get_iterator_method(JSContext *ctx, JSValueConst iterable)
-{
-	return JS_GetProperty(ctx, iterable, js_atom_iterator);
-}
-
 /* Returns 1 with the next item in @item, 0 at the end, or -1. */
 static int iterator_step(JSContext *ctx, JSValueConst iterator, JSValueConst next, JSValue *item)
 {
@@ -68,8 +63,9 @@ static int iterator_step(JSContext *ctx, JSValueConst iterator, JSValueConst nex
 int js_iterate(JSContext *ctx, JSValueConst iterable,
 	       int (*each)(JSContext *ctx, JSValueConst item, void *arg), void *arg)
 {
-	JS_AUTO JSValue method =
-		JS_IsObject(iterable) ? get_iterator_method(ctx, iterable) : JS_UNDEFINED;
+	JS_AUTO JSValue method = JS_IsObject(iterable) ?
+					 JS_GetProperty(ctx, iterable, JS_ATOM_Symbol_iterator) :
+					 JS_UNDEFINED;
 	JS_AUTO JSValue iterator = JS_UNDEFINED;
 	JS_AUTO JSValue next = JS_UNDEFINED;
 
@@ -185,8 +181,8 @@ JSValue js_from_buf(JSContext *ctx, const struct weft_buf *buf)
 
 bool js_is_buffer_source(JSValueConst value)
 {
-	return JS_IsArrayBuffer(value) || JS_GetTypedArrayType(value) >= 0 || JS_IsDataView(value) ||
-	       JS_IsSharedArrayBuffer(value);
+	return JS_IsArrayBuffer(value) || JS_GetTypedArrayType(value) >= 0 ||
+	       JS_IsDataView(value) || JS_IsSharedArrayBuffer(value);
 }
 
 int js_to_bytes(JSContext *ctx, JSValueConst value, struct weft_str *bytes)
@@ -247,7 +243,8 @@ int js_copy_properties(JSContext *ctx, JSValueConst to, JSValueConst from)
 		JSValue value = JS_GetProperty(ctx, from, keys[i].atom);
 
 		if (JS_IsException(value) ||
-		    JS_DefinePropertyValue(ctx, to, keys[i].atom, value, JS_PROP_C_W_E | JS_PROP_THROW) < 0)
+		    JS_DefinePropertyValue(ctx, to, keys[i].atom, value,
+					   JS_PROP_C_W_E | JS_PROP_THROW) < 0)
 			err = -1;
 	}
 	JS_FreePropertyEnum(ctx, keys, count);

@@ -20,12 +20,14 @@ static JSValue make_global(JSContext *ctx, const void *opaque)
 static int define_accessor(JSContext *ctx, JSValueConst object, JSAtom name,
 			   const struct js_global *global)
 {
-	JSCFunctionType get = { .getter_magic = global->get }, set = { .setter_magic = global->set };
+	JSCFunctionType get = { .getter_magic = global->get },
+			set = { .setter_magic = global->set };
 	JS_AUTO JSValue getter = JS_NewCFunction2(ctx, get.generic, global->name, 0,
 						  JS_CFUNC_getter_magic, global->magic);
-	JS_AUTO JSValue setter = global->set ? JS_NewCFunction2(ctx, set.generic, global->name, 1,
-								JS_CFUNC_setter_magic, global->magic) :
-					       JS_UNDEFINED;
+	JS_AUTO JSValue setter = global->set ?
+					 JS_NewCFunction2(ctx, set.generic, global->name, 1,
+							  JS_CFUNC_setter_magic, global->magic) :
+					 JS_UNDEFINED;
 
 	if (JS_IsException(getter) || JS_IsException(setter))
 		return -1;

@@ -174,7 +174,8 @@ static struct weft_realm *engine_current_realm(struct weft_engine *engine)
 static struct weft_realm *engine_author_realm(struct weft_engine *engine,
 					      const struct weft_script *script)
 {
-	return settings_of(JS_GetRunningRealm(running_runtime(), true, script ? script->mark : NULL));
+	return settings_of(
+		JS_GetRunningRealm(running_runtime(), true, script ? script->mark : NULL));
 }
 
 /* @object points to a JSValue. */

@@ -35,7 +35,8 @@ static JSValue recall(JSContext *ctx, const struct js_slot *slot, const char *na
 	return JS_IsUndefined(map) ? map : JS_GetPropertyStr(ctx, map, name);
 }
 
-static int remember(JSContext *ctx, const struct js_slot *slot, const char *name, JSValueConst value)
+static int remember(JSContext *ctx, const struct js_slot *slot, const char *name,
+		    JSValueConst value)
 {
 	JSValue *map = js_slot(ctx, slot);
 
@@ -93,7 +94,8 @@ static char *resolve_file(JSContext *ctx, const char *base, const char *specifie
 	WEFT_AUTO_BUF struct weft_buf path = { .ledger = js_ledger(ctx) };
 
 	/* Code that is not from a file, such as eval's, imports as its realm's first module would. */
-	if (js_path_resolve(base[0] == '/' ? base : js_realm(ctx)->settings.base_url, specifier, &path))
+	if (js_path_resolve(base[0] == '/' ? base : js_realm(ctx)->settings.base_url, specifier,
+			    &path))
 		return refuse(ctx, base, specifier, "only local files can be imported");
 	return js_strdup(ctx, path.data);
 }
@@ -111,8 +113,9 @@ static char *resolve(JSContext *ctx, const char *base, const char *specifier, vo
 	if (starts_with(specifier, "cloudflare:"))
 		return refuse(ctx, base, specifier, "weft has no Cloudflare modules");
 	if (!relative && specifier[0] != '/' && !strchr(specifier, ':'))
-		return refuse(ctx, base, specifier,
-			      "weft does not look up packages; bundle them, or use a path such as ./name.js");
+		return refuse(
+			ctx, base, specifier,
+			"weft does not look up packages; bundle them, or use a path such as ./name.js");
 	return resolve_file(ctx, base, specifier);
 }
 
@@ -157,8 +160,9 @@ static JSModuleDef *load_ours(JSContext *ctx, const char *name)
 		return NULL;
 	}
 	if (module->bytecode)
-		return definition_of(ctx, JS_ReadObject(ctx, module->bytecode, module->bytecode_size,
-							JS_READ_OBJ_BYTECODE));
+		return definition_of(ctx,
+				     JS_ReadObject(ctx, module->bytecode, module->bytecode_size,
+						   JS_READ_OBJ_BYTECODE));
 	def = JS_NewCModule(ctx, name, init_native);
 	if (!def || JS_AddModuleExportList(ctx, def, module->exports, module->export_count))
 		return NULL;
@@ -179,7 +183,8 @@ static JSModuleDef *load_file(JSContext *ctx, const char *path)
 		return NULL;
 	js_path_to_url(path, &url);
 	href = js_from_buf(ctx, &url);
-	if (JS_IsException(href) || JS_DefinePropertyValueStr(ctx, meta, "url", href, JS_PROP_C_W_E) < 0)
+	if (JS_IsException(href) ||
+	    JS_DefinePropertyValueStr(ctx, meta, "url", href, JS_PROP_C_W_E) < 0)
 		return NULL;
 	return def;
 }
@@ -193,7 +198,8 @@ static JSModuleDef *load(JSContext *ctx, const char *name, void *opaque)
 	if (!JS_IsUndefined(known))
 		return JS_IsException(known) ? NULL : js_value_to_pointer(known);
 	def = name[0] == '/' ? load_file(ctx, name) : load_ours(ctx, name);
-	return def && !remember(ctx, &loaded_modules, name, js_value_from_pointer(def)) ? def : NULL;
+	return def && !remember(ctx, &loaded_modules, name, js_value_from_pointer(def)) ? def :
+											  NULL;
 }
 
 /* Evaluation. */
@@ -233,7 +239,8 @@ JSValue js_module_import(JSContext *ctx, const char *path)
 	if (JS_PromiseState(ctx, promise) != JS_PROMISE_PENDING)
 		return js_promise_of(ctx, outcome_of(ctx, def, promise));
 	then = JS_NewCFunctionData(ctx, get_namespace, 0, 0, 1, &pointer);
-	return JS_IsException(then) ? JS_EXCEPTION : JS_PromiseThen(ctx, promise, then, JS_UNDEFINED);
+	return JS_IsException(then) ? JS_EXCEPTION :
+				      JS_PromiseThen(ctx, promise, then, JS_UNDEFINED);
 }
 
 static JSValue evaluate_builtin(JSContext *ctx, const char *module)
@@ -257,7 +264,7 @@ JSValue js_builtin(JSContext *ctx, const char *module, const char *name)
 	JS_AUTO JSValue namespace = recall(ctx, &builtin_namespaces, module);
 
 	if (JS_IsUndefined(namespace))
-		namespace = evaluate_builtin(ctx, module);
+	namespace = evaluate_builtin(ctx, module);
 	return JS_IsException(namespace) ? JS_EXCEPTION : JS_GetPropertyStr(ctx, namespace, name);
 }
 
@@ -266,7 +273,8 @@ JSValue js_builtin_call(JSContext *ctx, const char *module, const char *name, in
 {
 	JS_AUTO JSValue function = js_builtin(ctx, module, name);
 
-	return JS_IsException(function) ? JS_EXCEPTION : JS_Call(ctx, function, JS_UNDEFINED, argc, argv);
+	return JS_IsException(function) ? JS_EXCEPTION :
+					  JS_Call(ctx, function, JS_UNDEFINED, argc, argv);
 }
 
 /* import() evaluates in a task of its own, as if the module had been fetched. */
@@ -280,7 +288,8 @@ static void run_import(struct js_op *op)
 	struct weft_script script;
 
 	js_enter(op->ctx, &script, NULL);
-	js_promise_settle(op->ctx, &op->promise, js_module_import(op->ctx, ((struct import *)op)->name));
+	js_promise_settle(op->ctx, &op->promise,
+			  js_module_import(op->ctx, ((struct import *)op)->name));
 	js_op_end(op);
 	weft_script_clean_up(&script);
 }
@@ -300,9 +309,8 @@ static const struct js_op_type import_type = {
 static void start_import(JSContext *ctx, const char *base, const char *specifier, JSValue token,
 			 JSValueConst attributes, void *opaque)
 {
-	struct js_promise promise = {
-		{ JS_GetPropertyStr(ctx, token, "resolve"), JS_GetPropertyStr(ctx, token, "reject") }
-	};
+	struct js_promise promise = { { JS_GetPropertyStr(ctx, token, "resolve"),
+					JS_GetPropertyStr(ctx, token, "reject") } };
 	char *name = resolve(ctx, base, specifier, NULL);
 	struct import *import = name ? js_op_new(ctx, &import_type) : NULL;
 

@@ -1,6 +1,6 @@
+#include "js/nested.h"
 #include "js/internal.h"
 #include "js/module.h"
-#include "js/nested.h"
 
 static struct js_agent *agent_of(const struct js_run *run)
 {
@@ -51,7 +51,8 @@ static void fail_on_limit(struct js_run *run, const char *name, const char *what
 		return;
 	abort_run(run);
 	weft_buf_puts(&run->name, name);
-	weft_buf_printf(&run->message, "the script exceeded its %s limit of %g %s", what, limit, unit);
+	weft_buf_printf(&run->message, "the script exceeded its %s limit of %g %s", what, limit,
+			unit);
 }
 
 static void fail_on_memory(struct js_run *run)
@@ -66,7 +67,8 @@ static void timer_fired(struct weft_timer *timer)
 	if (run->aborting)
 		weft_agent_kill(&agent_of(run)->agent, WEFT_END_CPU);
 	else
-		fail_on_limit(run, "TimeoutError", "time", (double)run->timeout_ns / WEFT_MSEC, "ms");
+		fail_on_limit(run, "TimeoutError", "time", (double)run->timeout_ns / WEFT_MSEC,
+			      "ms");
 }
 
 static void own_ledger_exceeded(struct weft_ledger *ledger)
@@ -85,7 +87,8 @@ void js_run_check_memory(struct js_heap *heap)
 
 static bool copy_property(JSContext *ctx, JSValueConst error, const char *key, struct weft_buf *out)
 {
-	JS_AUTO JSValue value = JS_IsObject(error) ? JS_GetPropertyStr(ctx, error, key) : JS_UNDEFINED;
+	JS_AUTO JSValue value =
+		JS_IsObject(error) ? JS_GetPropertyStr(ctx, error, key) : JS_UNDEFINED;
 	JS_AUTO_STR struct weft_str text = { 0 };
 
 	if (JS_IsString(value))
@@ -145,7 +148,8 @@ static JSValue child_load(struct js_realm *realm, const char *path)
 	JSValue module;
 
 	if (realm->heap != &agent->heap)
-		return JS_ThrowTypeError(realm->ctx, "cannot load %s: a sandbox has no files", path);
+		return JS_ThrowTypeError(realm->ctx, "cannot load %s: a sandbox has no files",
+					 path);
 	if (!owner->ops->load)
 		return js_module_load_file(realm->ctx, path);
 	realm->user = owner->user;

@@ -85,7 +85,8 @@ void *js_op_new(JSContext *ctx, const struct js_op_type *type)
 	scope = weft_scope_find(realm->scope);
 	if (!scope)
 		scope = weft_scope_top;
-	weft_op_begin(&op->base, type->lasting ? &scope->own : weft_activity_current(scope), cancel_op);
+	weft_op_begin(&op->base, type->lasting ? &scope->own : weft_activity_current(scope),
+		      cancel_op);
 	weft_ledger_own(realm->heap->ledger, &op->resource, stop_op);
 	return op;
 }
@@ -139,7 +140,8 @@ static void finish_work(struct js_op *op)
 {
 	struct computation *computation = ((struct work_op *)op)->computation;
 
-	js_promise_settle(op->ctx, &op->promise, computation->type->finish(op->ctx, computation->data));
+	js_promise_settle(op->ctx, &op->promise,
+			  computation->type->finish(op->ctx, computation->data));
 	js_op_end(op);
 }
 

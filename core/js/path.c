@@ -25,7 +25,8 @@ static int add_unescaped(ada_string path, struct weft_buf *out)
 
 		if (c == '%' && i + 2 < path.length && isxdigit((unsigned char)path.data[i + 1]) &&
 		    isxdigit((unsigned char)path.data[i + 2])) {
-			c = (char)strtoul((char[]){ path.data[i + 1], path.data[i + 2], 0 }, NULL, 16);
+			c = (char)strtoul((char[]){ path.data[i + 1], path.data[i + 2], 0 }, NULL,
+					  16);
 			if (c == '\0' || c == '/')
 				return -EINVAL;
 			i += 2;

@@ -55,8 +55,8 @@ static JSValue call_settled(JSContext *ctx, JSValueConst self, int argc, JSValue
 int js_await(JSContext *ctx, JSValueConst value, js_settled_fn *settled, JSValueConst data)
 {
 	JSValueConst captured[] = { js_value_from_pointer(settled), data };
-	JS_AUTO JSValue promise =
-		JS_IsPromise(value) ? JS_DupValue(ctx, value) : JS_NewSettledPromise(ctx, false, value);
+	JS_AUTO JSValue promise = JS_IsPromise(value) ? JS_DupValue(ctx, value) :
+							JS_NewSettledPromise(ctx, false, value);
 	JS_AUTO JSValue on_value = JS_NewCFunctionData(ctx, call_settled, 1, false, 2, captured);
 	JS_AUTO JSValue on_error = JS_NewCFunctionData(ctx, call_settled, 1, true, 2, captured);
 	JS_AUTO JSValue derived = JS_UNDEFINED;

@@ -15,7 +15,8 @@ static void write_line(int fd, struct weft_str text)
 		struct iovec parts[] = { { (char *)text.data, text.len }, { "\n", 1 } };
 		ssize_t written = writev(fd, parts, ARRAY_SIZE(parts));
 
-		if (written > (ssize_t)text.len || (written < 0 && errno != EINTR && errno != EAGAIN))
+		if (written > (ssize_t)text.len ||
+		    (written < 0 && errno != EINTR && errno != EAGAIN))
 			return;
 		if (written >= 0)
 			text = (struct weft_str){ text.data + written, text.len - written };
@@ -111,7 +112,8 @@ static JSContext *who_hears(JSContext *ctx, weft_id scope)
 
 	if (run)
 		return run;
-	if (heap == &heap->agent->heap && (js_realm(ctx)->exposure & (JS_IN_CHILD | JS_IN_SHADOW_REALM)))
+	if (heap == &heap->agent->heap &&
+	    (js_realm(ctx)->exposure & (JS_IN_CHILD | JS_IN_SHADOW_REALM)))
 		return heap->agent->realm->ctx;
 	return ctx;
 }
@@ -235,8 +237,9 @@ static bool cancel_if_about(struct weft_list *link, JSValueConst promise)
  */
 static bool cancel_notification(struct js_heap *heap, JSValueConst promise)
 {
-	return !weft_list_empty(&heap->rejections) && (cancel_if_about(heap->rejections.prev, promise) ||
-						       cancel_if_about(heap->rejections.next, promise));
+	return !weft_list_empty(&heap->rejections) &&
+	       (cancel_if_about(heap->rejections.prev, promise) ||
+		cancel_if_about(heap->rejections.next, promise));
 }
 
 static void track_rejection(JSContext *ctx, JSValueConst promise, JSValueConst reason, bool handled,

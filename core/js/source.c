@@ -60,7 +60,8 @@ static JSValue compile_json(JSContext *ctx, const char *path, struct weft_str so
 		return module;
 	JS_FreeValue(ctx, module);
 	text = js_from_utf8(ctx, source);
-	literal = JS_IsException(text) ? text : JS_JSONStringify(ctx, text, JS_UNDEFINED, JS_UNDEFINED);
+	literal = JS_IsException(text) ? text :
+					 JS_JSONStringify(ctx, text, JS_UNDEFINED, JS_UNDEFINED);
 	quoted = JS_IsException(literal) ? NULL : JS_ToCStringLen(ctx, &len, literal);
 	if (quoted)
 		code = js_malloc(ctx, strlen(before) + len + sizeof(after));

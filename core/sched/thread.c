@@ -107,7 +107,8 @@ void weft_thread_at_exit(struct weft_defer *defer)
 void weft_thread_teardown(struct weft_thread *thread)
 {
 	while (!weft_list_empty(&thread->at_exit)) {
-		struct weft_defer *defer = weft_list_first(&thread->at_exit, struct weft_defer, link);
+		struct weft_defer *defer =
+			weft_list_first(&thread->at_exit, struct weft_defer, link);
 
 		weft_defer_cancel(defer);
 		defer->run(defer);

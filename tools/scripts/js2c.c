@@ -54,14 +54,16 @@ int main(int argc, char **argv)
 			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (JS_IsException(module))
 		fail(ctx);
-	bytes = JS_WriteObject(ctx, &size, module, JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_STRIP_SOURCE);
+	bytes = JS_WriteObject(ctx, &size, module,
+			       JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_STRIP_SOURCE);
 	if (!bytes)
 		fail(ctx);
 
 	printf("#include \"js/module.h\"\n\nstatic const uint8_t bytecode[] = {");
 	for (size_t i = 0; i < size; i++)
 		printf("%s%u,", i % 24 ? "" : "\n\t", bytes[i]);
-	printf("\n};\n\nJS_MODULE(\"%s\", .bytecode = bytecode, .bytecode_size = %zu);\n", name, size);
+	printf("\n};\n\nJS_MODULE(\"%s\", .bytecode = bytecode, .bytecode_size = %zu);\n", name,
+	       size);
 	js_free(ctx, bytes);
 	JS_FreeValue(ctx, module);
 	return fflush(stdout) ? 1 : 0;

@@ -10,8 +10,6 @@ static const struct {
 	int (*main)(int argc, char **argv);
 } commands[] = {
 	{ "run", run_main },
-	{ "serve", serve_main },
-	{ "check", check_main },
 };
 
 static const struct weft_command weft = {
@@ -39,6 +37,8 @@ int main(int argc, char **argv)
 			nearest = commands[i].name;
 	}
 	if (nearest)
-		weft_command_fail(&weft, "unknown command '%s'; did you mean '%s'?", argv[1], nearest);
-	weft_command_fail(&weft, "unknown command '%s'; the commands are run, serve and check", argv[1]);
+		weft_command_fail(&weft, "unknown command '%s'; did you mean '%s'?", argv[1],
+				  nearest);
+	weft_command_fail(&weft, "unknown command '%s'; the commands are run, serve and check",
+			  argv[1]);
 }

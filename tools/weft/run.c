@@ -7,7 +7,6 @@
 #include "commands.h"
 #include "js/module.h"
 #include "lib/options.h"
-#include "web/fetch/fetch.h"
 #include "web/timing/timing.h"
 
 struct settings {
@@ -17,15 +16,24 @@ struct settings {
 };
 
 static const struct weft_option options[] = {
-	{ .name = "globals", .value = "MODULE", .type = WEFT_OPTION_STRING,
+	{ .name = "globals",
+	  .value = "MODULE",
+	  .type = WEFT_OPTION_STRING,
 	  .offset = offsetof(struct settings, globals),
 	  .help = "evaluate MODULE first, and make its exports globals" },
-	{ .name = "script", .type = WEFT_OPTION_FLAG, .offset = offsetof(struct settings, script),
+	{ .name = "script",
+	  .type = WEFT_OPTION_FLAG,
+	  .offset = offsetof(struct settings, script),
 	  .help = "run FILE as a classic script, not as a module" },
-	{ .name = "can-block", .type = WEFT_OPTION_FLAG, .offset = offsetof(struct settings, can_block),
+	{ .name = "can-block",
+	  .type = WEFT_OPTION_FLAG,
+	  .offset = offsetof(struct settings, can_block),
 	  .help = "allow Atomics.wait" },
-	{ .name = "io", .value = "uring|epoll", .type = WEFT_OPTION_CHOICE,
-	  .offset = offsetof(struct settings, io), .choices = (const char *const[]){ "", "uring", "epoll", NULL },
+	{ .name = "io",
+	  .value = "uring|epoll",
+	  .type = WEFT_OPTION_CHOICE,
+	  .offset = offsetof(struct settings, io),
+	  .choices = (const char *const[]){ "", "uring", "epoll", NULL },
 	  .help = "use this I/O back end, and no other" },
 	{ 0 },
 };
@@ -33,8 +41,9 @@ static const struct weft_option options[] = {
 static const struct weft_command command = {
 	.name = "weft run",
 	.usage = "[OPTION]... FILE [ARG]...",
-	.about = "Run FILE as an ES module. It exits 0 when nothing is pending, and 1 on an uncaught\n"
-		 "error. The script finds its ARGs in the module weft:process.",
+	.about =
+		"Run FILE as an ES module. It exits 0 when nothing is pending, and 1 on an uncaught\n"
+		"error. The script finds its ARGs in the module weft:process.",
 	.options = options,
 	.stop_at_operand = true,
 };
@@ -145,7 +154,8 @@ static void finish(struct weft_message *message)
 	if (program.ended)
 		return;
 	if (program.awaiting) {
-		fprintf(stderr, "weft: %s: a top-level await can never finish, since nothing is pending\n",
+		fprintf(stderr,
+			"weft: %s: a top-level await can never finish, since nothing is pending\n",
 			program.awaiting);
 		program.status = EXIT_FAILURE;
 	}
@@ -189,7 +199,8 @@ static int spawn_window(struct weft_thread *thread, void *user)
 	/* The count must not reach zero before the thread is known. */
 	weft_liveness_get(&program.liveness);
 	weft_task_init(&program.start, WEFT_SOURCE_HOST, start);
-	program.thread = weft_agent_spawn(program.runtime, &program.agent.agent, &config, &program.start);
+	program.thread =
+		weft_agent_spawn(program.runtime, &program.agent.agent, &config, &program.start);
 	if (!program.thread)
 		return -errno;
 	weft_liveness_put(&program.liveness);
@@ -225,7 +236,6 @@ static int run_program(void)
 
 int run_main(int argc, char **argv)
 {
-	WEFT_AUTO_BUF struct weft_buf error = { 0 };
 	int err;
 
 	if (!weft_command_parse(&command, &program.settings, argc, argv))
@@ -234,10 +244,6 @@ int run_main(int argc, char **argv)
 	if (!find_file(argv[1], program.entry) ||
 	    (program.settings.globals && !find_file(program.settings.globals, program.globals)))
 		return EXIT_FAILURE;
-	if (web_fetch_setup(&error)) {
-		fprintf(stderr, "weft: %.*s\n", (int)error.len, error.data);
-		return EXIT_FAILURE;
-	}
 
 	js_setup();
 	err = run_program();
@@ -278,4 +284,5 @@ static const JSCFunctionListEntry process_exports[] = {
 	JS_METHOD("exit", 1, process_exit),
 };
 
-JS_MODULE("weft:process", .exposure = JS_IN_PROGRAM, JS_EXPORTS(process_exports), .make = make_args);
+JS_MODULE("weft:process", .exposure = JS_IN_PROGRAM, JS_EXPORTS(process_exports),
+	  .make = make_args);

@@ -46,7 +46,8 @@ static int read_options(JSContext *ctx, JSValueConst options, struct call *call)
 		return -1;
 	}
 	sandbox = js_member_bool(ctx, options, "sandbox");
-	if (sandbox < 0 || read_limit(ctx, options, "timeoutMs", WEFT_MSEC, &call->run.timeout_ns) ||
+	if (sandbox < 0 ||
+	    read_limit(ctx, options, "timeoutMs", WEFT_MSEC, &call->run.timeout_ns) ||
 	    read_limit(ctx, options, "memoryMb", MIB, &memory_limit))
 		return -1;
 	call->run.sandbox = sandbox;
@@ -94,7 +95,8 @@ static int take_result(struct js_run *run, JSContext *child, JSValueConst result
 	web_clone_free(call->clone);
 	call->clone = NULL;
 	/* A promise cannot be cloned, and a script that merely ends with one has not failed. */
-	call->clone = web_serialize(child, JS_IsPromise(result) ? JS_UNDEFINED : result, JS_UNDEFINED);
+	call->clone =
+		web_serialize(child, JS_IsPromise(result) ? JS_UNDEFINED : result, JS_UNDEFINED);
 	return call->clone ? 0 : -1;
 }
 
