@@ -45,15 +45,20 @@ void js_op_end(struct js_op *op)
 		free_op(op);
 }
 
+void js_op_unpin(struct js_op *op)
+{
+	if (!--op->running && op->ended)
+		free_op(op);
+}
+
 static void run_op(struct weft_task *task)
 {
 	struct js_op *op = container_of(task, struct js_op, base.task);
 	struct js_heap *outer = use_heap(js_heap_of(op->ctx));
 
-	op->running++;
+	js_op_pin(op);
 	op->type->run(op);
-	if (!--op->running && op->ended)
-		free_op(op);
+	js_op_unpin(op);
 	use_heap(outer);
 }
 

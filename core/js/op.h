@@ -49,6 +49,14 @@ void *js_op_new(JSContext *ctx, const struct js_op_type *type);
 /** js_op_end() - stop, drop and free it; inside its own run(), the last two wait for the return */
 void js_op_end(struct js_op *op);
 
+/* Between these, as inside its run(), an operation that ends is not yet dropped or freed. */
+static inline void js_op_pin(struct js_op *op)
+{
+	op->running++;
+}
+
+void js_op_unpin(struct js_op *op);
+
 /** js_op_wake() - Context: any stack of the agent's thread */
 static inline void js_op_wake(struct js_op *op)
 {

@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "js/module.h"
 #include "lib/options.h"
+#include "web/fetch/fetch.h"
 #include "web/timing/timing.h"
 
 struct settings {
@@ -245,6 +246,8 @@ int run_main(int argc, char **argv)
 	    (program.settings.globals && !find_file(program.settings.globals, program.globals)))
 		return EXIT_FAILURE;
 
+	if (web_fetch_setup())
+		return EXIT_FAILURE;
 	js_setup();
 	err = run_program();
 	if (err)

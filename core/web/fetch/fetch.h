@@ -40,11 +40,14 @@ void web_request_abort(JSContext *ctx, JSValueConst request);
  *             headers hold no CR, LF or NUL, and its status is from 200 to 599. It must not call
  *             the engine.
  * @head_only: it answers HEAD: a stream is cancelled, and not read
+ * @request:   optional; what it answers. A client that does not accept the coding which fetch() asked
+ *             for by itself is sent the body decoded.
  */
 struct web_reply {
 	void (*send)(void *user, const struct weft_http_response *response);
 	void *user;
 	bool head_only;
+	const struct weft_http_request *request;
 };
 
 /**
@@ -63,15 +66,8 @@ int web_response_send(JSContext *ctx, JSValueConst value, const struct web_reply
 /**
  * web_fetch_setup() - have fetch() trust the certificates in the file that WEFT_CA_FILE names
  *
- * Call it once, at start-up. Return: 0, or -EINVAL with a message in @error.
+ * Call it once, at start-up. Return: 0, or -EINVAL after a message on stderr.
  */
-int web_fetch_setup(struct weft_buf *error);
-
-/**
- * web_fetch_thread_leave() - close the calling thread's outbound connections
- *
- * Context: the scheduler stack, once the thread's agents have ended; see &weft_runtime_config.leave.
- */
-void web_fetch_thread_leave(void);
+int web_fetch_setup(void);
 
 #endif

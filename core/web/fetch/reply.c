@@ -1,0 +1,236 @@
+/* Sending a Response to a client. */
+#include <errno.h>
+
+#include "web/fetch/response.h"
+#include "web/streams/streams.h"
+
+/**
+ * struct sending
+ * @encodes: the body is to go out in @coding
+ */
+struct sending {
+	const struct web_reply *reply;
+	struct web_response *response;
+	struct weft_http_response http;
+	bool encodes;
+	enum weft_coding coding;
+};
+
+static int throw_out_of_memory(JSContext *ctx)
+{
+	JS_ThrowOutOfMemory(ctx);
+	return -1;
+}
+
+/* Script may change the headers until the last moment, so they are looked up only here. */
+static int transmit(struct sending *sending)
+{
+	const struct web_header_list *list = web_message_list(&sending->response->message);
+
+	sending->http.content.headers = list->items;
+	sending->http.content.header_count = list->count;
+	sending->reply->send(sending->reply->user, &sending->http);
+	return 0;
+}
+
+/* Whether one item of an Accept-Encoding, such as "gzip;q=0.5", allows @coding. */
+static bool item_allows(struct weft_str item, enum weft_coding coding)
+{
+	const char *end = item.data + item.len, *weight = memchr(item.data, ';', item.len) ?: end;
+	struct weft_str name = web_http_trim((struct weft_str){ item.data, weight - item.data });
+	enum weft_coding named;
+
+	if (!weft_coding_parse(name, &named) || named != coding)
+		return false;
+	for (const char *at = weight; at < end; at++) {
+		if (*at >= '1' && *at <= '9')
+			return true;
+	}
+	return weight == end;
+}
+
+static bool client_accepts(const struct weft_http_request *request, enum weft_coding coding)
+{
+	const struct weft_http_header *header =
+		weft_http_find(&request->content, WEFT_STR("accept-encoding"));
+	const char *end, *comma;
+
+	if (!header)
+		return false;
+	end = header->value.data + header->value.len;
+	for (const char *at = header->value.data; at < end; at = comma + 1) {
+		comma = memchr(at, ',', end - at) ?: end;
+		if (item_allows((struct weft_str){ at, comma - at }, coding))
+			return true;
+	}
+	return false;
+}
+
+static int choose_coding(JSContext *ctx, struct sending *sending)
+{
+	struct web_message *message = &sending->response->message;
+	const struct weft_http_request *request = sending->reply->request;
+	struct web_header_list *list = web_message_list(message);
+	struct web_header_list copy = { 0 };
+	int err;
+
+	sending->encodes = !sending->response->manual && web_content_coding(list, &sending->coding);
+	if (!sending->encodes || !list->unasked || !request ||
+	    client_accepts(request, sending->coding))
+		return 0;
+
+	/* The script's Headers stay as they are. */
+	sending->encodes = false;
+	err = web_headers_copy(js_ledger(ctx), &copy, list);
+	if (err)
+		return web_headers_check(ctx, err);
+	web_headers_delete(js_ledger(ctx), &copy, WEFT_STR("content-encoding"));
+	web_headers_delete(js_ledger(ctx), &copy, WEFT_STR("content-length"));
+	web_headers_free(js_ledger(ctx), &message->list);
+	message->list = copy;
+	js_assign(ctx, &message->headers, JS_UNDEFINED);
+	return 0;
+}
+
+static int send_bytes(JSContext *ctx, struct sending *sending, struct weft_str bytes)
+{
+	WEFT_AUTO_BUF struct weft_buf encoded = { .ledger = js_ledger(ctx) };
+	struct weft_codec *codec;
+	int result;
+
+	sending->http.content.bytes = bytes;
+	if (likely(!sending->encodes))
+		return transmit(sending);
+
+	codec = weft_codec_create(encoded.ledger, sending->coding, WEFT_ENCODE);
+	if (!codec)
+		return throw_out_of_memory(ctx);
+	while ((result = weft_codec_step(codec, &bytes, &encoded, WEFT_CODEC_FINISH)) ==
+	       WEFT_CODEC_AGAIN)
+		weft_preempt_point();
+	weft_codec_destroy(codec);
+	if (result < 0)
+		return throw_out_of_memory(ctx);
+	sending->http.content.bytes = weft_buf_str(&encoded);
+	return transmit(sending);
+}
+
+/* @pipe is a reading end, and is consumed. */
+static int send_pipe(JSContext *ctx, struct sending *sending, struct weft_pipe *pipe)
+{
+	if (sending->encodes)
+		pipe = weft_codec_filter(js_io(), pipe, sending->coding, WEFT_ENCODE,
+					 js_ledger(ctx));
+	if (!pipe)
+		return throw_out_of_memory(ctx);
+	sending->http.content.pipe = pipe;
+	return transmit(sending);
+}
+
+static void print_failure(JSContext *ctx, JSValueConst error, bool failed, JSValueConst data)
+{
+	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(ctx) };
+
+	if (!failed)
+		return;
+	weft_buf_puts(&text, "the response's body was cut short by ");
+	js_format_error(ctx, error, &text);
+	js_print(ctx, JS_LOG_ERROR, weft_buf_str(&text));
+}
+
+static int send_stream(JSContext *ctx, struct sending *sending, JSValueConst stream)
+{
+	struct weft_pipe *pipe = NULL;
+	int err;
+
+	if (sending->encodes)
+		pipe = web_stream_take_encoded_pipe(stream, sending->coding);
+	if (pipe)
+		sending->encodes = false;
+	else
+		pipe = web_stream_take_pipe(stream);
+	if (pipe)
+		return send_pipe(ctx, sending, pipe);
+
+	pipe = weft_pipe_create(js_io(), web_stream_length(stream));
+	if (!pipe)
+		return throw_out_of_memory(ctx);
+	weft_pipe_charge_to(pipe, js_ledger(ctx));
+	if (send_pipe(ctx, sending, pipe)) {
+		weft_pipe_fail(pipe, -ENOMEM, NULL);
+		return -1;
+	}
+	if (sending->reply->head_only) {
+		weft_pipe_finish(pipe);
+		err = web_stream_cancel(ctx, stream, JS_UNDEFINED);
+	} else {
+		err = web_stream_pump(ctx, stream, pipe, print_failure, JS_UNDEFINED);
+	}
+	if (err)
+		js_report_exception(ctx);
+	return 0;
+}
+
+static int send_body(JSContext *ctx, struct sending *sending, struct web_body *body)
+{
+	JS_AUTO_STR struct weft_str text = { 0 };
+	JS_AUTO JSValue stream = JS_UNDEFINED;
+	struct weft_str bytes = body->bytes;
+	int err;
+
+	if (!body->state)
+		return transmit(sending);
+	if (body->state == WEB_BODY_STREAM) {
+		stream = JS_DupValue(ctx, body->value);
+		if (web_stream_take_bytes(stream, &bytes))
+			return send_bytes(ctx, sending, bytes);
+		return send_stream(ctx, sending, stream);
+	}
+	if (body->state == WEB_BODY_STRING) {
+		bytes = text = js_to_usv_string(ctx, body->value);
+		if (!text.data)
+			return -1;
+	}
+	err = send_bytes(ctx, sending, bytes);
+	web_body_free(JS_GetRuntime(ctx), body);
+	return err;
+}
+
+static const char *describe(JSValueConst value)
+{
+	if (JS_IsUndefined(value))
+		return "undefined";
+	if (JS_IsNull(value))
+		return "null";
+	if (JS_IsString(value))
+		return "a string";
+	return JS_IsObject(value) ? "another kind of object" : "a primitive value";
+}
+
+int web_response_send(JSContext *ctx, JSValueConst value, const struct web_reply *reply)
+{
+	struct web_response *response = js_unwrap(value, &web_response_class);
+	struct sending sending = { .reply = reply, .response = response };
+	JS_AUTO_STR struct weft_str reason = { 0 };
+
+	if (!response) {
+		JS_ThrowTypeError(ctx, "the handler must return a Response, not %s",
+				  describe(value));
+		return -1;
+	}
+	if (!response->status) {
+		JS_ThrowTypeError(ctx, "Response.error() stands for a failure, and cannot be sent");
+		return -1;
+	}
+	if (web_message_heed_abort(ctx, &response->message) ||
+	    web_body_check_usable(ctx, &response->message.body) || choose_coding(ctx, &sending))
+		return -1;
+	if (JS_IsString(response->status_text)) {
+		reason = js_to_byte_string(ctx, response->status_text);
+		if (!reason.data)
+			return -1;
+	}
+	sending.http.status = response->status;
+	sending.http.reason = reason;
+	return send_body(ctx, &sending, &response->message.body);
+}

@@ -1,0 +1,35 @@
+/* Response, for fetch() and for replies. */
+#ifndef WEFT_WEB_RESPONSE_H
+#define WEFT_WEB_RESPONSE_H
+
+#include <weft/codec.h>
+
+#include "web/fetch/body.h"
+
+/**
+ * struct web_response - the data of a Response. A string that is not set is empty.
+ * @status: 0 for a network error
+ * @manual: encodeBody is "manual": the body is in its Content-Encoding already
+ * @usual_text: its status text is the status's usual one
+ */
+struct web_response {
+	struct web_message message;
+	JSValue status_text, url;
+	uint16_t status;
+	bool redirected, manual, usual_text;
+};
+
+static inline bool web_is_null_body_status(int status)
+{
+	return status == 204 || status == 205 || status == 304;
+}
+
+static inline bool web_is_redirect_status(int status)
+{
+	return (status >= 301 && status <= 303) || status == 307 || status == 308;
+}
+
+/** web_content_coding() - whether Content-Encoding names just one coding, and one that is known */
+bool web_content_coding(const struct web_header_list *list, enum weft_coding *coding);
+
+#endif
