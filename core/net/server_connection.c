@@ -307,8 +307,11 @@ static bool watches_output(const struct connection *connection)
 {
 	const struct exchange *exchange = connection->exchange;
 
-	return unsent(connection) >= SMALL_OUTPUT || connection->phase == PHASE_LINGER ||
-	       (exchange && exchange->state.reply == REPLY_QUEUED && awaits_done(exchange));
+	if (unsent(connection) >= SMALL_OUTPUT || connection->phase == PHASE_LINGER)
+		return true;
+	if (exchange && exchange->download)
+		return weft_pipe_peek(exchange->download).len;
+	return exchange && exchange->state.reply == REPLY_QUEUED && awaits_done(exchange);
 }
 
 static enum wait wait_for_input(const struct connection *connection)

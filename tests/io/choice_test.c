@@ -48,14 +48,13 @@ static void assert_child_says(void (*prepare)(void), enum weft_io_backend wanted
 	assert_int_equal(status, 0);
 }
 
-/* As an old container profile does. */
-static void forbid_new_calls(void)
+static void refuse_new_calls(int error)
 {
 	struct sock_filter filter[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 1, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_epoll_pwait2, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog program = { ARRAY_SIZE(filter), filter };
@@ -63,6 +62,12 @@ static void forbid_new_calls(void)
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
 		perror("seccomp");
+}
+
+/* As an old container profile does. */
+static void forbid_new_calls(void)
+{
+	refuse_new_calls(EPERM);
 }
 
 static void seccomp_filter_gives_epoll_and_says_so_once(void **state)
@@ -89,7 +94,12 @@ static void forbid_locked_memory(void)
 		perror("memlock");
 }
 
-/* Not every kernel counts rings against the limit. */
+static void refuse_for_lack_of_memory(void)
+{
+	refuse_new_calls(ENOMEM);
+}
+
+/* Not every kernel counts rings against the limit. On the others, a filter gives the same error. */
 static bool memlock_limits_rings(void)
 {
 	struct io_uring ring;
@@ -105,9 +115,8 @@ static bool memlock_limits_rings(void)
 
 static void low_memlock_limit_gives_epoll(void **state)
 {
-	if (!memlock_limits_rings())
-		skip();
-	assert_child_says(forbid_locked_memory, WEFT_IO_AUTO,
+	assert_child_says(memlock_limits_rings() ? forbid_locked_memory : refuse_for_lack_of_memory,
+			  WEFT_IO_AUTO,
 			  "weft: using epoll, because io_uring is refused: Cannot allocate memory "
 			  "(the locked-memory limit, ulimit -l, may be too low)\nepoll;epoll;");
 }

@@ -1,0 +1,127 @@
+/* TLS termination, with weft's own transport as the client. */
+#include <weft/transport.h>
+
+#include "net/server_fixture.h"
+
+static char dir[] = "/tmp/weft-server-tls-XXXXXX";
+static struct weft_tls_context *context;
+
+static struct {
+	struct weft_transport transport;
+	struct weft_buf got;
+	int ended;
+} peer;
+
+static void peer_received(void *user, const char *data, size_t len)
+{
+	weft_buf_add(&peer.got, data, len);
+}
+
+static void peer_ended(void *user, int error)
+{
+	peer.ended = error;
+}
+
+static void connect_peer(const char *request)
+{
+	static const struct weft_socket_ops ops = { .received = peer_received,
+						    .ended = peer_ended };
+	union weft_addr addr;
+	int listener = listen_on_loopback(&addr), fd;
+
+	peer.ended = NOT_DONE;
+	assert_int_equal(weft_transport_connect(&peer.transport, io, &addr,
+						weft_tls_client_context(), "localhost", &ops, NULL),
+			 0);
+	spin_until((fd = accept(listener, NULL, NULL)) >= 0);
+	close(listener);
+	assert_int_equal(weft_http_server_adopt(server, fd), 0);
+	weft_buf_puts(weft_transport_output(&peer.transport), request);
+}
+
+static void close_peer(void)
+{
+	weft_transport_close(&peer.transport);
+	weft_buf_free(&peer.got);
+}
+
+static void large_answer_arrives_whole_before_an_orderly_close(void **state)
+{
+	static char body[3000000];
+	struct weft_exchange *exchange;
+
+	start_with((struct weft_http_server_options){ .tls = context });
+	connect_peer(GET "GET / HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n");
+	exchange = next_request();
+	assert_true(exchange->secure);
+	weft_exchange_respond(exchange,
+			      &(struct weft_http_response){ 200, .content.bytes = WEFT_STR("1") });
+	poll_until(done_error == 0 || arrived);
+	weft_exchange_release(exchange);
+
+	memset(body, 'x', sizeof(body));
+	answer_with(next_request(),
+		    (struct weft_http_response){ 200, .content.bytes = { body, sizeof(body) } });
+	poll_until(peer.ended != NOT_DONE);
+	assert_int_equal(peer.ended, 0);
+	assert_int_equal(peer.got.len, strlen(OK(1) "1" OK_CLOSING(3000000)) + sizeof(body));
+	assert_true(!memcmp(peer.got.data + peer.got.len - sizeof(body), body, sizeof(body)));
+	close_peer();
+	poll_until(weft_http_server_connections(server) == 1);
+}
+
+static void client_that_leaves_is_noticed(void **state)
+{
+	struct weft_exchange *exchange;
+
+	start_with((struct weft_http_server_options){ .tls = context });
+	connect_peer(GET);
+	exchange = next_request();
+	close_peer();
+	poll_until(done_error < 0);
+	weft_exchange_release(exchange);
+	assert_int_equal(weft_http_server_connections(server), 1);
+}
+
+static void plain_request_is_not_served(void **state)
+{
+	start_with((struct weft_http_server_options){ .tls = context });
+	send_text(GET);
+	poll_until(!weft_http_server_connections(server));
+	assert_int_equal(requests, 0);
+}
+
+static void handshake_counts_against_the_header_timeout(void **state)
+{
+	start_with(
+		(struct weft_http_server_options){ .tls = context, .header_timeout = WEFT_MSEC });
+	send_text("\x16\x03");
+	expect_end();
+}
+
+static int run_on_dir(const char *program)
+{
+	WEFT_AUTO_BUF struct weft_buf command = {};
+
+	weft_buf_printf(&command, "%s %s", program, dir);
+	return system(weft_buf_cstr(&command));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		server_test(large_answer_arrives_whole_before_an_orderly_close),
+		server_test(client_that_leaves_is_noticed),
+		server_test(plain_request_is_not_served),
+		server_test(handshake_counts_against_the_header_timeout),
+	};
+	WEFT_AUTO_BUF struct weft_buf error = {};
+	int failed;
+
+	assert_true(mkdtemp(dir) && !run_on_dir("tests/support/make-certs") && !chdir(dir));
+	context = weft_tls_server_context("good.pem", "key.pem", &error);
+	assert_true(context && !weft_tls_trust("ca.pem", &error));
+	failed = run_on_each_backend(tests);
+	weft_tls_context_free(context);
+	return failed + run_on_dir("rm -r");
+}
