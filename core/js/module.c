@@ -247,25 +247,25 @@ static JSValue evaluate_builtin(JSContext *ctx, const char *module)
 {
 	char name[NAME_MAX];
 	JS_AUTO JSValue promise = JS_UNDEFINED;
-	JS_AUTO JSValue namespace = JS_UNDEFINED;
+	JS_AUTO JSValue exports = JS_UNDEFINED;
 	JSModuleDef *def;
 
 	snprintf(name, sizeof(name), OURS "%s", module);
 	def = load(ctx, name, NULL);
 	promise = evaluate(ctx, def);
-	namespace = outcome_of(ctx, def, promise);
-	if (JS_IsException(namespace) || remember(ctx, &builtin_namespaces, module, namespace))
+	exports = outcome_of(ctx, def, promise);
+	if (JS_IsException(exports) || remember(ctx, &builtin_namespaces, module, exports))
 		return JS_EXCEPTION;
-	return js_take(&namespace);
+	return js_take(&exports);
 }
 
 JSValue js_builtin(JSContext *ctx, const char *module, const char *name)
 {
-	JS_AUTO JSValue namespace = recall(ctx, &builtin_namespaces, module);
+	JS_AUTO JSValue exports = recall(ctx, &builtin_namespaces, module);
 
-	if (JS_IsUndefined(namespace))
-	namespace = evaluate_builtin(ctx, module);
-	return JS_IsException(namespace) ? JS_EXCEPTION : JS_GetPropertyStr(ctx, namespace, name);
+	if (JS_IsUndefined(exports))
+		exports = evaluate_builtin(ctx, module);
+	return JS_IsException(exports) ? JS_EXCEPTION : JS_GetPropertyStr(ctx, exports, name);
 }
 
 JSValue js_builtin_call(JSContext *ctx, const char *module, const char *name, int argc,
@@ -278,7 +278,7 @@ JSValue js_builtin_call(JSContext *ctx, const char *module, const char *name, in
 }
 
 /* import() evaluates in a task of its own, as if the module had been fetched. */
-struct import {
+struct dynamic_import {
 	struct js_op op;
 	char *name;
 };
@@ -289,18 +289,18 @@ static void run_import(struct js_op *op)
 
 	js_enter(op->ctx, &script, NULL);
 	js_promise_settle(op->ctx, &op->promise,
-			  js_module_import(op->ctx, ((struct import *)op)->name));
+			  js_module_import(op->ctx, ((struct dynamic_import *)op)->name));
 	js_op_end(op);
 	weft_script_clean_up(&script);
 }
 
 static void drop_import(struct js_op *op)
 {
-	js_free(op->ctx, ((struct import *)op)->name);
+	js_free(op->ctx, ((struct dynamic_import *)op)->name);
 }
 
 static const struct js_op_type import_type = {
-	.size = sizeof(struct import),
+	.size = sizeof(struct dynamic_import),
 	.source = WEFT_SOURCE_NETWORK,
 	.run = run_import,
 	.drop = drop_import,
@@ -312,17 +312,17 @@ static void start_import(JSContext *ctx, const char *base, const char *specifier
 	struct js_promise promise = { { JS_GetPropertyStr(ctx, token, "resolve"),
 					JS_GetPropertyStr(ctx, token, "reject") } };
 	char *name = resolve(ctx, base, specifier, NULL);
-	struct import *import = name ? js_op_new(ctx, &import_type) : NULL;
+	struct dynamic_import *pending = name ? js_op_new(ctx, &import_type) : NULL;
 
 	JS_FreeValue(ctx, token);
-	if (!import) {
+	if (!pending) {
 		js_free(ctx, name);
 		js_promise_settle(ctx, &promise, JS_EXCEPTION);
 		return;
 	}
-	import->name = name;
-	import->op.promise = promise;
-	js_op_wake(&import->op);
+	pending->name = name;
+	pending->op.promise = promise;
+	js_op_wake(&pending->op);
 }
 
 void js_modules_setup(struct js_heap *heap)

@@ -47,8 +47,10 @@ static void add_string(JSContext *ctx, JSValue value, struct weft_buf *out)
 		return;
 	if (!JS_IsException(value))
 		text = js_to_usv_string(ctx, value);
-	if (!text.data)
+	if (!text.data) {
 		JS_FreeValue(ctx, JS_GetException(ctx));
+		return;
+	}
 	while (text.len && text.data[text.len - 1] == '\n')
 		text.len--;
 	weft_buf_add_str(out, text);

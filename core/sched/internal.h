@@ -98,6 +98,7 @@ void weft_agent_charge(struct weft_agent *agent, uint64_t now);
 void weft_agent_interrupt(struct weft_agent *agent);
 
 /* lifecycle.c */
+uint64_t weft_unique_number(void);
 void weft_agent_wind_down(struct weft_agent *agent, bool call_back);
 void weft_agent_reap(struct weft_agent *agent);
 

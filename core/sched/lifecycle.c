@@ -19,7 +19,7 @@ const char *weft_agent_kind_name(enum weft_agent_kind kind)
 	return kinds[kind].name;
 }
 
-static uint64_t unique_number(void)
+uint64_t weft_unique_number(void)
 {
 	static uint64_t last;
 
@@ -28,7 +28,7 @@ static uint64_t unique_number(void)
 
 struct weft_cluster weft_cluster_new(bool cross_origin_isolated)
 {
-	return (struct weft_cluster){ unique_number(), cross_origin_isolated };
+	return (struct weft_cluster){ weft_unique_number(), cross_origin_isolated };
 }
 
 static struct weft_cluster cluster_for(const struct weft_agent_config *config)
@@ -53,7 +53,7 @@ static int describe(struct weft_agent *agent, const struct weft_agent_config *co
 	if (kinds[config->kind].joins_creator && !config->creator)
 		return -EINVAL;
 	memset(agent, 0, offsetof(struct weft_agent, root));
-	agent->signifier = unique_number();
+	agent->signifier = weft_unique_number();
 	agent->kind = config->kind;
 	agent->can_block = kinds[config->kind].can_block || config->can_block;
 	agent->cluster = cluster_for(config);

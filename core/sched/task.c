@@ -3,15 +3,6 @@
 
 #define SOURCE_BIT(source) (1U << (source))
 
-void weft_document_set_state(struct weft_document *document, enum weft_document_state state)
-{
-	if (document->state == WEFT_DOCUMENT_EVICTED)
-		return;
-	document->state = state;
-	if (state != WEFT_DOCUMENT_FROZEN)
-		weft_agent_wake(document->agent);
-}
-
 /* The worst state of a document and its ancestors. */
 static enum weft_document_state state_of(const struct weft_document *document)
 {
@@ -20,6 +11,39 @@ static enum weft_document_state state_of(const struct weft_document *document)
 	for (; document; document = document->parent)
 		state = max(state, document->state);
 	return state;
+}
+
+static void evict_ops_of(struct weft_activity *activity)
+{
+	struct weft_op *op;
+
+	weft_list_for_each(op, &activity->ops, link) {
+		if (state_of(op->task.document) == WEFT_DOCUMENT_EVICTED) {
+			weft_op_wake(op);
+			weft_op_hold(op, false);
+		}
+	}
+}
+
+/* Their tasks are posted, so that they are discarded now and not when they would have come. */
+static void evict_ops(struct weft_agent *agent)
+{
+	struct weft_activity *activity;
+
+	evict_ops_of(&agent->root.own);
+	weft_list_for_each(activity, &agent->activities, link)
+		evict_ops_of(activity);
+}
+
+void weft_document_set_state(struct weft_document *document, enum weft_document_state state)
+{
+	if (document->state == WEFT_DOCUMENT_EVICTED)
+		return;
+	document->state = state;
+	if (state == WEFT_DOCUMENT_EVICTED)
+		evict_ops(document->agent);
+	if (state != WEFT_DOCUMENT_FROZEN)
+		weft_agent_wake(document->agent);
 }
 
 static struct weft_scope *scope_for(struct weft_agent *agent, const struct weft_task *task)

@@ -83,6 +83,7 @@ struct weft_policy;
  * struct weft_realm - a realm with its settings; the engine keeps the global and the module map
  * @document: optional; the one that its tasks belong to
  * @base_url: the API base URL
+ * @origin:   see <weft/site.h>; NULL for a local file
  * @policy:   where it may connect; NULL for anywhere
  * @isolated: its cross-origin isolated capability
  */

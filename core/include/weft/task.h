@@ -16,13 +16,14 @@ enum weft_document_state {
 	WEFT_DOCUMENT_EVICTED, /* its tasks are discarded; this is final */
 };
 
-/* It must outlive its tasks and its children, which are of the same agent. */
+/* It must outlive its tasks and its children, which are on the same thread. */
 struct weft_document {
 	struct weft_agent *agent;
 	struct weft_document *parent;
 	enum weft_document_state state;
 };
 
+/* Only its own agent is told: set the state of a child in another agent again afterwards. */
 void weft_document_set_state(struct weft_document *document, enum weft_document_state state);
 
 /**
