@@ -40,12 +40,27 @@ static inline void web_callback_mark(JSRuntime *rt, const struct web_callback *c
 		mark(rt, (JSGCObjectHeader *)callback->incumbent);
 }
 
-/** web_callback_call() - js_call() of @function, which is @callback's value or a method of it */
+/**
+ * web_callback_call() - js_callback() of @function, which is @callback's value or a method of it
+ *
+ * Return: what it returned, or undefined if it threw.
+ */
 static inline JSValue web_callback_call(JSContext *ctx, const struct web_callback *callback,
 					JSValueConst function, JSValueConst self, int argc,
 					JSValueConst *argv)
 {
-	return js_call(ctx, function, self, argc, argv);
+	struct weft_script script;
+	JSValue result;
+
+	ctx = JS_GetObjectRealm(ctx, function);
+	js_enter(ctx, &script, &js_realm(callback->incumbent)->settings);
+	result = JS_Call(ctx, function, self, argc, argv);
+	if (JS_IsException(result)) {
+		js_report_exception(ctx);
+		result = JS_UNDEFINED;
+	}
+	weft_script_clean_up(&script);
+	return result;
 }
 
 #endif

@@ -133,7 +133,8 @@ static inline JSValue web_transfer_option(JSContext *ctx, JSValueConst options)
 static inline int web_check_depth(JSContext *ctx, unsigned int depth)
 {
 	/* Script that has recursed far may have left too little of the stack. */
-	bool room = (char *)__builtin_frame_address(0) > (char *)js_agent_self()->stack_limit;
+	size_t left = (char *)__builtin_frame_address(0) - (char *)js_agent_self()->stack_limit;
+	bool room = left > 128 * KIB;
 
 	if (likely(depth < WEB_CLONE_MAX_DEPTH && room))
 		return 0;

@@ -115,7 +115,7 @@ static JSValue run_source(JSContext *ctx, JSValueConst source)
 
 	if (!text.data)
 		return JS_EXCEPTION;
-	weft_script_prepare(&script, &js_realm(ctx)->settings, NULL);
+	js_enter(ctx, &script, NULL);
 	result = JS_Eval(ctx, text.data, text.len, "<timer>", JS_EVAL_TYPE_GLOBAL);
 	if (JS_IsException(result))
 		js_report_exception(ctx);
