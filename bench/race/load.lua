@@ -4,15 +4,13 @@ function init(args)
   for i = 1, tonumber(args[1]) do
     requests[i] = wrk.format(nil, nil, { Host = "t" .. (i - 1) .. ".localhost" })
   end
+  wrk.headers.Host = "t0.localhost"
   -- wrk calls no Lua for each request unless this function exists.
   if #requests > 1 then
     request = function()
       last = last % #requests + 1
       return requests[last]
     end
-  else
-    request = nil
-    wrk.request = function() return requests[1] end
   end
 end
 

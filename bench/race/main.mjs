@@ -88,7 +88,7 @@ async function main() {
   }
   const drawn = tables.filter(({ title, unit }) => values.chart?.some((word) => `${title} ${unit}`.includes(word)) ?? true);
   fs.writeFileSync(path.join(RESULTS, "chart.svg"), drawChart(drawn, footnote));
-  console.log(`${footnote}\nThe JSON and chart.svg are in ${path.relative("", RESULTS)}.`);
+  console.log(`\n${footnote}\nThe JSON and chart.svg are in ${path.relative("", RESULTS)}.`);
 }
 
 await main().catch((error) => {

@@ -42,8 +42,9 @@ export async function race({ rounds }, labels, measure) {
         if (Number.isNaN(value)) continue;
         const key = heading.title + heading.unit;
         const table = tables.get(key) ?? { ...heading, rows: [] };
+        tables.set(key, table);
         const row = table.rows.find((one) => one.label === label) ?? { label, median: value, samples: [] };
-        if (!row.samples.length) tables.set(key, table), table.rows.push(row);
+        if (!row.samples.length) table.rows.push(row);
         row.samples.push(value);
         row.median = median(row.samples);
       }

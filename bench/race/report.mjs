@@ -21,5 +21,5 @@ export function formatTable(table) {
   const widths = cells[0].map((_, i) => Math.max(...cells.map((row) => row[i].length)));
   cells.splice(1, 0, widths.map((width, i) => (i ? ":" : "-").padStart(width, "-")));
   const lines = cells.map((row) => row.map((cell, i) => (i ? cell.padStart(widths[i]) : cell.padEnd(widths[i]))));
-  return `${table.title} (${caption(table)})\n\n${lines.map((row) => `| ${row.join(" | ")} |\n`).join("")}`;
+  return `${table.title} (${caption(table)})\n\n${lines.map((row) => `| ${row.join(" | ")} |`).join("\n")}`;
 }

@@ -1,41 +1,45 @@
 /* What a request must be beyond well-formed: one host, one framing, and a target that we serve. */
 #include "net/server.h"
 
-static bool is_digit(char c)
+enum {
+	IN_NAME = 1,
+	IN_IPV6 = 2,
+	IN_PORT = 4
+};
+
+static const uint8_t allowed[256] = {
+	['0' ... '9'] = IN_NAME | IN_IPV6 | IN_PORT,
+	['a' ... 'f'] = IN_NAME | IN_IPV6,
+	['A' ... 'F'] = IN_NAME | IN_IPV6,
+	['.'] = IN_NAME | IN_IPV6,
+	['g' ... 'z'] = IN_NAME,
+	['G' ... 'Z'] = IN_NAME,
+	['-'] = IN_NAME,
+	['_'] = IN_NAME,
+	['~'] = IN_NAME,
+	[':'] = IN_IPV6,
+};
+
+static const char *skip(const char *p, int where)
 {
-	return c >= '0' && c <= '9';
+	while (allowed[(uint8_t)*p] & where)
+		p++;
+	return p;
 }
 
-static bool is_name_char(char c)
-{
-	return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || is_digit(c) || c == '.' || c == '-' ||
-	       c == '_' || c == '~';
-}
-
-static bool is_ipv6_char(char c)
-{
-	return ((c | 0x20) >= 'a' && (c | 0x20) <= 'f') || is_digit(c) || c == ':' || c == '.';
-}
-
+/* In a head, @text is always followed by a space, a slash or the like, which ends each scan. */
 static bool is_authority(struct weft_str text)
 {
-	const char *p = text.data, *end = p + text.len;
-	unsigned int port = 0;
+	const char *p = text.data, *end = p + text.len, *port;
 
-	if (p < end && *p == '[') {
-		for (p++; p < end && is_ipv6_char(*p);)
-			p++;
-		if (p == end || *p++ != ']')
-			return false;
-	} else {
-		while (p < end && is_name_char(*p))
-			p++;
-	}
-	if (p == text.data || (p < end && *p++ != ':'))
+	p = *p == '[' ? skip(p + 1, IN_IPV6) : skip(p, IN_NAME);
+	if (p == text.data || (*text.data == '[' && *p++ != ']'))
 		return false;
-	for (; p < end && is_digit(*p) && port <= UINT16_MAX; p++)
-		port = port * 10 + (*p - '0');
-	return p == end && port <= UINT16_MAX;
+	if (*p != ':')
+		return p == end;
+	port = p + 1;
+	return skip(port, IN_PORT) == end &&
+	       (end - port < 5 || (end - port == 5 && memcmp(port, "65535", 5) <= 0));
 }
 
 static bool skip_prefix(struct weft_str *text, struct weft_str prefix)
