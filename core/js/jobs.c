@@ -1,6 +1,6 @@
 #include "js/jobs.h"
 
-#include "js/bind.h"
+#include "js/internal.h"
 
 /* The engine reads the running code's owner straight from the top scope. */
 _Static_assert(offsetof(struct weft_scope, id) == offsetof(JSJobOwner, scope), "owner");
@@ -9,70 +9,82 @@ _Static_assert(offsetof(struct weft_scope, activity) == offsetof(JSJobOwner, act
 /* A FinalizationRegistry's callback, which is a task and not a microtask. */
 struct cleanup {
 	struct weft_task task;
-	JSJob *job;
+	JSJob job;
 };
 
 static void out_of_memory(JSContext *ctx)
 {
-	struct js_heap *heap = JS_GetRuntimeOpaque(JS_GetRuntime(ctx));
+	struct js_heap *heap = js_heap_of(ctx);
 
 	/* A sandbox that is over its own limit has been stopped by its ledger. */
 	if (heap == &heap->agent->heap)
 		weft_agent_kill(&heap->agent->agent, WEFT_END_MEMORY);
 }
 
-/* No checkpoint follows: the caller is draining already, or is a task. */
-static void run(JSJob *job, weft_id activity)
+static JSRuntime *runtime_of(JSJob job)
 {
-	struct js_agent *agent = js_agent_self();
-	struct js_heap *outer_heap = agent->current_heap;
+	JSContext *incumbent;
+
+	return JS_GetRuntime(JS_GetJobRealm(job, &incumbent));
+}
+
+/* No checkpoint follows: the caller is draining already, or is a task. */
+static void run(JSJob job, weft_id activity)
+{
+	JSContext *incumbent, *ctx = JS_GetJobRealm(job, &incumbent);
+	struct js_realm *realm = js_realm(ctx);
+	struct js_heap *heap = realm->heap, *outer_heap = heap->agent->current_heap;
 	struct weft_scope *scope = weft_scope_top;
 	weft_id outer_activity = scope->activity;
-	JSContext *ctx = JS_GetJobRealm(job);
 	struct weft_script script;
-	JSValue result;
 
-	agent->current_heap = js_realm(ctx)->heap;
+	heap->agent->current_heap = heap;
 	scope->activity = activity;
-	weft_script_prepare(&script, &js_realm(ctx)->settings, NULL);
-	script.mark = JS_GetStackMark(JS_GetRuntime(ctx));
-	result = JS_RunJob(job);
-	if (JS_IsException(result))
+	weft_script_prepare(&script, &realm->settings,
+			    &(incumbent == ctx ? realm : js_realm(incumbent))->settings);
+	script.mark = JS_GetStackMark(heap->rt);
+	if (unlikely(JS_RunJob(ctx, job)))
 		js_report_exception(ctx);
-	JS_FreeValue(ctx, result);
 	scope->script = script.outer;
 	scope->activity = outer_activity;
-	JS_FreeJob(job);
-	agent->current_heap = outer_heap;
+	JS_FreeJob(heap->rt, job);
+	heap->agent->current_heap = outer_heap;
 }
 
-static void run_job(const struct weft_job *job)
+static JSJob job_in(const struct weft_job *entry)
 {
-	run(job->data[0].ptr, job->data[1].u64);
+	return (JSJob){ entry->data[0].u64, entry->data[1].u64 };
 }
 
-static void discard_job(const struct weft_job *job)
+static void run_job(const struct weft_job *entry)
 {
-	JS_FreeJob(job->data[0].ptr);
+	run(job_in(entry), entry->data[2].u64);
 }
 
-static void enqueue(JSContext *ctx, JSJob *job, JSJobOwner owner)
+static void discard_job(const struct weft_job *entry)
+{
+	JS_FreeJob(runtime_of(job_in(entry)), job_in(entry));
+}
+
+static void enqueue(JSContext *ctx, JSJobOwner owner, JSJob job)
 {
 	static const struct weft_job_ops ops = { run_job, discard_job };
-	struct weft_job entry = { &ops, { { .ptr = job }, { .u64 = owner.activity } } };
+	struct weft_job entry = {
+		&ops, { { .u64 = job.what }, { .u64 = job.value }, { .u64 = owner.activity } }
+	};
 
-	if (!job)
+	if (unlikely(!job.what))
 		out_of_memory(ctx);
-	else if (weft_job_enqueue_in(owner.scope, entry))
+	else if (unlikely(weft_job_enqueue_in(owner.scope, entry)))
 		weft_agent_kill(weft_agent_self, WEFT_END_MEMORY);
 }
 
-static JSJob *take_cleanup(struct weft_task *task)
+static JSJob take_cleanup(struct weft_task *task)
 {
 	struct cleanup *cleanup = container_of(task, struct cleanup, task);
-	JSJob *job = cleanup->job;
+	JSJob job = cleanup->job;
 
-	js_free(JS_GetJobRealm(job), cleanup);
+	js_free_rt(runtime_of(job), cleanup);
 	return job;
 }
 
@@ -83,12 +95,15 @@ static void run_cleanup(struct weft_task *task)
 
 static void discard_cleanup(struct weft_task *task)
 {
-	JS_FreeJob(take_cleanup(task));
+	JSJob job = take_cleanup(task);
+
+	JS_FreeJob(runtime_of(job), job);
 }
 
-static void enqueue_cleanup(JSContext *ctx, JSJob *job, JSJobOwner owner)
+static void enqueue_cleanup(JSContext *ctx, JSJobOwner owner, JSJob job)
 {
-	struct cleanup *cleanup = job ? js_malloc_rt(JS_GetRuntime(ctx), sizeof(*cleanup)) : NULL;
+	struct cleanup *cleanup =
+		job.what ? js_malloc_rt(JS_GetRuntime(ctx), sizeof(*cleanup)) : NULL;
 
 	if (!cleanup) {
 		out_of_memory(ctx);
@@ -108,14 +123,10 @@ void js_jobs_setup(struct js_heap *heap)
 	JS_SetJobHooks(heap->rt, &hooks, (const JSJobOwner *const *)&weft_scope_top);
 }
 
-static JSValue call_function(JSContext *ctx, int argc, JSValueConst *argv)
-{
-	return JS_Call(ctx, argv[0], JS_UNDEFINED, 0, NULL);
-}
-
 int js_microtask_enqueue(JSContext *ctx, JSValueConst function)
 {
-	return JS_EnqueueJob(JS_GetObjectRealm(ctx, function), call_function, 1, &function);
+	JS_EnqueueCall(ctx, function);
+	return 0;
 }
 
 static JSValue queue_microtask(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

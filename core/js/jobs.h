@@ -10,7 +10,7 @@ void js_jobs_setup(struct js_heap *heap);
 /**
  * js_microtask_enqueue() - call @function with no arguments in a microtask of the current scope
  *
- * Return: 0, or -1 if it threw, in which case the agent has been killed for want of memory.
+ * Return: 0. If the ring cannot grow, the agent is killed for want of memory.
  */
 int js_microtask_enqueue(JSContext *ctx, JSValueConst function);
 

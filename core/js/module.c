@@ -162,7 +162,7 @@ static JSModuleDef *load_ours(JSContext *ctx, const char *name)
 	if (module->bytecode)
 		return definition_of(ctx,
 				     JS_ReadObject(ctx, module->bytecode, module->bytecode_size,
-						   JS_READ_OBJ_BYTECODE));
+						   JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY));
 	def = JS_NewCModule(ctx, name, init_native);
 	if (!def || JS_AddModuleExportList(ctx, def, module->exports, module->export_count))
 		return NULL;

@@ -15,17 +15,6 @@ static void fail(JSContext *ctx)
 	exit(1);
 }
 
-static int init_nothing(JSContext *ctx, JSModuleDef *module)
-{
-	return 0;
-}
-
-/* Imports are linked at run time. */
-static JSModuleDef *load_nothing(JSContext *ctx, const char *name, void *opaque)
-{
-	return JS_NewCModule(ctx, name, init_nothing);
-}
-
 int main(int argc, char **argv)
 {
 	static JSContext *ctx;
@@ -49,13 +38,13 @@ int main(int argc, char **argv)
 	snprintf(name, sizeof(name), "weft:%s", argv[1] + strlen(ROOT));
 
 	ctx = JS_NewContext(JS_NewRuntime());
-	JS_SetModuleLoaderFunc(JS_GetRuntime(ctx), NULL, load_nothing, NULL);
 	module = JS_Eval(ctx, source, strlen(source), name,
 			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (JS_IsException(module))
 		fail(ctx);
 	bytes = JS_WriteObject(ctx, &size, module,
-			       JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_STRIP_SOURCE);
+			       JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_LAZY |
+				       JS_WRITE_OBJ_STRIP_SOURCE);
 	if (!bytes)
 		fail(ctx);
 
