@@ -5,7 +5,7 @@ const kernels = {
     let inside = 0;
     for (let y = -1; y < 1; y += 0.005) {
       for (let x = -2; x < 1; x += 0.005) {
-        let [re, im, steps] = [0, 0, 0];
+        let re = 0, im = 0, steps = 0;
         for (; steps < 100 && re * re + im * im < 4; steps++) {
           const next = re * re - im * im + x;
           im = 2 * re * im + y;

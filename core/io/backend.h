@@ -118,7 +118,9 @@ static inline struct weft_handle *weft_handle_pop(struct weft_list *list)
 	if (weft_list_empty(list))
 		return NULL;
 	handle = weft_list_first(list, struct weft_handle, changed);
-	weft_list_del(&handle->changed);
+	list->next = handle->changed.next;
+	list->next->prev = list;
+	weft_list_init(&handle->changed);
 	return handle;
 }
 

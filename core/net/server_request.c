@@ -44,7 +44,8 @@ static bool is_authority(struct weft_str text)
 
 static bool skip_prefix(struct weft_str *text, struct weft_str prefix)
 {
-	if (text->len < prefix.len || strncasecmp(text->data, prefix.data, prefix.len))
+	if (text->len < prefix.len ||
+	    !weft_str_iequal((struct weft_str){ text->data, prefix.len }, prefix))
 		return false;
 	text->data += prefix.len;
 	text->len -= prefix.len;
