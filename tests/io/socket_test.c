@@ -191,7 +191,7 @@ static void bytes_arrive_whole_and_in_order(void **state)
 	weft_socket_pause(near.socket, false);
 	weft_socket_pause(far.socket, false);
 	poll_until(near.got.len == all.len);
-	assert_true(!memcmp(near.got.data, all.data, all.len));
+	assert_true(weft_str_equal(weft_buf_str(&near.got), weft_buf_str(&all)));
 	close_end(&near);
 	close_end(&far);
 }
