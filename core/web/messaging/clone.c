@@ -35,6 +35,7 @@ void web_clones_free(struct web_clone *list)
 		list = clone_empty(clone, clone->next);
 		if (clone->data != clone->inline_data)
 			free(clone->data);
+		weft_buf_free(&clone->address);
 		free(clone);
 	}
 }
@@ -118,7 +119,8 @@ struct web_clone *web_clone_copy(const struct web_clone *clone)
 		weft_buf_add_str(&copy->attachments, weft_buf_str(&clone->attachments));
 	for (size_t i = 0; i < web_attachment_count(copy); i++)
 		js_shared_get(web_attachment(copy, i)->ptr);
-	if (!copy->data || copy->attachments.failed) {
+	weft_buf_add_str(&copy->address, weft_buf_str(&clone->address));
+	if (!copy->data || copy->attachments.failed || copy->address.failed) {
 		web_clone_free(copy);
 		return NULL;
 	}
@@ -127,6 +129,7 @@ struct web_clone *web_clone_copy(const struct web_clone *clone)
 	copy->charge = clone->charge;
 	copy->cluster = clone->cluster;
 	copy->sequence = clone->sequence;
+	copy->sender = clone->sender;
 	return copy;
 }
 
