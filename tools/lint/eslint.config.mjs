@@ -32,5 +32,5 @@ export default [
     languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } },
     rules: { "no-unused-vars": ["error", { varsIgnorePattern: "^[A-Z]" }] },
   },
-  { files: ["tests/ordering/scopes/globals-*.js"], languageOptions: { globals: { state: "readonly" } } },
+  { files: ["tests/ordering/scopes/*.js"], languageOptions: { globals: { state: "readonly", registry: "readonly" } } },
 ];

@@ -1,0 +1,105 @@
+#include <errno.h>
+#include <weft/buf.h>
+
+#include "lib/compiler.h"
+#include "lib/handle.h"
+#include "test.h"
+
+static int refusals;
+static struct weft_resource *released[4];
+static int release_count;
+
+static void count_refusal(struct weft_ledger *ledger)
+{
+	refusals++;
+}
+
+static void note_release(struct weft_resource *resource)
+{
+	released[release_count++] = resource;
+}
+
+static void limit_refuses_and_keeps_what_was_there(void **state)
+{
+	struct weft_ledger ledger;
+	char *block;
+
+	weft_ledger_init(&ledger, NULL, 4096);
+	ledger.exceeded = count_refusal;
+	block = weft_ledger_zalloc(&ledger, 1000);
+	block[999] = 'x';
+	assert_null(weft_ledger_realloc(&ledger, block, 5000));
+	assert_null(weft_ledger_alloc(&ledger, SIZE_MAX));
+	assert_int_equal(weft_ledger_charge(&ledger, 4000), -ENOMEM);
+	assert_int_equal(refusals, 3);
+	block = weft_ledger_realloc(&ledger, block, 2000);
+	assert_int_equal(block[999], 'x');
+	weft_ledger_free(&ledger, block);
+	assert_int_equal(ledger.used, 0);
+}
+
+static void release_takes_resources_newest_first_and_child_ledgers(void **state)
+{
+	struct weft_resource first, disowned, in_child;
+	struct weft_ledger parent, child;
+
+	weft_ledger_init(&parent, NULL, 8192);
+	weft_ledger_own(&parent, &first, note_release);
+	weft_ledger_own(&parent, &disowned, note_release);
+	weft_ledger_disown(&disowned);
+	weft_ledger_init(&child, &parent, SIZE_MAX);
+	weft_ledger_own(&child, &in_child, note_release);
+	assert_non_null(weft_ledger_alloc(&child, 5000));
+	assert_null(weft_ledger_alloc(&child, 5000));
+	assert_int_equal(parent.used, child.used);
+
+	weft_ledger_release(&parent);
+	assert_int_equal(release_count, 2);
+	assert_ptr_equal(released[0], &in_child);
+	assert_ptr_equal(released[1], &first);
+	assert_int_equal(parent.used, 0);
+}
+
+static void buffer_remembers_a_failed_append(void **state)
+{
+	struct weft_ledger ledger;
+	struct weft_buf buf = { .ledger = &ledger };
+
+	weft_ledger_init(&ledger, NULL, 1024);
+	weft_buf_printf(&buf, "%s %d", "kept", 1);
+	assert_string_equal(weft_buf_cstr(&buf), "kept 1");
+	weft_buf_printf(&buf, "%2000s", "");
+	weft_buf_putc(&buf, '!');
+	assert_true(buf.failed);
+	assert_int_equal(buf.len, 6);
+	assert_null(weft_buf_cstr(&buf));
+	weft_buf_free(&buf);
+	assert_int_equal(ledger.used, 0);
+}
+
+static void handle_whose_serial_has_run_out_is_retired(void **state)
+{
+	static struct weft_handles table = { .serial_floor = UINT32_MAX - 2 };
+	uint64_t ids[4];
+
+	for (int i = 0; i < 4; i++) {
+		ids[i] = weft_handle_add(&table, &ids[i]);
+		for (int j = 0; j < i; j++)
+			assert_null(weft_handle_find(&table, ids[j]));
+		assert_ptr_equal(weft_handle_find(&table, ids[i]), &ids[i]);
+		weft_handle_remove(&table, ids[i]);
+	}
+	assert_int_equal(table.count, 2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(limit_refuses_and_keeps_what_was_there),
+		cmocka_unit_test(release_takes_resources_newest_first_and_child_ledgers),
+		cmocka_unit_test(buffer_remembers_a_failed_append),
+		cmocka_unit_test(handle_whose_serial_has_run_out_is_retired),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
