@@ -61,7 +61,6 @@ JSAtom web_event_type_atom(JSContext *ctx, enum web_event_type type)
 		[WEB_ERROR] = "error",
 		[WEB_MESSAGE] = "message",
 		[WEB_MESSAGEERROR] = "messageerror",
-		[WEB_PRIORITYCHANGE] = "prioritychange",
 		[WEB_REJECTIONHANDLED] = "rejectionhandled",
 		[WEB_UNHANDLEDREJECTION] = "unhandledrejection",
 	};

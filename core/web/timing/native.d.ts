@@ -20,4 +20,6 @@ declare module "native:tasks" {
   export function frameTask(steps: Steps): Task;
   /** Harmless if it has run. */
   export function cancelTask(task: Task | undefined): void;
+  /** reportError() */
+  export function report(error: unknown): void;
 }

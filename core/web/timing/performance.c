@@ -12,7 +12,7 @@ struct performance {
 
 extern struct js_class web_performance_class;
 
-/* True once the realm has observed long tasks. */
+/* True once the realm has loaded its timeline: until then, its long tasks cost it nothing. */
 JS_SLOT(wants_long_tasks);
 
 static JSValue performance_now(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
