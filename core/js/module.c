@@ -306,15 +306,12 @@ static const struct js_op_type import_type = {
 	.drop = drop_import,
 };
 
-static void start_import(JSContext *ctx, const char *base, const char *specifier, JSValue token,
-			 JSValueConst attributes, void *opaque)
+static void queue_import(JSContext *ctx, const char *base, const char *specifier,
+			 struct js_promise promise)
 {
-	struct js_promise promise = { { JS_GetPropertyStr(ctx, token, "resolve"),
-					JS_GetPropertyStr(ctx, token, "reject") } };
 	char *name = resolve(ctx, base, specifier, NULL);
 	struct dynamic_import *pending = name ? js_op_new(ctx, &import_type) : NULL;
 
-	JS_FreeValue(ctx, token);
 	if (!pending) {
 		js_free(ctx, name);
 		js_promise_settle(ctx, &promise, JS_EXCEPTION);
@@ -323,6 +320,26 @@ static void start_import(JSContext *ctx, const char *base, const char *specifier
 	pending->name = name;
 	pending->op.promise = promise;
 	js_op_wake(&pending->op);
+}
+
+JSValue js_module_import_from(JSContext *ctx, const char *base, const char *specifier)
+{
+	struct js_promise promise;
+	JSValue result = js_promise_new(ctx, &promise);
+
+	if (!JS_IsException(result))
+		queue_import(ctx, base, specifier, promise);
+	return result;
+}
+
+static void start_import(JSContext *ctx, const char *base, const char *specifier, JSValue token,
+			 JSValueConst attributes, void *opaque)
+{
+	struct js_promise promise = { { JS_GetPropertyStr(ctx, token, "resolve"),
+					JS_GetPropertyStr(ctx, token, "reject") } };
+
+	JS_FreeValue(ctx, token);
+	queue_import(ctx, base, specifier, promise);
 }
 
 void js_modules_setup(struct js_heap *heap)

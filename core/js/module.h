@@ -53,7 +53,10 @@ JSValue js_builtin_call(JSContext *ctx, const char *module, const char *name, in
  */
 JSValue js_module_import(JSContext *ctx, const char *path);
 
-/** js_script_run() - the same for a classic script. Return: its completion value. */
+/** js_module_import_from() - what import(@specifier) does in the module named @base */
+JSValue js_module_import_from(JSContext *ctx, const char *base, const char *specifier);
+
+/** js_script_run() - js_module_import() for a classic script. Return: its completion value. */
 JSValue js_script_run(JSContext *ctx, const char *path);
 
 /** js_module_load_file() - read and compile a module; the default for &js_realm_ops.load */
