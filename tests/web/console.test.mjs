@@ -42,6 +42,7 @@ test("getters and proxy traps are not called", (t) => checkLogs(t, [
 
 test("Web objects show their state", (t) => checkLogs(t, [
   ["new Headers({ a: '1' }), new URLSearchParams('b=2')", "Headers { 'a' => '1' } URLSearchParams { 'b' => '2' }"],
+  ["new Response(null, { status: 204 }).headers", "Headers {}"],
   ["new AbortController()", "AbortController { signal: AbortSignal { aborted: false, reason: undefined } }"],
 ]));
 
@@ -49,8 +50,9 @@ test("depth and size are limited", async (t) => {
   await checkLogs(t, [["[[[[[[1]]]]]], new Array(2 ** 32 - 1)", "[ [ [ [ [ [Array] ] ] ] ] ] [ <4294967295 empty items> ]"]]);
   const { stdout } = await runSource(t, `
     console.log(new Uint8Array(1e7), ["x".repeat(1e6)]);
-    console.log([1, 2, 3, 4, 5].reduce((inner) => Array(100).fill(inner), {}).length, new Request("http://a.example/b"));`);
-  assert.match(stdout, /\.\.\. 9999900 more items\n\] \[\n {2}'x{10000}'\.\.\. 990000 more characters\n\]\n100 Request \{\n.*url: 'http:\/\/a.example\/b'/s);
+    console.log([1, 2, 3, 4].reduce((inner) => Array(100).fill(inner), {}));`);
+  assert.match(stdout, /\.\.\. 9999900 more items\n\] \[\n {2}'x{10000}'\.\.\. 990000 more characters\n\]\n\[\n/);
+  assert(stdout.length < 1e6, "there is no limit on the number of objects");
 });
 
 test("groups, counts, timers, tables, assertions and traces", async (t) => {

@@ -62,13 +62,13 @@ test("a posted task settles with its callback, or with its signal's reason", asy
   await assert.rejects(scheduler.postTask(() => {}, { priority: "soon" }), /TypeError: 'soon'/);
 });
 
-test("a continuation inherits its task's priority and signal", async () => {
+test("a continuation inherits its task's priority and signal, across any await", async () => {
   const controller = new TaskController({ priority: "background" });
   const log = [];
   const task = scheduler.postTask(async () => {
     for (const round of [1, 2]) {
+      await sleep(1);
       scheduler.postTask(() => log.push(`visible ${round}`));
-      await null;
       await scheduler.yield();
       log.push(`continued ${round}`);
     }
@@ -77,6 +77,8 @@ test("a continuation inherits its task's priority and signal", async () => {
   }, { signal: controller.signal });
   await assert.rejects(task, "AbortError");
   assert.equal(log, ["visible 1", "continued 1", "visible 2", "continued 2"]);
+  // What merely awaited the task inherits nothing.
+  await scheduler.yield();
 });
 
 test("an idle callback waits for other tasks, unless it times out", async () => {

@@ -20,6 +20,9 @@ declare module "native:tasks" {
   export function frameTask(steps: Steps): Task;
   /** Harmless if it has run. */
   export function cancelTask(task: Task | undefined): void;
+  /** Marks the rest of this task with a 32-bit number, and so the promise reactions that it registers. */
+  export function setLabel(label: number): void;
+  export function getLabel(): number | undefined;
   /** reportError() */
   export function report(error: unknown): void;
 }

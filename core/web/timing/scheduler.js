@@ -1,7 +1,7 @@
 // Prioritized Task Scheduling. The event loop sees one task source; each of its turns runs
 // whichever posted task is the most urgent by then.
 import { addAlgorithm, isSignal, removeAlgorithm } from "native:abort";
-import { cancelTask, postedTask, timerTask } from "native:tasks";
+import { cancelTask, getLabel, postedTask, setLabel, timerTask } from "native:tasks";
 import { INTERNAL, checkCallback, checkInternal, defineInterfaces, toDictionary } from "./idl.js";
 
 const PRIORITIES = ["user-blocking", "user-visible", "background"];
@@ -17,7 +17,7 @@ const DEFAULT_PRIORITY = "user-visible";
  * @property {unknown} [handler]
  *
  * What a continuation inherits.
- * @typedef {{ source: Source, signal?: AbortSignal }} State
+ * @typedef {{ source: Source, signal?: AbortSignal, label: number, holds: number }} State
  *
  * @typedef {object} Posted
  * @property {State} state
@@ -34,8 +34,34 @@ const sources = new WeakMap();
 const queues = Array.from({ length: 2 * PRIORITIES.length }, () => new Set());
 let nextOrder = 0;
 
-/** That of the posted task that is running, through its checkpoint. @type {State | undefined} */
-let current;
+/**
+ * A posted task's code carries a label across each `await`. The low two bits are its priority. The
+ * rest finds its state, if that has a signal, for as long as the task may go on.
+ * @type {Map<number, State>}
+ */
+const labelled = new Map();
+let lastLabel = 0;
+
+/** @param {State} state */
+function hold(state) {
+  if (!state.signal || state.holds++) return;
+  state.label ||= lastLabel = (lastLabel % (2 ** 30 - 1)) + 1;
+  labelled.set(state.label, state);
+}
+
+/** @param {State} state */
+function release(state) {
+  if (state.signal && !--state.holds) labelled.delete(state.label);
+}
+
+/** @param {string} priority @returns {State} */
+const fixedState = (priority) => ({ source: { priority }, label: 0, holds: 0 });
+
+function inheritedState() {
+  const label = getLabel();
+  if (label === undefined) return fixedState(DEFAULT_PRIORITY);
+  return labelled.get(label >>> 2) ?? fixedState(PRIORITIES[label & 3]);
+}
 
 /** @param {unknown} value */
 function toPriority(value) {
@@ -75,16 +101,19 @@ function reorder() {
  * @param {Posted} task
  */
 function askForTurn(task) {
-  let ran = false;
+  /** @type {State | undefined} */
+  let running;
   postedTask(() => {
-    current = undefined;
-    if (ran || !task.queue) return false;
+    if (running) return release(running);
+    if (!task.queue) return false;
     const [next] = /** @type {Set<Posted>} */ (queues.find((queue) => queue.size));
     remove(next);
     if (next !== task) askForTurn(task);
-    current = next.state;
+    running = next.state;
+    hold(running);
+    setLabel(4 * running.label + PRIORITIES.indexOf(running.source.priority));
     next.steps();
-    return (ran = true);
+    return true;
   });
 }
 
@@ -102,7 +131,13 @@ function schedule(state, callback, delay) {
     };
     const steps = () => {
       try {
-        resolve(callback?.());
+        const result = callback?.();
+        if (signal && result instanceof Promise) {
+          const settled = () => release(state);
+          hold(state);
+          result.then(settled, settled);
+        }
+        resolve(result);
       } catch (error) {
         reject(error);
       }
@@ -143,14 +178,15 @@ export class Scheduler {
       const { delay, priority, signal } = toDictionary(options, "postTask's options");
       if (signal !== undefined && !isSignal(signal)) throw new TypeError("postTask: 'signal' is not an AbortSignal");
       const source = priority === undefined ? signal && sources.get(signal) : { priority: toPriority(priority) };
-      return schedule({ source: source ?? { priority: DEFAULT_PRIORITY }, signal }, callback, toDelay(delay));
+      const state = { source: source ?? { priority: DEFAULT_PRIORITY }, signal, label: 0, holds: 0 };
+      return schedule(state, callback, toDelay(delay));
     } catch (error) {
       return Promise.reject(error);
     }
   }
 
   yield() {
-    return schedule(current ?? { source: { priority: DEFAULT_PRIORITY } }, undefined, 0);
+    return schedule(inheritedState(), undefined, 0);
   }
 
   /** As on workerd. @param {unknown} delay @param {unknown} [options] */

@@ -91,7 +91,32 @@ static JSValue task_report(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	return JS_UNDEFINED;
 }
 
+/*
+ * The engine carries the running activity's identifier from each `await` to its continuation. A
+ * label is an identifier in a slot that no activity has, so operations still go to the task's own.
+ */
+#define LABEL_SLOT UINT32_MAX
+
+static JSValue set_label(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	uint32_t label;
+
+	if (JS_ToUint32(ctx, &label, argv[0]))
+		return JS_EXCEPTION;
+	weft_scope_current()->activity = (weft_id)label << 32 | LABEL_SLOT;
+	return JS_UNDEFINED;
+}
+
+static JSValue get_label(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	weft_id id = weft_scope_current()->activity;
+
+	return (uint32_t)id == LABEL_SLOT ? JS_NewUint32(ctx, id >> 32) : JS_UNDEFINED;
+}
+
 static const JSCFunctionListEntry task_functions[] = {
+	JS_METHOD("setLabel", 1, set_label),
+	JS_METHOD("getLabel", 0, get_label),
 	JS_METHOD_MAGIC("timerTask", 1, task_queue, WEFT_SOURCE_TIMER),
 	JS_METHOD_MAGIC("domTask", 1, task_queue, WEFT_SOURCE_DOM),
 	JS_METHOD_MAGIC("postedTask", 1, task_queue, WEFT_SOURCE_POSTED),
