@@ -65,7 +65,7 @@ const interpreters = {
   weft: [WEFT, "run"],
   node: [process.execPath],
   bun: [peer("bun")],
-  deno: [peer("deno"), "run", "--no-config"],
+  deno: [peer("deno"), "run", "--no-config", "--allow-read"],
 };
 
 async function freePort() {
@@ -105,8 +105,8 @@ export async function serving(name, site, use, cpu = CPUS.server) {
   }
 }
 
-/** @param {string} name @param {string} file @returns {Promise<string>} what it printed */
-export const runScript = (name, file) => start(CPUS.server, [...interpreters[name], file], OFFLINE).output;
+/** @param {string} name @param {string} file @param {number | string} cpus @returns {Promise<string>} what it printed */
+export const runScript = (name, file, cpus = CPUS.server) => start(cpus, [...interpreters[name], file], OFFLINE).output;
 
 /** @returns {Record<string, string>} */
 export function versions() {

@@ -28,7 +28,7 @@ process.on("exit", () => running.forEach((child) => child.kill("SIGKILL")));
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 /**
- * @param {number} cpu
+ * @param {number | string} cpu or a list of them
  * @param {string[]} command
  * @param {Record<string, string>} [env]
  * @returns {Process}
