@@ -207,11 +207,6 @@ JSValue agents_object(JSContext *ctx)
 	return object;
 }
 
-bool agents_started(void)
-{
-	return test.count;
-}
-
 void agents_end(void)
 {
 	announce(test.ending = true);

@@ -15,6 +15,7 @@
 
 #define ASYNC_COMPLETE "Test262:AsyncTestComplete"
 #define ASYNC_FAILURE "Test262:AsyncTestFailure:"
+#define PATIENCE_NS (5 * WEFT_SEC)
 
 static struct weft_runtime *runtime;
 static struct weft_message next;
@@ -23,6 +24,7 @@ static char *line;
 static struct {
 	struct js_agent agent;
 	struct weft_task start;
+	struct weft_timer patience;
 	const char *flags, *path;
 	char *harness;
 	struct weft_buf verdict;
@@ -221,14 +223,20 @@ static void run_test(struct weft_task *task)
 	weft_script_clean_up(&script);
 }
 
+static void give_up(struct weft_timer *timer)
+{
+	decide("idle", "it never finished");
+}
+
+/* Another agent, or a notification that is on its way, may yet give it work. */
 static void idle(struct weft_agent *agent)
 {
-	if (!agents_started())
-		decide("idle", "it never finished");
+	weft_timer_start(js_io(), &test.patience, weft_now() + PATIENCE_NS);
 }
 
 static void ended(struct weft_agent *agent, enum weft_end why)
 {
+	weft_timer_stop(js_io(), &test.patience);
 	agents_end();
 	puts(test.verdict.len ? weft_buf_cstr(&test.verdict) : "killed\tout of memory");
 	fflush(stdout);
@@ -262,6 +270,7 @@ static void start_next(struct weft_message *message)
 	test.flags = strsep(&test.harness, "\t");
 	test.path = strsep(&test.harness, "\t");
 	config.can_block = strstr(test.flags, "block");
+	weft_timer_init(&test.patience, give_up);
 	weft_task_init(&test.start, WEFT_SOURCE_HOST, run_test);
 	if (!weft_agent_spawn(runtime, &test.agent.agent, &config, &test.start))
 		abort();

@@ -14,9 +14,6 @@ JSValue host_define(JSContext *ctx);
 /** agents_object() - $262.agent */
 JSValue agents_object(JSContext *ctx);
 
-/** agents_started() - whether this test has started any */
-bool agents_started(void);
-
 /** agents_end() - kill them all, and wait until they are gone */
 void agents_end(void);
 

@@ -8,7 +8,7 @@ import os from "node:os";
 import path from "node:path";
 import readline from "node:readline";
 
-const LIMIT_MS = 120000;
+const LIMIT_MS = 60000;
 
 const [host, checkout, ...words] = process.argv.slice(2);
 const root = path.resolve(checkout, "test");
