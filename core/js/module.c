@@ -100,22 +100,30 @@ static char *resolve_file(JSContext *ctx, const char *base, const char *specifie
 	return js_strdup(ctx, path.data);
 }
 
+static bool is_relative(const char *specifier)
+{
+	return starts_with(specifier, "./") || starts_with(specifier, "../");
+}
+
+const char *js_specifier_fault(const char *specifier)
+{
+	if (starts_with(specifier, "node:"))
+		return "weft has no Node.js modules";
+	if (starts_with(specifier, "cloudflare:"))
+		return "weft has no Cloudflare modules";
+	if (!is_relative(specifier) && specifier[0] != '/' && !strchr(specifier, ':'))
+		return "weft does not look up packages; bundle them, or use a path such as ./name.js";
+	return NULL;
+}
+
 static char *resolve(JSContext *ctx, const char *base, const char *specifier, void *opaque)
 {
-	bool relative = starts_with(specifier, "./") || starts_with(specifier, "../");
-
 	if (starts_with(specifier, OURS) || starts_with(specifier, "native:"))
 		return resolve_ours(ctx, base, specifier);
-	if (relative && starts_with(base, OURS))
+	if (is_relative(specifier) && starts_with(base, OURS))
 		return resolve_between_builtins(ctx, base, specifier);
-	if (starts_with(specifier, "node:"))
-		return refuse(ctx, base, specifier, "weft has no Node.js modules");
-	if (starts_with(specifier, "cloudflare:"))
-		return refuse(ctx, base, specifier, "weft has no Cloudflare modules");
-	if (!relative && specifier[0] != '/' && !strchr(specifier, ':'))
-		return refuse(
-			ctx, base, specifier,
-			"weft does not look up packages; bundle them, or use a path such as ./name.js");
+	if (js_specifier_fault(specifier))
+		return refuse(ctx, base, specifier, js_specifier_fault(specifier));
 	return resolve_file(ctx, base, specifier);
 }
 

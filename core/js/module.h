@@ -76,4 +76,7 @@ int js_path_resolve(const char *base, const char *specifier, struct weft_buf *ou
 /** js_path_to_url() - append the file: URL of an absolute path */
 void js_path_to_url(const char *path, struct weft_buf *out);
 
+/** js_specifier_fault() - why @specifier, such as the name of a package, is no file; or NULL */
+const char *js_specifier_fault(const char *specifier);
+
 #endif

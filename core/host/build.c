@@ -1,0 +1,482 @@
+/* Taking a snapshot of a tenant's modules, and compiling it. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "host/code.h"
+#include "host/compiler.h"
+#include "host/source_map.h"
+#include "js/module.h"
+
+/* Source and maps, in bytes: for a quick build, and for files that only a computed import() names. */
+#define QUICK_SIZE (4 * KIB)
+#define UNNAMED_SIZE (8 * MIB)
+#define MAX_FOLDER_ENTRIES 8192
+#define MAX_FOLDER_DEPTH 8
+#define MAX_CODE_SIZE (512 * MIB)
+#define MAX_ATTEMPTS 3
+
+JS_REGISTRY(js_module);
+
+struct import {
+	size_t from, to;
+};
+
+/**
+ * struct builder
+ * @dir_fd:   the tenant's folder, which &code.folder names
+ * @lone:     the tenant is one file in a folder of tenants, and the rest of that is not its own
+ * @room:     how many more bytes may be read
+ * @modules:  an array, as are @inputs and @imports. The first @done have been compiled.
+ * @computed: some import() has a specifier that is not a plain string
+ * @abort:    a negative errno once the whole build has failed
+ */
+struct builder {
+	const struct code_source *source;
+	struct code *code;
+	JSContext *ctx;
+	int dir_fd, abort;
+	bool quick, lone, computed;
+	size_t room, done, entries_seen;
+	struct weft_buf modules, inputs, imports;
+};
+
+#define for_each_string(string, buf)                                                        \
+	for (const char *string = (buf)->data; string && string < (buf)->data + (buf)->len; \
+	     string += strlen(string) + 1)
+
+static struct module *module_at(struct builder *builder, size_t index)
+{
+	return (struct module *)builder->modules.data + index;
+}
+
+static size_t module_count(const struct builder *builder)
+{
+	return builder->modules.len / sizeof(struct module);
+}
+
+/* A string that lasts as long as the code. Without memory it is empty, and the build fails. */
+static PRINTF_LIKE(2, 3) const char *keep(struct builder *builder, const char *format, ...)
+{
+	struct weft_buf text = { .ledger = &builder->code->arena };
+	va_list args;
+
+	va_start(args, format);
+	weft_buf_vprintf(&text, format, args);
+	va_end(args);
+	if (!weft_buf_cstr(&text))
+		builder->abort = -ENOMEM;
+	return weft_buf_cstr(&text) ?: "";
+}
+
+static void push(struct builder *builder, struct weft_buf *array, const void *item, size_t size)
+{
+	weft_buf_add(array, item, size);
+	if (array->failed)
+		builder->abort = -ENOMEM;
+}
+
+/* FNV-1a. Only a tenant's own versions are ever compared. */
+static void digest(struct code *code, struct weft_str bytes)
+{
+	for (size_t i = 0; i < bytes.len; i++)
+		code->digest = (code->digest ^ (unsigned char)bytes.data[i]) * 0x100000001b3;
+}
+
+/* Before the file is read, so that a change during the read shows later. Return: it exists. */
+static bool note_input(struct builder *builder, const char *path)
+{
+	struct code_input input = {
+		.path = keep(builder, "%s", path + strlen(builder->source->root) + 1),
+	};
+
+	input.stamp = file_stamp(builder->source->root_fd, input.path);
+	push(builder, &builder->inputs, &input, sizeof(input));
+	return input.stamp.inode;
+}
+
+static bool is_own(const struct builder *builder, const char *path)
+{
+	const char *start = builder->lone ? builder->code->entry : builder->code->folder;
+	size_t len = strlen(start);
+
+	if (strncmp(path, start, len) != 0)
+		return false;
+	return !builder->lone || !path[len] || !strcmp(path + len, ".map");
+}
+
+static int read_file(struct builder *builder, const char *path, struct weft_buf *out)
+{
+	int err;
+
+	if (!is_own(builder, path))
+		return -EXDEV;
+	note_input(builder, path);
+	err = file_read_beneath(builder->dir_fd, path + strlen(builder->code->folder),
+				builder->room, out);
+	if (err == -EFBIG && builder->quick)
+		builder->abort = -EWOULDBLOCK;
+	else if (is_transient(err))
+		builder->abort = err;
+	if (err)
+		return err;
+	builder->room -= out->len;
+	digest(builder->code, (struct weft_str){ path, strlen(path) + 1 });
+	digest(builder->code, weft_buf_str(out));
+	return 0;
+}
+
+/* Return: its index; or -1 if there are too many. */
+static long add_module(struct builder *builder, const char *path)
+{
+	size_t count = module_count(builder);
+	struct module module = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		if (!strcmp(module_at(builder, i)->path, path))
+			return (long)i;
+	}
+	if (count == CODE_MAX_MODULES)
+		return -1;
+	module.path = keep(builder, "%s", path);
+	push(builder, &builder->modules, &module, sizeof(module));
+	return builder->abort ? -1 : (long)count;
+}
+
+static bool is_builtin(const char *specifier)
+{
+	for_each_registered(module, js_module) {
+		if (((*module)->exposure & JS_IN_FUNCTION) && !strcmp((*module)->name, specifier))
+			return true;
+	}
+	return false;
+}
+
+/* Return: NULL, or why the module at @from cannot import it. */
+static const char *add_import(struct builder *builder, size_t from, const char *specifier,
+			      bool is_static)
+{
+	WEFT_AUTO_BUF struct weft_buf path = { 0 };
+	long to;
+
+	if (is_builtin(specifier))
+		return NULL;
+	if (js_specifier_fault(specifier))
+		return js_specifier_fault(specifier);
+	if (js_path_resolve(module_at(builder, from)->path, specifier, &path) == -EINVAL)
+		return "a function can import only its own files";
+	if (!path.len || !weft_buf_cstr(&path)) {
+		builder->abort = -ENOMEM;
+		return NULL;
+	}
+	if (!is_own(builder, path.data))
+		return builder->lone ? "a tenant that is one file can import no other; "
+				       "make it a folder with an index.js" :
+				       file_error(-EXDEV);
+	to = add_module(builder, path.data);
+	if (to < 0)
+		return "the tenant has too many modules";
+	if (is_static)
+		push(builder, &builder->imports, &(struct import){ from, to },
+		     sizeof(struct import));
+	return NULL;
+}
+
+/* Return: 0, or -ENOENT if the module has no map, or another negative errno. */
+static int read_map(struct builder *builder, const char *path, struct weft_str source,
+		    struct weft_buf *json)
+{
+	WEFT_AUTO_BUF struct weft_buf relative = { 0 }, resolved = { 0 };
+	struct weft_str url = source_map_url(source);
+
+	if (source_map_unpack(url, json))
+		return weft_buf_cstr(json) ? 0 : -ENOMEM;
+	if (url.len)
+		weft_buf_printf(&relative, "./%.*s", (int)url.len, url.data);
+	else
+		weft_buf_printf(&relative, ".%s.map", strrchr(path, '/'));
+	if (!weft_buf_cstr(&relative) || js_path_resolve(path, relative.data, &resolved) ||
+	    !weft_buf_cstr(&resolved))
+		return -ENOENT;
+	/* A bundle that was renamed when it was deployed still names its map as the bundler did. */
+	if (!is_own(builder, resolved.data) && url.len)
+		return read_map(builder, path, WEFT_STR(""), json);
+	return read_file(builder, resolved.data, json);
+}
+
+static void add_map(struct builder *builder, struct module *module, struct weft_str source)
+{
+	WEFT_AUTO_BUF struct weft_buf json = { 0 }, error = { 0 };
+	int err = read_map(builder, module->path, source, &json);
+
+	if (!err)
+		module->map = source_map_parse(&builder->code->arena, weft_buf_str(&json), &error);
+	builder->code->has_maps |= !!module->map;
+	if (!module->map && err != -ENOENT)
+		builder->code->warning =
+			keep(builder, "%s: ignoring its source map: %s", module->path,
+			     err		   ? file_error(err) :
+			     weft_buf_cstr(&error) ?:
+						     "out of memory");
+}
+
+static void add_imports(struct builder *builder, size_t index, const struct weft_buf *statics,
+			struct weft_str source)
+{
+	WEFT_AUTO_BUF struct weft_buf dynamics = { 0 };
+
+	for_each_string(specifier, statics)
+	{
+		const char *fault = add_import(builder, index, specifier, true);
+		struct module *module = module_at(builder, index);
+
+		if (fault && !module->error)
+			module->error = keep(builder, "%s: cannot import '%s': %s", module->path,
+					     specifier, fault);
+	}
+	builder->computed |= compiler_find_dynamic_imports(source, &dynamics);
+	if (dynamics.failed) {
+		builder->abort = -ENOMEM;
+		return;
+	}
+	for_each_string(specifier, &dynamics) add_import(builder, index, specifier, false);
+}
+
+static int check_json(struct builder *builder, const char *path, struct weft_str text,
+		      struct weft_buf *error)
+{
+	JSValue value = compiler_parse_json(builder->ctx, path, text, error);
+	int err = JS_IsException(value) ? -EINVAL : 0;
+
+	JS_FreeValue(builder->ctx, value);
+	return err;
+}
+
+static void keep_bytes(struct builder *builder, struct module *module, const struct weft_buf *bytes)
+{
+	char *copy = weft_ledger_alloc(&builder->code->arena, bytes->len + 1);
+
+	if (!copy) {
+		builder->abort = -ENOMEM;
+		return;
+	}
+	memcpy(copy, bytes->data, bytes->len);
+	copy[bytes->len] = '\0';
+	module->bytes = (struct weft_str){ copy, bytes->len };
+}
+
+static void compile_module(struct builder *builder, size_t index)
+{
+	WEFT_AUTO_BUF struct weft_buf text = { 0 }, bytecode = { 0 }, imports = { 0 },
+				      error = { 0 };
+	struct module *module = module_at(builder, index);
+	bool json = module_is_json(module->path);
+	int err = read_file(builder, module->path, &text);
+	struct weft_str source = weft_buf_str(&text);
+
+	if (err) {
+		module->error = keep(builder, "cannot read %s: %s", module->path, file_error(err));
+		return;
+	}
+	builder->ctx = builder->ctx ?: compiler_new();
+	if (!builder->ctx)
+		err = -ENOMEM;
+	else if (json)
+		err = check_json(builder, module->path, source, &error);
+	else
+		err = compiler_compile(builder->ctx, module->path, source, &bytecode, &imports,
+				       &error);
+	if (err == -EINVAL) {
+		module->error = keep(builder, "%s", weft_buf_cstr(&error) ?: "out of memory");
+	} else if (err) {
+		builder->abort = err;
+	} else if (json) {
+		keep_bytes(builder, module, &text);
+	} else {
+		keep_bytes(builder, module, &bytecode);
+		add_map(builder, module, source);
+		add_imports(builder, index, &imports, source);
+	}
+}
+
+static void compile_modules(struct builder *builder)
+{
+	while (builder->done < module_count(builder) && !builder->abort)
+		compile_module(builder, builder->done++);
+}
+
+static bool has_module_suffix(const char *name)
+{
+	const char *suffix = strrchr(name, '.') ?: "";
+
+	return !strcmp(suffix, ".js") || !strcmp(suffix, ".mjs") || module_is_json(name);
+}
+
+/* @folder ends with a slash. */
+static void add_folder(struct builder *builder, const char *folder, int depth)
+{
+	const char *itself = keep(builder, "%s.", folder);
+	struct dirent *entry;
+	DIR *dir;
+	int fd;
+
+	if (builder->abort || !note_input(builder, itself))
+		return;
+	fd = file_open_beneath(builder->dir_fd, itself + strlen(builder->code->folder),
+			       O_DIRECTORY);
+	dir = fd < 0 ? NULL : fdopendir(fd);
+	if (!dir) {
+		if (fd >= 0)
+			close(fd);
+		if (fd >= 0 || is_transient(fd))
+			builder->abort = fd < 0 ? fd : -ENOMEM;
+		return;
+	}
+	while ((entry = readdir(dir)) && builder->entries_seen++ < MAX_FOLDER_ENTRIES) {
+		const char *name = entry->d_name;
+
+		if (*name == '.' || !strcmp(name, "node_modules"))
+			continue;
+		if (entry->d_type != DT_DIR && has_module_suffix(name))
+			add_module(builder, keep(builder, "%s%s", folder, name));
+		else if (entry->d_type != DT_REG && depth < MAX_FOLDER_DEPTH)
+			add_folder(builder, keep(builder, "%s%s/", folder, name), depth + 1);
+	}
+	closedir(dir);
+}
+
+/* A module fails if one that it imports does, so that loading never stops half way for that. */
+static void spread_errors(struct builder *builder)
+{
+	const struct import *imports = (const struct import *)builder->imports.data;
+
+	for (bool changed = true; changed;) {
+		changed = false;
+		for (size_t i = builder->imports.len / sizeof(*imports); i--;) {
+			struct module *from = module_at(builder, imports[i].from);
+			struct module *to = module_at(builder, imports[i].to);
+
+			if (to->error && !from->error) {
+				from->error = to->error;
+				changed = true;
+			}
+		}
+	}
+}
+
+/* NAME.js comes before NAME/index.js, as the folder may hold the sources of the bundle. */
+static int find_entry(struct builder *builder)
+{
+	const struct code_source *source = builder->source;
+	struct code *code = builder->code;
+
+	builder->dir_fd = source->root_fd;
+	code->folder = keep(builder, "%s/", source->root);
+	code->entry =
+		keep(builder, "%s/%s%s", source->root, source->name, source->alone ? "" : ".js");
+	if (builder->abort || source->alone)
+		return 0;
+	builder->lone = note_input(builder, code->entry);
+	if (builder->lone)
+		return 0;
+	code->folder = keep(builder, "%s/%s/", source->root, source->name);
+	code->entry = keep(builder, "%sindex.js", code->folder);
+	if (builder->abort || !note_input(builder, code->entry))
+		return -ENOENT;
+	builder->dir_fd = file_open_beneath(source->root_fd, source->name, O_DIRECTORY);
+	return min(builder->dir_fd, 0);
+}
+
+static void add_modules(struct builder *builder)
+{
+	add_module(builder, builder->code->entry);
+	compile_modules(builder);
+	if (builder->computed && !builder->lone && !builder->abort) {
+		if (builder->quick) {
+			builder->abort = -EWOULDBLOCK;
+			return;
+		}
+		builder->room = min(builder->room, UNNAMED_SIZE);
+		add_folder(builder, builder->code->folder, 0);
+		compile_modules(builder);
+	}
+	spread_errors(builder);
+}
+
+static int compare_modules(const void *a, const void *b)
+{
+	return strcmp(((const struct module *)a)->path, ((const struct module *)b)->path);
+}
+
+static void build(struct builder *builder)
+{
+	struct code *code = builder->code;
+	int err = find_entry(builder);
+
+	if (!err && !builder->abort)
+		add_modules(builder);
+	code->inputs = (struct code_input *)builder->inputs.data;
+	code->input_count = builder->inputs.len / sizeof(*code->inputs);
+	code->status = builder->abort ?: err;
+	if (code->status) {
+		code->error =
+			keep(builder, "cannot read %s: %s", code->entry, file_error(code->status));
+		return;
+	}
+	code->modules = module_at(builder, 0);
+	code->module_count = module_count(builder);
+	code->error = code->modules[0].error;
+	code->status = code->error ? -EINVAL : 0;
+	qsort(code->modules, code->module_count, sizeof(*code->modules), compare_modules);
+}
+
+static void code_destroy(void *object)
+{
+	struct code *code = object;
+
+	weft_ledger_release(&code->arena);
+	free(code);
+}
+
+static struct code *build_once(const struct code_source *source, bool quick)
+{
+	struct code *code = calloc(1, sizeof(*code));
+	struct builder builder = {
+		.source = source,
+		.code = code,
+		.quick = quick,
+		.room = quick ? QUICK_SIZE : JS_MAX_SOURCE_SIZE,
+	};
+
+	if (!code)
+		return NULL;
+	shared_init(&code->shared, code_destroy);
+	weft_ledger_init(&code->arena, NULL, MAX_CODE_SIZE);
+	builder.modules.ledger = &code->arena;
+	builder.inputs.ledger = &code->arena;
+	build(&builder);
+	compiler_free(builder.ctx);
+	weft_buf_free(&builder.imports);
+	if (builder.dir_fd >= 0 && builder.dir_fd != source->root_fd)
+		close(builder.dir_fd);
+	return code;
+}
+
+/* Files that change while they are read may be of two versions, so then it starts again. */
+struct code *code_build(const struct code_source *source, bool quick)
+{
+	for (int attempt = 1;; attempt++) {
+		struct code *code = build_once(source, quick);
+
+		if (!code || code->module_count < 2 || !code_is_stale(code, source->root_fd))
+			return code;
+		if (quick || attempt == MAX_ATTEMPTS) {
+			code->status = -EWOULDBLOCK;
+			code->error = "the tenant's files keep changing while they are read";
+			return code;
+		}
+		shared_put(code);
+	}
+}

@@ -1,0 +1,71 @@
+/* ExecutionContext: a handler's third argument. Its data is its request, until that ends. */
+#include "host/request.h"
+
+extern struct js_class context_class;
+
+JSValue context_new(JSContext *ctx, struct request *request)
+{
+	struct request **data;
+	JSValue context = js_new(ctx, &context_class, JS_UNDEFINED, &data);
+
+	if (!JS_IsException(context))
+		*data = request;
+	return context;
+}
+
+struct request *context_request(JSValueConst context)
+{
+	return *(struct request **)js_unwrap(context, &context_class);
+}
+
+void context_free(JSContext *ctx, JSValue context)
+{
+	struct request **data = js_unwrap(context, &context_class);
+
+	if (data)
+		*data = NULL;
+	JS_FreeValue(ctx, context);
+}
+
+static void on_settled(JSContext *ctx, JSValueConst result, bool rejected, JSValueConst context)
+{
+	struct request *request = context_request(context);
+
+	if (rejected)
+		instance_log_error(js_realm(ctx)->user, request ? request->id : 0,
+				   "Uncaught (in waitUntil) ", result);
+	if (request && !--request->promises)
+		request_wake(request);
+}
+
+static JSValue wait_until(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	struct request **data = js_this(ctx, self, &context_class);
+
+	if (!data || js_need_args(ctx, argc, 1, "waitUntil") ||
+	    js_await(ctx, argv[0], on_settled, self))
+		return JS_EXCEPTION;
+	if (*data)
+		(*data)->promises++;
+	else
+		js_print(ctx, JS_LOG_WARN,
+			 WEFT_STR("waitUntil() was called after its request ended"));
+	return JS_UNDEFINED;
+}
+
+/* Frameworks call it, but there is no origin server to pass through to. */
+static JSValue pass_through(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return js_this(ctx, self, &context_class) ? JS_UNDEFINED : JS_EXCEPTION;
+}
+
+static const JSCFunctionListEntry context_members[] = {
+	JS_METHOD("waitUntil", 1, wait_until),
+	JS_METHOD("passThroughOnException", 0, pass_through),
+};
+
+JS_CLASS(context_class) = {
+	.name = "ExecutionContext",
+	.size = sizeof(struct request *),
+	JS_MEMBERS(context_members),
+};

@@ -1,0 +1,193 @@
+/* What the served folder holds: weft.ini and the list of tenants. For the control thread. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "host/shard.h"
+
+struct stem {
+	char text[MAX_TENANT_NAME + 1];
+};
+
+struct config *folder_read_config(const struct host *host, struct weft_buf *error)
+{
+	WEFT_AUTO_BUF struct weft_buf text = { 0 };
+	int err = 0;
+
+	if (!host->file)
+		err = file_read_beneath(host->root_fd, CONFIG_FILE, CONFIG_MAX_SIZE, &text);
+	if (!err || err == -ENOENT)
+		return config_parse(host->root, weft_buf_str(&text), host->flags, error);
+	weft_buf_printf(error, "cannot read %s/" CONFIG_FILE ": %s", host->root, file_error(err));
+	return NULL;
+}
+
+bool folder_tenant_stem(const char *entry, char stem[MAX_TENANT_NAME + 1])
+{
+	struct weft_str name = { entry, strcspn(entry, ".") };
+	const char *suffix = entry + name.len;
+
+	if (!is_tenant_name(name) ||
+	    (*suffix && strcmp(suffix, ".js") != 0 && strcmp(suffix, ".js.map") != 0))
+		return false;
+	*(char *)mempcpy(stem, name.data, name.len) = '\0';
+	return true;
+}
+
+static bool is_folder(const struct host *host, const struct dirent *entry)
+{
+	struct stat st;
+
+	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+		return entry->d_type == DT_DIR;
+	return !fstatat(host->root_fd, entry->d_name, &st, 0) && S_ISDIR(st.st_mode);
+}
+
+static void add_stem(const struct host *host, const struct dirent *entry, struct weft_buf *stems)
+{
+	const char *suffix = strrchr(entry->d_name, '.');
+	bool is_script = suffix && !strcmp(suffix, ".js");
+	struct stem stem = { 0 };
+
+	if (folder_tenant_stem(entry->d_name, stem.text)) {
+		if (is_script || (!suffix && is_folder(host, entry)))
+			weft_buf_add(stems, &stem, sizeof(stem));
+	} else if (is_script && *entry->d_name != '.' && !host->routes) {
+		log_printf(
+			JS_LOG_WARN, NULL,
+			"%s/%s is not served: a tenant's name has up to %d letters, digits, - and _",
+			host->root, entry->d_name, MAX_TENANT_NAME);
+	}
+}
+
+/* Of names that differ only in case, the one in lower case comes first. */
+static int compare_stems(const void *a, const void *b)
+{
+	return strcasecmp(a, b) ?: strcmp(b, a);
+}
+
+static int list_stems(const struct host *host, struct weft_buf *stems)
+{
+	int fd = openat(host->root_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	struct dirent *entry;
+	int err;
+
+	if (!dir) {
+		err = -errno;
+		if (fd >= 0)
+			close(fd);
+		return err;
+	}
+	while (errno = 0, entry = readdir(dir))
+		add_stem(host, entry, stems);
+	err = stems->failed ? -ENOMEM : -errno;
+	closedir(dir);
+	if (stems->len)
+		qsort(stems->data, stems->len / sizeof(struct stem), sizeof(struct stem),
+		      compare_stems);
+	return err;
+}
+
+static void add_tenant(struct host *host, const char *stem, struct weft_buf *tenants)
+{
+	struct tenant *tenant = routes_tenant(host->routes, stem);
+
+	if (tenant && !strcmp(tenant->source.name, stem))
+		shared_get(tenant);
+	else
+		tenant = tenant_new(host, stem, config_settings(host->config, stem));
+	tenants->failed |= !tenant;
+	weft_buf_add(tenants, &tenant, sizeof(struct tenant *));
+	if (tenants->failed)
+		shared_put(tenant);
+}
+
+static void add_tenants(struct host *host, const struct weft_buf *array, struct weft_buf *tenants)
+{
+	const struct stem *stems = (const struct stem *)array->data;
+
+	for (size_t i = 0; i < array->len / sizeof(*stems); i++) {
+		if (!i || strcasecmp(stems[i].text, stems[i - 1].text) != 0)
+			add_tenant(host, stems[i].text, tenants);
+		else if (strcmp(stems[i].text, stems[i - 1].text) != 0)
+			log_printf(JS_LOG_WARN, NULL,
+				   "%s/%s is not served: its name differs only in case from %s",
+				   host->root, stems[i].text, stems[i - 1].text);
+	}
+}
+
+/* Settings that have not changed stay as they are, and so do the instances that use them. */
+static void publish_settings(struct host *host, struct weft_buf *replaced)
+{
+	for (size_t i = 0; i < host->routes->count; i++) {
+		struct tenant *tenant = host->routes->tenants[i];
+		struct settings *settings = config_settings(host->config, tenant->name);
+
+		if (settings_equal(settings, tenant->settings))
+			continue;
+		weft_buf_add(replaced, &tenant->settings, sizeof(struct settings *));
+		if (!replaced->failed)
+			(void)shared_replace(&tenant->settings, shared_get(settings));
+	}
+}
+
+static void mark_removed(struct host *host, const struct routes *old)
+{
+	bool any = false;
+
+	for (size_t i = 0; old && i < old->count; i++) {
+		struct tenant *tenant = old->tenants[i];
+
+		if (routes_tenant(host->routes, tenant->name) == tenant)
+			continue;
+		counter_set(&tenant->removed, true);
+		log_printf(JS_LOG_INFO, tenant->name, "removed");
+		any = true;
+	}
+	for (unsigned int i = 0; any && i < host->threads; i++)
+		shard_nudge(&host->shards[i], NUDGE_REMOVED);
+}
+
+int folder_scan(struct host *host)
+{
+	WEFT_AUTO_BUF struct weft_buf stems = { 0 }, replaced = { 0 };
+	struct weft_buf tenants = { 0 };
+	struct routes *routes;
+	int err = host->file ? 0 : list_stems(host, &stems);
+
+	if (err)
+		return err;
+	if (host->file)
+		add_tenant(host, host->file, &tenants);
+	add_tenants(host, &stems, &tenants);
+	routes = routes_new(&tenants, host->config);
+	if (!routes)
+		return -ENOMEM;
+	routes = shared_replace(&host->routes, routes);
+	mark_removed(host, routes);
+	publish_settings(host, &replaced);
+
+	shared_wait_for_readers(&host->epoch);
+	shared_put(routes);
+	for (size_t i = 0; i < replaced.len / sizeof(struct settings *); i++)
+		shared_put(((struct settings **)replaced.data)[i]);
+	return replaced.failed ? -ENOMEM : 0;
+}
+
+void folder_check_sections(const struct host *host)
+{
+	const struct config *config = host->config;
+
+	for (size_t i = 0; i < config->section_count; i++) {
+		const struct config_section *section = &config->sections[i];
+
+		if (!routes_tenant(host->routes, section->name))
+			log_printf(JS_LOG_WARN, NULL,
+				   "%s/" CONFIG_FILE ":%d: there is no tenant '%s'", host->root,
+				   section->line, section->name);
+	}
+}

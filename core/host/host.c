@@ -1,0 +1,204 @@
+/* Setting the process up for hosting, and taking it down again. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <weft/tls.h>
+
+#include "host/lockdown.h"
+#include "host/shard.h"
+#include "web/fetch/fetch.h"
+
+#define DEFAULT_ADDRESS "127.0.0.1:8080"
+
+/* Until the log's thread has started. */
+static PRINTF_LIKE(1, 2) bool fail(const char *format, ...)
+{
+	va_list args;
+
+	fputs("weft: ", stderr);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+	return false;
+}
+
+static bool open_root(struct host *host, const char *path)
+{
+	struct stat st;
+
+	host->root = realpath(path, NULL);
+	if (!host->root || stat(host->root, &st))
+		return fail("cannot read %s: %m", path);
+	if (!S_ISDIR(st.st_mode) || !host->root[1]) {
+		char *slash = strrchr(host->root, '/');
+
+		*slash = '\0';
+		host->file = slash[1] ? slash + 1 : NULL;
+	}
+	host->root_fd = open(*host->root ? host->root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return host->root_fd >= 0 || fail("cannot read %s: %m", path);
+}
+
+static bool load_tls(struct host *host)
+{
+	const struct server_settings *server = host->server;
+	WEFT_AUTO_BUF struct weft_buf error = { 0 };
+
+	if (!server->tls_cert && !server->tls_key)
+		return true;
+	if (!server->tls_cert || !server->tls_key)
+		return fail("--tls-cert and --tls-key go together");
+	host->tls = weft_tls_server_context(server->tls_cert, server->tls_key, &error);
+	return host->tls || fail("%s", weft_buf_cstr(&error) ?: "out of memory");
+}
+
+static bool listen_on(union weft_addr addr, int *fd)
+{
+	char text[WEFT_ADDR_TEXT_SIZE];
+
+	*fd = weft_listen_fd(&addr);
+	return *fd >= 0 ||
+	       fail("cannot listen on %s: %s", weft_addr_format(&addr, text), strerror(-*fd));
+}
+
+static bool open_listeners(struct host *host, int *admin_fd)
+{
+	union weft_addr addr = host->server->listen;
+	const char *port = getenv("PORT");
+	char text[WEFT_ADDR_TEXT_SIZE] = DEFAULT_ADDRESS;
+
+	if (port && *port)
+		snprintf(text, sizeof(text), "0.0.0.0:%s", port);
+	if (!addr.any.sa_family && weft_addr_parse(text, &addr))
+		return fail("bad value '%s' for PORT: expected a number from 0 to 65535", port);
+	return listen_on(addr, &host->listen_fd) &&
+	       (!host->server->admin.any.sa_family || listen_on(host->server->admin, admin_fd));
+}
+
+static bool read_text(const char *path, struct weft_buf *text)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool ok = fd >= 0 && !weft_buf_read_fd(text, fd, MIB) && weft_buf_cstr(text);
+
+	if (fd >= 0)
+		close(fd);
+	return ok;
+}
+
+/* The machine's, or less if this process's control group or one above it has a limit. */
+static uint64_t available_memory(void)
+{
+	uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	WEFT_AUTO_BUF struct weft_buf groups = { 0 };
+	char *group = read_text("/proc/self/cgroup", &groups) ? strstr(groups.data, "0::/") : NULL;
+
+	if (!group)
+		return bytes;
+	group += strlen("0::");
+	for (char *end = strchrnul(group, '\n'); end; end = strrchr(group, '/')) {
+		WEFT_AUTO_BUF struct weft_buf limit = { 0 };
+		char path[PATH_MAX];
+
+		*end = '\0';
+		snprintf(path, sizeof(path), "/sys/fs/cgroup%s/memory.max", group);
+		if (read_text(path, &limit))
+			bytes = min(bytes, (uint64_t)strtoull(limit.data, NULL, 10) ?: bytes);
+	}
+	return bytes;
+}
+
+static bool make_shards(struct host *host)
+{
+	size_t size;
+
+	host->threads = host->server->threads ?: weft_cpu_count();
+	host->budget = (host->server->memory_budget_mb ?: available_memory() / 2 / MIB) * MIB;
+	/* So that those of different nodes and runs differ, and none is 0. */
+	if (getrandom(&host->first_request_id, sizeof(host->first_request_id), 0) < 0)
+		return fail("cannot get random numbers: %m");
+	host->first_request_id >>= 1;
+	ck_epoch_init(&host->epoch);
+	size = host->threads * sizeof(*host->shards);
+	host->shards = aligned_alloc(_Alignof(struct shard), size);
+	if (!host->shards)
+		return fail("out of memory");
+	memset(host->shards, 0, size);
+	return true;
+}
+
+/* All that reads the system's files, or would stall an event loop at its first use. */
+static bool prepare_process(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	tzset();
+	js_setup();
+	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));
+}
+
+static int run(struct host *host, int admin_fd, bool check)
+{
+	int err = host->server->lockdown ? lockdown_files(host->root_fd) : 0, status;
+	sigset_t signals;
+
+	if (err)
+		fail("running without Landlock: %s", strerror(-err));
+	/* Every thread inherits the mask, and the control thread reads them from a descriptor. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	err = log_start();
+	if (err) {
+		fail("cannot start a thread: %s", strerror(-err));
+		return EXIT_FAILURE;
+	}
+	status = control_run(host, &signals, admin_fd, check);
+	log_stop();
+	return status;
+}
+
+static bool read_config(struct host *host)
+{
+	WEFT_AUTO_BUF struct weft_buf error = { 0 };
+
+	host->config = folder_read_config(host, &error);
+	if (!host->config)
+		return fail("%s", weft_buf_cstr(&error) ?: "out of memory");
+	host->first_config = host->config;
+	host->server = &host->config->server;
+	return true;
+}
+
+int host_main(const char *path, const struct weft_buf *flags, bool check)
+{
+	struct host host = { .flags = flags, .root_fd = -1, .listen_fd = -1 };
+	int admin_fd = -1, status = EXIT_FAILURE;
+
+	/* A check may run where the keys and the ports are not to be had. */
+	if (open_root(&host, path) && read_config(&host) && make_shards(&host) &&
+	    prepare_process() && (check || (load_tls(&host) && open_listeners(&host, &admin_fd))))
+		status = run(&host, admin_fd, check);
+
+	shared_put(host.routes);
+	if (host.config != host.first_config)
+		config_free(host.config);
+	config_free(host.first_config);
+	if (host.tls)
+		weft_tls_context_free(host.tls);
+	free(host.shards);
+	free(host.root);
+	return status;
+}

@@ -1,0 +1,21 @@
+/* Giving up what a running host does not need, in case a tenant breaks out of the engine. */
+#ifndef WEFT_HOST_LOCKDOWN_H
+#define WEFT_HOST_LOCKDOWN_H
+
+/**
+ * lockdown_files() - with Landlock, allow only reading: below @root_fd, and a few system files
+ *
+ * Context: before there is a second thread, as only those that start later inherit it.
+ * Return: 0, or a negative errno.
+ */
+int lockdown_files(int root_fd);
+
+/**
+ * lockdown_system_calls() - with seccomp, refuse on every thread all but those that a host makes
+ *
+ * Context: once every ring and listener exists.
+ * Return: 0, or a negative errno.
+ */
+int lockdown_system_calls(void);
+
+#endif

@@ -1,0 +1,44 @@
+/* weft serve and weft check, which differ only in whether the tenants go on to answer requests. */
+#include "commands.h"
+#include "host/host.h"
+
+static int host_command(struct weft_command *command, int argc, char **argv, bool check)
+{
+	WEFT_AUTO_BUF struct weft_buf flags = { 0 };
+	int count;
+
+	command->usage = "PATH [OPTION]...";
+	command->passed = settings_options;
+	command->pass = config_add_flag;
+	count = weft_command_parse(command, &flags, argc, argv);
+	if (!count)
+		weft_command_fail(command, "a file or a folder is needed");
+	if (count > 1)
+		weft_command_fail(command, "unexpected argument '%s': it takes one PATH", argv[2]);
+	return host_main(argv[1], &flags, check);
+}
+
+int serve_main(int argc, char **argv)
+{
+	struct weft_command command = {
+		.name = "weft serve",
+		.about =
+			"Answers HTTP requests with modules that `export default { fetch }`. A file answers\n"
+			"them all. In a folder, each NAME.js or NAME/index.js is a tenant, chosen by the first\n"
+			"label of the Host header, and an optional weft.ini takes these options as keys.",
+	};
+
+	return host_command(&command, argc, argv, false);
+}
+
+int check_main(int argc, char **argv)
+{
+	struct weft_command command = {
+		.name = "weft check",
+		.about =
+			"Loads a function, or a folder's weft.ini and each of its tenants, as `weft serve` would\n"
+			"with the same options, and reports every error. It runs their top-level code.",
+	};
+
+	return host_command(&command, argc, argv, true);
+}
