@@ -33,7 +33,8 @@ struct weft_thread {
 	struct weft_io *io;
 	struct weft_runtime *runtime;
 	unsigned int index;
-	bool dedicated, stopping, hog_sat_out;
+	bool dedicated, stopping, hog_sat_out, expects_reply;
+	unsigned int watches_to_skip, watch_penalty;
 	struct weft_list woken, hogs, starved, agents, at_exit;
 	struct weft_timer retry;
 	enum weft_yield yield;

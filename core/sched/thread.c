@@ -4,6 +4,10 @@
 
 #include "sched/internal.h"
 
+/* About what a sleep and a wake-up cost, so a watch that fails at most doubles that. */
+#define WATCH_NS (20 * WEFT_USEC)
+#define MAX_WATCH_PENALTY 256U
+
 __thread struct weft_thread *weft_thread_self;
 
 /* jemalloc's; absent in sanitizer builds, and in programs that link another allocator. */
@@ -169,9 +173,41 @@ static void run_one_hog(struct weft_thread *thread)
 		run_first_of(&thread->hogs);
 }
 
+void weft_thread_expect_reply(void)
+{
+	weft_thread_self->expects_reply = true;
+}
+
+/*
+ * Returns true if a message came. It yields between looks, since the peer may need this very CPU.
+ * Time that is spent in vain is made up for by skipping watches, more with each failure in a row.
+ */
+static bool watch_mailbox(struct weft_thread *thread)
+{
+	uint64_t start, spent = 0;
+
+	if (!thread->expects_reply)
+		return false;
+	thread->expects_reply = false;
+	if (thread->watches_to_skip) {
+		thread->watches_to_skip--;
+		return false;
+	}
+	for (start = weft_now(); spent < WATCH_NS; spent = weft_now() - start) {
+		if (!mailbox_empty(&thread->mailbox)) {
+			thread->watch_penalty /= 2;
+			return true;
+		}
+		sched_yield();
+	}
+	thread->watch_penalty = min(2 * thread->watch_penalty + 1, MAX_WATCH_PENALTY);
+	thread->watches_to_skip = thread->watch_penalty * (min(spent, WEFT_MSEC) / WATCH_NS);
+	return !mailbox_empty(&thread->mailbox);
+}
+
 static void poll_io(struct weft_thread *thread)
 {
-	if (has_runnable_agents(thread) || thread->stopping) {
+	if (has_runnable_agents(thread) || thread->stopping || watch_mailbox(thread)) {
 		weft_io_poll(thread->io, false);
 		return;
 	}

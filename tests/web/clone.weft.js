@@ -32,6 +32,11 @@ test("only own enumerable strings are copied, onto a plain object", () => {
   assert.equal([Reflect.ownKeys(copy), Object.getPrototypeOf(copy) === Object.prototype], [["__proto__"], true]);
 });
 
+test("any string is a key", () => {
+  const value = { "": 1, 0: 2, "01": 3, 4294967295: 4, é: 5, "€": 6, "a\0b": 7 };
+  assert.equal(Object.entries(structuredClone(value)), Object.entries(value));
+});
+
 test("getters run once, in order, and may change what is left", () => {
   const array = [{ get a() { array.length = 1; return {}; }, get b() { delete this.c; return {}; }, c: 1 }, 2];
   const copy = structuredClone(array);

@@ -81,6 +81,13 @@ struct weft_message {
 void weft_thread_post(struct weft_thread *thread, struct weft_message *message);
 
 /**
+ * weft_thread_expect_reply() - have this thread watch its mailbox briefly before it next sleeps
+ *
+ * A quick answer then costs neither side a system call. Context: a runtime's thread.
+ */
+void weft_thread_expect_reply(void);
+
+/**
  * struct weft_work - a long computation that must not hold up an event loop
  * @run:    called on a background thread
  * @done:   then called on the submitting thread's scheduler stack

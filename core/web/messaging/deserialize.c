@@ -78,15 +78,24 @@ int web_read_bytes(struct web_reader *reader, struct weft_str *bytes)
 	return bytes->data ? 0 : -1;
 }
 
-static JSValue read_string(struct web_reader *reader)
+static const void *read_units(struct web_reader *reader, size_t *len, bool *wide)
 {
-	const void *units;
 	uint64_t head;
 
 	if (web_read_uint(reader, &head))
-		return JS_EXCEPTION;
-	units = take(reader, head / 2 << (head & 1));
-	return units ? JS_NewStringUnits(reader->ctx, units, head / 2, head & 1) : JS_EXCEPTION;
+		return NULL;
+	*len = head / 2;
+	*wide = head & 1;
+	return take(reader, *len << *wide);
+}
+
+static JSValue read_string(struct web_reader *reader)
+{
+	size_t len;
+	bool wide;
+	const void *units = read_units(reader, &len, &wide);
+
+	return units ? JS_NewStringUnits(reader->ctx, units, len, wide) : JS_EXCEPTION;
 }
 
 static JSValue read_double(struct web_reader *reader, bool is_date)
@@ -142,19 +151,42 @@ static JSValue read_seen(struct web_reader *reader)
 	return JS_DupValue(reader->ctx, *object_at(reader, number));
 }
 
+static bool is_ascii(const char *text, size_t len)
+{
+	while (len && !(text[len - 1] & 0x80))
+		len--;
+	return !len;
+}
+
+/* Most keys are ASCII and have an atom already, which is then found without making a string. */
+static JSAtom read_key(struct web_reader *reader)
+{
+	const uint8_t *tag = take(reader, 1);
+	JS_AUTO JSValue name = JS_UNDEFINED;
+	const char *units;
+	size_t len;
+	bool wide;
+
+	if (!tag || (*tag != TAG_STRING && malformed(reader)))
+		return JS_ATOM_NULL;
+	units = read_units(reader, &len, &wide);
+	if (!units)
+		return JS_ATOM_NULL;
+	if (len && !wide && is_ascii(units, len))
+		return JS_NewAtomLen(reader->ctx, units, len);
+	name = JS_NewStringUnits(reader->ctx, units, len, wide);
+	return JS_IsException(name) ? JS_ATOM_NULL : JS_ValueToAtom(reader->ctx, name);
+}
+
 static int read_properties(struct web_reader *reader, JSValueConst object, int flags)
 {
 	JSContext *ctx = reader->ctx;
 
 	while (!take_end(reader)) {
-		JS_AUTO JSValue name = web_read_value(reader);
+		JSAtom key = read_key(reader);
 		JSValue value;
-		JSAtom key;
 		int err;
 
-		if (!JS_IsString(name) && !JS_IsNumber(name))
-			return JS_IsException(name) ? -1 : malformed(reader);
-		key = JS_ValueToAtom(ctx, name);
 		if (!key)
 			return -1;
 		/* An array's length would be converted, which could call script. */

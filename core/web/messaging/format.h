@@ -21,7 +21,7 @@ enum web_tag {
 	TAG_BIGINT,	   /* a string of digits */
 	TAG_STRING,	   /* a string */
 	TAG_SEEN,	   /* an object's number */
-	TAG_OBJECT,	   /* properties: a key and a value each, until TAG_END */
+	TAG_OBJECT,	   /* properties: a string value and any value each, until TAG_END */
 	TAG_ARRAY,	   /* length, properties */
 	TAG_DENSE,	   /* length, then a value or TAG_END for each index */
 	TAG_BOXED,	   /* a primitive value */

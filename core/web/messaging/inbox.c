@@ -53,6 +53,8 @@ static void ring(struct web_inbox *inbox)
 	}
 	weft_liveness_get(bell->liveness);
 	weft_thread_post(bell->thread, &bell->message);
+	if (weft_agent_self)
+		weft_thread_expect_reply();
 }
 
 void web_inbox_push(struct web_inbox *inbox, struct web_clone *clone)

@@ -90,18 +90,23 @@ void web_write_bytes(struct web_writer *writer, struct weft_str bytes)
 	put(writer, bytes.data, bytes.len);
 }
 
+static void put_flat_string(struct web_writer *writer, JSValueConst flat)
+{
+	size_t len;
+	bool wide;
+	const void *units = JS_GetStringUnits(flat, &len, &wide);
+
+	web_write_uint(writer, 2 * len + wide);
+	put(writer, units, len << wide);
+}
+
 static int put_string(struct web_writer *writer, JSValueConst value)
 {
 	JS_AUTO JSValue flat = JS_ToString(writer->ctx, value);
-	const void *units;
-	size_t len;
-	bool wide;
 
 	if (JS_IsException(flat))
 		return -1;
-	units = JS_GetStringUnits(flat, &len, &wide);
-	web_write_uint(writer, 2 * len + wide);
-	put(writer, units, len << wide);
+	put_flat_string(writer, flat);
 	return 0;
 }
 
@@ -192,11 +197,14 @@ static int get_own(JSContext *ctx, JSValueConst object, JSAtom key, bool getters
 
 static int put_property(struct web_writer *writer, JSAtom key, JSValueConst value)
 {
-	JS_AUTO JSValue name = JS_AtomToValue(writer->ctx, key);
+	JSValue name = JS_AtomToString(writer->ctx, key);
 
-	return JS_IsException(name) || web_write_value(writer, name) ?
-		       -1 :
-		       web_write_value(writer, value);
+	if (JS_IsException(name))
+		return -1;
+	put_byte(writer, TAG_STRING);
+	put_flat_string(writer, name);
+	JS_FreeValue(writer->ctx, name);
+	return web_write_value(writer, value);
 }
 
 static int put_properties(struct web_writer *writer, JSValueConst object)
@@ -448,6 +456,10 @@ int web_write_value(struct web_writer *writer, JSValueConst value)
 		return 0;
 	case JS_TAG_FLOAT64:
 		put_double(writer, TAG_DOUBLE, value);
+		return 0;
+	case JS_TAG_STRING:
+		put_byte(writer, TAG_STRING);
+		put_flat_string(writer, value);
 		return 0;
 	case JS_TAG_SYMBOL:
 		return refuse(writer, "a symbol");
