@@ -91,6 +91,13 @@ test("an idle callback waits for other tasks, unless it times out", async () => 
   assert.equal(log, ["timed out true 0", "idle false"]);
 });
 
+test("a timer that is due comes before an idle callback", async () => {
+  const log = [];
+  setTimeout(() => log.push("timer"));
+  await new Promise(requestIdleCallback);
+  assert.equal(log, ["timer"]);
+});
+
 test("a frame's callbacks share a time, with a checkpoint after each", async () => {
   const log = [];
   const times = [];

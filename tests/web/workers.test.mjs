@@ -184,7 +184,7 @@ test("creating and ending 10,000 workers leaks nothing", async (t) => {
     "worker.js": `new BroadcastChannel("b").onmessage = () => {}; setInterval(() => {}, 1e6);
       onmessage = ({ data }) => { postMessage(new ArrayBuffer(1000)); if (data) close(); };`,
   });
-  const { child, output, exited } = start(WEFT, ["run", main]);
+  const { child, output, exited } = start(WEFT, ["run", main], { env: { MALLOC_CONF: "dirty_decay_ms:0,tcache:false" } });
   const usage = (phase) => new Promise((resolve) => child.stdout.on("data", function read() {
     if (!output.stdout.includes(phase)) return;
     child.stdout.off("data", read);
@@ -196,7 +196,7 @@ test("creating and ending 10,000 workers leaks nothing", async (t) => {
   t.diagnostic(JSON.stringify({ warm, done }));
   assert.equal((await exited).code, 0, output.stderr);
   assert(done.threads <= warm.threads + 8 && done.descriptors <= warm.descriptors + 16, "threads or descriptors grew");
-  assert(SANITIZED || done.kib < warm.kib + 8192, "memory grew");
+  assert(SANITIZED || done.kib < warm.kib + 1024, "memory grew");
 });
 
 test("a hosted function has ports, but no workers or broadcasts", async (t) => {

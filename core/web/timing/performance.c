@@ -1,5 +1,6 @@
 /* `performance`. Its clock is here; its entries and their observers are in timeline.js. */
 #include "js/module.h"
+#include "js/op.h"
 #include "web/events/event.h"
 #include "web/timing/timing.h"
 
@@ -12,8 +13,14 @@ struct performance {
 
 extern struct js_class web_performance_class;
 
-/* True once the realm has loaded its timeline: until then, its long tasks cost it nothing. */
-JS_SLOT(wants_long_tasks);
+/* Keeps alive a realm that has loaded its timeline. Until then its long tasks cost it nothing. */
+struct watcher {
+	struct js_op op;
+	struct weft_list link;
+};
+
+/* Those of all the thread's agents. */
+static __thread struct weft_list watchers;
 
 static JSValue performance_now(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
@@ -96,20 +103,52 @@ static void tell_long_task(JSContext *ctx, const struct weft_task_report *report
 		js_report_exception(ctx);
 }
 
+/* A realm in a report may have been freed by the end of its task, so it is only compared. */
+static JSContext *watching(struct weft_agent *agent, const struct weft_realm *realm)
+{
+	struct watcher *each;
+
+	if (!watchers.next)
+		return NULL;
+	weft_list_for_each(each, &watchers, link)
+		if (&js_realm(each->op.ctx)->settings == realm && realm->agent == agent)
+			return each->op.ctx;
+	return NULL;
+}
+
 void web_long_task(struct weft_agent *agent, const struct weft_task_report *report)
 {
-	for (unsigned int i = 0; i < min(report->realm_count, (unsigned int)WEFT_TASK_REALMS);
-	     i++) {
-		JSContext *ctx = container_of(report->realms[i], struct js_realm, settings)->ctx;
+	for (unsigned int i = 0; i < report->realm_count; i++) {
+		JSContext *ctx = watching(agent, report->realms[i]);
 
-		if (JS_IsBool(*js_slot(ctx, &wants_long_tasks)))
+		if (ctx)
 			tell_long_task(ctx, report);
 	}
 }
 
+static void watcher_stop(struct js_op *op)
+{
+	weft_list_del(&((struct watcher *)op)->link);
+}
+
 static JSValue watch_long_tasks(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	*js_slot(ctx, &wants_long_tasks) = JS_TRUE;
+	static const struct js_op_type type = {
+		.size = sizeof(struct watcher),
+		.lasting = true,
+		.stop = watcher_stop,
+	};
+	struct watcher *watcher;
+
+	if (!(js_realm(ctx)->exposure & JS_IN_PROGRAM))
+		return JS_UNDEFINED;
+	watcher = js_op_new(ctx, &type);
+	if (!watcher)
+		return JS_EXCEPTION;
+	weft_op_hold(&watcher->op.base, false);
+	if (!watchers.next)
+		weft_list_init(&watchers);
+	weft_list_add(&watcher->link, &watchers);
 	return JS_UNDEFINED;
 }
 

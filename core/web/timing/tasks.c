@@ -69,7 +69,8 @@ static JSValue task_queue(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 		js_op_end(&(*task)->op);
 		return JS_ThrowDOMException(ctx, "NotSupportedError", "this agent has no frames");
 	}
-	if (delay > 0)
+	/* An idle task goes by way of the clock, so timers that are due are queued before it. */
+	if (delay > 0 || source == WEFT_SOURCE_IDLE)
 		weft_op_wake_at(&(*task)->op.base, web_deadline(delay));
 	else
 		js_op_wake(&(*task)->op);
