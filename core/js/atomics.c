@@ -98,17 +98,6 @@ static JSValue answer_at_once(struct wait *wait, JSValue outcome)
 	return blocking ? outcome : async_result(ctx, false, outcome);
 }
 
-static JSValue block(struct wait *wait)
-{
-	struct js_agent *agent = js_agent_self();
-
-	agent->blocked_on = &wait->gate;
-	if (!js_run_is_aborting(agent))
-		weft_pause(&wait->gate);
-	agent->blocked_on = NULL;
-	return answer_at_once(wait, outcome_of(wait));
-}
-
 static JSValue start_wait(JSContext *ctx, JSValueConst buffer, void *address, int64_t expected,
 			  size_t size, double timeout_ms, bool async)
 {
@@ -141,7 +130,10 @@ static JSValue start_wait(JSContext *ctx, JSValueConst buffer, void *address, in
 				 weft_now() + (uint64_t)ceil(timeout_ms * (double)WEFT_MSEC));
 	else
 		weft_op_hold(&wait->op.base, false);
-	return async ? async_result(ctx, true, promise) : block(wait);
+	if (async)
+		return async_result(ctx, true, promise);
+	js_block(&wait->gate);
+	return answer_at_once(wait, outcome_of(wait));
 }
 
 static size_t notify(JSContext *ctx, void *address, size_t count)

@@ -22,6 +22,16 @@ JSContext *js_run_context(struct js_heap *heap, weft_id scope)
 	return NULL;
 }
 
+void js_block(struct weft_gate *gate)
+{
+	struct js_agent *agent = js_agent_self();
+
+	agent->blocked_on = gate;
+	if (!js_run_is_aborting(agent))
+		weft_pause(gate);
+	agent->blocked_on = NULL;
+}
+
 /* Stops @run and those inside it. Context: any stack; it touches no JS value. */
 static void abort_run(struct js_run *run)
 {

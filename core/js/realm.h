@@ -111,7 +111,7 @@ struct js_realm {
  * @realm:        the first, once js_agent_boot() has made it
  * @current_heap: the heap whose values the running code handles
  * @run:          the innermost nested run, or NULL
- * @blocked_on:   the gate of an Atomics.wait that is under way
+ * @blocked_on:   the gate of a js_block() that is under way
  */
 struct js_agent {
 	struct weft_agent agent;
@@ -171,6 +171,9 @@ static inline bool js_realm_ended(JSContext *ctx)
 {
 	return !weft_scope_find(js_realm(ctx)->scope);
 }
+
+/** js_block() - weft_pause(), which also ends if the nested run that it is in is stopped */
+void js_block(struct weft_gate *gate);
 
 /** js_print() - give a console message to the realm's owner */
 void js_print(JSContext *ctx, enum js_log_level level, struct weft_str text);

@@ -61,21 +61,25 @@ function model(program) {
     promise.settled = true;
     for (const [owner, job] of promise.reactions.splice(0)) enqueue(owner, job);
   };
+  const react = (promise, job) =>
+    promise.settled ? enqueue(stack.at(-1), job) : promise.reactions.push([stack.at(-1), job]);
 
-  function follow(steps) {
+  function follow(steps, realm) {
     for (const step of steps) {
       const here = stack.at(-1);
-      const job = () => (trace.push(`${step.label} in ${stack.at(-1).label}`), follow(step.body));
-      if (step.kind === "create" || !promises[step.promise]) promises[step.promise] = { owner: here, reactions: [] };
+      const job = () => (trace.push(`${step.label} in ${stack.at(-1).label}`), follow(step.body, realm));
+      if (step.kind === "create" || !promises[step.promise]) promises[step.promise] = { owner: here, realm, reactions: [] };
       const promise = promises[step.promise];
-      if (step.kind === "then" || step.kind === "await") {
-        if (promise.settled) enqueue(here, job);
-        else promise.reactions.push([here, job]);
+      if (step.kind === "await" && promise.realm !== realm) {
+        // Another realm's promise is a mere thenable to `await`, which wraps it in one of its own.
+        enqueue(here, () => react(promise, () => enqueue(here, job)));
+      } else if (step.kind === "then" || step.kind === "await") {
+        react(promise, job);
       } else if (step.kind === "job") {
         enqueue(here, job);
       } else if (step.kind === "run") {
         stack.push({ label: step.label, jobs: [] });
-        follow(step.body);
+        follow(step.body, step.label);
         if (!step.fails) drain();
         discarded += stack.pop().jobs.length;
         trace.push(`${step.label} ${!step.fails}`);
@@ -87,7 +91,7 @@ function model(program) {
     }
   }
 
-  follow(program);
+  follow(program, "top");
   drain();
   return { trace, discarded };
 }

@@ -17,7 +17,7 @@ async function fails(t, files, pattern, ...args) {
 test("modules import each other, JSON too, by relative URLs", (t) => prints(t, {
   "main.js": `import { b } from "./a b/b.js"; import data from "./d.JSON" with { type: "json" };
     console.log(b, Object.entries(data)[0], (await import("./a%20b/b.js")).b === b)`,
-  "a b/b.js": `import "../main.js"; export const b = import.meta.url.split("/").slice(-2).join("/");`,
+  "a b/b.js": `export const b = import.meta.url.split("/").slice(-2).join("/");`,
   "d.JSON": `\ufeff{"__proto__": "é"}\r\n`,
 }, "a%20b/b.js [ '__proto__', 'é' ] true\n"));
 

@@ -94,6 +94,8 @@ static int take_result(struct js_run *run, JSContext *child, JSValueConst result
 	}
 	web_clone_free(call->clone);
 	call->clone = NULL;
+	/* Shared memory could not reach the caller's cluster, so have it refused here. */
+	run->heap->cluster.isolated = false;
 	/* A promise cannot be cloned, and a script that merely ends with one has not failed. */
 	call->clone =
 		web_serialize(child, JS_IsPromise(result) ? JS_UNDEFINED : result, JS_UNDEFINED);
