@@ -74,7 +74,8 @@ static void damaged_bytes_give_a_value_or_an_error(void **state)
 {
 	js_setup();
 	run_program(start_engine);
-	assert_trace("start whole:value cut:DataCloneError deep:DataCloneError changed:error,value");
+	assert_trace(
+		"start whole:value cut:DataCloneError deep:DataCloneError changed:error,value");
 }
 
 int main(void)

@@ -285,7 +285,9 @@ static JSValue read_shared(struct web_reader *reader)
 	struct web_attachment *shared;
 	uint64_t index;
 
-	if (read_below(reader, clone ? web_attachment_count(clone) : 0, &index))
+	if (!clone)
+		return web_read_malformed(reader);
+	if (read_below(reader, web_attachment_count(clone), &index))
 		return JS_EXCEPTION;
 	shared = web_attachment(clone, index);
 	if (shared->kind != ATTACHED_SHARED)

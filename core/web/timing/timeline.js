@@ -76,6 +76,7 @@ export class PerformanceMeasure extends PerformanceEntry {
 }
 
 export class PerformanceLongTaskTiming extends PerformanceEntry {
+  /** @type {readonly object[]} */
   #attribution = Object.freeze([]);
 
   get attribution() {
