@@ -8,8 +8,10 @@
 /* Stack that script may not use: for our own frames, libraries', and a signal's. */
 #define NATIVE_STACK ((WEFT_SANITIZE ? 512 : 256) * KIB)
 
+#define LARGE_ALLOCATION (64 * KIB)
+
 /*
- * The collector waits for the heap to grow by half, which may be past the limit although most of it
+ * A full collection waits for the heap to grow by half, which may be past the limit although most of it
  * is garbage. So one is also forced halfway between the lowest recent use and the limit.
  */
 void js_heap_watch_growth(struct js_heap *heap)
@@ -33,28 +35,53 @@ static void *allocated(struct js_heap *heap, void *block)
 	return block;
 }
 
+/*
+ * The engine survives the failure of a large allocation, but not that of every small one, nor of any
+ * in its compiler. So a sandbox that is being stopped may overdraw, and a killed agent never
+ * hears that it was refused.
+ */
+static bool may_overdraw(struct js_heap *heap, size_t size)
+{
+	if (heap == &heap->agent->heap ||
+	    (size > LARGE_ALLOCATION && !(heap->rt && JS_IsCompiling(heap->rt))))
+		return false;
+	heap->ledger->limit = max(heap->ledger->limit, heap->ledger->used + size);
+	return true;
+}
+
+static void *heap_realloc(void *opaque, void *block, size_t size)
+{
+	struct js_heap *heap = opaque;
+	void *moved = weft_ledger_realloc(heap->ledger, block, size);
+
+	if (unlikely(!moved) && may_overdraw(heap, size))
+		moved = weft_ledger_realloc(heap->ledger, block, size);
+	if (unlikely(!moved) && heap->agent->agent.dying)
+		weft_preempt_point();
+	return allocated(heap, moved);
+}
+
 static void *heap_malloc(void *opaque, size_t size)
 {
 	struct js_heap *heap = opaque;
+	void *block = weft_ledger_alloc(heap->ledger, size);
 
-	return allocated(heap, weft_ledger_alloc(heap->ledger, size));
+	return likely(block) ? allocated(heap, block) : heap_realloc(heap, NULL, size);
 }
 
 static void *heap_calloc(void *opaque, size_t count, size_t size)
 {
 	struct js_heap *heap = opaque;
 	size_t total;
+	void *block;
 
 	if (__builtin_mul_overflow(count, size, &total))
 		return NULL;
-	return allocated(heap, weft_ledger_zalloc(heap->ledger, total));
-}
-
-static void *heap_realloc(void *opaque, void *block, size_t size)
-{
-	struct js_heap *heap = opaque;
-
-	return allocated(heap, weft_ledger_realloc(heap->ledger, block, size));
+	block = weft_ledger_zalloc(heap->ledger, total);
+	if (likely(block))
+		return allocated(heap, block);
+	block = heap_realloc(heap, NULL, total);
+	return block ? memset(block, 0, total) : NULL;
 }
 
 static void heap_free(void *opaque, void *block)

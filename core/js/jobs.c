@@ -1,6 +1,6 @@
 #include "js/jobs.h"
 
-#include "js/internal.h"
+#include "js/bind.h"
 
 /* The engine reads the running code's owner straight from the top scope. */
 _Static_assert(offsetof(struct weft_scope, id) == offsetof(JSJobOwner, scope), "owner");
@@ -11,15 +11,6 @@ struct cleanup {
 	struct weft_task task;
 	JSJob job;
 };
-
-static void out_of_memory(JSContext *ctx)
-{
-	struct js_heap *heap = js_heap_of(ctx);
-
-	/* A sandbox that is over its own limit has been stopped by its ledger. */
-	if (heap == &heap->agent->heap)
-		weft_agent_kill(&heap->agent->agent, WEFT_END_MEMORY);
-}
 
 static JSRuntime *runtime_of(JSJob job)
 {
@@ -73,9 +64,7 @@ static void enqueue(JSContext *ctx, JSJobOwner owner, JSJob job)
 		&ops, { { .u64 = job.what }, { .u64 = job.value }, { .u64 = owner.activity } }
 	};
 
-	if (unlikely(!job.what))
-		out_of_memory(ctx);
-	else if (unlikely(weft_job_enqueue_in(owner.scope, entry)))
+	if (unlikely(!job.what || weft_job_enqueue_in(owner.scope, entry)))
 		weft_agent_kill(weft_agent_self, WEFT_END_MEMORY);
 }
 
@@ -106,7 +95,7 @@ static void enqueue_cleanup(JSContext *ctx, JSJobOwner owner, JSJob job)
 		job.what ? js_malloc_rt(JS_GetRuntime(ctx), sizeof(*cleanup)) : NULL;
 
 	if (!cleanup) {
-		out_of_memory(ctx);
+		weft_agent_kill(weft_agent_self, WEFT_END_MEMORY);
 		return;
 	}
 	weft_task_init(&cleanup->task, WEFT_SOURCE_ENGINE, run_cleanup);
