@@ -22,7 +22,7 @@ include tools/scripts/Makefile.flags
 include tools/scripts/Makefile.deps
 include tools/scripts/Makefile.build
 
-all: $(O)/libweft.a $(tools)
+all: $(O)/libweft.a $(O)/libweft.so $(tools)
 
 help-y += "all|build the commands and the libraries (the default)"
 help-y += "run|build, then serve examples/hello.js"
