@@ -1,0 +1,174 @@
+// The engine's shortcuts must be invisible to scripts.
+import { gc } from "weft:debug";
+import { runScript } from "weft:sandbox";
+import { assert, sleep, test } from "../harness.js";
+
+// Runs `body` in a realm whose built-ins have not been made yet.
+function inNewRealm(body) {
+  const { result, error } = runScript(`(${body})()`, { sandbox: true });
+  assert.equal(error?.message, undefined);
+  return result;
+}
+
+// The number of microtask turns until `start`'s promise has settled.
+async function turnsOf(start) {
+  let turns = 0;
+  let settledAt;
+  const note = () => (settledAt = turns);
+  start().then(note, note);
+  while (settledAt === undefined) {
+    await undefined;
+    turns++;
+  }
+  return settledAt;
+}
+
+test("each way to await or return takes the standard's number of turns", async () => {
+  class Sub extends Promise {}
+  const thenable = { then: (resolve) => resolve() };
+  const turns = [];
+  for (const value of [1, {}, Promise.resolve(), thenable, Sub.resolve()]) {
+    turns.push([await turnsOf(async () => void (await value)), await turnsOf(async () => value)]);
+  }
+  assert.equal(turns, [[1, 0], [1, 0], [1, 2], [2, 1], [3, 2]]);
+});
+
+test("resolving with a promise consults a changed species, constructor or then", () => {
+  const { stdout } = runScript(`(${async () => {
+    const { then } = Promise.prototype;
+    const follow = (promise) => new Promise((resolve) => resolve(promise));
+    await follow(Object.defineProperty(Promise.resolve(), "constructor", { get: () => console.log("own") }));
+    Object.defineProperty(Promise, Symbol.species, { get: () => console.log("species") });
+    await follow(Promise.resolve());
+    Promise.prototype.then = function (...handlers) {
+      console.log("then");
+      return then.apply(this, handlers);
+    };
+    await follow(Promise.resolve());
+  }})()`);
+  assert.equal(stdout, "own\nspecies\nthen\nspecies\n");
+});
+
+test("an await throws what the promise's constructor getter throws", async () => {
+  const promise = Object.defineProperty(Promise.resolve(), "constructor", { get: () => assert(false, "getter") });
+  let caught;
+  try {
+    await promise;
+  } catch (error) {
+    caught = error.message;
+  }
+  assert.equal(caught, "getter");
+});
+
+test("a job carries any kind of value", async () => {
+  for (const value of [-0, NaN, 2 ** 40, -1, 7n, 1n << 90n, "a".repeat(9000) + String(NaN), Symbol.iterator, null, false]) {
+    assert(Object.is(await value, value) && Object.is(await Promise.reject(value).catch((e) => e), value));
+  }
+});
+
+test("a built-in that is made late sees nothing that scripts have changed", () => {
+  assert.equal(inNewRealm(() => {
+    const [toString, parse] = [Array.prototype.toString, parseInt];
+    Array.prototype.toString = globalThis.parseInt = globalThis.Iterator = globalThis.Uint8Array = null;
+    Object.defineProperty(Object.prototype, "prototype", { get() { throw new Error("read"); } });
+    Object.freeze(globalThis);
+    return [
+      Int8Array.prototype.toString === toString,
+      Number.parseInt === parse,
+      new Map([[1, 2]]).keys().toArray(),
+      new TextEncoder().encode("a").toHex(),
+      globalThis.Uint8Array,
+    ];
+  }), [true, true, [1], "61", null]);
+});
+
+test("a built-in is the same whether its global or one of its objects comes first", () => {
+  assert.equal(inNewRealm(() => {
+    const thrown = (body) => {
+      try {
+        return body();
+      } catch (error) {
+        return error;
+      }
+    };
+    const values = [/a/, 1, true, 1n, Symbol.iterator, thrown(() => null.a), thrown(() => atob("!"))];
+    const constructors = values.map((value) => value.constructor);
+    return [RegExp, Number, Boolean, BigInt, Symbol, TypeError, DOMException].map((each, i) => each === constructors[i]);
+  }), Array(7).fill(true));
+});
+
+test("a built-in that is first needed with the stack nearly full still works", () => {
+  assert.equal(inNewRealm(() => {
+    (function descend() {
+      try {
+        descend();
+      } catch {
+        new Map(), new Date(), new Int8Array(), /a/.test("a"), (1).toFixed();
+      }
+    })();
+    return [new Map([[1, 2]]).get(1), new Date(0).getTime(), Int8Array.of(300)[0], /a/.test("a")];
+  }), [2, 0, 44, true]);
+});
+
+test("cycles are collected unasked, whether they die young or old", async () => {
+  const cycle = () => {
+    const object = { padding: Array(100).fill(0) };
+    return (object.self = object);
+  };
+  const old = [cycle()];
+  const refs = [new WeakRef(old[0])];
+  gc();
+  refs.push(new WeakRef(cycle()));
+  old.pop();
+  await sleep();
+  for (let i = 0; i < 5000; i++) old.push(cycle());
+  assert.equal(refs.map((ref) => ref.deref()), [undefined, undefined]);
+});
+
+test("an old object goes with the young cycle that held it, and one that is held stays whole", async () => {
+  const old = [{}, { kept: null }];
+  const ref = new WeakRef(old[0]);
+  gc();
+  (() => {
+    const garbage = { held: old.shift(), shared: old[0] };
+    garbage.self = garbage;
+    const young = (old[0].kept = { number: 7 });
+    young.self = young;
+  })();
+  await sleep();
+  for (let i = 0; i < 3000; i++) {
+    const garbage = {};
+    garbage.self = garbage;
+  }
+  assert.equal([ref.deref(), old[0].kept.self.number], [undefined, 7]);
+});
+
+test("objects that pass through the same cached shapes stay independent", () => {
+  let seed = 1;
+  const random = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+  for (let round = 0; round < 5000; round++) {
+    const object = {};
+    const model = new Map();
+    for (let steps = random(12); steps > 0; steps--) {
+      const key = "abcdef"[random(6)];
+      if (random(8) === 0) model.delete(key), delete object[key];
+      else model.set(key, (object[key] = round + steps));
+    }
+    if (random(4) === 0) Object.freeze(object);
+    assert(JSON.stringify(Object.entries(object)) === JSON.stringify([...model]));
+  }
+});
+
+test("cached shapes do not keep a class alive past a collection", async () => {
+  const ref = (() => {
+    class Point {
+      x = 1;
+      y = 2;
+    }
+    for (let i = 0; i < 10000; i++) new Point();
+    return new WeakRef(Point.prototype);
+  })();
+  await sleep();
+  gc();
+  assert.equal(ref.deref(), undefined);
+});
