@@ -252,3 +252,4 @@ static const JSCFunctionListEntry decoder_functions[] = {
 
 JS_MODULE("native:text-decoder", JS_EXPORTS(decoder_functions));
 JS_GLOBAL("TextDecoder", JS_IN_ALL, .class = &web_text_decoder_class);
+JS_GLOBAL("TextDecoderStream", JS_IN_ALL, .module = "web/encoding/streams.js");

@@ -100,3 +100,4 @@ static const JSCFunctionListEntry encoder_functions[] = {
 
 JS_MODULE("native:text-encoder", JS_EXPORTS(encoder_functions));
 JS_GLOBAL("TextEncoder", JS_IN_ALL, .class = &web_text_encoder_class);
+JS_GLOBAL("TextEncoderStream", JS_IN_ALL, .module = "web/encoding/streams.js");
