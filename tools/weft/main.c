@@ -10,6 +10,8 @@ static const struct {
 	int (*main)(int argc, char **argv);
 } commands[] = {
 	{ "run", run_main },
+	{ "serve", serve_main },
+	{ "check", check_main },
 };
 
 static const struct weft_command weft = {
