@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
-import { SANITIZED, WEFT, run, serve, start, tempDir } from "../support/weft.mjs";
+import { SANITIZED, WEFT, eventually, run, serve, start, tempDir } from "../support/weft.mjs";
 
 const PRELUDE = `const next = (target, type = "message") => new Promise((resolve) => (target["on" + type] = resolve));
 const spawn = (name = "worker.js", options) => new Worker(name, { type: "module", ...options });\n`;
@@ -207,4 +207,19 @@ test("a hosted function has ports, but no workers or broadcasts", async (t) => {
       port2.postMessage([typeof Worker, typeof SharedWorker, typeof BroadcastChannel].join());
     }) };` }), "f.js"), "--threads", "1"]);
   for (let i = 0; i < 2; i++) assert.equal(await (await fetch(origin)).text(), "undefined,undefined,undefined");
+});
+
+test("a hosted function's messages count against its request's limits, and end after it", async (t) => {
+  const { origin, output } = await serve(t, [path.join(tempDir(t, { "f.js": `
+    export default { fetch({ url }) {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => port2.postMessage(0);
+      if (url.endsWith("/fill")) for (;;) port1.postMessage("x".repeat(1e5));
+      port2.postMessage(0);
+      return url.endsWith("/loop") ? new Promise(() => {}) : new Response();
+    } };` }), "f.js"), "--threads", "1", "--cpu-ms", "500", "--memory-mb", "16"]);
+  const statuses = [];
+  for (const route of ["/loop", "/fill", "/after"]) statuses.push((await fetch(origin + route)).status);
+  assert.deepEqual(statuses, [503, 503, 200]);
+  await eventually(() => /QuotaExceededError.*1000 messages/.test(output.stdout + output.stderr));
 });

@@ -73,12 +73,14 @@ enum web_purpose {
  * @next:     for the queue that it is on
  * @ledger:   its owner, charged @charge; or NULL
  * @queued:   a queue holds it too, so its ledger's release may only empty it
+ * @activity: in a hosted function, the request that sent it
  * @address:  a broadcast's; @sequence is when it was sent, and @sender when its channel was made
  */
 struct web_clone {
 	struct web_clone *next;
 	enum web_purpose purpose;
 	bool queued;
+	weft_id activity;
 	struct weft_buf address;
 	uint64_t sequence, sender;
 	struct weft_resource resource;

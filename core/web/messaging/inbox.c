@@ -165,6 +165,8 @@ static void pump_run(struct js_op *op)
 		js_report_exception(op->ctx);
 		return;
 	}
+	if (clone->activity && !weft_scope_top->outer)
+		weft_scope_top->activity = weft_scope_top->task_activity = clone->activity;
 	pump->receive(op->ctx, pump->receiver, clone);
 	web_clone_free(clone);
 }

@@ -3,6 +3,11 @@
 
 #include "js/atoms.h"
 
+#define MAX_STRAY_MESSAGES 1000
+
+/* How many messages in a row a hosted function has sent on behalf of no request. */
+JS_SLOT(stray_messages);
+
 static struct web_end *take_end(struct web_port *port)
 {
 	struct web_end *end = port->end;
@@ -118,16 +123,43 @@ static JSValue transfer_argument(JSContext *ctx, JSValueConst value)
 	return js_is_nullish(iterator) ? web_transfer_option(ctx, value) : JS_DupValue(ctx, value);
 }
 
+/*
+ * In a hosted function a message works for the request that sent it, whose limits therefore hold.
+ * It still arrives if that has ended, since libraries share one port among requests; but what
+ * follows from it must come to an end.
+ */
+static int find_request(JSContext *ctx, weft_id *request)
+{
+	JSValue *strays = js_slot(ctx, &stray_messages);
+	int count = JS_IsNumber(*strays) ? JS_VALUE_GET_INT(*strays) : 0;
+
+	if (weft_agent_self->kind != WEFT_AGENT_SERVICE_WORKER || weft_scope_top->outer)
+		return 0;
+	*request = weft_activity_current(weft_scope_top)->id;
+	if (*request || count < MAX_STRAY_MESSAGES) {
+		*strays = JS_NewInt32(ctx, *request ? 0 : count + 1);
+		return 0;
+	}
+	JS_ThrowDOMException(ctx, "QuotaExceededError",
+			     "postMessage: %d messages have been sent since their request ended; "
+			     "use ctx.waitUntil()",
+			     MAX_STRAY_MESSAGES);
+	return -1;
+}
+
 JSValue web_port_post(JSContext *ctx, JSValueConst object, int argc, JSValueConst *argv)
 {
 	JS_AUTO JSValue transfer = argc > 1 ? transfer_argument(ctx, argv[1]) : JS_UNDEFINED;
 	struct web_clone *clone;
+	weft_id request = 0;
 
-	if (JS_IsException(transfer) || js_need_args(ctx, argc, 1, "postMessage"))
+	if (JS_IsException(transfer) || js_need_args(ctx, argc, 1, "postMessage") ||
+	    find_request(ctx, &request))
 		return JS_EXCEPTION;
 	clone = web_serialize_for(ctx, argv[0], transfer, object);
 	if (!clone)
 		return JS_EXCEPTION;
+	clone->activity = request;
 	web_port_send(ctx, js_unwrap(object, &web_target_class), clone);
 	return JS_UNDEFINED;
 }
