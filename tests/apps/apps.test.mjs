@@ -1,0 +1,19 @@
+// Runs check.mjs on every app, under `weft serve`.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { ROOT, WEFT, start } from "../support/weft.mjs";
+
+const APPS = path.join(ROOT, "tests/apps");
+const SERVE = [WEFT, "serve", "{bundle}", "--listen", "127.0.0.1:{port}", "--env", "UPSTREAM={upstream}", "--allow-net", "127.0.0.1"];
+
+for (const name of fs.readdirSync(APPS).filter((each) => fs.existsSync(path.join(APPS, each, "cases.json")))) {
+  const { length } = JSON.parse(fs.readFileSync(path.join(APPS, name, "cases.json"), "utf8"));
+  test(`${name} passes its ${length} cases`, async () => {
+    const args = [path.join(APPS, "check.mjs"), "--only", name, "--timeout-s", "30", "--", ...SERVE];
+    const { code, stdout, stderr } = await start(process.execPath, args).exited;
+    assert.equal(stdout, `${length} passed, 0 failed\n`, stdout + stderr);
+    assert.equal(code, 0);
+  });
+}

@@ -1,0 +1,188 @@
+// Request, Response and fetch() in a hosted function.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import zlib from "node:zlib";
+import { upstream } from "../support/upstream.mjs";
+import { SANITIZED, eventually, listen, serve, tempDir } from "../support/weft.mjs";
+
+// Serves `handler`, whose source is copied: it sees UP, an upstream's origin, and `kept`.
+async function host(t, handler, ...flags) {
+  const server = upstream();
+  const up = `http://127.0.0.1:${await listen(t, server)}`;
+  const dir = tempDir(t, { "a.js": `const UP = "${up}", kept = []; export default { fetch: ${handler} };` });
+  const weft = await serve(t, [`${dir}/a.js`, "--threads", "1", "--allow-net", "127.0.0.1", ...flags]);
+  // Unlike Node's fetch(), this sends the path as it is, and decodes nothing.
+  const open = (path, { body, ...options } = {}) => http.request(weft.origin, { path, agent: false, ...options }).end(body);
+  const ask = async (...request) => {
+    const [response] = await once(open(...request), "response");
+    const chunks = [];
+    for await (const chunk of response) chunks.push(chunk);
+    const bytes = Buffer.concat(chunks);
+    return { status: response.statusCode, reason: response.statusMessage, headers: response.headers, bytes, text: String(bytes) };
+  };
+  return { ...weft, up, open, ask, state: server.state };
+}
+
+/* global UP, kept */
+
+test("request.url has the Host header and a normalised path", async (t) => {
+  const { ask } = await host(t, (request) => new Response(request.url));
+  const cases = {
+    "/a/b?c=d&e": "/a/b?c=d&e",
+    "//a/./b/../c/%2e%2E/d?": "//a/d?",
+    '/a"b\\c?d"e': "/a%22b/c?d%22e",
+    "/a#b": "/a",
+  };
+  for (const [path, url] of Object.entries(cases)) {
+    assert.equal((await ask(path, { headers: { host: "a.test:81" } })).text, `http://a.test:81${url}`);
+  }
+});
+
+test("a Request or its Headers can be kept after the exchange has gone", async (t) => {
+  const { ask } = await host(t, async (request) => {
+    if (request.method === "PUT") kept.push(request.headers);
+    else if (request.method !== "GET") kept.push(request);
+    if (request.method !== "GET") return new Response();
+    const [headers, old] = kept;
+    return Response.json([headers.get("a"), old.method, new URL(old.url).pathname, old.headers.get("a"), await old.text()]);
+  });
+  await ask("/one", { method: "PUT", headers: { a: "1" } });
+  await ask("/two", { method: "PROPFIND", headers: { a: "2" }, body: "hello" });
+  assert.deepEqual(JSON.parse((await ask("/three", { headers: { a: "3" } })).text), ["1", "PROPFIND", "/two", "2", "hello"]);
+});
+
+test("a Response that cannot be sent gives 500, and the log says why", async (t) => {
+  const { ask, output } = await host(t, async (request) => {
+    const response = new Response("x", { status: 299, statusText: "Fine" });
+    if (request.url.endsWith("used")) await response.text();
+    if (request.url.endsWith("locked")) response.body.getReader();
+    if (request.url.endsWith("string")) return "x";
+    return request.url.endsWith("error") ? Response.error() : response;
+  });
+  const causes = { used: "used already", locked: "locked to a reader", string: "not a string", error: "Response.error()" };
+  for (const [path, cause] of Object.entries(causes)) {
+    assert.equal((await ask(`/${path}`)).status, 500);
+    await eventually(() => (output.stdout + output.stderr).includes(cause), cause);
+  }
+  const { status, reason, text } = await ask("/");
+  assert.deepEqual([status, reason, text], [299, "Fine", "x"]);
+});
+
+test("a body is encoded as its Content-Encoding says, unless encodeBody is manual", async (t) => {
+  const { ask } = await host(t, (request) => {
+    const [, coding, kind, encodeBody] = new URL(request.url).pathname.split("/");
+    const text = "é".repeat(50000);
+    const body = kind === "string" ? text : new Response(text).body.pipeThrough(new TransformStream());
+    return new Response(body, { headers: { "content-encoding": coding }, encodeBody });
+  });
+  const decoders = { gzip: zlib.gunzipSync, deflate: zlib.inflateSync, br: zlib.brotliDecompressSync, other: (bytes) => bytes };
+  for (const kind of ["string", "stream"]) {
+    for (const [coding, decode] of Object.entries(decoders)) {
+      assert.equal(String(decode((await ask(`/${coding}/${kind}`)).bytes)), "é".repeat(50000));
+    }
+    assert.equal((await ask(`/gzip/${kind}/manual`)).text, "é".repeat(50000));
+  }
+});
+
+test("a fetched, compressed body that is passed on stays right", async (t) => {
+  const { ask } = await host(t, async (request) => {
+    const response = await fetch(`${UP}/encoded/gzip?text=abc&times=100000`);
+    if (request.url.endsWith("same")) return response;
+    return new Response(request.url.endsWith("read") ? await response.text() : response.body, response);
+  });
+  const text = "abc".repeat(100000);
+  for (const path of ["/same", "/copy", "/read"]) {
+    const { headers, bytes } = await ask(path, { headers: { "accept-encoding": "br, gzip;q=0.5" } });
+    assert.deepEqual([headers["content-encoding"], String(zlib.gunzipSync(bytes))], ["gzip", text]);
+    assert.equal(bytes.equals(zlib.gzipSync(text, { level: 1 })), path !== "/read", "only a body that was read is encoded again");
+    for (const refusing of [{}, { "accept-encoding": "br, gzip;q=0" }]) {
+      const plain = await ask(path, { headers: refusing });
+      assert.deepEqual([plain.headers["content-encoding"], plain.text], [undefined, text]);
+    }
+  }
+});
+
+test("the answer to HEAD cancels a stream without reading it", async (t) => {
+  const { ask } = await host(t, (request) => {
+    if (request.method === "GET") return Response.json(kept);
+    const source = { pull: () => kept.push("pull"), cancel: () => kept.push("cancel") };
+    return new Response(new ReadableStream(source, { highWaterMark: 0 }));
+  });
+  assert.equal((await ask("/", { method: "HEAD" })).status, 200);
+  assert.equal((await ask("/")).text, '["cancel"]');
+});
+
+test("a client that leaves aborts request.signal, and closes what was fetched for it", async (t) => {
+  const { open, ask, state } = await host(t, (request) => {
+    if (request.url.endsWith("kept")) return Response.json(kept);
+    const { signal } = new Request(request);
+    signal.onabort = () => kept.push(signal.reason.name);
+    return fetch(UP + new URL(request.url).pathname);
+  });
+  const early = open("/hold").on("error", () => {});
+  await eventually(() => state.opened === 1);
+  early.destroy();
+  await eventually(() => state.closed === 1);
+  (await once(open("/hold/body"), "response"))[0].destroy();
+  await eventually(() => state.closed === 2);
+  await eventually(async () => (await ask("/kept")).text === '["AbortError","AbortError"]');
+});
+
+test("a timeout cuts a body that was passed on", async (t) => {
+  const { ask, state } = await host(t, async () => {
+    const controller = new AbortController();
+    const response = await fetch(`${UP}/hold/body`, { signal: controller.signal });
+    setTimeout(() => controller.abort(), 20);
+    return response;
+  });
+  await assert.rejects(ask("/"), { code: "ECONNRESET" });
+  await eventually(() => state.closed === 1);
+});
+
+test("the network policy is applied at each redirect", async (t) => {
+  let reached = 0;
+  const other = http.createServer((request, response) => response.end(String(++reached)));
+  t.after(() => other.close());
+  await once(other.listen(0, "127.0.0.2"), "listening");
+  const { ask } = await host(t, (request) =>
+    fetch(`${UP}/status/302${new URL(request.url).search}`).catch((error) => new Response(error.cause.code)));
+  assert.equal((await ask(`/?location=http://127.0.0.2:${other.address().port}/`)).text, "EACCES");
+  assert.equal(reached, 0);
+});
+
+const memoryMib = (pid, field) => new RegExp(`${field}:\\s*(\\d+)`).exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1] / 1024;
+
+test("proxying 1 GiB to a slow reader grows the process by under 16 MiB", { skip: SANITIZED }, async (t) => {
+  const { open, ask, child } = await host(t, async (request) => {
+    const response = await fetch(UP + new URL(request.url).pathname);
+    return new Response(response.body, response);
+  });
+  await ask("/status/200");
+  const before = memoryMib(child.pid, "VmRSS");
+  const [response] = await once(open("/mebibytes/1024"), "response");
+  let received = 0;
+  for await (const chunk of response) {
+    // It stalls at the start, and after every 128 MiB.
+    if (received % 2 ** 27 < chunk.length) await sleep(received ? 100 : 500);
+    received += chunk.length;
+  }
+  const growth = memoryMib(child.pid, "VmHWM") - before;
+  t.diagnostic(`grew by ${growth.toFixed(1)} MiB`);
+  assert.equal(received, 2 ** 30);
+  assert(growth < 16, `grew by ${growth} MiB`);
+});
+
+test("a decompression bomb ends at the memory limit", async (t) => {
+  const { ask, child, output } = await host(t, async (request) => {
+    const response = await fetch(UP + new URL(request.url).pathname);
+    return new Response(await response.text().then((text) => text.length, () => "caught"));
+  }, "--memory-mb", "32");
+  assert.equal((await ask("/bomb")).status, 503);
+  await eventually(() => /memory/.test(output.stdout + output.stderr));
+  assert(SANITIZED || memoryMib(child.pid, "VmHWM") < 128);
+  assert.equal((await ask("/status/200")).text, "4");
+});
