@@ -295,16 +295,17 @@ static int take_body(JSContext *ctx, struct web_request *request, JSValueConst g
 	return 0;
 }
 
-static int read_input(JSContext *ctx, struct web_request *request, JSValueConst input,
-		      struct web_parsed_url *url)
+static int inherit_with_url(JSContext *ctx, struct web_request *request, JSValueConst source)
 {
-	struct web_request *from = js_unwrap(input, &web_request_class);
+	JSValueConst url = web_request_url(ctx, js_unwrap(source, &web_request_class));
 
-	if (from) {
-		if (set_string(ctx, &request->url, JS_DupValue(ctx, web_request_url(ctx, from))))
-			return -1;
-		return inherit(ctx, request, input);
-	}
+	return set_string(ctx, &request->url, JS_DupValue(ctx, url)) ?:
+								       inherit(ctx, request, source);
+}
+
+static int read_url(JSContext *ctx, struct web_request *request, JSValueConst input,
+		    struct web_parsed_url *url)
+{
 	request->method = usual_methods[0];
 	if (web_url_resolve(ctx, input, &url->text, &url->parts))
 		return -1;
@@ -319,7 +320,7 @@ int web_request_init(JSContext *ctx, struct web_request *request, JSValueConst i
 {
 	struct web_request *from = js_unwrap(input, &web_request_class);
 	struct request_init init = { .body = JS_UNDEFINED };
-	int err = read_input(ctx, request, input, url);
+	int err = from ? inherit_with_url(ctx, request, input) : read_url(ctx, request, input, url);
 
 	if (!err && js_unwrap(dictionary, &web_request_class))
 		err = read_request(ctx, request, &init, dictionary);
@@ -355,7 +356,7 @@ static JSValue request_clone(JSContext *ctx, JSValueConst self, int argc, JSValu
 	JS_AUTO JSValue object =
 		request ? js_new(ctx, &web_request_class, JS_UNDEFINED, &copy) : JS_EXCEPTION;
 
-	if (JS_IsException(object) || read_input(ctx, copy, self, NULL) ||
+	if (JS_IsException(object) || inherit_with_url(ctx, copy, self) ||
 	    web_message_clone(ctx, &copy->message, &request->message))
 		return JS_EXCEPTION;
 	return js_take(&object);
