@@ -36,17 +36,15 @@ void web_request_abort(JSContext *ctx, JSValueConst request);
 
 /**
  * struct web_reply - where a Response goes
- * @send:      given the response, valid only during the call, which owns its pipe. Its reason and
- *             headers hold no CR, LF or NUL, and its status is from 200 to 599. It must not call
- *             the engine.
- * @head_only: it answers HEAD: a stream is cancelled, and not read
- * @request:   optional; what it answers. A client that does not accept the coding which fetch() asked
- *             for by itself is sent the body decoded.
+ * @send:    given the response, valid only during the call, which owns its pipe. Its reason and
+ *           headers hold no CR, LF or NUL, and its status is from 200 to 599. It must not call the
+ *           engine.
+ * @request: what it answers. For HEAD a stream is cancelled, and not read. A client that does not
+ *           accept the coding which fetch() asked for by itself is sent the body decoded.
  */
 struct web_reply {
 	void (*send)(void *user, const struct weft_http_response *response);
 	void *user;
-	bool head_only;
 	const struct weft_http_request *request;
 };
 

@@ -2,6 +2,11 @@
 
 #include <errno.h>
 
+#include "lib/compiler.h"
+
+/* One poll can bring megabytes from a socket, and each pipe after this one would hold them too. */
+#define STEP (128 * KIB)
+
 static void stop(struct web_relay *relay, int status, const char *cause)
 {
 	if (status)
@@ -16,18 +21,25 @@ static void stop(struct web_relay *relay, int status, const char *cause)
 /* Returns true once the relay has stopped. */
 static bool copy(struct web_relay *relay)
 {
-	struct weft_str bytes = weft_pipe_peek(relay->source);
-	int err, status = weft_pipe_status(relay->source);
+	int status = weft_pipe_status(relay->source);
+	struct weft_str bytes;
 
-	/* The last bytes go in even if it is full, so that a body that has all arrived is over. */
-	if (status == -EAGAIN && weft_pipe_full(relay->sink))
-		return false;
-	err = weft_pipe_write(relay->sink, bytes.data, bytes.len);
-	if (err) {
-		stop(relay, err, NULL);
+	if (weft_pipe_cancelled(relay->sink)) {
+		stop(relay, -EPIPE, NULL);
 		return true;
 	}
-	weft_pipe_consume(relay->source, bytes.len);
+	while ((bytes = weft_pipe_peek(relay->source)).len) {
+		size_t len = min(bytes.len, STEP);
+
+		/* The last step goes in even so: a fetch whose body has all arrived is over. */
+		if (weft_pipe_full(relay->sink) && (status == -EAGAIN || len < bytes.len))
+			return false;
+		if (weft_pipe_write(relay->sink, bytes.data, len)) {
+			stop(relay, -ENOMEM, NULL);
+			return true;
+		}
+		weft_pipe_consume(relay->source, len);
+	}
 	if (status == -EAGAIN)
 		return false;
 	stop(relay, status, status ? weft_pipe_cause(relay->source) : NULL);

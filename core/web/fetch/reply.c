@@ -75,8 +75,7 @@ static int choose_coding(JSContext *ctx, struct sending *sending)
 	int err;
 
 	sending->encodes = !sending->response->manual && web_content_coding(list, &sending->coding);
-	if (!sending->encodes || !list->unasked || !request ||
-	    client_accepts(request, sending->coding))
+	if (!sending->encodes || !list->unasked || client_accepts(request, sending->coding))
 		return 0;
 
 	/* The script's Headers stay as they are. */
@@ -160,7 +159,7 @@ static int send_stream(JSContext *ctx, struct sending *sending, JSValueConst str
 		weft_pipe_fail(pipe, -ENOMEM, NULL);
 		return -1;
 	}
-	if (sending->reply->head_only) {
+	if (weft_str_equal(sending->reply->request->method, WEFT_STR("HEAD"))) {
 		weft_pipe_finish(pipe);
 		err = web_stream_cancel(ctx, stream, JS_UNDEFINED);
 	} else {
