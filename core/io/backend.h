@@ -47,6 +47,8 @@ struct weft_handle_ops {
  * @changed:    in the list of that name in &struct weft_io
  * @events:     for WANT_LEVEL and WANT_EDGE
  * @quiet:      nobody waits for a send to succeed, so the poll may sleep before it calls sent()
+ * @bulky:      io_uring: it has filled a buffer, so each receive is asked for by itself
+ * @limited:    io_uring: its receive was submitted with MULTISHOT_LIMIT
  * @armed:      the back end's record of what the kernel has been asked for
  * @cancelling: io_uring: wants whose cancellation has not completed
  * @sending:    io_uring: the length of the send whose result is not known yet
@@ -59,7 +61,7 @@ struct weft_handle {
 	int fd;
 	uint16_t events;
 	uint8_t want;
-	bool closed, quiet;
+	bool closed, quiet, bulky, limited;
 	uint8_t cancelling;
 	uint32_t armed, sending;
 	struct weft_list in_quiet;

@@ -22,6 +22,8 @@
 #define BUFFER_STRIDE (RECEIVE_SIZE + 64)
 /* After this many completions the kernel may have held task work back for the next entry. */
 #define FULL_BATCH 16
+/* The bytes after which a multishot receive ends, and is armed again. */
+#define MULTISHOT_LIMIT (128 * KIB)
 
 /*
  * A request's user data is its handle, with a tag in the low bits: the number of its want's bit,
@@ -39,6 +41,7 @@ _Static_assert(_Alignof(max_align_t) > TAG_MASK, "malloc() leaves room for a tag
  * @closing:  closed handles that the kernel still knows
  * @has_more: the last entry reaped a full batch
  * @registered: the ring is entered by its index, not its descriptor
+ * @lacks_limit: the kernel refuses a limit on a multishot receive
  */
 struct uring {
 	struct weft_io io;
@@ -47,7 +50,7 @@ struct uring {
 	char *buffers;
 	struct weft_list quiet, starved;
 	size_t closing;
-	bool has_more, registered;
+	bool has_more, registered, lacks_limit;
 };
 
 static struct uring *uring_of(struct weft_io *io)
@@ -98,6 +101,7 @@ static int uring_init(struct weft_io *io)
 	uring->buffers = NULL;
 	uring->closing = 0;
 	uring->has_more = false;
+	uring->lacks_limit = false;
 	weft_list_init(&uring->quiet);
 	weft_list_init(&uring->starved);
 
@@ -174,15 +178,30 @@ static uint64_t tagged(struct weft_handle *handle, unsigned int tag)
 	return (uintptr_t)handle | tag;
 }
 
+/*
+ * A multishot receive takes all that has come before a pause can stop it: megabytes, which the
+ * socket's user must then hold. So it is only for small messages, and ends by itself where it can.
+ */
+static void prep_receive(struct uring *uring, struct weft_handle *handle, struct io_uring_sqe *sqe)
+{
+	if (handle->bulky)
+		io_uring_prep_recv(sqe, handle->fd, NULL, 0, 0);
+	else
+		io_uring_prep_recv_multishot(sqe, handle->fd, NULL, 0, 0);
+	handle->limited = !handle->bulky && !uring->lacks_limit;
+	/* The kernel's name for this field is optlen, which liburing 2.3 does not have. */
+	sqe->file_index = handle->limited ? MULTISHOT_LIMIT : 0;
+	sqe->flags = IOSQE_BUFFER_SELECT;
+	sqe->buf_group = 0;
+}
+
 static void arm(struct uring *uring, struct weft_handle *handle, unsigned int tag)
 {
 	struct io_uring_sqe *sqe = next_sqe(uring);
 
 	switch (1U << tag) {
 	case WANT_RECV:
-		io_uring_prep_recv_multishot(sqe, handle->fd, NULL, 0, 0);
-		sqe->flags = IOSQE_BUFFER_SELECT;
-		sqe->buf_group = 0;
+		prep_receive(uring, handle, sqe);
 		break;
 	case WANT_ACCEPT:
 		io_uring_prep_multishot_accept(sqe, handle->fd, NULL, NULL,
@@ -274,6 +293,12 @@ static void finish_recv(struct uring *uring, struct weft_handle *handle, int res
 		weft_list_add_tail(&handle->changed, &uring->starved);
 		return;
 	}
+	if (unlikely(result == -EINVAL) && handle->limited) {
+		uring->lacks_limit = true;
+		return;
+	}
+	if (result == RECEIVE_SIZE)
+		handle->bulky = true;
 	if (!handle->closed)
 		handle->ops->received(handle, buffer_at(uring, id), result);
 	if (flags & IORING_CQE_F_BUFFER)

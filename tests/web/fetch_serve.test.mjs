@@ -176,6 +176,18 @@ test("proxying 1 GiB to a slow reader grows the process by under 16 MiB", { skip
   assert(growth < 16, `grew by ${growth} MiB`);
 });
 
+test("slow readers of a proxy each hold little of its memory limit", async (t) => {
+  const { open } = await host(t, () => fetch(`${UP}/mebibytes/16`), "--memory-mb", "24");
+  const sizes = await Promise.all(Array.from({ length: 20 }, async () => {
+    const [response] = await once(open("/"), "response");
+    let received = 0;
+    await sleep(500);
+    for await (const chunk of response) received += chunk.length;
+    return received;
+  }));
+  assert.deepEqual(sizes, Array(20).fill(16 << 20));
+});
+
 test("a decompression bomb ends at the memory limit", async (t) => {
   const { ask, child, output } = await host(t, async (request) => {
     const response = await fetch(UP + new URL(request.url).pathname);
