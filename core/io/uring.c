@@ -3,7 +3,7 @@
  *
  * Receives, accepts and edge polls are multishot. Sends never wait: each succeeds or falls short
  * during its submission, so the kernel holds no output buffer afterwards and starts no worker. That
- * also lets a quiet send skip its completion: if none has come when the queue is empty, it worked.
+ * also lets a quiet send skip its completion: if none is in the queue, it worked.
  */
 #include <errno.h>
 #include <liburing.h>
@@ -195,6 +195,11 @@ static void prep_receive(struct uring *uring, struct weft_handle *handle, struct
 	sqe->buf_group = 0;
 }
 
+static struct weft_handle *handle_of(uint64_t user_data)
+{
+	return (void *)(uintptr_t)(user_data & ~(uint64_t)TAG_MASK);
+}
+
 static void arm(struct uring *uring, struct weft_handle *handle, unsigned int tag)
 {
 	struct io_uring_sqe *sqe = next_sqe(uring);
@@ -307,7 +312,7 @@ static void finish_recv(struct uring *uring, struct weft_handle *handle, int res
 
 static void complete(struct uring *uring, uint64_t user_data, int result, unsigned int flags)
 {
-	struct weft_handle *handle = (void *)(uintptr_t)(user_data & ~(uint64_t)TAG_MASK);
+	struct weft_handle *handle = handle_of(user_data);
 	unsigned int tag = user_data & TAG_MASK;
 
 	if (tag == TAG_SEND) {
@@ -354,14 +359,17 @@ static unsigned int reap_queue(struct uring *uring)
 	return count;
 }
 
-static void reap(struct uring *uring)
+/* Each quiet send worked, unless its completion is in the queue. */
+static void finish_quiet_sends(struct uring *uring)
 {
-	uring->has_more = reap_queue(uring) >= FULL_BATCH;
+	struct io_uring_cqe *cqe;
+	unsigned int head;
 
-	/* A failed send may be among the completions that did not fit. */
-	while (unlikely(io_uring_cq_has_overflow(&uring->ring))) {
-		io_uring_get_events(&uring->ring);
-		reap_queue(uring);
+	if (weft_list_empty(&uring->quiet))
+		return;
+	io_uring_for_each_cqe(&uring->ring, head, cqe) {
+		if (unlikely((cqe->user_data & TAG_MASK) == TAG_SEND))
+			weft_list_del(&handle_of(cqe->user_data)->in_quiet);
 	}
 	while (!weft_list_empty(&uring->quiet)) {
 		struct weft_handle *handle;
@@ -369,6 +377,22 @@ static void reap(struct uring *uring)
 		handle = weft_list_first(&uring->quiet, struct weft_handle, in_quiet);
 		finish_send(handle, handle->sending);
 	}
+}
+
+/*
+ * Sends come first, so that a user who gets an answer finds its question sent. After an overflow
+ * they must come last, because a failed one may be among the completions that did not fit.
+ */
+static void reap(struct uring *uring)
+{
+	if (likely(!io_uring_cq_has_overflow(&uring->ring)))
+		finish_quiet_sends(uring);
+	uring->has_more = reap_queue(uring) >= FULL_BATCH;
+	while (unlikely(io_uring_cq_has_overflow(&uring->ring))) {
+		io_uring_get_events(&uring->ring);
+		reap_queue(uring);
+	}
+	finish_quiet_sends(uring);
 }
 
 static bool needs_entry(struct uring *uring)

@@ -7,6 +7,7 @@ struct end {
 	struct weft_socket *socket;
 	struct weft_buf got;
 	int connected, drained, eof, error;
+	size_t unsent_at_input;
 	bool echo, close_on_input;
 };
 
@@ -30,6 +31,7 @@ static void on_received(void *user, const char *data, size_t len)
 
 	assert_non_null(end->socket);
 	total_received += len;
+	end->unsent_at_input = weft_socket_unsent(end->socket);
 	weft_buf_add(&end->got, data, len);
 	if (end->echo)
 		weft_buf_add(weft_socket_output(end->socket), data, len);
@@ -236,6 +238,21 @@ static void drained_ends_a_wait_unless_quiet(void **state)
 	close(peer);
 }
 
+static void quiet_send_is_settled_before_input_of_the_same_poll(void **state)
+{
+	struct end end;
+	int peer = open_end(&end);
+
+	weft_io_poll(io, false);
+	weft_socket_quiet(end.socket, true);
+	weft_buf_puts(weft_socket_output(end.socket), "question");
+	assert_int_equal(write(peer, "answer", 6), 6);
+	poll_until(end.got.len);
+	assert_int_equal(end.unsent_at_input, 0);
+	close_end(&end);
+	close(peer);
+}
+
 static void reset_is_told_after_earlier_bytes_even_when_paused(void **state)
 {
 	for (int paused = 0; paused < 2; paused++) {
@@ -385,6 +402,7 @@ int main(void)
 		io_test(bytes_arrive_whole_and_in_order),
 		io_test(pause_holds_back_the_sender_without_spinning),
 		io_test(drained_ends_a_wait_unless_quiet),
+		io_test(quiet_send_is_settled_before_input_of_the_same_poll),
 		io_test(reset_is_told_after_earlier_bytes_even_when_paused),
 		io_test(write_to_a_closed_peer_ends_with_an_error),
 		io_test(failed_append_ends_the_socket),
