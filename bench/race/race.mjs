@@ -75,10 +75,11 @@ export function requestRace(settings, workload, { env, also = [] } = {}) {
  * For a workload that prints its own times, as JSON with keys like "await_ns".
  * @param {Settings} settings
  * @param {string} workload
+ * @param {string[]} [contenders]
  */
-export function scriptRace(settings, workload) {
+export function scriptRace(settings, workload, contenders = ["weft", "node", "bun", "deno"]) {
   const file = bundle(workload);
-  return race(settings, settings.pick(["weft", "node", "bun", "deno"]), async (name) =>
+  return race(settings, settings.pick(contenders), async (name) =>
     Object.entries(JSON.parse(await runScript(name, file))).map(([key, time]) => {
       const [part, unit] = key.split("_");
       return [{ title: `${workload}: ${part}`, unit, better: "lower" }, time];

@@ -37,7 +37,7 @@ export const peer = (name) => path.join(PEERS, "node_modules/.bin", name);
 export function bundle(name) {
   const file = path.join(scratch, `${name}.mjs`);
   const source = path.join(ROOT, "bench/workloads", `${name}.js`);
-  execFileSync(peer("esbuild"), [source, "--bundle", "--format=esm", "--log-level=error", `--outfile=${file}`], {
+  execFileSync(peer("esbuild"), [source, "--bundle", "--format=esm", "--log-level=error", "--external:weft:*", `--outfile=${file}`], {
     env: { ...process.env, NODE_PATH: path.join(PEERS, "node_modules") },
   });
   return file;

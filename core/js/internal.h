@@ -25,6 +25,9 @@ int js_globals_define(JSContext *ctx);
 /* module.c */
 void js_modules_setup(struct js_heap *heap);
 
+/* reserve.c */
+void js_reserve_refill(void);
+
 /* report.c */
 void js_rejections_setup(struct js_heap *heap);
 

@@ -57,6 +57,15 @@ static void discard_job(const struct weft_job *entry)
 	JS_FreeJob(runtime_of(job_in(entry)), job_in(entry));
 }
 
+static void out_of_memory(JSContext *ctx)
+{
+	struct js_heap *heap = JS_GetRuntimeOpaque(JS_GetRuntime(ctx));
+
+	/* A sandbox that its own ledger refused has been stopped, and its caller goes on. */
+	if (heap == &heap->agent->heap || !weft_scope_top->stopped)
+		weft_agent_kill(weft_agent_self, WEFT_END_MEMORY);
+}
+
 static void enqueue(JSContext *ctx, JSJobOwner owner, JSJob job)
 {
 	static const struct weft_job_ops ops = { run_job, discard_job };
@@ -64,7 +73,9 @@ static void enqueue(JSContext *ctx, JSJobOwner owner, JSJob job)
 		&ops, { { .u64 = job.what }, { .u64 = job.value }, { .u64 = owner.activity } }
 	};
 
-	if (unlikely(!job.what || weft_job_enqueue_in(owner.scope, entry)))
+	if (unlikely(!job.what))
+		out_of_memory(ctx);
+	else if (unlikely(weft_job_enqueue_in(owner.scope, entry)))
 		weft_agent_kill(weft_agent_self, WEFT_END_MEMORY);
 }
 
@@ -95,7 +106,7 @@ static void enqueue_cleanup(JSContext *ctx, JSJobOwner owner, JSJob job)
 		job.what ? js_malloc_rt(JS_GetRuntime(ctx), sizeof(*cleanup)) : NULL;
 
 	if (!cleanup) {
-		weft_agent_kill(weft_agent_self, WEFT_END_MEMORY);
+		out_of_memory(ctx);
 		return;
 	}
 	weft_task_init(&cleanup->task, WEFT_SOURCE_ENGINE, run_cleanup);

@@ -6,6 +6,7 @@ extern const char __start_weft_engine_text[], __stop_weft_engine_text[];
 void js_setup(void)
 {
 	js_classes_setup();
+	js_reserve_refill();
 	weft_preempt_setup(__start_weft_engine_text, __stop_weft_engine_text);
 }
 
@@ -92,6 +93,7 @@ JSContext *js_agent_boot(struct js_agent *agent, const struct js_realm_config *c
 {
 	JSContext *ctx = NULL;
 
+	js_reserve_refill();
 	agent->engine.ops = &js_engine_ops;
 	agent->current_heap = &agent->heap;
 	weft_agent_set_engine(&agent->agent, &agent->engine);

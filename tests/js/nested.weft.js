@@ -78,6 +78,17 @@ for (const [form, formOptions] of Object.entries(forms)) {
   });
 }
 
+test("a sandbox may run out of memory at any allocation", () => {
+  const source = `const registry = new FinalizationRegistry(() => {});
+    for (const all = []; ; ) {
+      all.push(Promise.resolve({ then() {} }), setTimeout(() => {}, 1e6), import("./x.js"), new URL("http://a/"));
+      registry.register({}, Promise.reject());
+    }`;
+  for (let kib = 1; kib < 600; kib += 3) {
+    assert.equal(runScript(source, { sandbox: true, memoryMb: kib / 1024 }).error.name, "RangeError");
+  }
+});
+
 test("an ended child's objects work, but its console and timers do nothing", async () => {
   const trace = [];
   const source = "async () => { console.log('x'); setTimeout(() => trace.push('timer')); await 0; return 7; }";
