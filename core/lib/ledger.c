@@ -8,6 +8,9 @@
 /* Beyond any real allocation, and far enough from SIZE_MAX that sums cannot wrap. */
 #define MAX_SIZE (SIZE_MAX / 4)
 
+/* An owner may do without a large block, but any step of its own may need a small one. */
+#define SMALL_SIZE MIB
+
 static void release_child(struct weft_resource *resource)
 {
 	weft_ledger_release(container_of(resource, struct weft_ledger, in_parent));
@@ -55,11 +58,18 @@ void weft_ledger_refund(struct weft_ledger *ledger, size_t size)
 
 static void *enter_block(struct weft_ledger *ledger, struct weft_list *header)
 {
-	if (!header)
-		return NULL;
 	weft_list_add(header, &ledger->blocks);
 	add_used(ledger, malloc_usable_size(header));
 	return header + 1;
+}
+
+static void *enter_new_block(struct weft_ledger *ledger, struct weft_list *header, size_t size)
+{
+	if (likely(header))
+		return enter_block(ledger, header);
+	if (size <= SMALL_SIZE && ledger->exceeded)
+		ledger->exceeded(ledger);
+	return NULL;
 }
 
 static struct weft_list *strike_block(struct weft_ledger *ledger, void *block)
@@ -77,7 +87,7 @@ void *weft_ledger_alloc(struct weft_ledger *ledger, size_t size)
 		return malloc(size);
 	if (!has_room(ledger, size))
 		return NULL;
-	return enter_block(ledger, malloc(size + WEFT_LEDGER_OVERHEAD));
+	return enter_new_block(ledger, malloc(size + WEFT_LEDGER_OVERHEAD), size);
 }
 
 void *weft_ledger_zalloc(struct weft_ledger *ledger, size_t size)
@@ -86,7 +96,7 @@ void *weft_ledger_zalloc(struct weft_ledger *ledger, size_t size)
 		return calloc(1, size);
 	if (!has_room(ledger, size))
 		return NULL;
-	return enter_block(ledger, calloc(1, size + WEFT_LEDGER_OVERHEAD));
+	return enter_new_block(ledger, calloc(1, size + WEFT_LEDGER_OVERHEAD), size);
 }
 
 void *weft_ledger_realloc(struct weft_ledger *ledger, void *block, size_t size)
@@ -106,7 +116,7 @@ void *weft_ledger_realloc(struct weft_ledger *ledger, void *block, size_t size)
 	moved = realloc(header, size + WEFT_LEDGER_OVERHEAD);
 	if (!moved)
 		enter_block(ledger, header);
-	return enter_block(ledger, moved);
+	return enter_new_block(ledger, moved, size);
 }
 
 void weft_ledger_free(struct weft_ledger *ledger, void *block)

@@ -28,7 +28,8 @@ struct weft_resource {
  * struct weft_ledger
  * @used:     bytes in blocks and charges, those of child ledgers included
  * @limit:    the most that @used may be
- * @exceeded: optional; called each time that this ledger refuses. It must only take note.
+ * @exceeded: optional; called each time that this ledger refuses, or the system refuses it a small
+ *            block. It must only take note.
  */
 struct weft_ledger {
 	size_t used, limit;
