@@ -1,0 +1,140 @@
+/* Runs an operation at once if it is quick, and otherwise on a background thread. */
+#include <openssl/err.h>
+#include <stdlib.h>
+
+#include "js/op.h"
+#include "web/crypto/internal.h"
+
+/* The slowest hash takes about a quarter of a time slice over this much. */
+#define MAX_INLINE_INPUT (64 * KIB)
+#define MAX_INPUT_LEN (1024 * MIB)
+
+static void run(void *data)
+{
+	struct web_job *job = data;
+
+	job->failed = !job->operation->run(job);
+	/* TLS on this thread would take what is left in the queue for its own. */
+	if (job->failed || job->operation->result == WEB_JOB_VERDICT)
+		ERR_clear_error();
+}
+
+static JSValue finish(JSContext *ctx, void *data)
+{
+	const struct web_job *job = data;
+
+	if (job->out.failed)
+		return JS_ThrowOutOfMemory(ctx);
+	if (job->failed)
+		return JS_ThrowDOMException(ctx, "OperationError", "%s",
+					    job->error ?: "the key does not suit these parameters");
+	if (job->operation->result == WEB_JOB_VERDICT)
+		return JS_NewBool(ctx, job->verified);
+	if (job->operation->result == WEB_JOB_KEY)
+		return web_key_new(ctx, job->generated, true);
+	return JS_NewArrayBufferCopy(ctx, (const uint8_t *)job->out.data, job->out.len);
+}
+
+static void free_copy(void *data)
+{
+	struct web_job *job = data;
+
+	for (size_t i = 0; i < ARRAY_SIZE(job->keys); i++)
+		EVP_PKEY_free(job->keys[i]);
+	EVP_PKEY_free(job->generated);
+	weft_buf_free(&job->out);
+	free(job);
+}
+
+static JSValue start_work(JSContext *ctx, const struct web_job *job, size_t input_len)
+{
+	static const struct js_work_type type = { .run = run, .finish = finish, .free = free_copy };
+	struct web_job *copy = malloc(sizeof(*copy) + input_len);
+	char *room;
+
+	if (!copy)
+		return JS_ThrowOutOfMemory(ctx);
+	*copy = *job;
+	room = (char *)(copy + 1);
+	for (size_t i = 0; i < ARRAY_SIZE(job->in); i++) {
+		copy->in[i].data = room;
+		room = mempcpy(room, job->in[i].data, job->in[i].len);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(job->keys); i++)
+		if (job->keys[i])
+			EVP_PKEY_up_ref(job->keys[i]);
+	return js_work(ctx, &type, copy, sizeof(*copy) + input_len);
+}
+
+/* It runs no script, so the bytes that it borrows stay where they are. */
+static bool read_arguments(JSContext *ctx, struct web_job *job, int argc, JSValueConst *argv)
+{
+	const char *letters = job->operation->arguments;
+	struct weft_str *in = job->in;
+	EVP_PKEY **keys = job->keys;
+	uint32_t *numbers = job->numbers;
+	bool ok = true;
+
+	for (int i = 0; ok && letters[i]; i++) {
+		JSValueConst value = js_arg(argc, argv, i);
+		const struct web_key *key = js_unwrap(value, &web_key_class);
+		JS_AUTO_STR struct weft_str name = { 0 };
+
+		if (JS_IsString(value))
+			name = js_to_dom_string(ctx, value);
+		switch (letters[i]) {
+		case 'b':
+			ok = JS_IsUndefined(value) ||
+			     (js_is_buffer_source(value) && !js_to_bytes(ctx, value, in));
+			in++;
+			break;
+		case 's':
+			ok = key && !key->pair.ptr;
+			*in++ = ok ? weft_buf_str(&key->secret) : WEFT_STR("");
+			break;
+		case 'k':
+			ok = key && (*keys++ = key->pair.ptr);
+			break;
+		case 'h':
+			job->hash = web_hash_named(name);
+			ok = job->hash;
+			break;
+		case 'c':
+			job->kind = web_key_kind_named(name);
+			ok = job->kind;
+			break;
+		default:
+			ok = JS_IsNumber(value) && !JS_ToUint32(ctx, numbers++, value);
+		}
+	}
+	return ok;
+}
+
+JSValue web_job_start(JSContext *ctx, const struct web_operation *operation, int argc,
+		      JSValueConst *argv)
+{
+	struct web_job job = { .operation = operation };
+	size_t input_len = 0;
+	JSValue result;
+
+	if (!read_arguments(ctx, &job, argc, argv))
+		return JS_ThrowTypeError(ctx, "an argument does not suit this operation");
+	for (size_t i = 0; i < ARRAY_SIZE(job.in); i++) {
+		/* To OpenSSL, NULL often means "as before" rather than "empty". */
+		if (!job.in[i].len)
+			job.in[i].data = "";
+		input_len += job.in[i].len;
+	}
+	if (input_len > MAX_INPUT_LEN)
+		return JS_ThrowDOMException(ctx, "OperationError", "the input is over %zu MiB",
+					    MAX_INPUT_LEN / MIB);
+	if (input_len > MAX_INLINE_INPUT || operation->result == WEB_JOB_KEY ||
+	    (operation->is_slow && operation->is_slow(&job)))
+		return start_work(ctx, &job, input_len);
+
+	job.out.ledger = js_ledger(ctx);
+	run(&job);
+	result = finish(ctx, &job);
+	weft_buf_free(&job.out);
+	return result;
+}
