@@ -3,26 +3,6 @@
 #include "web/fetch/request.h"
 #include "web/streams/streams.h"
 
-/* The characters that the URL parser leaves alone in a path and in a query. */
-static const bool is_plain_char[256] = {
-	['!'] = 1, ['$' ... '&'] = 1, ['(' ... ';'] = 1, ['='] = 1, ['?' ... '['] = 1,
-	[']'] = 1, ['_'] = 1,	      ['a' ... 'z'] = 1, ['~'] = 1,
-};
-
-static bool is_plain_target(struct weft_str target)
-{
-	char before = '\0';
-
-	for (size_t i = 0; i < target.len; before = target.data[i++]) {
-		unsigned char c = target.data[i];
-
-		/* A segment that starts with either may be "." or "..". */
-		if (!is_plain_char[c] || (before == '/' && (c == '.' || c == '%')))
-			return false;
-	}
-	return true;
-}
-
 /* The host stays as the client wrote it, as on workerd; the rest is normalised. */
 static void add_target(struct weft_buf *url, struct weft_str target)
 {
@@ -46,7 +26,7 @@ JSValue web_incoming_url(JSContext *ctx, const struct web_request *request)
 
 	weft_buf_add_str(&url, scheme);
 	weft_buf_add_str(&url, request->host);
-	if (target.len && target.data[0] == '/' && is_plain_target(target))
+	if (web_url_is_plain_target(target))
 		weft_buf_add_str(&url, target);
 	else
 		add_target(&url, target);

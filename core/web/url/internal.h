@@ -38,6 +38,9 @@ struct web_url {
 int web_url_change(struct weft_buf *href, struct web_url_parts *parts, enum web_url_part part,
 		   struct weft_str value);
 
+/** web_url_split_plain() - give views into @url, if it is plain to see that it is serialised */
+bool web_url_split_plain(struct weft_str url, struct web_url_parts *parts);
+
 /** web_url_origin() - append the serialised origin of a parsed URL */
 void web_url_origin(const struct web_url_parts *parts, struct weft_buf *out);
 

@@ -103,6 +103,21 @@ static int copy_out(ada_url url, struct weft_buf *out, struct web_url_parts *par
 	return 0;
 }
 
+/* The views are to be of the copy, so it is made first, and kept only if it is plain. */
+static bool copy_if_plain(struct weft_str input, struct weft_buf *out, struct web_url_parts *parts)
+{
+	char *copy = input.len && input.data[0] == 'h' ? weft_buf_reserve(out, input.len) : NULL;
+	struct web_url_parts unwanted;
+
+	if (!copy)
+		return false;
+	memcpy(copy, input.data, input.len);
+	if (!web_url_split_plain((struct weft_str){ copy, input.len }, parts ?: &unwanted))
+		return false;
+	out->len += input.len;
+	return true;
+}
+
 int web_url_parse(struct weft_str input, const struct weft_str *base, struct weft_buf *out,
 		  struct web_url_parts *parts)
 {
@@ -111,6 +126,8 @@ int web_url_parse(struct weft_str input, const struct weft_str *base, struct wef
 
 	if (too_long(input) || (base && too_long(*base)))
 		return -E2BIG;
+	if (!base && copy_if_plain(input, out, parts))
+		return 0;
 	url = base ? ada_parse_with_base(input.data, input.len, base->data, base->len) :
 		     ada_parse(input.data, input.len);
 	error = ada_is_valid(url) ? copy_out(url, out, parts) : -EINVAL;

@@ -28,12 +28,17 @@ int web_url_resolve(JSContext *ctx, JSValueConst input, struct weft_buf *out,
 		    struct web_url_parts *parts)
 {
 	const char *base_url = js_realm(ctx)->settings.base_url;
-	struct weft_str base = weft_str_of(base_url ?: "");
 	JS_AUTO_STR struct weft_str text = js_to_usv_string(ctx, input);
+	struct weft_str base;
 	int error;
 
 	if (!text.data)
 		return -1;
+	/* The base makes no difference to these, and parsing it costs as much again. */
+	if (!strncmp(text.data, "http://", strlen("http://")) ||
+	    !strncmp(text.data, "https://", strlen("https://")))
+		base_url = NULL;
+	base = weft_str_of(base_url ?: "");
 	error = web_url_parse(text, base_url ? &base : NULL, out, parts);
 	if (error)
 		web_url_throw(ctx, error, text);

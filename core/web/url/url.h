@@ -39,6 +39,9 @@ int web_url_parse(struct weft_str input, const struct weft_str *base, struct wef
 int web_url_resolve(JSContext *ctx, JSValueConst input, struct weft_buf *out,
 		    struct web_url_parts *parts);
 
+/** web_url_is_plain_target() - true only for a path and query that parsing would not change */
+bool web_url_is_plain_target(struct weft_str target);
+
 /** web_search_params_new() - a URLSearchParams of application/x-www-form-urlencoded bytes */
 JSValue web_search_params_new(JSContext *ctx, struct weft_str encoded);
 
