@@ -115,7 +115,7 @@ int js_to_bytes(JSContext *ctx, JSValueConst value, struct weft_str *bytes);
 
 /* All zeroes, or settled, it holds nothing. */
 struct js_promise {
-	JSValue resolvers[2];
+	JSValue pending;
 };
 
 /** js_promise_new() - a pending promise that @promise can settle */

@@ -343,8 +343,7 @@ JSValue js_module_import_from(JSContext *ctx, const char *base, const char *spec
 static void start_import(JSContext *ctx, const char *base, const char *specifier, JSValue token,
 			 JSValueConst attributes, void *opaque)
 {
-	struct js_promise promise = { { JS_GetPropertyStr(ctx, token, "resolve"),
-					JS_GetPropertyStr(ctx, token, "reject") } };
+	struct js_promise promise = { JS_GetImportPromise(ctx, token) };
 
 	JS_FreeValue(ctx, token);
 	queue_import(ctx, base, specifier, promise);

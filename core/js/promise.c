@@ -3,36 +3,36 @@
 
 JSValue js_promise_new(JSContext *ctx, struct js_promise *promise)
 {
-	return JS_NewPromiseCapability(ctx, promise->resolvers);
+	JSValue pending = JS_NewPendingPromise(ctx);
+
+	if (!JS_IsException(pending))
+		promise->pending = JS_DupValue(ctx, pending);
+	return pending;
 }
 
 void js_promise_settle(JSContext *ctx, struct js_promise *promise, JSValue result)
 {
 	bool rejected = JS_IsException(result);
 	JS_AUTO JSValue value = rejected ? JS_GetException(ctx) : result;
-	JS_AUTO JSValue resolver = js_take(&promise->resolvers[rejected]);
+	JS_AUTO JSValue pending = js_take(&promise->pending);
 	struct weft_script script;
 
-	js_promise_free(JS_GetRuntime(ctx), promise);
-	if (!JS_IsObject(resolver))
+	if (!JS_IsObject(pending))
 		return;
 	/* Resolving may run a `then` getter, under which nothing may start a checkpoint. */
 	js_enter(ctx, &script, NULL);
-	if (JS_IsException(JS_Call(ctx, resolver, JS_UNDEFINED, 1, &value)))
-		js_report_exception(ctx);
+	JS_SettlePromise(ctx, pending, rejected, value);
 	weft_scope_top->script = script.outer;
 }
 
 void js_promise_free(JSRuntime *rt, struct js_promise *promise)
 {
-	JS_FreeValueRT(rt, js_take(&promise->resolvers[0]));
-	JS_FreeValueRT(rt, js_take(&promise->resolvers[1]));
+	JS_FreeValueRT(rt, js_take(&promise->pending));
 }
 
 void js_promise_mark(JSRuntime *rt, const struct js_promise *promise, JS_MarkFunc *mark)
 {
-	JS_MarkValue(rt, promise->resolvers[0], mark);
-	JS_MarkValue(rt, promise->resolvers[1], mark);
+	JS_MarkValue(rt, promise->pending, mark);
 }
 
 JSValue js_promise_of(JSContext *ctx, JSValue result)
@@ -57,12 +57,8 @@ int js_await(JSContext *ctx, JSValueConst value, js_settled_fn *settled, JSValue
 	JSValueConst captured[] = { js_value_from_pointer(settled), data };
 	JS_AUTO JSValue promise = JS_IsPromise(value) ? JS_DupValue(ctx, value) :
 							JS_NewSettledPromise(ctx, false, value);
-	JS_AUTO JSValue on_value = JS_NewCFunctionData(ctx, call_settled, 1, false, 2, captured);
-	JS_AUTO JSValue on_error = JS_NewCFunctionData(ctx, call_settled, 1, true, 2, captured);
-	JS_AUTO JSValue derived = JS_UNDEFINED;
 
-	if (JS_IsException(promise) || JS_IsException(on_value) || JS_IsException(on_error))
+	if (JS_IsException(promise))
 		return -1;
-	derived = JS_PromiseThen(ctx, promise, on_value, on_error);
-	return JS_IsException(derived) ? -1 : 0;
+	return JS_ObservePromise(ctx, promise, call_settled, ARRAY_SIZE(captured), captured);
 }
