@@ -9,7 +9,7 @@ static volatile sig_atomic_t released, interrupted;
 static volatile double sum;
 
 /* It polls nothing, and keeps values in registers of both kinds. */
-__attribute__((section("test_text"), noinline)) static bool loop_in_engine(void)
+__attribute__((section("test_text"), noinline, used)) static bool loop_in_engine(void)
 {
 	double halves = 0;
 	uint64_t turns = 0;
