@@ -38,9 +38,10 @@ static const struct method methods[] = {
 JSValueConst web_stream_record(JSContext *ctx, JSValueConst self, struct web_stream *stream)
 {
 	if (!JS_IsObject(stream->record))
-		stream->record =
+		js_assign(
+			ctx, &stream->record,
 			js_builtin_call(ctx, STREAMS_MODULE("native-source"), "adopt", 2,
-					(JSValueConst[]){ self, JS_NewBool(ctx, stream->locked) });
+					(JSValueConst[]){ self, JS_NewBool(ctx, stream->locked) }));
 	return stream->record;
 }
 
