@@ -68,18 +68,13 @@ int web_body_copy(struct weft_ledger *ledger, struct web_body *body, struct weft
 
 static int copy_or_throw(JSContext *ctx, struct web_body *body, struct weft_str bytes)
 {
-	if (!web_body_copy(js_ledger(ctx), body, bytes))
-		return 0;
-	JS_ThrowOutOfMemory(ctx);
-	return -1;
+	return web_check(ctx, web_body_copy(js_ledger(ctx), body, bytes));
 }
 
 int web_body_adopt(JSContext *ctx, struct web_body *body, struct weft_buf *buf)
 {
-	if (buf->failed) {
-		JS_ThrowOutOfMemory(ctx);
-		return -1;
-	}
+	if (buf->failed)
+		return web_check(ctx, -ENOMEM);
 	*body = (struct web_body){ .state = WEB_BODY_BYTES,
 				   .bytes = weft_buf_str(buf),
 				   .block = buf->data };
@@ -190,7 +185,7 @@ int web_message_clone(JSContext *ctx, struct web_message *to, struct web_message
 	const struct web_header_list *list = web_message_list(from);
 
 	if (web_body_check_usable(ctx, &from->body) ||
-	    web_headers_check(ctx, web_headers_copy(js_ledger(ctx), &to->list, list)))
+	    web_check(ctx, web_headers_copy(js_ledger(ctx), &to->list, list)))
 		return -1;
 	to->list.immutable = list->immutable;
 	return clone_body(ctx, &to->body, &from->body);
@@ -202,7 +197,7 @@ int web_message_default_type(JSContext *ctx, struct web_message *message,
 	struct web_header_list *list = &message->list;
 
 	if (list->count || list->capacity)
-		return web_headers_check(
+		return web_check(
 			ctx, web_headers_default(js_ledger(ctx), list, type->name, type->value));
 	web_headers_borrow(list, type, 1);
 	return 0;
@@ -213,8 +208,8 @@ static int copy_default_type(JSContext *ctx, struct web_message *message, struct
 	/* That of a File from a multipart body is whatever its sender wrote. */
 	if (!type.len || !web_is_header_value(type))
 		return 0;
-	return web_headers_check(ctx, web_headers_default(js_ledger(ctx), &message->list,
-							  text_type.name, web_http_trim(type)));
+	return web_check(ctx, web_headers_default(js_ledger(ctx), &message->list, text_type.name,
+						  web_http_trim(type)));
 }
 
 static int extract_string(JSContext *ctx, struct web_message *message, JSValueConst init)

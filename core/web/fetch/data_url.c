@@ -33,10 +33,9 @@ static int set_type(JSContext *ctx, struct web_message *message, struct weft_str
 	if (!web_mime_parse(weft_buf_str(&given), &mime))
 		weft_buf_puts(&mime, "text/plain;charset=US-ASCII");
 	if (given.failed || mime.failed)
-		return web_headers_check(ctx, -ENOMEM);
-	return web_headers_check(ctx,
-				 web_headers_append(js_ledger(ctx), &message->list,
-						    WEFT_STR("Content-Type"), weft_buf_str(&mime)));
+		return web_check(ctx, -ENOMEM);
+	return web_check(ctx, web_headers_append(js_ledger(ctx), &message->list,
+						 WEFT_STR("Content-Type"), weft_buf_str(&mime)));
 }
 
 /* By default Uint8Array.fromBase64() is the "forgiving" decoder that the standard calls for. */

@@ -159,7 +159,7 @@ static int adjust_headers(struct fetch *fetch)
 	return err ?: adjust_cache_headers(ledger, list, fetch->request.options[WEB_CACHE]);
 }
 
-/* @pipe is the reading end of the body, if that is a stream, and is consumed. */
+/* @pipe, the reading end of a streamed body, is consumed. It calls no engine: 0 or -ENOMEM. */
 static int start_call(struct fetch *fetch, struct weft_http_client *client, struct weft_pipe *pipe)
 {
 	JSContext *ctx = fetch->op.ctx;
@@ -182,7 +182,7 @@ static int start_call(struct fetch *fetch, struct weft_http_client *client, stru
 	for (size_t i = 0; i < url->port.len; i++)
 		hop.port = hop.port * 10 + (url->port.data[i] - '0');
 	fetch->call = weft_http_call_start(client, &hop, &request, &call_ops, fetch);
-	return web_headers_check(ctx, fetch->call ? 0 : -ENOMEM);
+	return fetch->call ? 0 : -ENOMEM;
 }
 
 static void upload_ended(JSContext *ctx, JSValueConst error, bool failed, JSValueConst upload)
@@ -205,7 +205,7 @@ static int send_stream(struct fetch *fetch, struct weft_http_client *client)
 		pipe = web_stream_take_encoded_pipe(stream, coding);
 	pipe = pipe ?: web_stream_take_pipe(stream);
 	if (pipe)
-		return start_call(fetch, client, pipe);
+		return web_check(ctx, start_call(fetch, client, pipe));
 
 	upload = JS_NewObjectProto(ctx, JS_NULL);
 	if (JS_IsException(upload))
@@ -213,11 +213,11 @@ static int send_stream(struct fetch *fetch, struct weft_http_client *client)
 	fetch->upload = JS_DupValue(ctx, upload);
 	pipe = weft_pipe_create(js_io(), web_stream_length(stream));
 	if (!pipe)
-		return web_headers_check(ctx, -ENOMEM);
+		return web_check(ctx, -ENOMEM);
 	weft_pipe_charge_to(pipe, js_ledger(ctx));
 	if (start_call(fetch, client, pipe)) {
 		weft_pipe_fail(pipe, -ENOMEM, NULL);
-		return -1;
+		return web_check(ctx, -ENOMEM);
 	}
 	return web_stream_pump(ctx, stream, pipe, upload_ended, upload);
 }
@@ -228,10 +228,10 @@ static int send_request(struct fetch *fetch)
 
 	fetch->stage = AWAITING_HEAD;
 	if (!client)
-		return web_headers_check(fetch->op.ctx, -ENOMEM);
+		return web_check(fetch->op.ctx, -ENOMEM);
 	if (fetch->request.message.body.state == WEB_BODY_STREAM)
 		return send_stream(fetch, client);
-	return start_call(fetch, client, NULL);
+	return web_check(fetch->op.ctx, start_call(fetch, client, NULL));
 }
 
 static void relay_ended(struct web_relay *relay)
@@ -282,7 +282,7 @@ static int give_body(struct fetch *fetch, struct web_response *response)
 
 	pipe = take_pipe(fetch);
 	if (!pipe)
-		return web_headers_check(ctx, -ENOMEM);
+		return web_check(ctx, -ENOMEM);
 	if (fetch->relay.source)
 		fetch->stage = RELAYING_BODY;
 	if (web_body_set_stream(ctx, &message->body,
@@ -373,7 +373,7 @@ static int throw_failure(struct fetch *fetch)
 	JS_AUTO JSValue cause = JS_UNDEFINED, error = JS_UNDEFINED;
 
 	if (!message || fetch->answer.status)
-		return web_headers_check(ctx, -ENOMEM);
+		return web_check(ctx, -ENOMEM);
 	if (JS_IsObject(fetch->upload))
 		cause = JS_GetProperty(ctx, fetch->upload, JS_ATOM_cause);
 	if (JS_IsUndefined(cause))
@@ -541,7 +541,7 @@ static int start(struct fetch *fetch)
 		settle(fetch, data_response(fetch));
 		return 0;
 	}
-	if (check_reachable(fetch) || web_headers_check(ctx, adjust_headers(fetch)) ||
+	if (check_reachable(fetch) || web_check(ctx, adjust_headers(fetch)) ||
 	    web_body_flatten(ctx, &fetch->request.message.body) ||
 	    web_turn_ask(&fetch->turn, &fetch->op))
 		return -1;

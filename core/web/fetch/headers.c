@@ -14,7 +14,7 @@ enum change {
 /* The first value of Headers.prototype[Symbol.iterator]. */
 JS_SLOT(entries_slot);
 
-int web_headers_check(JSContext *ctx, int err)
+int web_check(JSContext *ctx, int err)
 {
 	if (likely(!err))
 		return 0;
@@ -71,8 +71,8 @@ static int put(JSContext *ctx, struct web_header_list *list, struct weft_str nam
 	if (!given.data || check_name(ctx, name) || check_value(ctx, name, value) ||
 	    check_mutable(ctx, list))
 		return -1;
-	return web_headers_check(ctx, (how == SET ? web_headers_set : web_headers_append)(
-					      js_ledger(ctx), list, name, value));
+	return web_check(ctx, (how == SET ? web_headers_set :
+					    web_headers_append)(js_ledger(ctx), list, name, value));
 }
 
 struct pair {
@@ -175,7 +175,7 @@ int web_headers_fill(JSContext *ctx, struct web_header_list *list, JSValueConst 
 
 	other = js_unwrap(init, &web_headers_class);
 	if (other && JS_IsSameValue(ctx, method, *js_slot(ctx, &entries_slot)))
-		return web_headers_check(ctx, web_headers_copy(js_ledger(ctx), list, &other->list));
+		return web_check(ctx, web_headers_copy(js_ledger(ctx), list, &other->list));
 	return js_iterate(ctx, init, fill_pair, list) ? -1 : 0;
 }
 
@@ -259,7 +259,7 @@ static JSValue headers_look_up(JSContext *ctx, JSValueConst self, int argc, JSVa
 		return JS_NewBool(ctx, web_headers_find(&headers->list, name));
 
 	if (check_mutable(ctx, &headers->list) ||
-	    web_headers_check(ctx, web_headers_delete(js_ledger(ctx), &headers->list, name)))
+	    web_check(ctx, web_headers_delete(js_ledger(ctx), &headers->list, name)))
 		return JS_EXCEPTION;
 	forget_order(js_ledger(ctx), headers);
 	return JS_UNDEFINED;

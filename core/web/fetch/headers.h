@@ -23,8 +23,8 @@ JSValue web_headers_adopt(JSContext *ctx, struct web_header_list *list);
 /** web_headers_fill() - fill the empty @list, which no script can reach, from a HeadersInit */
 int web_headers_fill(JSContext *ctx, struct web_header_list *list, JSValueConst init);
 
-/** web_headers_check() - throw for what a function of a header list returned, unless it is 0 */
-int web_headers_check(JSContext *ctx, int err);
+/** web_check() - throw for -ENOMEM, or for a header list's -E2BIG, and return -1; or 0 for 0 */
+int web_check(JSContext *ctx, int err);
 
 /** web_headers_pair() - for &web_pairs.get: the headers sorted by name, and combined */
 bool web_headers_pair(JSContext *ctx, void *data, size_t index, JSValue pair[2]);

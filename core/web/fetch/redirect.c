@@ -23,7 +23,7 @@ static int delete_all(JSContext *ctx, struct web_request *request, const struct 
 
 	for (size_t i = 0; i < count && !err; i++)
 		err = web_headers_delete(js_ledger(ctx), &request->message.list, names[i]);
-	return web_headers_check(ctx, err);
+	return web_check(ctx, err);
 }
 
 static bool turns_into_get(struct weft_str method, int status)
@@ -48,7 +48,7 @@ static int parse_location(JSContext *ctx, struct weft_str location, struct weft_
 			weft_buf_printf(&ascii, "%%%02X", c);
 	}
 	if (ascii.failed)
-		return web_headers_check(ctx, -ENOMEM);
+		return web_check(ctx, -ENOMEM);
 	if (web_url_parse(weft_buf_str(&ascii), &base, &url->text, &url->parts))
 		return web_throw_fetch_error(ctx, 0, "a redirect's Location is not a valid URL");
 	if (!web_is_http_url(&url->parts))

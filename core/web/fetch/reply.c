@@ -16,12 +16,6 @@ struct sending {
 	enum weft_coding coding;
 };
 
-static int throw_out_of_memory(JSContext *ctx)
-{
-	JS_ThrowOutOfMemory(ctx);
-	return -1;
-}
-
 /* Script may change the headers until the last moment, so they are looked up only here. */
 static int transmit(struct sending *sending)
 {
@@ -82,7 +76,7 @@ static int choose_coding(JSContext *ctx, struct sending *sending)
 	sending->encodes = false;
 	err = web_headers_copy(js_ledger(ctx), &copy, list);
 	if (err)
-		return web_headers_check(ctx, err);
+		return web_check(ctx, err);
 	web_headers_delete(js_ledger(ctx), &copy, WEFT_STR("content-encoding"));
 	web_headers_delete(js_ledger(ctx), &copy, WEFT_STR("content-length"));
 	web_headers_free(js_ledger(ctx), &message->list);
@@ -103,25 +97,25 @@ static int send_bytes(JSContext *ctx, struct sending *sending, struct weft_str b
 
 	codec = weft_codec_create(encoded.ledger, sending->coding, WEFT_ENCODE);
 	if (!codec)
-		return throw_out_of_memory(ctx);
+		return web_check(ctx, -ENOMEM);
 	while ((result = weft_codec_step(codec, &bytes, &encoded, WEFT_CODEC_FINISH)) ==
 	       WEFT_CODEC_AGAIN)
 		weft_preempt_point();
 	weft_codec_destroy(codec);
 	if (result < 0)
-		return throw_out_of_memory(ctx);
+		return web_check(ctx, -ENOMEM);
 	sending->http.content.bytes = weft_buf_str(&encoded);
 	return transmit(sending);
 }
 
-/* @pipe is a reading end, and is consumed. */
+/* @pipe is a reading end, and is consumed. This does not call the engine: 0 or -ENOMEM. */
 static int send_pipe(JSContext *ctx, struct sending *sending, struct weft_pipe *pipe)
 {
 	if (sending->encodes)
 		pipe = weft_codec_filter(js_io(), pipe, sending->coding, WEFT_ENCODE,
 					 js_ledger(ctx));
 	if (!pipe)
-		return throw_out_of_memory(ctx);
+		return -ENOMEM;
 	sending->http.content.pipe = pipe;
 	return transmit(sending);
 }
@@ -149,15 +143,15 @@ static int send_stream(JSContext *ctx, struct sending *sending, JSValueConst str
 	else
 		pipe = web_stream_take_pipe(stream);
 	if (pipe)
-		return send_pipe(ctx, sending, pipe);
+		return web_check(ctx, send_pipe(ctx, sending, pipe));
 
 	pipe = weft_pipe_create(js_io(), web_stream_length(stream));
 	if (!pipe)
-		return throw_out_of_memory(ctx);
+		return web_check(ctx, -ENOMEM);
 	weft_pipe_charge_to(pipe, js_ledger(ctx));
 	if (send_pipe(ctx, sending, pipe)) {
 		weft_pipe_fail(pipe, -ENOMEM, NULL);
-		return -1;
+		return web_check(ctx, -ENOMEM);
 	}
 	if (weft_str_equal(sending->reply->request->method, WEFT_STR("HEAD"))) {
 		weft_pipe_finish(pipe);

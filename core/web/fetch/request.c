@@ -120,8 +120,7 @@ static int inherit(JSContext *ctx, struct web_request *request, JSValueConst sou
 		  JS_DupValue(ctx, from->from_client ? source : from->follows));
 	js_assign(ctx, &request->referrer, JS_DupValue(ctx, from->referrer));
 	js_assign(ctx, &request->integrity, JS_DupValue(ctx, from->integrity));
-	return web_headers_check(ctx,
-				 web_request_set_method(js_ledger(ctx), request, from->method));
+	return web_check(ctx, web_request_set_method(js_ledger(ctx), request, from->method));
 }
 
 static int read_method(JSContext *ctx, struct web_request *request, JSValueConst value)
@@ -143,7 +142,7 @@ static int read_method(JSContext *ctx, struct web_request *request, JSValueConst
 		JS_ThrowTypeError(ctx, "the method %s is forbidden", method.data);
 		return -1;
 	}
-	return web_headers_check(ctx, web_request_set_method(js_ledger(ctx), request, method));
+	return web_check(ctx, web_request_set_method(js_ledger(ctx), request, method));
 }
 
 static int set_string(JSContext *ctx, JSValue *field, JSValue string)
@@ -243,8 +242,8 @@ static int read_dictionary(JSContext *ctx, struct web_request *request, struct r
 
 static int copy_headers(JSContext *ctx, struct web_request *request, struct web_request *from)
 {
-	return web_headers_check(ctx, web_headers_copy(js_ledger(ctx), &request->message.list,
-						       web_message_list(&from->message)));
+	return web_check(ctx, web_headers_copy(js_ledger(ctx), &request->message.list,
+					       web_message_list(&from->message)));
 }
 
 /* A Request as the options: what its getters would give, without making those values. */

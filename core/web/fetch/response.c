@@ -117,8 +117,8 @@ static int read_init(JSContext *ctx, struct web_response *response, JSValueConst
 	response->manual = from->manual;
 	if (read_status(ctx, response, JS_NewInt32(ctx, from->status)))
 		return -1;
-	return web_headers_check(ctx, web_headers_copy(js_ledger(ctx), &response->message.list,
-						       web_message_list(&from->message)));
+	return web_check(ctx, web_headers_copy(js_ledger(ctx), &response->message.list,
+					       web_message_list(&from->message)));
 }
 
 /* As on workerd, an empty body passes for none. */
@@ -201,8 +201,8 @@ static JSValue response_redirect(JSContext *ctx, JSValueConst self, int argc, JS
 
 	object = js_new(ctx, &web_response_class, JS_UNDEFINED, &response);
 	if (JS_IsException(object) ||
-	    web_headers_check(ctx, web_headers_append(js_ledger(ctx), &response->message.list,
-						      WEFT_STR("Location"), weft_buf_str(&url))))
+	    web_check(ctx, web_headers_append(js_ledger(ctx), &response->message.list,
+					      WEFT_STR("Location"), weft_buf_str(&url))))
 		return JS_EXCEPTION;
 	response->status = status;
 	response->message.list.immutable = true;
