@@ -1,0 +1,111 @@
+// How weft-load reads job files and its command line.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { load, mock, startLoad } from "../support/load.mjs";
+import { ROOT } from "../support/weft.mjs";
+
+const JOBS = `; two jobs
+[global]
+ioengine=microtask
+number_ios=1k  ; fio's k is 1024
+
+[a]
+numjobs=2
+group_reporting
+
+[b]
+stonewall
+number_ios=0x10#sixteen
+`;
+
+const counts = ({ jobs }) => jobs.map((job) => `${job.jobname}/${job.groupid}:${job.read.total_ios}`).join(" ");
+
+test("a file gives the same run with CRLF, CR, a BOM, stray spaces or capitals", async (t) => {
+  for (const text of [
+    JOBS,
+    `\ufeff${JOBS.replaceAll("\n", "\r\n")}`,
+    JOBS.replaceAll("\n", "\r").trim(),
+    JOBS.replaceAll("\n", " \t\n  ").replaceAll("=", " = ").replace("[a]", "[ a ] ; first"),
+    JOBS.replace(/global|ioengine=microtask|number_ios=1k/g, (word) => word.toUpperCase()),
+  ]) assert.equal(counts(await load(t, ["j.fio"], { "j.fio": text })), "a/0:2048 b/1:16");
+});
+
+test("[global] reaches only the jobs below it, and clones are reported apart", async (t) => {
+  const text = "[global]\nioengine=scope\nnumber_ios=3\n[a]\nnumjobs=2\n[global]\nnumber_ios=5\n[b]\nnew_group";
+  assert.equal(counts(await load(t, ["j.fio"], { "j.fio": text })), "a/0:3 a/0:3 b/1:5");
+});
+
+test("the command line overrides a file, picks sections, or stands alone", async (t) => {
+  const files = { "j.fio": JOBS };
+  assert.equal(counts(await load(t, ["--number_ios=7", "j.fio"], files)), "a/0:14 b/1:7");
+  assert.equal(counts(await load(t, ["j.fio", "--section=b"], files)), "b/0:16");
+  assert.equal(counts(await load(t, ["--ioengine=scope", "--number_ios=2", "--name=x", "--name=y", "--number_ios", "3"])), "x/0:2 y/0:3");
+});
+
+test("includes are relative to their file, and variables come from the environment", async (t) => {
+  const files = { "d/j.fio": "[${NAME}]\ninclude sub/one.fio\n", "d/sub/one.fio": "include two.fio\nioengine=scope", "d/sub/two.fio": "number_ios=${N}0" };
+  assert.equal(counts(await load(t, ["d/j.fio"], files, { N: "4", NAME: "x" })), "x/0:40");
+});
+
+test("text keeps its semicolons and hashes, and a job's header replaces the global one", async (t) => {
+  const { seen, port } = await mock(t);
+  await load(t, ["j.fio"], { "j.fio": `[global]
+    header=A: 1
+    header=Content-Type: text/plain; charset=utf-8  ; a comment
+    [a]
+    url=http://127.0.0.1:${port}/a b;c?d=e#fragment
+    header=a: 2
+    body={"x": "y #z"} # another
+    number_ios=1` });
+  assert.deepEqual(seen.map(({ method, url, rawHeaders, body }) => [method, url, rawHeaders.join("|"), body]), [[
+    "POST", "/a%20b;c?d=e", `Host|127.0.0.1:${port}|Content-Type|text/plain; charset=utf-8|a|2|Content-Length|13`, '{"x": "y #z"}',
+  ]]);
+});
+
+test("a fault in a file is reported with its line, and nothing runs", async (t) => {
+  for (const [line, message] of [
+    ["iodpeth=4", "j.fio:3: unknown option 'iodpeth'; did you mean 'iodepth'?"],
+    ["runtime=10x", "j.fio:3: bad value '10x' for 'runtime': expected a time such as 30s; the units are us, ms, s, m, h and d"],
+    ["number_ios=-1", "j.fio:3: bad value '-1' for 'number_ios': expected a whole number, which may end in k, m or g (powers of 1024)"],
+    ["iodepth=0", "j.fio:3: 'iodepth' must be from 1 to 65536"],
+    ["iodepth", "j.fio:3: option 'iodepth' needs a value"],
+    ["bs=4k", "j.fio:3: fio's option 'bs' has no meaning in weft-load"],
+    ["size=1g", "j.fio:3: fio's option 'size' has no meaning in weft-load; number_ios or runtime ends a job"],
+    ["ioengine=libaio", "j.fio:3: bad value 'libaio' for 'ioengine': expected one of http, js, microtask, scope, timer, mailbox"],
+    ["url=localhost:80", "j.fio:3: bad value 'localhost:80' for 'url': expected a URL that starts with http:// or https://"],
+    ["host=t{5..1}", "j.fio:3: bad value 't{5..1}' for 'host': expected one rising range of up to a million, as in t{1..500}.localhost"],
+    ["runtime=${WEFT_UNSET}", "j.fio:3: the environment variable WEFT_UNSET is not set"],
+    ["[b", "j.fio:3: expected [NAME], alone on its line"],
+    ["include none.fio", "j.fio:3: none.fio: No such file or directory"],
+    ["include loop.fio", "loop.fio:1: include cycle: j.fio includes itself"],
+    ["time_based", "j.fio:1: job 'a': time_based needs a runtime"],
+    ["", "j.fio:1: job 'a': it would never end; give it a runtime or number_ios"],
+    ["\0", "j.fio: holds NUL bytes; save it as UTF-8 text"],
+  ]) {
+    const { code, stdout, stderr } = await load(t, ["j.fio"], { "j.fio": `[a]\r\nioengine=scope\r\n${line}\r\n`, "loop.fio": "include ./j.fio" });
+    assert.deepEqual({ code, stdout, stderr }, { code: 1, stdout: "", stderr: `weft-load: ${message}\n` });
+  }
+});
+
+test("a wrong call exits 2 and names the option", async (t) => {
+  for (const [args, message] of [
+    [["--iodpeth=1"], /unknown option '--iodpeth'; did you mean '--iodepth'/],
+    [["--rw=read"], /fio's option 'rw' has no meaning/],
+    [["--timeout=1"], /'timeout' is fio's other name for 'runtime'/],
+    [["--runtime=1"], /the http engine needs a url/],
+    [["--section=c", "j.fio"], /no job is named 'c'/],
+    [[], /a JOBFILE is needed/],
+  ]) {
+    const { code, stderr } = await load(t, args, { "j.fio": JOBS });
+    assert.match(stderr, message);
+    assert.equal(code, 2);
+  }
+});
+
+test("every example is a valid job file", async () => {
+  const files = fs.readdirSync(path.join(ROOT, "examples/load")).filter((name) => name.endsWith(".fio"));
+  const { code, stderr } = await startLoad(["--parse-only", ...files.map((name) => `examples/load/${name}`)], { cwd: ROOT }).exited;
+  assert.deepEqual({ code, stderr }, { code: 0, stderr: "" });
+});
