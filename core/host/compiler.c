@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "js/module.h"
+
 #define MAX_STACK (MIB)
 #define STAND_IN "stand-in"
 
@@ -13,7 +15,8 @@ static char *note_import(JSContext *ctx, const char *base, const char *specifier
 	return js_strdup(ctx, STAND_IN);
 }
 
-static JSModuleDef *load_stand_in(JSContext *ctx, const char *name, void *unused)
+static JSModuleDef *load_stand_in(JSContext *ctx, const char *name, void *unused,
+				  JSValueConst attributes)
 {
 	return JS_NewCModule(ctx, name, NULL);
 }
@@ -30,7 +33,7 @@ JSContext *compiler_new(void)
 	}
 	JS_SetMemoryLimit(rt, COMPILER_MAX_MEMORY);
 	JS_SetMaxStackSize(rt, MAX_STACK);
-	JS_SetModuleLoaderFunc(rt, note_import, load_stand_in, NULL);
+	JS_SetModuleLoaderFunc2(rt, note_import, load_stand_in, js_module_check_attributes, NULL);
 	JS_AddIntrinsicEval(ctx);
 	JS_AddIntrinsicRegExpCompiler(ctx);
 	return ctx;

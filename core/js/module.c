@@ -198,7 +198,7 @@ static JSModuleDef *load_file(JSContext *ctx, const char *path)
 }
 
 /* The engine tells modules apart by their import attributes too; the name alone decides here. */
-static JSModuleDef *load(JSContext *ctx, const char *name, void *opaque)
+static JSModuleDef *load(JSContext *ctx, const char *name, void *opaque, JSValueConst attributes)
 {
 	JSValue known = recall(ctx, &loaded_modules, name);
 	JSModuleDef *def;
@@ -239,7 +239,7 @@ static JSValue get_namespace(JSContext *ctx, JSValueConst self, int argc, JSValu
 
 JSValue js_module_import(JSContext *ctx, const char *path)
 {
-	JSModuleDef *def = load(ctx, path, NULL);
+	JSModuleDef *def = load(ctx, path, NULL, JS_UNDEFINED);
 	JSValue pointer = js_value_from_pointer(def);
 	JS_AUTO JSValue promise = evaluate(ctx, def);
 	JS_AUTO JSValue then = JS_UNDEFINED;
@@ -259,7 +259,7 @@ static JSValue evaluate_builtin(JSContext *ctx, const char *module)
 	JSModuleDef *def;
 
 	snprintf(name, sizeof(name), OURS "%s", module);
-	def = load(ctx, name, NULL);
+	def = load(ctx, name, NULL, JS_UNDEFINED);
 	promise = evaluate(ctx, def);
 	exports = outcome_of(ctx, def, promise);
 	if (JS_IsException(exports) || remember(ctx, &builtin_namespaces, module, exports))
@@ -351,6 +351,6 @@ static void start_import(JSContext *ctx, const char *base, const char *specifier
 
 void js_modules_setup(struct js_heap *heap)
 {
-	JS_SetModuleLoaderFunc(heap->rt, resolve, load, NULL);
+	JS_SetModuleLoaderFunc2(heap->rt, resolve, load, js_module_check_attributes, NULL);
 	JS_SetDynamicImportFunc(heap->rt, start_import, NULL);
 }

@@ -62,6 +62,9 @@ JSValue js_script_run(JSContext *ctx, const char *path);
 /** js_module_load_file() - read and compile a module; the default for &js_realm_ops.load */
 JSValue js_module_load_file(JSContext *ctx, const char *path);
 
+/** js_module_check_attributes() - for the engine: refuse an import of any `type` but "json" */
+int js_module_check_attributes(JSContext *ctx, void *opaque, JSValueConst attributes);
+
 /** js_module_compile() - compile @source, with a NUL after it; a *.json is a JSON module */
 JSValue js_module_compile(JSContext *ctx, const char *path, struct weft_str source);
 

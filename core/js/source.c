@@ -77,6 +77,20 @@ static JSValue compile_json(JSContext *ctx, const char *path, struct weft_str so
 	return module;
 }
 
+int js_module_check_attributes(JSContext *ctx, void *opaque, JSValueConst attributes)
+{
+	JSValue value = JS_GetPropertyStr(ctx, attributes, "type");
+	const char *type = JS_IsString(value) ? JS_ToCString(ctx, value) : NULL;
+	bool known = JS_IsUndefined(value) || (type && !strcmp(type, "json"));
+
+	if (type && !known)
+		JS_ThrowTypeError(
+			ctx, "cannot import a module of type '%s': only JavaScript and JSON", type);
+	JS_FreeCString(ctx, type);
+	JS_FreeValue(ctx, value);
+	return known ? 0 : -1;
+}
+
 JSValue js_module_compile(JSContext *ctx, const char *path, struct weft_str source)
 {
 	return (is_json(path) ? compile_json : compile)(ctx, path, without_bom(source));

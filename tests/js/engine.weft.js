@@ -71,7 +71,7 @@ test("a built-in that is made late sees nothing that scripts have changed", () =
     const [toString, parse] = [Array.prototype.toString, parseInt];
     Array.prototype.toString = globalThis.parseInt = globalThis.Iterator = globalThis.Uint8Array = null;
     Object.defineProperty(Object.prototype, "prototype", { get() { throw new Error("read"); } });
-    Object.freeze(globalThis);
+    Object.preventExtensions(globalThis);
     return [
       Int8Array.prototype.toString === toString,
       Number.parseInt === parse,
@@ -171,4 +171,34 @@ test("cached shapes do not keep a class alive past a collection", async () => {
   await sleep();
   gc();
   assert.equal(ref.deref(), undefined);
+});
+
+test("an import of an unknown type is refused by name", () =>
+  assert.rejects(import("./counter.js", { with: { type: "text" } }), /^TypeError: .* of type 'text'/));
+
+test("JSON.stringify's shortcut agrees with its general path", () => {
+  let seed = 1;
+  const random = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+  const pick = (...choices) => choices[random(choices.length)];
+  const key = () => pick("a", "b", "", "é", "€", 'q"', "\n", "7", "4294967294", "1x", "toJSON", Symbol.iterator);
+  const leaf = () => pick(0, -0, 1.5, -7, 1e21, NaN, true, null, undefined, "s", "\\", "\ud800", "é\x7f", new Date(0), Object(1));
+  function make(depth) {
+    const size = random(4);
+    if (!depth || !random(4)) return leaf();
+    if (random(2)) return Object.assign(Array.from({ length: size }, () => make(depth - 1)), { length: size + !random(9) });
+    const object = pick({}, {}, Object.create(null), Object.create({ inherited: 1 }));
+    for (let i = 0; i < size; i++) {
+      Object.defineProperty(object, key(), { value: make(depth - 1), enumerable: random(9) > 0, configurable: true });
+    }
+    if (!random(5)) delete object.a;
+    return object;
+  }
+  for (let round = 0; round < 3000; round++) {
+    const value = make(3);
+    assert.equal(JSON.stringify(value), JSON.stringify(value, (_, each) => each));
+    assert.equal(Reflect.ownKeys({ ...Object(value) }), Reflect.ownKeys(Object.assign({}, value)));
+  }
+  const cycle = [{}];
+  cycle[0].again = cycle;
+  assert.throws(() => JSON.stringify(cycle), /^TypeError: circular/);
 });

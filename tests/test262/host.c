@@ -214,9 +214,12 @@ static void run_files(JSContext *ctx)
 
 static void run_test(struct weft_task *task)
 {
-	JSContext *ctx = js_agent_boot(&test.agent, &realm_config);
+	struct js_realm_config config = realm_config;
 	struct weft_script script;
+	JSContext *ctx;
 
+	config.base_url = test.path;
+	ctx = js_agent_boot(&test.agent, &config);
 	JS_FreeValue(ctx, host_define(ctx));
 	js_enter(ctx, &script, NULL);
 	run_files(ctx);
