@@ -1,0 +1,4 @@
+export const prices = new Map([
+  ["tea", 4],
+  ["coffee", 5],
+]);

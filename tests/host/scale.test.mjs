@@ -1,0 +1,60 @@
+// Many tenants, many kills and many requests. A sanitizer keeps freed memory, so there they are
+// fewer, and its own leak check stands in for the resident size.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { ROOT, SANITIZED, eventually } from "../support/weft.mjs";
+import { handler, host, inParallel, keepAlive, pipeline, says } from "./support.mjs";
+
+const scaled = (count) => (SANITIZED ? count / 20 : count);
+
+// Runs `round` ten times; after the first two, nothing may grow.
+async function staysFlat(t, server, round, slackMiB) {
+  await round();
+  await round();
+  const [memory, descriptors] = [server.residentMiB(), server.descriptors()];
+  for (let i = 2; i < 10; i++) await round();
+  await eventually(() => server.descriptors() <= descriptors);
+  t.diagnostic(`${memory.toFixed(1)} MiB and ${descriptors} descriptors, then ${server.residentMiB().toFixed(1)} and ${server.descriptors()}`);
+  assert.ok(SANITIZED || server.residentMiB() < memory + slackMiB);
+}
+
+test("10,000 distinct tenants answer from one process in under 3 GiB", async (t) => {
+  const count = scaled(10000);
+  const files = Array.from({ length: count }, (_, i) => [`t${i}.js`, `let n = 0; export default { fetch: () => new Response("t${i} " + ++n) };`]);
+  const server = await host(t, Object.fromEntries(files), [], { threads: 2 });
+  const agent = keepAlive(t);
+  for (const visit of [1, 2]) {
+    await inParallel(count, 16, async (i) => assert.equal(await server.get(`t${i}`, "/", { agent }), `200 t${i} ${visit}`));
+  }
+  t.diagnostic(`${server.residentMiB().toFixed(0)} MiB`);
+  assert.ok(server.residentMiB() < 3072);
+  assert.equal(await server.metric("request_duration_seconds_count"), 2 * count);
+});
+
+test("10,000 kills leave memory and descriptors flat", async (t) => {
+  const source = handler(`
+    setInterval(() => {}, 1000);
+    request.body?.getReader().read();
+    globalThis.kept = [new URL(request.url), new Headers({ a: "b" }), new Uint8Array(100000), new AbortController()];
+    new ArrayBuffer(1e9);`);
+  const names = Array.from({ length: 8 }, (_, i) => `t${i}`);
+  const server = await host(t, Object.fromEntries(names.map((name) => [`${name}.js`, source])), ["--spread", "1"], { threads: 2 });
+  const agent = keepAlive(t);
+  const each = Math.ceil(scaled(10000) / 10 / names.length);
+  const kill = async (name) => {
+    for (let i = 0; i < each; i++) assert.equal((await server.request(name, "/", { agent, method: "POST", body: "data" })).status, 503);
+  };
+  await staysFlat(t, server, () => Promise.all(names.map(kill)), 8);
+  assert.equal(await server.metric("kills_total"), 10 * each * names.length);
+});
+
+for (const [threads, file] of [[1, "hello.js"], [2, ""]]) {
+  test(`a million requests leave memory and descriptors flat (${file || "a folder"}, ${threads} threads)`, async (t) => {
+    const hello = fs.readFileSync(path.join(ROOT, "bench/workloads/hello.js"));
+    const server = await host(t, { "hello.js": hello, "other.js": says("") }, [], { threads, file });
+    await staysFlat(t, server, () => inParallel(10, 10, () => pipeline(server.port, "hello", scaled(10000), "Hello")), 4);
+    assert.equal(await server.metric("requests_total"), scaled(1e6));
+  });
+}
