@@ -288,10 +288,10 @@ static void compile_module(struct builder *builder, size_t index)
 	else
 		err = compiler_compile(builder->ctx, module->path, source, &bytecode, &imports,
 				       &error);
-	if (err == -EINVAL) {
-		module->error = keep(builder, "%s", weft_buf_cstr(&error) ?: "out of memory");
+	if (err == -EINVAL && weft_buf_cstr(&error)) {
+		module->error = keep(builder, "%s", error.data);
 	} else if (err) {
-		builder->abort = err;
+		builder->abort = -ENOMEM;
 	} else if (json) {
 		keep_bytes(builder, module, &text);
 	} else {
@@ -417,6 +417,8 @@ static void build(struct builder *builder)
 
 	if (!err && !builder->abort)
 		add_modules(builder);
+	if (compiler_starved())
+		builder->abort = -ENOMEM;
 	code->inputs = (struct code_input *)builder->inputs.data;
 	code->input_count = builder->inputs.len / sizeof(*code->inputs);
 	code->status = builder->abort ?: err;

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
 
 #include "js/module.h"
 
@@ -21,9 +23,57 @@ static JSModuleDef *load_stand_in(JSContext *ctx, const char *name, void *unused
 	return JS_NewCModule(ctx, name, NULL);
 }
 
+/*
+ * The system has refused this thread's compiler memory. The engine may report that as any error or
+ * as none, so nothing that it has made since can be believed.
+ */
+static __thread bool starved;
+
+static void *checked(void *block)
+{
+	starved |= !block;
+	return block;
+}
+
+static void *compiler_calloc(void *unused, size_t count, size_t size)
+{
+	return checked(calloc(count, size));
+}
+
+static void *compiler_malloc(void *unused, size_t size)
+{
+	return checked(malloc(size));
+}
+
+static void *compiler_realloc(void *unused, void *block, size_t size)
+{
+	return checked(realloc(block, size));
+}
+
+static void compiler_release(void *unused, void *block)
+{
+	free(block);
+}
+
+static size_t block_size(const void *block)
+{
+	return malloc_usable_size((void *)block);
+}
+
+bool compiler_starved(void)
+{
+	bool was = starved;
+
+	starved = false;
+	return was;
+}
+
 JSContext *compiler_new(void)
 {
-	JSRuntime *rt = JS_NewRuntime();
+	static const JSMallocFunctions allocator = { compiler_calloc, compiler_malloc,
+						     compiler_release, compiler_realloc,
+						     block_size };
+	JSRuntime *rt = JS_NewRuntime2(&allocator, NULL);
 	JSContext *ctx = rt ? JS_NewContextRaw(rt) : NULL;
 
 	if (!ctx) {

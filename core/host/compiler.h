@@ -11,6 +11,9 @@
 JSContext *compiler_new(void);
 void compiler_free(JSContext *ctx);
 
+/** compiler_starved() - since the last call, this thread's results are void for want of memory */
+bool compiler_starved(void);
+
 /**
  * compiler_compile() - turn a module's @source, which has a NUL after it, into bytecode
  * @imports: gets the specifier of each static import, with its NUL

@@ -94,7 +94,8 @@ static void freeze(struct instance *instance)
 {
 	struct site *site = instance->site;
 
-	if (instance->code != shared_peek(&site->tenant->code) ||
+	if (counter_read(&site->tenant->removed) ||
+	    instance->code != shared_peek(&site->tenant->code) ||
 	    instance->settings != shared_peek(&site->tenant->settings)) {
 		site_set_instance(site, NULL);
 		return;

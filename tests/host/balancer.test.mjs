@@ -36,7 +36,7 @@ test("each tenant stays on one node, and draining a node under load fails no req
 
   const agent = keepAlive(t);
   let turn = 0;
-  const stop = underLoad(16, () => front.get(names[turn++ % names.length], "/", { agent, method: "POST", body: "+" }));
+  const stop = underLoad(t, 16, () => front.get(names[turn++ % names.length], "/", { agent, method: "POST", body: "+" }));
   await sleep(300);
   await nodes[0].stop();
   await sleep(300);

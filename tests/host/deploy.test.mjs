@@ -133,7 +133,7 @@ test("100 redeploys under load fail no request", async (t) => {
   const server = await host(t, { "app.js": version(0) }, [], { threads: 2 });
   const agent = keepAlive(t);
   await server.answers("app", "200 v0");
-  const stop = underLoad(8, () => server.get("app", "/", { agent }));
+  const stop = underLoad(t, 8, () => server.get("app", "/", { agent }));
   for (let n = 1; n <= 100; n++) {
     server.write("app.js", version(n));
     await server.answers("app", `200 v${n}`);

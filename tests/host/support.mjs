@@ -118,7 +118,7 @@ export async function inParallel(count, width, task) {
 }
 
 // Keeps `width` calls of `task` going. What it returns stops them, and gives how often each result came.
-export function underLoad(width, task) {
+export function underLoad(t, width, task) {
   const results = {};
   let stopped = false;
   const worker = async () => {
@@ -128,6 +128,7 @@ export function underLoad(width, task) {
     }
   };
   const workers = Promise.all(Array.from({ length: width }, worker));
+  t.after(() => (stopped = true));
   return async () => {
     stopped = true;
     await workers;

@@ -91,7 +91,7 @@ for (const [cause, step] of [["an error", "controller.error(new Error('cut'))"],
 test("a tenant spreads under load, unless its settings hold it to one thread", async (t) => {
   const source = handler("for (const end = Date.now() + 5; Date.now() < end; ); return new Response(id);", "const id = crypto.randomUUID();");
   const server = await host(t, { "free.js": source, "held.js": source, "weft.ini": "[held]\nspread = 1" }, [], { threads: 2 });
-  const stops = ["free", "held"].map((name) => underLoad(4, () => server.get(name)));
+  const stops = ["free", "held"].map((name) => underLoad(t, 4, () => server.get(name)));
   await server.reaches('spread{tenant="free"}', 2);
   await eventually(async () => (await server.metric('cold_starts_total{tenant="free"}')) === 2);
   await sleep(300);
