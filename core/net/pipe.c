@@ -103,6 +103,8 @@ void weft_pipe_charge_to(struct weft_pipe *pipe, struct weft_ledger *ledger)
 
 static void destroy(struct weft_pipe *pipe)
 {
+	/* The writer may have had it charged after the reader left. */
+	weft_ledger_disown(&pipe->in_ledger);
 	free(pipe->cause);
 	free(pipe);
 }
