@@ -10,7 +10,7 @@ import { BUILD, peer, scratch } from "./workloads.mjs";
 
 /**
  * @typedef {object} Site
- * @property {string} source a function's file; for weft and workerd, also a folder of tenants
+ * @property {string} source a function's file; for weft and workerd, also a folder of tenants; for nginx, its configuration
  * @property {Record<string, string>} [env]
  *
  * @typedef {import("./processes.mjs").Process & { port: number }} Server
@@ -58,6 +58,11 @@ const servers = {
     peer("deno"), "run", "--allow-all", "--no-config", ADAPTER, source, String(port), JSON.stringify(env),
   ],
   responder: (_, port) => [path.join(BUILD, "bench/responder"), `127.0.0.1:${port}`],
+  nginx: ({ source }, port) => {
+    const config = path.join(scratch, "nginx.conf");
+    fs.writeFileSync(config, source.replace("$PORT", String(port)));
+    return ["/usr/sbin/nginx", "-p", scratch, "-c", config, "-e", "stderr"];
+  },
 };
 
 /** @type {Record<string, string[]>} */

@@ -14,7 +14,7 @@ static struct human human(double value, const char *const units[4], double step)
 	for (; unit < 3 && value >= 999.5; unit++)
 		value /= step;
 	snprintf(result.text, sizeof(result.text), value >= 999.5 ? "%.0f%s" : "%.3g%s", value,
-		 units[unit]);
+		 value > 0 ? units[unit] : "");
 	return result;
 }
 

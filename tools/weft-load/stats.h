@@ -6,7 +6,7 @@
 
 #include "job.h"
 
-#define SERIES_POINTS 256
+#define SERIES_POINTS 128
 #define MESSAGE_SIZE 400
 
 enum error_kind {

@@ -129,13 +129,20 @@ void weft_scope_stop(struct weft_scope *scope);
 
 static inline int weft_scope_push(struct weft_scope *scope, struct weft_job job)
 {
+	struct weft_job *slot;
+
 	if (__builtin_expect(scope->tail - scope->head > scope->mask, 0)) {
 		int err = weft_scope_grow(scope);
 
 		if (err)
 			return err;
 	}
-	scope->ring[scope->tail++ & scope->mask] = job;
+	/* Word by word: GCC would pass a whole struct through the stack once for each inlined call. */
+	slot = &scope->ring[scope->tail++ & scope->mask];
+	slot->ops = job.ops;
+	slot->data[0].u64 = job.data[0].u64;
+	slot->data[1].u64 = job.data[1].u64;
+	slot->data[2].u64 = job.data[2].u64;
 	return 0;
 }
 
