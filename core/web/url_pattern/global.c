@@ -1,0 +1,3 @@
+#include "js/bind.h"
+
+JS_GLOBAL("URLPattern", JS_IN_MOST, .module = "web/url_pattern/index.js");
