@@ -15,7 +15,7 @@ test("names, wildcards, regular expressions and modifiers capture", () => {
 
 test("a string is split into components, and the rest come from the base or are wildcards", () => {
   assert.equal(patternsOf(new URLPattern("http{s}?://:sub.EXAMPLE.com:81/a\\?q=:q#x")), ["http{s}?", "*", ":sub.example.com", "81", "/a", "q=:q", "x"]);
-  assert.equal(patternsOf(new URLPattern("../:id", "https://example.com:443/a/b/c?d")), ["https", "*", "example.com", "", "/a/:id", "*", "*"]);
+  assert.equal(patternsOf(new URLPattern("../d/:id", "https://example.com:443/a/b/c?d")), ["https", "*", "example.com", "", "/a/d/:id", "*", "*"]);
   assert.equal(patternsOf(new URLPattern("data\\:text/*")), ["data", "*", "", "", "text/*", "*", "*"]);
 });
 

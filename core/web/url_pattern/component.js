@@ -69,7 +69,11 @@ export class Component {
     this.names = groups.map((part) => part.name);
     this.hasRegExpGroups = groups.some(({ regexp }) => regexp !== FULL_WILDCARD && regexp !== segmentWildcard(syntax));
     this.pattern = parts.map((_, index) => patternOf(parts, index, syntax)).join("");
-    this.regexp = new RegExp(`^${parts.map(regExpOf).join("")}$`, ignoreCase ? "vi" : "v");
+    try {
+      this.regexp = new RegExp(`^${parts.map(regExpOf).join("")}$`, ignoreCase ? "vi" : "v");
+    } catch (error) {
+      throw error instanceof SyntaxError ? new TypeError(error.message) : error;
+    }
   }
 
   /** @param {string} input */

@@ -57,7 +57,7 @@ export class URLPattern {
       try {
         this.#components[name] = compile(name, patterns, ignoreCase);
       } catch (error) {
-        if (!(error instanceof TypeError || error instanceof SyntaxError)) throw error;
+        if (!(error instanceof TypeError)) throw error;
         throw new TypeError(`invalid ${name} pattern '${patterns[name]}': ${error.message}`);
       }
     }
