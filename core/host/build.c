@@ -36,7 +36,6 @@ struct import {
 struct builder {
 	const struct code_source *source;
 	struct code *code;
-	JSContext *ctx;
 	int dir_fd, abort;
 	bool quick, lone, computed;
 	size_t room, done, entries_seen;
@@ -244,61 +243,31 @@ static void add_imports(struct builder *builder, size_t index, const struct weft
 	for_each_string(specifier, &dynamics) add_import(builder, index, specifier, false);
 }
 
-static int check_json(struct builder *builder, const char *path, struct weft_str text,
-		      struct weft_buf *error)
-{
-	JSValue value = compiler_parse_json(builder->ctx, path, text, error);
-	int err = JS_IsException(value) ? -EINVAL : 0;
-
-	JS_FreeValue(builder->ctx, value);
-	return err;
-}
-
-static void keep_bytes(struct builder *builder, struct module *module, const struct weft_buf *bytes)
-{
-	char *copy = weft_ledger_alloc(&builder->code->arena, bytes->len + 1);
-
-	if (!copy) {
-		builder->abort = -ENOMEM;
-		return;
-	}
-	memcpy(copy, bytes->data, bytes->len);
-	copy[bytes->len] = '\0';
-	module->bytes = (struct weft_str){ copy, bytes->len };
-}
-
 static void compile_module(struct builder *builder, size_t index)
 {
-	WEFT_AUTO_BUF struct weft_buf text = { 0 }, bytecode = { 0 }, imports = { 0 },
-				      error = { 0 };
+	WEFT_AUTO_BUF struct weft_buf text = { 0 };
 	struct module *module = module_at(builder, index);
+	struct compilation job = { .path = module->path, .bytes.ledger = &builder->code->arena };
 	bool json = module_is_json(module->path);
 	int err = read_file(builder, module->path, &text);
-	struct weft_str source = weft_buf_str(&text);
 
 	if (err) {
 		module->error = keep(builder, "cannot read %s: %s", module->path, file_error(err));
 		return;
 	}
-	builder->ctx = builder->ctx ?: compiler_new();
-	if (!builder->ctx)
-		err = -ENOMEM;
-	else if (json)
-		err = check_json(builder, module->path, source, &error);
-	else
-		err = compiler_compile(builder->ctx, module->path, source, &bytecode, &imports,
-				       &error);
-	if (err == -EINVAL && weft_buf_cstr(&error)) {
-		module->error = keep(builder, "%s", error.data);
+	job.source = weft_buf_str(&text);
+	err = compiler_compile(&job, json);
+	module->bytes = weft_buf_str(&job.bytes);
+	if (err == -EINVAL) {
+		module->error = keep(builder, "%s", job.error.data);
 	} else if (err) {
-		builder->abort = -ENOMEM;
-	} else if (json) {
-		keep_bytes(builder, module, &text);
-	} else {
-		keep_bytes(builder, module, &bytecode);
-		add_map(builder, module, source);
-		add_imports(builder, index, &imports, source);
+		builder->abort = err;
+	} else if (!json) {
+		add_map(builder, module, job.source);
+		add_imports(builder, index, &job.imports, job.source);
 	}
+	weft_buf_free(&job.imports);
+	weft_buf_free(&job.error);
 }
 
 static void compile_modules(struct builder *builder)
@@ -417,8 +386,6 @@ static void build(struct builder *builder)
 
 	if (!err && !builder->abort)
 		add_modules(builder);
-	if (compiler_starved())
-		builder->abort = -ENOMEM;
 	code->inputs = (struct code_input *)builder->inputs.data;
 	code->input_count = builder->inputs.len / sizeof(*code->inputs);
 	code->status = builder->abort ?: err;
@@ -459,7 +426,6 @@ static struct code *build_once(const struct code_source *source, bool quick)
 	builder.modules.ledger = &code->arena;
 	builder.inputs.ledger = &code->arena;
 	build(&builder);
-	compiler_free(builder.ctx);
 	weft_buf_free(&builder.imports);
 	if (builder.dir_fd >= 0 && builder.dir_fd != source->root_fd)
 		close(builder.dir_fd);

@@ -2,8 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <malloc.h>
-#include <stdlib.h>
+#include <setjmp.h>
 
 #include "js/module.h"
 
@@ -24,141 +23,151 @@ static JSModuleDef *load_stand_in(JSContext *ctx, const char *name, void *unused
 }
 
 /*
- * The system has refused this thread's compiler memory. The engine may report that as any error or
- * as none, so nothing that it has made since can be believed.
+ * The parser does not survive a failed allocation, so it never hears of one: the allocator jumps
+ * out, and the ledger frees whatever the engine had.
  */
-static __thread bool starved;
+struct heap {
+	struct weft_ledger ledger;
+	jmp_buf escape;
+	bool over_limit;
+};
 
-static void *checked(void *block)
+static void note_limit(struct weft_ledger *ledger)
 {
-	starved |= !block;
+	container_of(ledger, struct heap, ledger)->over_limit = true;
+}
+
+static void *heap_realloc(void *opaque, void *block, size_t size)
+{
+	struct heap *heap = opaque;
+
+	block = weft_ledger_realloc(&heap->ledger, block, size);
+	if (!block)
+		longjmp(heap->escape, 1);
 	return block;
 }
 
-static void *compiler_calloc(void *unused, size_t count, size_t size)
+static void *heap_malloc(void *opaque, size_t size)
 {
-	return checked(calloc(count, size));
+	return heap_realloc(opaque, NULL, size);
 }
 
-static void *compiler_malloc(void *unused, size_t size)
+static void *heap_calloc(void *opaque, size_t count, size_t size)
 {
-	return checked(malloc(size));
+	if (__builtin_mul_overflow(count, size, &size))
+		size = SIZE_MAX;
+	return memset(heap_malloc(opaque, size), 0, size);
 }
 
-static void *compiler_realloc(void *unused, void *block, size_t size)
+static void heap_free(void *opaque, void *block)
 {
-	return checked(realloc(block, size));
+	weft_ledger_free(&((struct heap *)opaque)->ledger, block);
 }
 
-static void compiler_release(void *unused, void *block)
+static size_t heap_usable_size(const void *block)
 {
-	free(block);
+	return block ? weft_ledger_block_size(block) : 0;
 }
 
-static size_t block_size(const void *block)
+static __attribute__((noinline)) int run_on(struct heap *heap, compiler_steps *steps, void *arg)
 {
-	return malloc_usable_size((void *)block);
-}
+	static const JSMallocFunctions allocator = {
+		heap_calloc, heap_malloc, heap_free, heap_realloc, heap_usable_size,
+	};
+	JSRuntime *rt;
+	JSContext *ctx;
 
-bool compiler_starved(void)
-{
-	bool was = starved;
-
-	starved = false;
-	return was;
-}
-
-JSContext *compiler_new(void)
-{
-	static const JSMallocFunctions allocator = { compiler_calloc, compiler_malloc,
-						     compiler_release, compiler_realloc,
-						     block_size };
-	JSRuntime *rt = JS_NewRuntime2(&allocator, NULL);
-	JSContext *ctx = rt ? JS_NewContextRaw(rt) : NULL;
-
-	if (!ctx) {
-		if (rt)
-			JS_FreeRuntime(rt);
-		return NULL;
-	}
-	JS_SetMemoryLimit(rt, COMPILER_MAX_MEMORY);
+	if (setjmp(heap->escape))
+		return heap->over_limit ? -E2BIG : -ENOMEM;
+	rt = JS_NewRuntime2(&allocator, heap);
+	ctx = JS_NewContextRaw(rt);
 	JS_SetMaxStackSize(rt, MAX_STACK);
 	JS_SetModuleLoaderFunc2(rt, note_import, load_stand_in, js_module_check_attributes, NULL);
 	JS_AddIntrinsicEval(ctx);
 	JS_AddIntrinsicRegExpCompiler(ctx);
-	return ctx;
+	return steps(ctx, arg);
 }
 
-void compiler_free(JSContext *ctx)
+int compiler_run(compiler_steps *steps, void *arg)
 {
-	JSRuntime *rt;
+	struct heap heap = { 0 };
+	int result;
 
-	if (!ctx)
-		return;
-	rt = JS_GetRuntime(ctx);
-	JS_FreeContext(ctx);
-	JS_FreeRuntime(rt);
+	weft_ledger_init(&heap.ledger, NULL, COMPILER_MAX_MEMORY);
+	heap.ledger.exceeded = note_limit;
+	result = run_on(&heap, steps, arg);
+	weft_ledger_release(&heap.ledger);
+	return result;
 }
 
-static const char *text_of(JSContext *ctx, JSValueConst error, const char *name)
+const char *compiler_string(JSContext *ctx, JSValue value)
 {
-	JSValue value = JS_IsObject(error) ? JS_GetPropertyStr(ctx, error, name) : JS_UNDEFINED;
-	const char *text = JS_IsString(value) ? JS_ToCString(ctx, value) : NULL;
-
-	JS_FreeValue(ctx, value);
-	return text;
+	return JS_IsString(value) ? JS_ToCString(ctx, value) : NULL;
 }
 
 /* The engine gives the place of a syntax error as the first line of its stack. */
-static void explain(JSContext *ctx, const char *path, struct weft_buf *out)
+static int explain(JSContext *ctx, const char *path, struct weft_buf *out)
 {
 	JSValue error = JS_GetException(ctx);
-	const char *name = text_of(ctx, error, "name"), *message = text_of(ctx, error, "message");
-	const char *stack = text_of(ctx, error, "stack");
+	const char *name = compiler_string(ctx, JS_GetPropertyStr(ctx, error, "name"));
+	const char *message = compiler_string(ctx, JS_GetPropertyStr(ctx, error, "message"));
+	const char *stack = compiler_string(ctx, JS_GetPropertyStr(ctx, error, "stack"));
 	const char *place = stack ? strstr(stack, path) : NULL;
 
 	place = place ? place + strlen(path) : "";
 	weft_buf_printf(out, "%s%.*s: %s: %s", path, (int)strspn(place, ":0123456789"), place,
-			name ?: "Error", message ?: "out of memory");
-	JS_FreeCString(ctx, stack);
-	JS_FreeCString(ctx, message);
-	JS_FreeCString(ctx, name);
-	JS_FreeValue(ctx, error);
+			name ?: "Error", message ?: "it cannot be parsed");
+	return weft_buf_cstr(out) ? -EINVAL : -ENOMEM;
 }
 
-int compiler_compile(JSContext *ctx, const char *path, struct weft_str source,
-		     struct weft_buf *bytecode, struct weft_buf *imports, struct weft_buf *error)
+int compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text, JSValue *value,
+			struct weft_buf *error)
 {
+	struct weft_str bom = WEFT_STR("\uFEFF");
+	size_t skip = strncmp(text.data, bom.data, bom.len) ? 0 : bom.len;
+
+	*value = JS_ParseJSON(ctx, text.data + skip, text.len - skip, path);
+	return JS_IsException(*value) ? explain(ctx, path, error) : 0;
+}
+
+static int compile_json(JSContext *ctx, void *arg)
+{
+	struct compilation *job = arg;
+	JSValue unused;
+
+	weft_buf_add_str(&job->bytes, job->source);
+	return compiler_parse_json(ctx, job->path, job->source, &unused, &job->error);
+}
+
+static int compile_module(JSContext *ctx, void *arg)
+{
+	struct compilation *job = arg;
 	uint8_t *bytes = NULL;
 	JSValue module;
 	size_t len;
 
-	JS_SetContextOpaque(ctx, imports);
-	module = JS_Eval(ctx, source.data, source.len, path,
+	JS_SetContextOpaque(ctx, &job->imports);
+	module = JS_Eval(ctx, job->source.data, job->source.len, job->path,
 			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (!JS_IsException(module) && !JS_ResolveModule(ctx, module))
 		bytes = JS_WriteObject(ctx, &len, module,
 				       JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_LAZY);
-	JS_FreeValue(ctx, module);
-	if (!bytes) {
-		explain(ctx, path, error);
-		return -EINVAL;
-	}
-	weft_buf_add(bytecode, bytes, len);
-	js_free(ctx, bytes);
-	return bytecode->failed || imports->failed ? -ENOMEM : 0;
+	if (!bytes)
+		return explain(ctx, job->path, &job->error);
+	weft_buf_add(&job->bytes, bytes, len);
+	return 0;
 }
 
-JSValue compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text,
-			    struct weft_buf *error)
+int compiler_compile(struct compilation *job, bool json)
 {
-	struct weft_str bom = WEFT_STR("\uFEFF");
-	size_t skip = strncmp(text.data, bom.data, bom.len) ? 0 : bom.len;
-	JSValue value = JS_ParseJSON(ctx, text.data + skip, text.len - skip, path);
+	int err = compiler_run(json ? compile_json : compile_module, job);
 
-	if (JS_IsException(value))
-		explain(ctx, path, error);
-	return value;
+	if (err == -E2BIG) {
+		weft_buf_printf(&job->error, "%s: compiling it takes more than %zu MiB", job->path,
+				COMPILER_MAX_MEMORY / MIB);
+		return weft_buf_cstr(&job->error) ? -EINVAL : -ENOMEM;
+	}
+	return !weft_buf_cstr(&job->bytes) || job->imports.failed ? -ENOMEM : err;
 }
 
 static const char *skip_blanks(const char *text)

@@ -7,25 +7,38 @@
 /* What parsing one module may take. */
 #define COMPILER_MAX_MEMORY (512 * MIB)
 
-/** compiler_new() - NULL without memory */
-JSContext *compiler_new(void);
-void compiler_free(JSContext *ctx);
-
-/** compiler_starved() - since the last call, this thread's results are void for want of memory */
-bool compiler_starved(void);
+typedef int compiler_steps(JSContext *ctx, void *arg);
 
 /**
- * compiler_compile() - turn a module's @source, which has a NUL after it, into bytecode
- * @imports: gets the specifier of each static import, with its NUL
+ * compiler_run() - call @steps with an engine of their own, which then goes with all its values
  *
- * Return: 0; or -EINVAL, with "PATH:LINE:COLUMN: cause" in @error; or -ENOMEM.
+ * So they need free none. They may be cut off inside any call to the engine.
+ *
+ * Return: what @steps returned; -E2BIG past COMPILER_MAX_MEMORY; or -ENOMEM.
  */
-int compiler_compile(JSContext *ctx, const char *path, struct weft_str source,
-		     struct weft_buf *bytecode, struct weft_buf *imports, struct weft_buf *error);
+int compiler_run(compiler_steps *steps, void *arg);
 
-/** compiler_parse_json() - a value; or JS_EXCEPTION, with the same kind of message in @error */
-JSValue compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text,
-			    struct weft_buf *error);
+/** compiler_string() - for steps: the text of @value, or NULL unless it is a string */
+const char *compiler_string(JSContext *ctx, JSValue value);
+
+/** compiler_parse_json() - for steps; @text has a NUL after it. It fails as compiler_compile() does. */
+int compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text, JSValue *value,
+			struct weft_buf *error);
+
+/**
+ * struct compilation - its user frees the three buffers
+ * @source:  has a NUL after it
+ * @bytes:   gets the bytecode, or for JSON the text, with a NUL after it
+ * @imports: gets the specifier of each static import, with its NUL
+ */
+struct compilation {
+	const char *path;
+	struct weft_str source;
+	struct weft_buf bytes, imports, error;
+};
+
+/** compiler_compile() - 0; or -EINVAL, with "PATH:LINE:COLUMN: cause" in @job->error; or -ENOMEM */
+int compiler_compile(struct compilation *job, bool json);
 
 /**
  * compiler_find_dynamic_imports() - what the import() calls in @source, with its NUL, may ask for

@@ -1,6 +1,7 @@
 #include "host/source_map.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 
@@ -110,15 +111,6 @@ static const char *read_mappings(struct weft_ledger *arena, struct source_map *m
 	return NULL;
 }
 
-/* Consumes @value. Return: its text, for JS_FreeCString(); NULL unless it is a string. */
-static const char *take_string(JSContext *ctx, JSValue value)
-{
-	const char *text = JS_IsString(value) ? JS_ToCString(ctx, value) : NULL;
-
-	JS_FreeValue(ctx, value);
-	return text;
-}
-
 static const char *read_sources(struct weft_ledger *arena, struct source_map *map, JSContext *ctx,
 				JSValueConst sources, const char *root)
 {
@@ -132,11 +124,10 @@ static const char *read_sources(struct weft_ledger *arena, struct source_map *ma
 	if (!map->sources)
 		return "it is too large";
 	for (uint32_t i = 0; i < count; i++) {
-		const char *source = take_string(ctx, JS_GetPropertyUint32(ctx, sources, i));
+		const char *source = compiler_string(ctx, JS_GetPropertyUint32(ctx, sources, i));
 		struct weft_buf name = { .ledger = arena };
 
 		weft_buf_printf(&name, "%s%s%s", root, slash, source ?: "<unknown>");
-		JS_FreeCString(ctx, source);
 		map->sources[i] = weft_buf_cstr(&name);
 		if (!map->sources[i])
 			return "it is too large";
@@ -145,43 +136,52 @@ static const char *read_sources(struct weft_ledger *arena, struct source_map *ma
 	return NULL;
 }
 
-static const char *read_map(struct weft_ledger *arena, struct source_map *map, JSContext *ctx,
-			    JSValueConst object)
-{
-	const char *mappings = take_string(ctx, JS_GetPropertyStr(ctx, object, "mappings"));
-	const char *root = take_string(ctx, JS_GetPropertyStr(ctx, object, "sourceRoot"));
-	JSValue sources = JS_GetPropertyStr(ctx, object, "sources");
-	const char *fault = read_sources(arena, map, ctx, sources, root ?: "");
+struct reading {
+	struct weft_ledger *arena;
+	struct weft_str json;
+	struct source_map *map;
+	struct weft_buf *error;
+};
 
+static const char *read_object(struct reading *reading, JSContext *ctx, JSValueConst object)
+{
+	const char *mappings = compiler_string(ctx, JS_GetPropertyStr(ctx, object, "mappings"));
+	const char *root = compiler_string(ctx, JS_GetPropertyStr(ctx, object, "sourceRoot"));
+	JSValue sources = JS_GetPropertyStr(ctx, object, "sources");
+	const char *fault = read_sources(reading->arena, reading->map, ctx, sources, root ?: "");
+
+	if (fault)
+		return fault;
+	return mappings ? read_mappings(reading->arena, reading->map, mappings) :
+			  "it has no \"mappings\"";
+}
+
+static int read_map(JSContext *ctx, void *arg)
+{
+	struct reading *reading = arg;
+	const char *fault;
+	JSValue object;
+	int err = compiler_parse_json(ctx, "JSON", reading->json, &object, reading->error);
+
+	if (err)
+		return err;
+	fault = JS_IsObject(object) ? read_object(reading, ctx, object) : "it is not a JSON object";
 	if (!fault)
-		fault = mappings ? read_mappings(arena, map, mappings) : "it has no \"mappings\"";
-	JS_FreeValue(ctx, sources);
-	JS_FreeCString(ctx, root);
-	JS_FreeCString(ctx, mappings);
-	return fault;
+		return 0;
+	weft_buf_puts(reading->error, fault);
+	return -EINVAL;
 }
 
 struct source_map *source_map_parse(struct weft_ledger *arena, struct weft_str json,
 				    struct weft_buf *error)
 {
-	struct source_map *map = weft_ledger_zalloc(arena, sizeof(*map));
-	JSContext *ctx = map ? compiler_new() : NULL;
-	const char *fault = "out of memory";
+	struct reading reading = { arena, json,
+				   weft_ledger_zalloc(arena, sizeof(struct source_map)), error };
+	int err = reading.map ? compiler_run(read_map, &reading) : -ENOMEM;
 
-	if (ctx) {
-		JSValue object = compiler_parse_json(ctx, "JSON", json, error);
-
-		if (JS_IsObject(object))
-			fault = read_map(arena, map, ctx, object);
-		else
-			fault = JS_IsException(object) ? "" : "it is not a JSON object";
-		JS_FreeValue(ctx, object);
-		compiler_free(ctx);
-	}
-	if (!fault)
-		return map;
-	weft_buf_puts(error, fault);
-	return NULL;
+	if (err && err != -EINVAL)
+		weft_buf_puts(error, "it is too large");
+	return err ? NULL : reading.map;
 }
 
 bool source_map_find(const struct source_map *map, struct source_place *place)
