@@ -41,6 +41,8 @@ test("getters run once, in order, and may change what is left", () => {
   const array = [{ get a() { array.length = 1; return {}; }, get b() { delete this.c; return {}; }, c: 1 }, 2];
   const copy = structuredClone(array);
   assert.equal([Object.keys(copy), copy.length, Object.keys(copy[0]), copy[0].a === copy[0].b], [["0"], 2, ["a", "b"], false]);
+  const outer = { inner: { get a() { outer.changed = [2]; delete outer.gone; return 0; } }, changed: [1], gone: [1] };
+  assert.equal(structuredClone(outer), { inner: { a: 0 }, changed: [2] });
   assert.throws(() => structuredClone({ get a() { throw new RangeError(); } }), "RangeError");
 });
 

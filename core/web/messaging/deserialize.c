@@ -192,9 +192,8 @@ static int read_properties(struct web_reader *reader, JSValueConst object, int f
 		/* An array's length would be converted, which could call script. */
 		value = key == JS_ATOM_length && JS_IsArray(object) ? web_read_malformed(reader) :
 								      web_read_value(reader);
-		err = JS_IsException(value) ?
-			      -1 :
-			      JS_DefinePropertyValue(ctx, object, key, value, flags);
+		err = JS_IsException(value) ? -1 :
+					      JS_AddPlainProperty(ctx, object, key, value, flags);
 		JS_FreeAtom(ctx, key);
 		if (err < 0)
 			return -1;
@@ -204,20 +203,26 @@ static int read_properties(struct web_reader *reader, JSValueConst object, int f
 
 static int read_array(struct web_reader *reader, JSValueConst array, bool dense)
 {
+	bool whole = dense;
 	uint64_t length;
 
-	if (read_below(reader, UINT64_C(1) << 32, &length))
+	if (read_below(reader, UINT64_C(1) << (dense ? 31 : 32), &length))
 		return -1;
 	for (uint32_t i = 0; dense && i < length; i++) {
 		JSValue value;
 
-		if (take_end(reader))
+		if (take_end(reader)) {
+			whole = false;
 			continue;
+		}
 		value = web_read_value(reader);
 		if (JS_IsException(value) ||
-		    JS_DefinePropertyValueUint32(reader->ctx, array, i, value, JS_PROP_C_W_E) < 0)
+		    JS_AddPlainProperty(reader->ctx, array, JS_NewAtomUInt32(reader->ctx, i), value,
+					JS_PROP_C_W_E) < 0)
 			return -1;
 	}
+	if (whole)
+		return 0;
 	if (!dense && read_properties(reader, array, JS_PROP_C_W_E))
 		return -1;
 	return JS_SetLength(reader->ctx, array, (int64_t)length) < 0 ? -1 : 0;

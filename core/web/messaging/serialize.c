@@ -7,6 +7,7 @@
 #include "web/messaging/store.h"
 
 #define INLINE_SEEN 16
+#define PLAIN_PROPERTIES 16
 
 JS_REGISTRY(web_serializable);
 
@@ -20,6 +21,7 @@ struct seen {
  * struct web_writer
  * @seen:      an open-addressed table of the objects so far; NULL until there is one
  * @transfers: the transfer list, as borrowed JSValues
+ * @ran_script: it may have called a getter, so that objects may have changed under it
  * @full:      the clone could not grow; @too_large, because of WEB_CLONE_MAX_SIZE
  */
 struct web_writer {
@@ -29,7 +31,7 @@ struct web_writer {
 	uint32_t seen_count, seen_mask;
 	struct weft_buf transfers;
 	unsigned int depth;
-	bool full, too_large;
+	bool ran_script, full, too_large;
 	struct seen inline_seen[INLINE_SEEN];
 };
 
@@ -177,8 +179,10 @@ static void forget_all(struct web_writer *writer)
 }
 
 /* Return: 1 with *@value; 0 if a getter has deleted the property, or it is a getter and not wanted. */
-static int get_own(JSContext *ctx, JSValueConst object, JSAtom key, bool getters, JSValue *value)
+static int get_own(struct web_writer *writer, JSValueConst object, JSAtom key, bool getters,
+		   JSValue *value)
 {
+	JSContext *ctx = writer->ctx;
 	JSPropertyDescriptor own;
 	int found = JS_GetOwnProperty(ctx, &own, object, key);
 
@@ -191,6 +195,7 @@ static int get_own(JSContext *ctx, JSValueConst object, JSAtom key, bool getters
 	JS_FreeValue(ctx, own.setter);
 	if (!getters)
 		return 0;
+	writer->ran_script = true;
 	*value = JS_GetProperty(ctx, object, key);
 	return JS_IsException(*value) ? -1 : 1;
 }
@@ -207,7 +212,15 @@ static int put_property(struct web_writer *writer, JSAtom key, JSValueConst valu
 	return web_write_value(writer, value);
 }
 
-static int put_properties(struct web_writer *writer, JSValueConst object)
+static int put_own(struct web_writer *writer, JSValueConst object, JSAtom key)
+{
+	JS_AUTO JSValue value = JS_UNDEFINED;
+	int found = get_own(writer, object, key, true, &value);
+
+	return found <= 0 ? found : put_property(writer, key, value);
+}
+
+static int put_any_properties(struct web_writer *writer, JSValueConst object)
 {
 	JSPropertyEnum *keys;
 	uint32_t count;
@@ -216,13 +229,26 @@ static int put_properties(struct web_writer *writer, JSValueConst object)
 	if (JS_GetOwnPropertyNames(writer->ctx, &keys, &count, object,
 				   JS_GPN_STRING_MASK | JS_GPN_ENUM_ONLY))
 		return -1;
-	for (uint32_t i = 0; i < count && !err; i++) {
-		JS_AUTO JSValue value = JS_UNDEFINED;
-		int found = get_own(writer->ctx, object, keys[i].atom, true, &value);
-
-		err = found <= 0 ? found : put_property(writer, keys[i].atom, value);
-	}
+	for (uint32_t i = 0; i < count && !err; i++)
+		err = put_own(writer, object, keys[i].atom);
 	JS_FreePropertyEnum(writer->ctx, keys, count);
+	return err;
+}
+
+/* A small object of plain values needs no look-ups, for as long as no script has run. */
+static int put_properties(struct web_writer *writer, JSValueConst object)
+{
+	JSValue values[PLAIN_PROPERTIES];
+	JSAtom keys[PLAIN_PROPERTIES];
+	int count = JS_GetPlainProperties(writer->ctx, object, keys, values, PLAIN_PROPERTIES);
+	int err = count < 0 ? put_any_properties(writer, object) : 0;
+
+	for (int i = 0; i < count; i++) {
+		if (!err)
+			err = writer->ran_script ? put_own(writer, object, keys[i]) :
+						   put_property(writer, keys[i], values[i]);
+		JS_FreeAtom(writer->ctx, keys[i]);
+	}
 	put_byte(writer, TAG_END);
 	return err;
 }
@@ -230,11 +256,15 @@ static int put_properties(struct web_writer *writer, JSValueConst object)
 static int put_elements(struct web_writer *writer, JSValueConst array, uint32_t length)
 {
 	for (uint32_t i = 0; i < length; i++) {
-		/* A dense array's indices are small, and such atoms need no freeing. */
-		JSAtom key = JS_NewAtomUInt32(writer->ctx, i);
 		JS_AUTO JSValue value = JS_UNDEFINED;
-		int found = get_own(writer->ctx, array, key, true, &value);
+		int found = 1;
 
+		/* A dense array's indices are small, and such atoms need no freeing. */
+		if (writer->ran_script)
+			found = get_own(writer, array, JS_NewAtomUInt32(writer->ctx, i), true,
+					&value);
+		else
+			value = JS_GetPropertyUint32(writer->ctx, array, i);
 		if (found < 0 || (found && web_write_value(writer, value)))
 			return -1;
 		if (!found)
@@ -274,7 +304,7 @@ static int put_error_properties(struct web_writer *writer, JSValueConst error)
 {
 	JSContext *ctx = writer->ctx;
 	JS_AUTO JSValue message = JS_UNDEFINED, stack = JS_UNDEFINED, cause = JS_UNDEFINED;
-	int found = get_own(ctx, error, JS_ATOM_message, false, &message);
+	int found = get_own(writer, error, JS_ATOM_message, false, &message);
 
 	if (found > 0)
 		js_assign(ctx, &message, JS_ToString(ctx, message));
@@ -285,7 +315,7 @@ static int put_error_properties(struct web_writer *writer, JSValueConst error)
 	if (JS_IsException(stack) ||
 	    (JS_IsString(stack) && put_property(writer, JS_ATOM_stack, stack)))
 		return -1;
-	found = get_own(ctx, error, JS_ATOM_cause, false, &cause);
+	found = get_own(writer, error, JS_ATOM_cause, false, &cause);
 	if (found < 0 || (found && put_property(writer, JS_ATOM_cause, cause)))
 		return -1;
 	put_byte(writer, TAG_END);
@@ -351,6 +381,8 @@ static int put_object(struct web_writer *writer, JSValueConst object)
 	JSSlots slots;
 
 	JS_GetSlots(object, &slots);
+	writer->ran_script |= slots.kind == JS_SLOTS_ERROR ||
+			      slots.kind == JS_SLOTS_DOM_EXCEPTION || slots.kind == JS_SLOTS_OTHER;
 	if (slots.unusable)
 		return refuse(writer, slots.kind == JS_SLOTS_VIEW ?
 					      "a view that is detached or out of bounds" :
