@@ -10,10 +10,12 @@ const SERVE = [WEFT, "serve", "{bundle}", "--listen", "127.0.0.1:{port}", "--env
 
 for (const name of fs.readdirSync(APPS).filter((each) => fs.existsSync(path.join(APPS, each, "cases.json")))) {
   const { length } = JSON.parse(fs.readFileSync(path.join(APPS, name, "cases.json"), "utf8"));
-  test(`${name} passes its ${length} cases`, async () => {
-    const args = [path.join(APPS, "check.mjs"), "--only", name, "--timeout-s", "30", "--", ...SERVE];
-    const { code, stdout, stderr } = await start(process.execPath, args).exited;
-    assert.equal(stdout, `${length} passed, 0 failed\n`, stdout + stderr);
-    assert.equal(code, 0);
-  });
+  for (const io of ["uring", "epoll"]) {
+    test(`${name} passes its ${length} cases on ${io}`, async () => {
+      const args = [path.join(APPS, "check.mjs"), "--only", name, "--timeout-s", "30", "--", ...SERVE, "--io", io];
+      const { code, stdout, stderr } = await start(process.execPath, args).exited;
+      assert.equal(stdout, `${length} passed, 0 failed\n`, stdout + stderr);
+      assert.equal(code, 0);
+    });
+  }
 }
