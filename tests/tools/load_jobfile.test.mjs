@@ -44,6 +44,24 @@ test("the command line overrides a file, picks sections, or stands alone", async
   assert.equal(counts(await load(t, ["--ioengine=scope", "--number_ios=2", "--name=x", "--name=y", "--number_ios", "3"])), "x/0:2 y/0:3");
 });
 
+test("a section is picked by either of its names, and --name=global goes back to the defaults", async (t) => {
+  const files = { "j.fio": "[global]\nioengine=scope\nnumber_ios=1\n[a]\nname=x\n[b]\nname=y\n[c]" };
+  assert.equal(counts(await load(t, ["--section=a", "--section=y", "j.fio"], files)), "x/0:1 y/0:1");
+  assert.equal(counts(await load(t, ["--ioengine=scope", "--name=x", "--number_ios=1", "--name=global", "--number_ios=2", "--name=y"])), "x/0:1 y/0:2");
+});
+
+test("each file has its own [global], and waits for the one before", async (t) => {
+  const files = { 1: "[global]\nnumjobs=2\n[a]", 2: "[b]" };
+  assert.equal(counts(await load(t, ["--ioengine=scope", "--number_ios=1", "1", "2"], files)), "a/0:1 a/0:1 b/1:1");
+});
+
+test("counts take fio's units and arithmetic", async (t) => {
+  const values = { "1kib": 1000, "1 KB": 1024, "1.5k": 1536, "010": 10, "$ncpus*4/$ncpus": 4, "(1 + ${N}) * 3 - 7/2": 12 };
+  const text = Object.keys(values).map((value) => `[a]\nnumber_ios=${value}\nrandseed=0x89\ncontinue_on_error=1\n`).join("");
+  const { jobs } = await load(t, ["--ioengine=scope", "j.fio"], { "j.fio": text }, { N: "4" });
+  assert.deepEqual(jobs.map((job) => job.read.total_ios), Object.values(values));
+});
+
 test("includes are relative to their file, and variables come from the environment", async (t) => {
   const files = { "d/j.fio": "[${NAME}]\ninclude sub/one.fio\n", "d/sub/one.fio": "include two.fio\nioengine=scope", "d/sub/two.fio": "number_ios=${N}0" };
   assert.equal(counts(await load(t, ["d/j.fio"], files, { N: "4", NAME: "x" })), "x/0:40");
@@ -64,11 +82,26 @@ test("text keeps its semicolons and hashes, and a job's header replaces the glob
   ]]);
 });
 
+test("a body comes whole from its file, and a method may be in any case", async (t) => {
+  const { seen, url } = await mock(t);
+  await load(t, [url, "--number_ios=1", "--method=put", "--name=a", "--body_file=b", "--name=b", "--stonewall", "--body_file=none"], { b: "a\0\r\n", none: "" });
+  assert.deepEqual(seen.map(({ method, body }) => [method, body]), [["PUT", "a\0\r\n"], ["PUT", ""]]);
+});
+
 test("a fault in a file is reported with its line, and nothing runs", async (t) => {
   for (const [line, message] of [
     ["iodpeth=4", "j.fio:3: unknown option 'iodpeth'; did you mean 'iodepth'?"],
     ["runtime=10x", "j.fio:3: bad value '10x' for 'runtime': expected a time such as 30s; the units are us, ms, s, m, h and d"],
     ["number_ios=-1", "j.fio:3: bad value '-1' for 'number_ios': expected a whole number, which may end in k, m or g (powers of 1024)"],
+    ...["20,000", "1/0", "(1", `${"(".repeat(17)}1${")".repeat(17)}`].map((value) =>
+      [`rate_iops=${value}`, `j.fio:3: bad value '${value}' for 'rate_iops': expected a whole number, which may end in k, m or g (powers of 1024)`]),
+    ["startdelay=1-", "j.fio:3: bad value '1-' for 'startdelay': expected a time such as 30s; the units are us, ms, s, m, h and d"],
+    ["method=GET /", "j.fio:3: bad value 'GET /' for 'method': expected one word, as in PUT"],
+    ["header=(a): b", "j.fio:3: bad value '(a): b' for 'header': expected NAME: VALUE"],
+    ["header=a: b\n".repeat(101), "j.fio:103: bad value 'a: b' for 'header': expected at most 100 headers"],
+    ["url=http://a:99999/", "j.fio:3: bad value 'http://a:99999/' for 'url': expected a valid URL, as in http://127.0.0.1:8080/path"],
+    ["http_host=a", "j.fio:3: fio's option 'http_host' has no meaning in weft-load; url says where requests go"],
+    ["\x1b[2Jx", "j.fio:3: unknown option ' [2Jx'"],
     ["iodepth=0", "j.fio:3: 'iodepth' must be from 1 to 65536"],
     ["iodepth", "j.fio:3: option 'iodepth' needs a value"],
     ["bs=4k", "j.fio:3: fio's option 'bs' has no meaning in weft-load"],

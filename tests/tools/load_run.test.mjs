@@ -86,6 +86,33 @@ test("stonewall, startdelay and thinktime hold requests back", async (t) => {
   assert.deepEqual(jobs.map((job) => job.groupid), [0, 1]);
 });
 
+test("each clone draws its own startdelay from a range", async (t) => {
+  const { cwd } = await load(t, ["--ioengine=scope", "--number_ios=1", "--numjobs=8", "--startdelay=400ms-100ms", "--write_lat_log=x"]);
+  const starts = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => parseInt(lines(cwd, `x_lat.${n}.log`)[0]));
+  assert.ok(Math.min(...starts) >= 100 && Math.max(...starts) >= 300, String(starts));
+});
+
+test("exitall ends the rest of its group, and no other job", async (t) => {
+  const { code, jobs } = await load(t, ["--ioengine=timer", "--name=first", "--number_ios=5", "--exitall", "--name=long", "--runtime=1h",
+    "--name=waiting", "--startdelay=1h", "--runtime=1h", "--name=apart", "--new_group", "--number_ios=100"]);
+  assert.deepEqual([code, jobs[0].read.total_ios, jobs[2].read.total_ios, jobs[3].read.total_ios], [0, 5, 0, 100]);
+});
+
+test("memory does not grow with the number of requests", async (t) => {
+  // Its peak is read when the job that follows has begun to wait for an answer.
+  const { url, seen } = await mock(t, () => {});
+  const peak = async (count) => {
+    const { child, exited } = startLoad(["--name=a", "--ioengine=microtask", `--number_ios=${count}`, "--name=b", "--stonewall", url, "--number_ios=1"]);
+    await eventually(() => seen.pop());
+    const status = fs.readFileSync(`/proc/${child.pid}/status`, "utf8");
+    child.kill("SIGINT");
+    await exited;
+    return Number(/VmHWM:\s*(\d+) kB/.exec(status)[1]);
+  };
+  const [few, many] = [await peak(1), await peak("2m")];
+  assert.ok(many - few < 6000, `${few} kB, then ${many} kB`);
+});
+
 test("hosts are taken in turn, or by a seeded Zipf law", async (t) => {
   const hosts = async (...args) => {
     const { url, seen } = await mock(t);
@@ -153,6 +180,14 @@ test("latency_target finds the rate that one slot of 50 ms can bear, or says tha
   assert.deepEqual([none.code, none.stderr], [1, "weft-load: timer: 1 target error: no rate met latency_target, down to 4/s\n"]);
 });
 
+test("a search that is interrupted before any rate has passed reports none", async (t) => {
+  const { url, seen } = await mock(t);
+  const run = startLoad([url, "--output-format=json", "--latency_target=1s", "--latency_window=1h"]);
+  await eventually(() => seen.length);
+  run.child.kill("SIGINT");
+  assert.equal(JSON.parse((await run.exited).stdout).jobs[0].latency_rate_iops, 0);
+});
+
 test("each in-process engine does exactly number_ios", async (t) => {
   const engines = ["microtask", "scope", "timer", "mailbox", "js"];
   const { code, jobs } = await load(t, [
@@ -194,14 +229,29 @@ test("cpus_allowed pins a job's thread", async (t) => {
   assert.equal((await exited).code, 143);
 });
 
-test("the HTML report stands alone, and names stay text in it and in JSON", async (t) => {
-  const name = `<script>"a"\\&\t</script>`;
-  const { job, cwd } = await load(t, ["--html=r.html", `--name=${name}`, "--ioengine=timer", "--number_ios=100"]);
+test("the HTML report stands alone, and names and URLs stay text in it and in JSON", async (t) => {
+  const [name, url] = [`<script>"a"\\&\t</script>`, "http://a/<img>'"];
+  const { job, cwd } = await load(t, ["--html=r.html", `--name=${name}`, `--url=${url}`, "--header=Key: secret", "--ioengine=timer", "--number_ios=100"]);
   const html = fs.readFileSync(path.join(cwd, "r.html"), "utf8");
-  assert.equal(job.jobname, name);
-  assert.match(html, /&#60;script&#62;&#34;a&#34;/);
-  assert.doesNotMatch(html, /<script|src=|href=|nan|inf/);
+  assert.deepEqual([job.jobname, job["job options"]], [name, { ioengine: "timer", number_ios: "100", url }]);
+  assert.match(html, /&#60;script&#62;&#34;a&#34;.*url=http:\/\/a\/&#60;img&#62;&#39;/s);
+  assert.doesNotMatch(html, /<script|<img|src=|href=|nan|inf|secret/);
   assert.deepEqual([html.match(/<svg/g).length, html.match(/<polyline/g).length], [3, 4]);
+});
+
+test("every report is valid UTF-8, whatever the job file was", async (t) => {
+  const files = { "j.fio": Buffer.concat([Buffer.from("[é"), Buffer.from("\xe9\xf0\x9f]\nioengine=scope\nnumber_ios=1", "latin1")]) };
+  for (const format of ["normal", "json", "html"]) {
+    const { cwd } = await load(t, [`--output-format=${format}`, "--output=out", "j.fio"], files);
+    assert.match(new TextDecoder("utf-8", { fatal: true }).decode(fs.readFileSync(path.join(cwd, "out"))), /é\ufffd\ufffd/);
+  }
+});
+
+test("in the plots over time, a job comes after those that it waited for", async (t) => {
+  const { stdout } = await load(t, ["--output-format=html", "--ioengine=timer", "--number_ios=100", "--name=a", "--name=b", "--stonewall"]);
+  const plot = stdout.split("<svg")[2];
+  const [a, b] = [...plot.matchAll(/points='([^']*) '/g)].map(([, points]) => points.split(" ").map(parseFloat));
+  assert.ok(a.at(-1) < b[0], `${a} then ${b}`);
 });
 
 test("a report or log that cannot be written is an error", async (t) => {

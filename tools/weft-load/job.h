@@ -3,9 +3,10 @@
 #define WEFT_LOAD_JOB_H
 
 #include <sched.h>
+#include <sys/types.h>
 #include <weft/http.h>
 
-#include "lib/compiler.h"
+#include "keep.h"
 #include "lib/options.h"
 
 #define MAX_CLONES 500
@@ -21,6 +22,14 @@ struct setting {
 	const struct setting *earlier;
 	const char *name, *value;
 };
+
+static inline void setting_push(const struct setting **list, const char *name, const char *value)
+{
+	struct setting *setting = keep(sizeof(*setting));
+
+	*setting = (struct setting){ *list, name, value };
+	*list = setting;
+}
 
 struct url {
 	const char *host, *authority, *target;
@@ -44,6 +53,11 @@ struct distribution {
 	double theta;
 };
 
+/* Each clone draws its own from this range. */
+struct delay {
+	uint64_t least, most;
+};
+
 struct percentiles {
 	size_t count;
 	double values[MAX_PERCENTILES];
@@ -51,19 +65,21 @@ struct percentiles {
 
 /**
  * struct job - most fields are the options of the same names; times are in nanoseconds
+ * @section:  its first name, which the option "name" does not change
  * @where:    the place of its section, for messages
  * @settings: the options that it was given
  * @group:    jobs of one group are reported together
  * @wave:     jobs of one wave run together
  */
 struct job {
-	const char *name, *description, *where;
+	const char *name, *section, *description, *where;
 	const struct setting *settings;
 	unsigned int group, wave;
 
 	const struct engine *engine;
 	uint64_t numjobs, iodepth, number_ios, rate_iops, randseed;
-	uint64_t runtime, ramp_time, startdelay, thinktime;
+	uint64_t runtime, ramp_time, thinktime;
+	struct delay startdelay;
 	uint64_t latency_target, latency_window;
 	double latency_percentile;
 	enum {
@@ -74,11 +90,8 @@ struct job {
 		CPUS_SHARED,
 		CPUS_SPLIT
 	} cpus_allowed_policy;
-	enum {
-		CONTINUE_NONE,
-		CONTINUE_ALL
-	} continue_on_error;
-	bool time_based, stonewall, new_group, group_reporting, always_on;
+	bool time_based, stonewall, new_group, group_reporting, continue_on_error, exitall;
+	bool always_on;
 	cpu_set_t cpus_allowed;
 	struct percentiles percentile_list;
 	const char *write_lat_log;
@@ -99,20 +112,35 @@ struct plan {
 	size_t count;
 };
 
-/* main.c. What these return lasts until the exit, which comes at once if there is no memory. */
-void *keep(size_t size);
-char *keep_printf(const char *format, ...) PRINTF_LIKE(1, 2);
+/** job_count() - how many requests each clone is to send; 0 if only time ends it */
+static inline uint64_t job_count(const struct job *job)
+{
+	return job->time_based ? 0 : job->number_ios;
+}
 
-/* values.c: each is a &weft_option.parse. */
+/* quantity.c and values.c: each is a &weft_option.parse. */
 typedef int value_parser(void *field, const char *text, struct weft_buf *why);
-value_parser parse_count, parse_seconds, parse_microseconds, parse_percent, parse_percentiles,
-	parse_cpus, parse_distribution, parse_engine, parse_url, parse_header, parse_hosts,
-	parse_body, parse_body_file, parse_statuses;
+value_parser parse_count, parse_seed, parse_seconds, parse_microseconds, parse_delay;
+value_parser parse_percent, parse_percentiles, parse_cpus, parse_distribution, parse_engine,
+	parse_continue, parse_url, parse_method, parse_header, parse_hosts, parse_body,
+	parse_body_file, parse_statuses;
 
-/** read_file() - append all of @path, or of standard input for "-"; 0 or a negative errno */
-int read_file(const char *path, size_t limit, struct weft_buf *out);
+struct file_id {
+	dev_t device;
+	ino_t inode;
+};
 
-/* options.c. Each that can fail returns a negative errno, with a message in @error. */
+/**
+ * read_file() - append all of @path, or of standard input for "-"
+ * @id: optional; gets what is the same for every name of the file
+ *
+ * Return: 0, -EFBIG past @limit bytes, or another negative errno.
+ */
+int read_file(const char *path, size_t limit, struct weft_buf *out, struct file_id *id);
+
+/* Below, each that returns an int gives 0, or a negative errno with a message in @error. */
+
+/* options.c */
 extern const struct weft_option job_options[];
 
 /** job_option_refused() - whether @name is one of fio's that mean nothing here; if so, says why */
@@ -121,11 +149,26 @@ int job_set(struct job *job, const struct weft_option *option, const char *text,
 	    struct weft_buf *error);
 int job_check(const struct job *job, struct weft_buf *error);
 
+/** job_shown_value() - the last one given; NULL if none was, or if it may hold a secret */
+const char *job_shown_value(const struct job *job, const struct weft_option *option);
+
+/* jobfile.c */
+int jobfile_read(struct plan *plan, const char *path, struct weft_buf *error);
+
+/* plan.c */
+
 /** plan_add() - a new job that starts as @plan->global is, or NULL */
 struct job *plan_add(struct plan *plan, const char *name, const char *where,
 		     struct weft_buf *error);
 
-/* jobfile.c */
-int jobfile_read(struct plan *plan, const char *path, struct weft_buf *error);
+/** plan_read() - add a file's jobs. As in fio, it has its own [global], and waits for those above. */
+int plan_read(struct plan *plan, const char *path, const struct setting *overrides,
+	      struct weft_buf *error);
+
+/** plan_pick() - keep only the jobs in @sections, if any. Return: a name that none has, or NULL. */
+const char *plan_pick(struct plan *plan, const struct setting *sections);
+
+/** plan_arrange() - number the waves and groups. Return: a job that cannot run, or NULL. */
+const struct job *plan_arrange(struct plan *plan, struct weft_buf *why);
 
 #endif

@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <weft/thread.h>
 
 #include "job.h"
@@ -16,7 +15,7 @@
 struct source {
 	const struct source *includer;
 	const char *path;
-	struct stat identity;
+	struct file_id id;
 	unsigned int line, depth;
 };
 
@@ -184,8 +183,7 @@ static int read_line(struct reader *reader, const struct source *source, char *l
 static int check_nesting(struct reader *reader, const struct source *source)
 {
 	for (const struct source *outer = source->includer; outer; outer = outer->includer) {
-		if (outer->identity.st_dev == source->identity.st_dev &&
-		    outer->identity.st_ino == source->identity.st_ino)
+		if (outer->id.device == source->id.device && outer->id.inode == source->id.inode)
 			return fail(reader, source->includer, "include cycle: %s includes itself",
 				    outer->path);
 	}
@@ -199,7 +197,7 @@ static int read_source(struct reader *reader, const struct source *includer, con
 {
 	struct source source = { includer, path, .depth = includer ? includer->depth + 1 : 0 };
 	WEFT_AUTO_BUF struct weft_buf content = {};
-	int err = read_file(path, MAX_FILE_SIZE, &content);
+	int err = read_file(path, MAX_FILE_SIZE, &content, &source.id);
 	char *text = weft_buf_cstr(&content);
 
 	if (err || !text)
@@ -207,8 +205,6 @@ static int read_source(struct reader *reader, const struct source *includer, con
 			    err == -EFBIG ? "larger than 1 MiB" : strerror(err ? -err : ENOMEM));
 	if (strlen(text) != content.len)
 		return fail(reader, includer, "%s: holds NUL bytes; save it as UTF-8 text", path);
-	/* Standard input has no name to look up, and keeps an identity that no file has. */
-	stat(path, &source.identity);
 	err = check_nesting(reader, &source);
 
 	if (!strncmp(text, BOM, strlen(BOM)))

@@ -9,12 +9,11 @@
 
 #define EXIT_SIGNALLED 128
 
-struct kept {
-	struct kept *earlier;
-	_Alignas(16) char bytes[];
-};
-
-/* @overrides are the job options that come before any --name, the last first. */
+/**
+ * struct settings
+ * @overrides: the job options that follow no --name, or --name=global; the last is first
+ * @named:     the job that the latest --name began
+ */
 struct settings {
 	enum {
 		FORMAT_NORMAL,
@@ -30,57 +29,31 @@ struct settings {
 	const char *output, *html;
 	const struct setting *sections, *overrides;
 	bool parse_only;
+	struct job *named;
 	struct plan plan;
 };
 
-static _Noreturn PRINTF_LIKE(1, 2) void die(const char *format, ...)
+static void say(const char *text)
 {
-	va_list args;
-
 	fputs("weft-load: ", stderr);
-	va_start(args, format);
-	vfprintf(stderr, format, args);
-	va_end(args);
+	put_text(text, AS_LINE, stderr);
 	fputc('\n', stderr);
+}
+
+static _Noreturn void die(const char *subject, const char *cause)
+{
+	say(subject ? keep_printf("%s: %s", subject, cause) : cause);
 	exit(EXIT_FAILURE);
 }
 
-/* The list keeps every block reachable, so that a leak checker reports only real leaks. */
-void *keep(size_t size)
+static const char *message_in(struct weft_buf *error)
 {
-	static struct kept *newest;
-	struct kept *block = calloc(1, sizeof(*block) + size);
-
-	if (!block)
-		die("%s", strerror(ENOMEM));
-	block->earlier = __atomic_exchange_n(&newest, block, __ATOMIC_RELAXED);
-	return block->bytes;
-}
-
-char *keep_printf(const char *format, ...)
-{
-	WEFT_AUTO_BUF struct weft_buf text = {};
-	va_list args;
-
-	va_start(args, format);
-	weft_buf_vprintf(&text, format, args);
-	va_end(args);
-	if (!weft_buf_cstr(&text))
-		die("%s", strerror(ENOMEM));
-	return memcpy(keep(text.len + 1), text.data, text.len);
-}
-
-static void push(const struct setting **list, const char *name, const char *value)
-{
-	struct setting *setting = keep(sizeof(*setting));
-
-	*setting = (struct setting){ *list, name, value };
-	*list = setting;
+	return weft_buf_cstr(error) ?: strerror(ENOMEM);
 }
 
 static int parse_section(void *field, const char *text, struct weft_buf *why)
 {
-	push(field, text, NULL);
+	setting_push(field, text, NULL);
 	return 0;
 }
 
@@ -91,13 +64,14 @@ static int take_job_option(void *target, const struct weft_option *option, const
 	struct plan *plan = &settings->plan;
 
 	if (!strcmp(option->name, "name") && text) {
-		if (!strcmp(text, "global") && !plan->count)
-			return 0;
-		return plan_add(plan, text, NULL, error) ? 0 : -E2BIG;
+		bool global = !strcasecmp(text, "global");
+
+		settings->named = global ? NULL : plan_add(plan, text, NULL, error);
+		return global || settings->named ? 0 : -E2BIG;
 	}
-	if (plan->count)
-		return job_set(plan->jobs[plan->count - 1], option, text, error);
-	push(&settings->overrides, option->name, text);
+	if (settings->named)
+		return job_set(settings->named, option, text, error);
+	setting_push(&settings->overrides, option->name, text);
 	return job_set(&plan->global, option, text, error);
 }
 
@@ -146,105 +120,44 @@ static void refuse_fio_options(char **argv)
 		if (!strncmp(*argv, "--", 2) &&
 		    job_option_refused(keep_printf("%.*s", (int)strcspn(*argv + 2, "="), *argv + 2),
 				       &error))
-			weft_command_fail(&command, "%s", weft_buf_cstr(&error) ?: *argv);
+			weft_command_fail(&command, "%s", message_in(&error));
 	}
-}
-
-static int override(struct job *job, const struct setting *setting, struct weft_buf *error)
-{
-	if (!setting)
-		return 0;
-	return override(job, setting->earlier, error) ?:
-		       job_set(job, weft_option_find(job_options, setting->name, error),
-			       setting->value, error);
-}
-
-/* As in fio, each file starts afresh, and waits for the one before it. */
-static void read_files(struct settings *settings, char **paths)
-{
-	WEFT_AUTO_BUF struct weft_buf error = {};
-	struct plan *plan = &settings->plan;
-	struct job defaults = plan->global;
-
-	for (; *paths; paths++) {
-		size_t first = plan->count;
-		int err;
-
-		plan->global = defaults;
-		err = jobfile_read(plan, *paths, &error);
-		for (size_t i = first; i < plan->count && !err; i++)
-			err = override(plan->jobs[i], settings->overrides, &error);
-		if (err)
-			die("%s", weft_buf_cstr(&error) ?: strerror(ENOMEM));
-		if (plan->count == first)
-			die("%s: there is no job; add a section such as [myjob]", *paths);
-		plan->jobs[first]->stonewall = true;
-	}
-}
-
-static bool is_wanted(const struct job *job, const struct setting *section)
-{
-	while (section && strcmp(section->name, job->name) != 0)
-		section = section->earlier;
-	return section;
-}
-
-static void pick_sections(struct plan *plan, const struct setting *sections)
-{
-	size_t kept = 0;
-
-	for (const struct setting *section = sections; section; section = section->earlier) {
-		size_t i = 0;
-
-		while (i < plan->count && strcmp(plan->jobs[i]->name, section->name) != 0)
-			i++;
-		if (i == plan->count)
-			weft_command_fail(&command, "--section: no job is named '%s'",
-					  section->name);
-	}
-	for (size_t i = 0; i < plan->count; i++) {
-		if (!sections || is_wanted(plan->jobs[i], sections))
-			plan->jobs[kept++] = plan->jobs[i];
-	}
-	plan->count = kept;
 }
 
 static void check_jobs(struct plan *plan)
 {
-	WEFT_AUTO_BUF struct weft_buf error = {};
-	uint64_t clones = 0;
+	WEFT_AUTO_BUF struct weft_buf why = {};
+	const struct job *job = plan_arrange(plan, &why);
+	const char *fault;
 
-	for (size_t i = 0; i < plan->count; i++) {
-		struct job *job = plan->jobs[i];
-
-		if (i) {
-			job->wave = plan->jobs[i - 1]->wave + job->stonewall;
-			job->group = plan->jobs[i - 1]->group + (job->stonewall || job->new_group);
-		}
-		clones += job->numjobs;
-		if (clones > MAX_CLONES)
-			weft_buf_printf(&error, "more than %d clones in all", MAX_CLONES);
-		else if (!job_check(job, &error))
-			continue;
-		if (job->where)
-			die("%s: job '%s': %s", job->where, job->name, weft_buf_cstr(&error) ?: "");
-		weft_command_fail(&command, "job '%s': %s", job->name, weft_buf_cstr(&error) ?: "");
-	}
+	if (!job)
+		return;
+	fault = keep_printf("job '%s': %s", job->name, message_in(&why));
+	if (job->where)
+		die(job->where, fault);
+	weft_command_fail(&command, "%s", fault);
 }
 
 static void make_plan(struct settings *settings, int argc, char **argv)
 {
+	WEFT_AUTO_BUF struct weft_buf error = {};
 	struct plan *plan = &settings->plan;
+	const char *missing;
 
 	weft_options_init(job_options, &plan->global);
 	refuse_fio_options(argv + 1);
 	weft_command_parse(&command, settings, argc, argv);
-	read_files(settings, argv + 1);
+	for (char **path = argv + 1; *path; path++) {
+		if (plan_read(plan, *path, settings->overrides, &error))
+			die(NULL, message_in(&error));
+	}
 	if (!plan->count && !settings->overrides)
 		weft_command_fail(&command, "a JOBFILE is needed, or a job's options");
 	if (!plan->count)
-		plan_add(plan, plan->global.engine->name, NULL, NULL);
-	pick_sections(plan, settings->sections);
+		plan_add(plan, plan->global.engine->name, NULL, &error);
+	missing = plan_pick(plan, settings->sections);
+	if (missing)
+		weft_command_fail(&command, "--section: no job is named '%s'", missing);
 	check_jobs(plan);
 }
 
@@ -253,14 +166,14 @@ static FILE *open_output(const char *path)
 	FILE *file = fopen(path, "we");
 
 	if (!file)
-		die("%s: %s", path, strerror(errno));
+		die(path, strerror(errno));
 	return file;
 }
 
 static void close_output(FILE *file, const char *name)
 {
 	if (ferror(file) | fclose(file))
-		die("%s: %s", name, strerror(errno));
+		die(name, strerror(errno));
 }
 
 static void raise_file_limit(void)
@@ -275,10 +188,8 @@ static void raise_file_limit(void)
 
 static void complain(const struct result *result, const char *text)
 {
-	if (!text)
-		return;
-	put_line(keep_printf("weft-load: %s: %s", result->job->name, text), stderr);
-	fputc('\n', stderr);
+	if (text)
+		say(keep_printf("%s: %s", result->job->name, text));
 }
 
 static int conclude(const struct report *report)
@@ -320,7 +231,7 @@ int main(int argc, char **argv)
 	raise_file_limit();
 	err = plan_run(&settings.plan, settings.io, live, &report);
 	if (err)
-		die("cannot start the threads: %s", strerror(-err));
+		die("cannot start the threads", strerror(-err));
 	writers[settings.format](&report, out);
 	close_output(out, settings.output ?: "standard output");
 	if (html) {

@@ -1,8 +1,8 @@
 /* The options of a job, and the rules between them. */
-#include <errno.h>
 #include <fnmatch.h>
 
 #include "engine.h"
+#include "scan.h"
 
 #define MAX_IODEPTH 65536
 #define MAX_RATE 1000000000
@@ -34,7 +34,7 @@ const struct weft_option job_options[] = {
 	{ PARSED(number_ios, parse_count, "N", "stop after this many requests") },
 	{ FLAG(time_based, "run for all of runtime, whatever number_ios says") },
 	{ PARSED(ramp_time, parse_seconds, "TIME", "run this long first, without measuring") },
-	{ PARSED(startdelay, parse_seconds, "TIME", "wait this long before starting") },
+	{ PARSED(startdelay, parse_delay, "TIME", "wait this long first, or at random within 1s-5s") },
 	{ PARSED(rate_iops, parse_count, "N",
 		 "requests a second, however slow the answers; without it, flat out") },
 	{ CHOICE(rate_process, "how requests are spaced", "linear", "poisson"), .initial = "linear" },
@@ -53,16 +53,17 @@ const struct weft_option job_options[] = {
 	  .alias = "wait_for_previous" },
 	{ FLAG(new_group, "start a new reporting group") },
 	{ FLAG(group_reporting, "report the group as one") },
-	{ CHOICE(continue_on_error, "none stops the job at its first error", "none", "all"),
+	{ FLAG(exitall, "when this job ends, end the rest of its group") },
+	{ PARSED(continue_on_error, parse_continue, "none|all", "none stops a job at its first error"),
 	  .initial = "all" },
 	{ PARSED(percentile_list, parse_percentiles, "P:P...", "the percentiles to report"),
 	  .initial = "1:5:10:20:30:40:50:60:70:80:90:95:99:99.5:99.9:99.95:99.99" },
 	{ NAMED(write_lat_log, "log each request to PREFIX_lat.N.log and PREFIX_clat.N.log"),
 	  .type = WEFT_OPTION_STRING, .value = "PREFIX", .flags = OPTION_TEXT | OPTION_BARE },
-	{ NAMED(randseed, "seeds arrival times and the choice of hosts"), .value = "N",
-	  .type = WEFT_OPTION_NUMBER, .max = UINT64_MAX, .initial = "1" },
+	{ PARSED(randseed, parse_seed, "N", "seeds arrival times and the choice of hosts"),
+	  .initial = "1" },
 	{ PARSED(url, parse_url, "URL", "where requests go"), .flags = OPTION_TEXT },
-	{ STRING(method, "NAME", "GET, or POST if there is a body, unless this says otherwise") },
+	{ PARSED(method, parse_method, "NAME", "by default GET, or POST if there is a body") },
 	{ .name = "header", .alias = "headers", AT(headers), .type = WEFT_OPTION_CUSTOM,
 	  .parse = parse_header, .value = "'NAME: VALUE'", .flags = OPTION_TEXT,
 	  .help = "add a header; may be repeated" },
@@ -85,31 +86,41 @@ const struct weft_option job_options[] = {
 	{},
 };
 
-/* Patterns for the options of fio 3.33 that are not above. */
+/* Patterns for the options of fio 3.33, and of its usual engines, that are not above. */
 static const char *const fio_only[] = {
 	"allow_*", "allrandrepeat", "atomic", "ba", "block*", "bs", "bs_*", "bsrange", "bssplit",
-	"buffer*", "bwavgtime", "cgroup*", "clocksource", "cpumask", "create_*", "dedupe_*", "direct",
-	"directory", "disable_*", "disk_util", "do_verify", "end_fsync", "error_dump", "exec_*",
-	"exit_what", "exitall*", "experimental_verify", "fadvise_hint", "fallocate", "fdatasync",
-	"file_*", "filename_format", "filesize", "fill_*", "flow*", "fsync*", "gid", "gtod_*",
-	"hugepage-size", "ignore_*", "invalidate", "io_*", "iodepth_*", "iomem*", "iopsavgtime",
-	"ioscheduler", "job_max_open_zones", "kb_base", "latency_run", "lock*", "log_*", "loops",
-	"max_latency", "max_open_zones", "mem", "merge_blktrace_*", "nice", "norandommap", "nrfiles",
-	"numa_*", "offset*", "opendir", "openfiles", "overwrite", "per_job_logs", "percentage_random",
-	"pre_read", "prio*", "profile", "random_generator", "randrepeat", "rate", "rate_cycle",
-	"rate_ignore_thinktime", "rate_iops_min", "rate_min", "read_*", "readwrite", "refill_buffers",
-	"replay_*", "rw", "rw_sequencer", "rwmix*", "scramble_buffers", "serialize_overlap",
-	"significant_figures", "size", "slat_percentiles", "softrandommap", "ss", "ss_*", "stats",
-	"steadystate*", "sync*", "thinktime_*", "trim_*", "uid", "unified_rw_reporting",
-	"unique_filename", "unit_base", "unlink*", "verify*", "wait_for", "write_barrier",
-	"write_bw_log", "write_hint", "write_hist_log", "write_iolog", "write_iops_log",
-	"zero_buffers", "zone*",
+	"buffer*", "bwavgtime", "cgroup*", "clocksource", "cmdprio_*", "cpuchunks", "cpuload",
+	"cpumask", "create_*", "dedupe_*", "direct", "directory", "disable_*", "disk_util",
+	"do_verify", "end_fsync", "error_dump", "exec_*", "exit_what", "exitall_on_error",
+	"experimental_verify", "fadvise_hint", "fallocate", "fdatasync", "file_*",
+	"filename_format", "fileoffset", "filesize", "fill_*", "fixedbufs", "flow*", "fsync*",
+	"gid", "gtod_*", "hipri", "hostname", "http_*", "https", "hugepage-size", "ignore_*",
+	"invalidate", "io_*", "iodepth_*", "iomem*", "iopsavgtime", "ioscheduler",
+	"job_max_open_zones", "kb_base", "latency_run", "lock*", "log_*", "loops", "max_latency",
+	"max_open_zones", "mem", "merge_blktrace_*", "nice", "norandommap", "nowait", "nr_files",
+	"nrfiles", "numa_*", "offset*", "opendir", "openfiles", "overwrite", "per_job_logs",
+	"percentage_random", "pingpong", "port", "pre_read", "prio*", "profile", "protocol",
+	"random_generator", "randrepeat", "rate", "rate_cycle", "rate_ignore_thinktime",
+	"rate_iops_min", "rate_min", "ratecycle", "ratemin", "read_*", "readwrite",
+	"refill_buffers", "registerfiles", "replay_*", "rw", "rw_sequencer", "rwmix*",
+	"scramble_buffers", "serialize_overlap", "significant_figures", "size", "slat_percentiles",
+	"softrandommap", "sqthread_poll*", "ss", "ss_*", "stats", "steadystate*", "sync*",
+	"thinktime_*", "trim_*", "uid", "unified_rw_reporting", "unique_filename", "unit_base",
+	"unlink*", "userspace_reap", "verify*", "wait_for", "write_barrier", "write_bw_log",
+	"write_hint", "write_hist_log", "write_iolog", "write_iops_log", "zero_buffers", "zone*",
 };
 
-static const struct setting hints[] = {
-	{ .name = "size", .value = "; number_ios or runtime ends a job" },
-	{ .name = "rate", .value = "; rate_iops sets the rate" },
-	{ .name = "rw", .value = "; method sets the kind of request" },
+/* @names are separated by spaces. */
+static const struct {
+	const char *names, *instead;
+} hints[] = {
+	{ "size io_size loops", "number_ios or runtime ends a job" },
+	{ "rate", "rate_iops sets the rate" },
+	{ "rw readwrite", "method sets the kind of request" },
+	{ "http_host https hostname port", "url says where requests go" },
+	{ "max_latency", "request_timeout limits each request" },
+	{ "wait_for", "stonewall waits for the jobs above" },
+	{ "write_iops_log write_bw_log", "write_lat_log has a line for each request" },
 };
 /* clang-format on */
 
@@ -129,8 +140,8 @@ bool job_option_refused(const char *name, struct weft_buf *error)
 		return false;
 	weft_buf_printf(error, "fio's option '%s' has no meaning in weft-load", name);
 	for (i = 0; i < ARRAY_SIZE(hints); i++) {
-		if (!strcasecmp(name, hints[i].name))
-			weft_buf_puts(error, hints[i].value);
+		if (is_among(weft_str_of(name), hints[i].names))
+			weft_buf_printf(error, "; %s", hints[i].instead);
 	}
 	return true;
 }
@@ -147,12 +158,9 @@ static int check_range(const char *name, uint64_t value, uint64_t least, uint64_
 int job_set(struct job *job, const struct weft_option *option, const char *text,
 	    struct weft_buf *error)
 {
-	struct setting *setting = keep(sizeof(*setting));
-
 	if (!text && option->flags & OPTION_BARE)
 		text = "";
-	*setting = (struct setting){ job->settings, option->name, text };
-	job->settings = setting;
+	setting_push(&job->settings, option->name, text);
 	return weft_option_apply(option, job, text, error)			   ?:
 		       check_range("numjobs", job->numjobs, 1, MAX_CLONES, error)  ?:
 		       check_range("iodepth", job->iodepth, 1, MAX_IODEPTH, error) ?:
@@ -169,7 +177,7 @@ static const char *find_conflict(const struct job *job)
 		return "request_timeout must be above 0";
 	if (job->latency_target && job->numjobs > 1)
 		return "latency_target needs numjobs=1, as clones would spoil each other's search";
-	if (job->latency_target && job->number_ios && !job->time_based)
+	if (job->latency_target && job_count(job))
 		return "latency_target decides how many requests to send; leave number_ios out";
 	if (job->latency_target && job->latency_window < WEFT_MSEC)
 		return "latency_window must be 1ms or more (a bare number is microseconds)";
@@ -188,18 +196,13 @@ int job_check(const struct job *job, struct weft_buf *error)
 	return -EINVAL;
 }
 
-struct job *plan_add(struct plan *plan, const char *name, const char *where, struct weft_buf *error)
+const char *job_shown_value(const struct job *job, const struct weft_option *option)
 {
-	struct job *job;
+	const struct setting *setting = job->settings;
 
-	if (plan->count == MAX_CLONES) {
-		weft_buf_printf(error, "more than %d jobs", MAX_CLONES);
+	while (setting && setting->name != option->name)
+		setting = setting->earlier;
+	if (!setting || option->parse == parse_header || option->parse == parse_body)
 		return NULL;
-	}
-	job = keep(sizeof(*job));
-	*job = plan->global;
-	job->name = name;
-	job->where = where;
-	plan->jobs[plan->count++] = job;
-	return job;
+	return setting->value ?: "1";
 }

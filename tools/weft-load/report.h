@@ -4,6 +4,7 @@
 
 #include <weft/io.h>
 
+#include "format.h"
 #include "stats.h"
 
 /* @signal is the one that cut the run short, or 0. */
@@ -25,17 +26,5 @@ int plan_run(const struct plan *plan, enum weft_io_backend io, bool live, struct
 void report_text(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
 void report_html(const struct report *report, FILE *out);
-
-/* Short text that is returned by value: printf("%s", human_time(ns).text). */
-struct human {
-	char text[32];
-};
-
-/* With three digits and a unit: "12.3k", "1.50ms". */
-struct human human_count(double count);
-struct human human_time(double ns);
-
-/** put_line() - write text from outside on one line, with no control character */
-void put_line(const char *text, FILE *out);
 
 #endif

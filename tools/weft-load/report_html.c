@@ -11,6 +11,8 @@
 #define WIDTH 780
 #define HEIGHT 240
 #define MOST_NINES 6
+#define FEWEST_POINTS 32
+#define REQUESTS_PER_POINT 50
 
 static const char style[] =
 	":root{color-scheme:light dark}"
@@ -18,7 +20,9 @@ static const char style[] =
 	"h1{margin-bottom:0}h2{font-size:1.1em;margin:2em 0 0}h1+p,h2+p{margin-top:0;opacity:.7}"
 	"table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}"
 	"th,td{text-align:right;padding:.3em .6em;border-bottom:1px solid #8884}"
-	"th:first-child{text-align:left;overflow-wrap:anywhere}.key{margin-right:1.2em}"
+	"td{white-space:nowrap}.table{overflow-x:auto}dd{margin:0 0 .5em 1.1em;overflow-wrap:anywhere}"
+	"code{opacity:.75}dt{font-weight:700}"
+	"th:first-child{min-width:8em;text-align:left;overflow-wrap:anywhere}.key{margin-right:1.2em}"
 	".note{border-left:4px solid #d55e00;padding-left:.8em;overflow-wrap:anywhere}"
 	"svg{width:100%;font-size:12px}text{fill:currentColor;opacity:.75}line{stroke:#8884}"
 	"polyline{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round}"
@@ -26,11 +30,12 @@ static const char style[] =
 	".c0{color:#2f7ed8}.c1{color:#e08600}.c2{color:#009e73}.c3{color:#cc5fa0}"
 	".c4{color:#8a6ee0}.c5{color:#d94a3d}.c6{color:#2aa9c9}.c7{color:#8c8c30}";
 
-/* Values are spaced evenly from @low to @high, or their logarithms are. */
+/* Values from @low to @high are spaced evenly, or their logarithms are. A @landmark gets a rule. */
 struct axis {
 	double low, high, step;
 	bool logarithmic;
 	struct human (*label)(double value);
+	double landmark;
 };
 
 struct curve {
@@ -44,12 +49,6 @@ struct plot {
 	void (*trace)(const struct result *result, bool minor, struct curve *curve);
 	struct axis x, y;
 };
-
-static void put_text(const char *text, FILE *out)
-{
-	for (; *text; text++)
-		fprintf(out, strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
-}
 
 static void add(struct curve *curve, double x, double y)
 {
@@ -81,38 +80,73 @@ static void trace_percentiles(const struct result *result, bool minor, struct cu
 	}
 }
 
-/* Leaves out the last point, which is only partly filled, unless it is the only one. */
-static size_t whole_points(const struct series *series)
+static size_t last_point(const struct series *series)
 {
 	size_t last = SERIES_POINTS - 1;
 
 	while (last && !series->points[last].count && !series->points[last].errors)
 		last--;
-	return last ?: 1;
+	return last;
+}
+
+/* With few requests in each, points would jump between whole numbers of them. */
+static struct series smoothed(const struct result *result)
+{
+	struct series series = result->series;
+	uint64_t total = result->stats.lat.count;
+
+	while (last_point(&series) >= FEWEST_POINTS &&
+	       total < REQUESTS_PER_POINT * last_point(&series))
+		series_coarsen(&series);
+	return series;
+}
+
+static double time_of(const struct result *result, const struct series *series, size_t point)
+{
+	return (double)result->offset + ldexp((double)point + 0.5, (int)series->shift);
 }
 
 static void trace_rate(const struct result *result, bool minor, struct curve *curve)
 {
-	const struct series *series = &result->series;
-	double span = ldexp(1, (int)series->shift);
+	struct series series = smoothed(result);
+	/* The last is only partly filled, so it is left out unless it is the only one. */
+	size_t points = last_point(&series) ?: 1;
 
 	if (minor && !stats_errors(&result->stats))
 		return;
-	for (size_t i = 0; i < whole_points(series); i++)
-		add(curve, ((double)i + 0.5) * span,
-		    (double)(minor ? series->points[i].errors : series->points[i].count) *
-			    WEFT_SEC / span);
+	for (size_t i = 0; i < points; i++) {
+		uint64_t count = minor ? series.points[i].errors : series.points[i].count;
+
+		add(curve, time_of(result, &series, i),
+		    ldexp((double)count * WEFT_SEC, -(int)series.shift));
+	}
 }
 
 static void trace_latency(const struct result *result, bool minor, struct curve *curve)
 {
+	struct series series = smoothed(result);
+
 	for (size_t i = 0; i < SERIES_POINTS; i++) {
-		const struct point *point = &result->series.points[i];
+		const struct point *point = &series.points[i];
 
 		if (point->count)
-			add(curve, ldexp((double)i + 0.5, (int)result->series.shift),
+			add(curve, time_of(result, &series, i),
 			    (double)(minor ? point->lat_max : point->lat_sum / point->count));
 	}
+}
+
+/* So that the plots over time share an axis. */
+static double duration(const struct report *report)
+{
+	double end = 0;
+
+	for (size_t i = 0; i < report->count; i++) {
+		const struct result *result = report->results[i];
+		struct series series = smoothed(result);
+
+		end = fmax(end, time_of(result, &series, last_point(&series)));
+	}
+	return end;
 }
 
 static double along(const struct axis *axis, double value)
@@ -142,20 +176,24 @@ static double share(const struct axis *axis, double position)
 	return (position - axis->low) / (axis->high - axis->low);
 }
 
+static void draw_rule(const struct axis *axis, bool horizontal, double position, FILE *out)
+{
+	double x = LEFT + (horizontal ? WIDTH * share(axis, position) : 0);
+	double y = TOP + HEIGHT * (1 - (horizontal ? 0 : share(axis, position)));
+
+	fprintf(out, "<line x1='%.1f' y1='%.1f' x2='%.1f' y2='%.1f'/>", x, y,
+		horizontal ? x : LEFT + WIDTH, horizontal ? TOP : y);
+	fprintf(out, "<text x='%.1f' y='%.1f' text-anchor='%s'>%s</text>\n", horizontal ? x : x - 8,
+		y + (horizontal ? 18 : 4), horizontal ? "middle" : "end",
+		axis->label(axis->logarithmic ? pow(10, position) : position).text);
+}
+
 static void draw_grid(const struct axis *axis, bool horizontal, FILE *out)
 {
-	for (long i = 0; i <= lround((axis->high - axis->low) / axis->step); i++) {
-		double position = axis->low + (double)i * axis->step;
-		double x = LEFT + (horizontal ? WIDTH * share(axis, position) : 0);
-		double y = TOP + HEIGHT * (1 - (horizontal ? 0 : share(axis, position)));
-
-		fprintf(out, "<line x1='%.1f' y1='%.1f' x2='%.1f' y2='%.1f'/>", x, y,
-			horizontal ? x : LEFT + WIDTH, horizontal ? TOP : y);
-		fprintf(out, "<text x='%.1f' y='%.1f' text-anchor='%s'>%s</text>\n",
-			horizontal ? x : x - 8, y + (horizontal ? 18 : 4),
-			horizontal ? "middle" : "end",
-			axis->label(axis->logarithmic ? pow(10, position) : position).text);
-	}
+	for (long i = 0; i <= lround((axis->high - axis->low) / axis->step); i++)
+		draw_rule(axis, horizontal, axis->low + (double)i * axis->step, out);
+	if (axis->landmark > 0)
+		draw_rule(axis, horizontal, axis->landmark, out);
 }
 
 static void draw_curve(const struct plot *plot, const struct curve *curve, size_t index, bool minor,
@@ -177,8 +215,14 @@ static void draw_curve(const struct plot *plot, const struct curve *curve, size_
 
 static void put_name(const struct report *report, size_t index, FILE *out)
 {
+	const struct result *result = report->results[index];
+
 	fprintf(out, "<span class='c%zu'>&#9632;</span>&nbsp;", index % COLORS);
-	put_text(report->results[index]->job->name, out);
+	put_text(result->job->name, AS_HTML, out);
+	if (result->clones > 1)
+		fprintf(out, " (%u&nbsp;jobs)", result->clones);
+	else if (result->job->numjobs > 1)
+		fprintf(out, " #%u", result->clone + 1);
 }
 
 static void draw_plot(const struct report *report, struct plot plot, FILE *out)
@@ -218,7 +262,7 @@ static void put_table(const struct report *report, FILE *out)
 {
 	static const double percents[] = { 50, 90, 99, 99.9, 100 };
 
-	fputs("<table><tr><th>Job<th>Engine<th>Answered<th>Errors<th>Per second"
+	fputs("<div class='table'><table><tr><th>Job<th>Engine<th>Answered<th>Errors<th>Per second"
 	      "<th>p50<th>p90<th>p99<th>p99.9<th>Max\n",
 	      out);
 	for (size_t i = 0; i < report->count; i++) {
@@ -236,37 +280,68 @@ static void put_table(const struct report *report, FILE *out)
 		}
 		fputc('\n', out);
 	}
-	fputs("</table>\n", out);
+	fputs("</table></div>\n", out);
 }
 
-static void put_note(const struct result *result, const char *class, const char *text, FILE *out)
+static void put_note(const struct report *report, size_t index, const char *class, const char *text,
+		     FILE *out)
 {
 	if (!text)
 		return;
 	fprintf(out, "<p class='%s'><b>", class);
-	put_text(result->job->name, out);
+	put_name(report, index, out);
 	fputs(":</b> ", out);
-	put_text(text, out);
+	put_text(text, AS_HTML, out);
 	fputs("</p>\n", out);
 }
 
-static void put_notes(const struct result *result, FILE *out)
+static const char *finding(const struct result *result)
 {
-	put_note(result, "", result->job->description, out);
-	put_note(result, "note", result_warning(result), out);
+	if (!result->found_rate)
+		return NULL;
+	return keep_printf("%" PRIu64
+			   " requests a second is the highest rate found with %g%% within %s",
+			   result->found_rate, result->job->latency_percentile,
+			   human_time((double)result->job->latency_target).text);
+}
+
+static void put_notes(const struct report *report, size_t index, FILE *out)
+{
+	const struct result *result = report->results[index];
+
+	put_note(report, index, "", finding(result), out);
+	put_note(report, index, "note", result_warning(result), out);
 	for (size_t kind = 0; kind < ERROR_KINDS; kind++)
-		put_note(result, "note", stats_describe_errors(&result->stats, kind), out);
+		put_note(report, index, "note", stats_describe_errors(&result->stats, kind), out);
+}
+
+static void put_options(const struct job *job, FILE *out)
+{
+	fputs("<dt>", out);
+	put_text(job->name, AS_HTML, out);
+	fputs("<dd>", out);
+	put_text(job->description ?: "", AS_HTML, out);
+	fputs("<div><code>", out);
+	for (const struct weft_option *option = job_options; option->name; option++) {
+		const char *value = job_shown_value(job, option);
+
+		if (value && value != job->name && value != job->description)
+			put_text(keep_printf("%s=%s ", option->name, value), AS_HTML, out);
+	}
+	fputs("</code></div>\n", out);
 }
 
 void report_html(const struct report *report, FILE *out)
 {
-	const struct axis time = { .label = human_time };
-	const struct axis latency = { INFINITY, 0, 1, true, human_time };
+	const struct axis time = { .high = duration(report), .label = human_time };
+	const struct axis latency = {
+		.low = INFINITY, .step = 1, .logarithmic = true, .label = human_time
+	};
 	const struct plot plots[] = {
 		{ "Latency by percentile",
 		  "From when each request was due. Dashed, for a job with a rate: from when it was sent.",
 		  trace_percentiles,
-		  { .step = 1, .label = label_nines },
+		  { .step = 1, .label = label_nines, .landmark = log10(2) },
 		  latency },
 		{ "Rate over time",
 		  "Requests ended each second, ramp included. Dashed: errors.",
@@ -287,8 +362,13 @@ void report_html(const struct report *report, FILE *out)
 		date, style, WEFT_VERSION, date, report->signal ? ", interrupted" : "");
 	put_table(report, out);
 	for (size_t i = 0; i < report->count; i++)
-		put_notes(report->results[i], out);
+		put_notes(report, i, out);
 	for (size_t i = 0; i < ARRAY_SIZE(plots); i++)
 		draw_plot(report, plots[i], out);
-	fputs("</html>\n", out);
+	fputs("<h2>Jobs</h2><dl>\n", out);
+	for (size_t i = 0; i < report->count; i++) {
+		if (!report->results[i]->clone)
+			put_options(report->results[i]->job, out);
+	}
+	fputs("</dl></html>\n", out);
 }

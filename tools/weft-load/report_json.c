@@ -13,12 +13,7 @@ struct json {
 static void put_string(FILE *out, const char *text)
 {
 	fputc('"', out);
-	for (; *text; text++) {
-		if ((unsigned char)*text < ' ')
-			fprintf(out, "\\u%04x", *text);
-		else
-			fprintf(out, *text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
-	}
+	put_text(text, AS_JSON, out);
 	fputc('"', out);
 }
 
@@ -76,19 +71,20 @@ static void put_times(struct json *json, const char *key, const struct weft_hist
 	real(json, "mean", weft_histogram_mean(times));
 	real(json, "stddev", weft_histogram_stddev(times));
 	whole(json, "N", times->count);
-	begin(json, "percentile", '{');
-	for (size_t i = 0; i < list->count; i++)
-		whole(json, keep_printf("%f", list->values[i]),
-		      weft_histogram_percentile(times, list->values[i]));
-	end(json, '}');
+	if (list) {
+		begin(json, "percentile", '{');
+		for (size_t i = 0; i < list->count; i++)
+			whole(json, keep_printf("%f", list->values[i]),
+			      weft_histogram_percentile(times, list->values[i]));
+		end(json, '}');
+	}
 	end(json, '}');
 }
 
-static void put_read(struct json *json, const struct result *result)
+static void put_direction(struct json *json, const char *key, const struct stats *stats,
+			  const struct percentiles *list)
 {
-	const struct stats *stats = &result->stats;
-
-	begin(json, "read", '{');
+	begin(json, key, '{');
 	whole(json, "io_bytes", stats->bytes);
 	whole(json, "io_kbytes", stats->bytes / KIB);
 	whole(json, "bw_bytes", (uint64_t)stats_per_second(stats, stats->bytes));
@@ -97,23 +93,16 @@ static void put_read(struct json *json, const struct result *result)
 	whole(json, "runtime", (stats->end - stats->begin) / WEFT_MSEC);
 	whole(json, "total_ios", stats->answered);
 	whole(json, "drop_ios", stats->dropped);
-	put_times(json, "clat_ns", &stats->clat, &result->job->percentile_list);
-	put_times(json, "lat_ns", &stats->lat, &result->job->percentile_list);
+	put_times(json, "clat_ns", &stats->clat, list);
+	put_times(json, "lat_ns", &stats->lat, list);
 	end(json, '}');
 }
 
-/* The last value of each. Headers and bodies are left out, as they may hold secrets. */
 static void put_options(struct json *json, const struct job *job)
 {
 	begin(json, "job options", '{');
-	for (const struct weft_option *option = job_options; option->name; option++) {
-		const struct setting *setting = job->settings;
-
-		while (setting && setting->name != option->name)
-			setting = setting->earlier;
-		if (setting && option->parse != parse_header && option->parse != parse_body)
-			string(json, option->name, setting->value ?: "1");
-	}
+	for (const struct weft_option *option = job_options; option->name; option++)
+		string(json, option->name, job_shown_value(job, option));
 	end(json, '}');
 }
 
@@ -136,6 +125,7 @@ static void put_result(struct json *json, const struct result *result)
 {
 	const struct stats *stats = &result->stats;
 	const struct job *job = result->job;
+	static struct stats nothing;
 
 	begin(json, NULL, '{');
 	string(json, "jobname", job->name);
@@ -143,7 +133,10 @@ static void put_result(struct json *json, const struct result *result)
 	whole(json, "groupid", job->group);
 	whole(json, "error", stats->first_error);
 	put_options(json, job);
-	put_read(json, result);
+	put_direction(json, "read", stats, &job->percentile_list);
+	/* Scripts that were written for fio add the three up. */
+	put_direction(json, "write", &nothing, NULL);
+	put_direction(json, "trim", &nothing, NULL);
 	whole(json, "job_runtime", (stats->end - stats->begin) / WEFT_MSEC * result->clones);
 	real(json, "usr_cpu", result_cpu_percent(result, stats->user_ns));
 	real(json, "sys_cpu", result_cpu_percent(result, stats->system_ns));
@@ -151,7 +144,7 @@ static void put_result(struct json *json, const struct result *result)
 		whole(json, "latency_target", job->latency_target / WEFT_USEC);
 		real(json, "latency_percentile", job->latency_percentile);
 		whole(json, "latency_window", job->latency_window / WEFT_USEC);
-		whole(json, "latency_rate_iops", stats_errors(stats) ? 0 : stats->rate);
+		whole(json, "latency_rate_iops", result->found_rate);
 	}
 	put_errors(json, stats);
 	string(json, "warning", result_warning(result));

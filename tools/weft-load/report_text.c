@@ -6,39 +6,6 @@
 
 #define PERCENTILES_PER_LINE 4
 
-static struct human human(double value, const char *const units[4], double step)
-{
-	struct human result;
-	size_t unit = 0;
-
-	for (; unit < 3 && value >= 999.5; unit++)
-		value /= step;
-	snprintf(result.text, sizeof(result.text), value >= 999.5 ? "%.0f%s" : "%.3g%s", value,
-		 value > 0 ? units[unit] : "");
-	return result;
-}
-
-struct human human_count(double count)
-{
-	return human(count, (const char *const[]){ "", "k", "M", "G" }, 1000);
-}
-
-struct human human_time(double ns)
-{
-	return human(ns, (const char *const[]){ "ns", "us", "ms", "s" }, 1000);
-}
-
-static struct human human_bytes(double bytes)
-{
-	return human(bytes, (const char *const[]){ "B", "KiB", "MiB", "GiB" }, 1024);
-}
-
-void put_line(const char *text, FILE *out)
-{
-	for (; *text; text++)
-		fputc((unsigned char)*text < ' ' || *text == 0x7f ? ' ' : *text, out);
-}
-
 /* A unit in which @ns, the least of the times to be shown, keeps two digits or more. */
 static const char *unit_for(uint64_t ns, double *size)
 {
@@ -97,13 +64,13 @@ static void print_counts(const struct result *result, FILE *out)
 		}
 		fputc('\n', out);
 	}
-	if (job->latency_target && !stats_errors(stats))
+	if (result->found_rate)
 		fprintf(out,
 			"  latency      : target=%s, window=%s, percentile=%g%%, rate_iops=%" PRIu64
 			"\n",
 			human_time((double)job->latency_target).text,
 			human_time((double)job->latency_window).text, job->latency_percentile,
-			stats->rate);
+			result->found_rate);
 }
 
 static void print_result(const struct result *result, FILE *out)
@@ -111,12 +78,12 @@ static void print_result(const struct result *result, FILE *out)
 	const struct stats *stats = &result->stats;
 	const struct job *job = result->job;
 
-	put_line(job->name, out);
+	put_text(job->name, AS_LINE, out);
 	fprintf(out, ": (groupid=%u, jobs=%u): err=%2d: ioengine=%s, iodepth=%" PRIu64 "\n",
 		job->group, result->clones, stats->first_error, job->engine->name, job->iodepth);
 	if (job->description) {
 		fputs("  Description  : [", out);
-		put_line(job->description, out);
+		put_text(job->description, AS_LINE, out);
 		fputs("]\n", out);
 	}
 	if (stats->lat.count) {

@@ -57,6 +57,7 @@ static void start_wave(void)
 		if (worker->job->engine->needs_peer)
 			worker->peer = weft_runtime_thread(control.runtime, thread++);
 		worker->epoch = control.shown_at;
+		worker->result.offset = worker->epoch - control.clones[0].worker->epoch;
 		worker->finished = tell_controller;
 		control.running++;
 		worker_start(worker);
@@ -65,13 +66,26 @@ static void start_wave(void)
 
 static void worker_finished(struct weft_message *message)
 {
-	container_of(message, struct clone, finished)->done = true;
+	struct clone *clone = container_of(message, struct clone, finished);
+	const struct job *job = clone->worker->job;
+
+	clone->done = true;
+	for (size_t i = control.first; i < control.started && job->exitall; i++) {
+		if (!control.clones[i].done && control.clones[i].worker->job->group == job->group)
+			worker_interrupt(control.clones[i].worker);
+	}
 	if (--control.running)
 		return;
 	if (control.started < control.count && !control.report->signal)
 		start_wave();
 	else
 		weft_runtime_stop(control.runtime);
+}
+
+static void interrupt_wave(void)
+{
+	for (size_t i = control.first; i < control.started; i++)
+		worker_interrupt(control.clones[i].worker);
 }
 
 static void take_signal(void *user, unsigned int events)
@@ -81,8 +95,7 @@ static void take_signal(void *user, unsigned int events)
 	if (read(control.signal_fd, &info, sizeof(info)) < 0 || control.report->signal)
 		return;
 	control.report->signal = (int)info.ssi_signo;
-	for (size_t i = control.first; i < control.started; i++)
-		worker_interrupt(control.clones[i].worker);
+	interrupt_wave();
 }
 
 /* From 0 to 1, by whichever limit is nearer. A search with no runtime stays at 0. */
@@ -92,9 +105,9 @@ static double progress_of(const struct worker *worker, uint64_t ended, uint64_t 
 	double by_time = 0, by_count = 0;
 
 	if (job->runtime)
-		by_time =
-			(double)elapsed / (double)(job->startdelay + job->ramp_time + job->runtime);
-	if (job->number_ios && !job->time_based)
+		by_time = (double)elapsed /
+			  (double)(job->startdelay.most + job->ramp_time + job->runtime);
+	if (job_count(job))
 		by_count = (double)ended / (double)job->number_ios;
 	by_time = max(by_time, by_count);
 	return min(by_time, 1.0);
@@ -133,6 +146,8 @@ static void show_status(struct weft_timer *timer)
 static void begin(struct weft_message *message)
 {
 	start_wave();
+	if (control.report->signal)
+		interrupt_wave();
 	if (control.live)
 		weft_timer_start(weft_thread_io(weft_thread_self), &control.status,
 				 weft_now() + STATUS_INTERVAL);

@@ -1,28 +1,28 @@
-/* The search for the highest rate that passes: double or halve until it is bracketed, then bisect. */
+/* The search for the highest rate within latency_target: double or halve, then bisect. */
 #ifndef WEFT_LOAD_SEARCH_H
 #define WEFT_LOAD_SEARCH_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "stats.h"
 
-/* The search ends when the rate is known to one part in this many. */
-#define SEARCH_PRECISION 20
+#define SEARCH_FIRST_RATE 1000
 
-/* The highest rate that has passed and the lowest that has failed; 0 until one has. */
+/**
+ * struct search
+ * @passed, @failed: the highest rate that has passed and the lowest that has failed; 0 until one has
+ * @ends:            no window may last beyond it
+ * @window:          what the rate under trial has done
+ */
 struct search {
-	uint64_t passed, failed;
+	uint64_t passed, failed, ends;
+	struct stats window;
 };
 
-/** search_next() - note how @rate did. Return: the rate to try next, or 0 when it is over. */
-static inline uint64_t search_next(struct search *search, uint64_t rate, bool passed)
-{
-	uint64_t gap;
-
-	*(passed ? &search->passed : &search->failed) = rate;
-	if (!search->failed)
-		return rate * 2;
-	gap = search->failed - search->passed;
-	return gap > search->passed / SEARCH_PRECISION && gap > 1 ? search->passed + gap / 2 : 0;
-}
+/**
+ * search_next() - judge the window that has just ended, and keep the best so far in @result
+ * @stopped: the window was cut short
+ *
+ * Return: the rate to try next, or 0 when the search is over.
+ */
+uint64_t search_next(struct search *search, struct result *result, uint64_t now, bool stopped);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "format.h"
+
 /* About 17 ms. */
 #define FINEST_SHIFT 24
 #define TOLERATED_LATE_PERCENT 1
@@ -75,9 +77,19 @@ static void stats_merge(struct stats *into, const struct stats *from)
 void result_merge(struct result *into, struct result *from)
 {
 	into->clones += from->clones;
+	into->found_rate += from->found_rate;
 	into->search_cut_short |= from->search_cut_short;
 	stats_merge(&into->stats, &from->stats);
 	series_merge(&into->series, &from->series);
+}
+
+void stats_add_error(struct stats *stats, enum error_kind kind, int error, const char *message)
+{
+	struct tally *tally = &stats->errors[kind];
+
+	if (!tally->count++)
+		snprintf(tally->first, sizeof(tally->first), "%s", message);
+	stats->first_error = stats->first_error ?: -error;
 }
 
 uint64_t stats_errors(const struct stats *stats)
@@ -114,22 +126,32 @@ double result_cpu_percent(const struct result *result, uint64_t cpu_ns)
 	return 100 * stats_per_second(&result->stats, cpu_ns) / WEFT_SEC / result->clones;
 }
 
+static const char *why_late(const struct result *result)
+{
+	const struct stats *stats = &result->stats;
+
+	if (result_cpu_percent(result, stats->user_ns + stats->system_ns) > SATURATED_PERCENT)
+		return "weft-load was short of CPU (raise numjobs, or lower rate_iops)";
+	if (stats->late_free > stats->late_busy)
+		return "weft-load was short of CPU (other work held it up; try cpus_allowed)";
+	return "all connections were busy (the server is slow, or iodepth too low)";
+}
+
 const char *result_warning(const struct result *result)
 {
 	const struct stats *stats = &result->stats;
-	bool saturated =
-		result_cpu_percent(result, stats->user_ns + stats->system_ns) > SATURATED_PERCENT;
 	uint64_t late = stats->late_busy + stats->late_free;
+	const char *went_late = "", *dropped = "";
 
 	if (result->search_cut_short)
 		return "the search was cut short, so a higher rate may meet latency_target too";
 	if (!stats->dropped && late * 100 <= stats->lat.count * TOLERATED_LATE_PERCENT)
 		return NULL;
-	return keep_printf(
-		"could not keep the rate of %" PRIu64 "/s: %" PRIu64
-		" requests went out late, by up to %" PRIu64 " ms, and %" PRIu64 " never did; %s",
-		stats->rate, late, stats->worst_lag / WEFT_MSEC, stats->dropped,
-		saturated || stats->late_free > stats->late_busy ?
-			"weft-load was short of CPU (raise numjobs, or lower rate_iops)" :
-			"all connections were busy (the server is slow, or iodepth too low)");
+	if (late)
+		went_late = keep_printf("%" PRIu64 " requests went out late, by up to %s; ", late,
+					human_time((double)stats->worst_lag).text);
+	if (stats->dropped)
+		dropped = keep_printf("%" PRIu64 " requests were never sent; ", stats->dropped);
+	return keep_printf("could not keep the rate of %" PRIu64 "/s: %s%s%s", stats->rate,
+			   went_late, dropped, why_late(result));
 }

@@ -46,9 +46,9 @@ struct series {
  * @lat, @clat:   from when a request was due, and from when it was sent; timeouts are in both
  * @answered:     requests that got a whole answer, expected or not
  * @dropped:      requests that fell due and were never sent
- * @late:         those sent long after they were due, by whether a connection was free
+ * @late_*:       those sent long after they were due, by whether a connection was free
  * @begin, @end:  the time measured, since the wave began
- * @rate:         what was asked for, or what the search settled on
+ * @rate:         what was asked for
  * @first_error:  a positive errno
  */
 struct stats {
@@ -59,10 +59,16 @@ struct stats {
 	struct tally errors[ERROR_KINDS];
 };
 
-/* One entry of a report: a clone, or a group. @job is its first. */
+/**
+ * struct result - one entry of a report: a clone, or a group
+ * @job, @clone: its first
+ * @offset:      when its wave began, since the first did
+ * @found_rate:  the highest that met latency_target; 0 if none did
+ */
 struct result {
 	const struct job *job;
-	unsigned int clones;
+	unsigned int clone, clones;
+	uint64_t offset, found_rate;
 	bool search_cut_short;
 	struct stats stats;
 	struct series series;
@@ -81,6 +87,8 @@ static inline struct point *series_at(struct series *series, uint64_t time)
 /** result_merge() - add @from to @into; the series of either may be coarsened */
 void result_merge(struct result *into, struct result *from);
 
+/** stats_add_error() - @error is a negative errno */
+void stats_add_error(struct stats *stats, enum error_kind kind, int error, const char *message);
 uint64_t stats_errors(const struct stats *stats);
 
 /** stats_describe_errors() - how many there were of @kind, and the first; NULL if none */

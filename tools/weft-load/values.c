@@ -1,59 +1,14 @@
-/* The values that options take. */
+/* The values that options take, but for counts and times. */
 #include <ada_c.h>
-#include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <math.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "engine.h"
+#include "scan.h"
 
-#define MAX_COUNT 1e15
-#define MAX_TIME (3650 * 86400 * WEFT_SEC)
 #define MAX_BODY (64 * MIB)
+#define MAX_HEADERS 100
 #define MAX_HOSTS 1000000
 #define MAX_HOST_LENGTH 253
 #define DEFAULT_ZIPF_THETA 1.1
-
-/* @names are separated by spaces. */
-struct unit {
-	const char *names;
-	uint64_t size;
-};
-
-static int expected(struct weft_buf *why, const char *what)
-{
-	weft_buf_printf(why, "expected %s", what);
-	return -EINVAL;
-}
-
-static const char *skip_spaces(const char *text)
-{
-	return text + strspn(text, " \t");
-}
-
-/* The take_*() functions advance @text past what they read, and past any spaces after it. */
-static bool take_number(const char **text, double *number)
-{
-	char *end;
-
-	if (!isdigit((unsigned char)**text) && **text != '.')
-		return false;
-	*number = strtod(*text, &end);
-	if (end == *text || !isfinite(*number))
-		return false;
-	*text = skip_spaces(end);
-	return true;
-}
-
-static bool take_word(const char **text, const char *word)
-{
-	if (strncasecmp(*text, word, strlen(word)) != 0)
-		return false;
-	*text = skip_spaces(*text + strlen(word));
-	return true;
-}
 
 static bool take_whole(const char **text, uint64_t most, uint64_t *number)
 {
@@ -81,70 +36,6 @@ static bool take_percent(const char **text, double *percent)
 		return false;
 	take_word(text, "%");
 	return *percent > 0 && *percent <= 100;
-}
-
-static bool is_among(const char *word, const char *names)
-{
-	for (; *names; names = skip_spaces(strchrnul(names, ' '))) {
-		if (weft_str_iequal(weft_str_of(word),
-				    (struct weft_str){ names, strcspn(names, " ") }))
-			return true;
-	}
-	return false;
-}
-
-static bool scale(const char *text, const struct unit *units, uint64_t bare, double *value)
-{
-	if (!take_number(&text, value))
-		return false;
-	while (*text && units->names && !is_among(text, units->names))
-		units++;
-	*value *= (double)(*text ? units->size : bare);
-	return units->names;
-}
-
-int parse_count(void *field, const char *text, struct weft_buf *why)
-{
-	static const struct unit units[] = {
-		{ "k kb ki", KIB },
-		{ "m mb mi", MIB },
-		{ "g gb gi", KIB * MIB },
-		{},
-	};
-	double value;
-
-	if (!scale(text, units, 1, &value) || value > MAX_COUNT || value != floor(value))
-		return expected(why, "a whole number, which may end in k, m or g (powers of 1024)");
-	*(uint64_t *)field = (uint64_t)value;
-	return 0;
-}
-
-static int parse_time(uint64_t *field, const char *text, uint64_t bare, struct weft_buf *why)
-{
-	static const struct unit units[] = {
-		{ "ns nsec", 1 },	    { "us usec", WEFT_USEC },
-		{ "ms msec", WEFT_MSEC },   { "s sec", WEFT_SEC },
-		{ "m min", 60 * WEFT_SEC }, { "h", 3600 * WEFT_SEC },
-		{ "d", 86400 * WEFT_SEC },  {},
-	};
-	double value;
-
-	if (!scale(text, units, bare, &value))
-		return expected(why, "a time such as 30s; the units are us, ms, s, m, h and d");
-	if (value > (double)MAX_TIME)
-		return expected(why, "a time of at most 3650d");
-	*field = (uint64_t)round(value);
-	return 0;
-}
-
-int parse_seconds(void *field, const char *text, struct weft_buf *why)
-{
-	return parse_time(field, text, WEFT_SEC, why);
-}
-
-int parse_microseconds(void *field, const char *text, struct weft_buf *why)
-{
-	return parse_time(field, text, WEFT_USEC, why);
 }
 
 int parse_percent(void *field, const char *text, struct weft_buf *why)
@@ -256,6 +147,16 @@ int parse_engine(void *field, const char *text, struct weft_buf *why)
 	return -EINVAL;
 }
 
+/* To fio, every request would be a read. */
+int parse_continue(void *field, const char *text, struct weft_buf *why)
+{
+	bool *continues = field;
+
+	*continues = is_among(weft_str_of(text), "all 1 io read");
+	return *continues || is_among(weft_str_of(text), "none 0") ? 0 :
+								     expected(why, "none or all");
+}
+
 static const char *keep_part(ada_string part)
 {
 	return keep_printf("%.*s", (int)part.length, part.length ? part.data : "");
@@ -267,6 +168,8 @@ static int read_url(struct url *url, ada_url parsed, struct weft_buf *why)
 	const char *port = keep_part(ada_get_port(parsed));
 
 	url->https = !strcmp(protocol, "https:");
+	if (!ada_is_valid(parsed))
+		return expected(why, "a valid URL, as in http://127.0.0.1:8080/path");
 	if (!url->https && strcmp(protocol, "http:") != 0)
 		return expected(why, "a URL that starts with http:// or https://");
 	if (ada_has_credentials(parsed))
@@ -288,18 +191,42 @@ int parse_url(void *field, const char *text, struct weft_buf *why)
 	return err;
 }
 
+/* Of the name of a method or a header, as RFC 9110 has them. */
+static size_t token_length(const char *text)
+{
+	size_t len = 0;
+
+	while (isalnum((unsigned char)text[len]) ||
+	       (text[len] && strchr("!#$%&'*+-.^_`|~", text[len])))
+		len++;
+	return len;
+}
+
+int parse_method(void *field, const char *text, struct weft_buf *why)
+{
+	char *method = keep_printf("%s", text);
+
+	if (!*text || text[token_length(text)])
+		return expected(why, "one word, as in PUT");
+	for (char *c = method; *c; c++)
+		*c = (char)toupper(*c);
+	*(const char **)field = method;
+	return 0;
+}
+
 int parse_header(void *field, const char *text, struct weft_buf *why)
 {
 	const struct setting **headers = field;
-	size_t len = strcspn(text, ": \t");
+	size_t len = token_length(text), count = 0;
 	const char *value = skip_spaces(text + len);
-	struct setting *header;
 
 	if (!len || !take_word(&value, ":") || strpbrk(text, "\r\n"))
 		return expected(why, "NAME: VALUE");
-	header = keep(sizeof(*header));
-	*header = (struct setting){ *headers, keep_printf("%.*s", (int)len, text), value };
-	*headers = header;
+	for (const struct setting *header = *headers; header; header = header->earlier)
+		count++;
+	if (count == MAX_HEADERS)
+		return expected(why, "at most 100 headers");
+	setting_push(headers, keep_printf("%.*s", (int)len, text), value);
 	return 0;
 }
 
@@ -331,28 +258,17 @@ int parse_body(void *field, const char *text, struct weft_buf *why)
 	return 0;
 }
 
-int read_file(const char *path, size_t limit, struct weft_buf *out)
-{
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-	int err;
-
-	if (fd < 0)
-		return -errno;
-	err = weft_buf_read_fd(out, fd, limit);
-	close(fd);
-	return err;
-}
-
 int parse_body_file(void *field, const char *text, struct weft_buf *why)
 {
 	WEFT_AUTO_BUF struct weft_buf content = {};
-	int err = read_file(text, MAX_BODY, &content);
+	int err = read_file(text, MAX_BODY, &content, NULL);
 
 	if (err == -EFBIG)
 		return expected(why, "a file of at most 64 MiB");
 	if (!err)
 		*(struct weft_str *)field =
-			(struct weft_str){ memcpy(keep(content.len + 1), content.data, content.len),
+			(struct weft_str){ memcpy(keep(content.len + 1),
+						  weft_buf_str(&content).data, content.len),
 					   content.len };
 	return err;
 }

@@ -1,52 +1,20 @@
-/*
- * When requests are sent, and what is recorded of them.
- *
- * With a rate, each request has a time at which it is due, whatever became of the ones before it.
- * One that finds no free slot goes as soon as there is one, and its latency still counts from that
- * time. So a stall shows in every request that it held up, and the backlog is only a number.
- */
+/* A worker's life: it waits, opens its engine, keeps its slots as busy as is due, and closes. */
 #include <errno.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <sys/resource.h>
 
-#include "engine.h"
+#include "record.h"
+#include "schedule.h"
 #include "search.h"
 
-/* How long past its end a phase goes on sending the requests that fell due within it. */
-#define CATCH_UP WEFT_SEC
-#define LATE (10 * WEFT_MSEC)
 /* Requests that may end without a poll before the loop gets a turn. */
 #define BATCH 4096
-#define FIRST_SEARCH_RATE 1000
-
-/**
- * struct phase - a stretch at one rate: the whole run, or one window of a search
- * @counts_from: requests that are due earlier belong to the ramp
- * @next_due:    nanoseconds after @origin; a double, so that no rounding adds up
- * @left:        how many may still be sent
- * @starved:     the backlog began with no slot free
- */
-struct phase {
-	uint64_t origin, counts_from, ends, gives_up;
-	double next_due, interval;
-	uint64_t left;
-	bool starved, measuring;
-	struct rusage usage;
-};
-
-struct latency_log {
-	const char *path;
-	FILE *file;
-};
 
 /**
  * struct driver - the rest of a worker
+ * @reached:   some request has had an answer
+ * @starved:   the backlog, if any, began with no slot free
  * @in_flight: in the order of sending, so that the first is the next to time out
  * @now:       the clock's last reading; one serves for a request's end and the next one's start
- * @stats:     of the phase: the worker's own, or a search's @trial
- * @reached:   some request has had an answer
+ * @search:    NULL unless the job has a latency_target
  */
 struct driver {
 	struct worker worker;
@@ -56,17 +24,16 @@ struct driver {
 		RUNNING,
 		FINISHED
 	} state;
-	bool pumping, stopping, reached;
+	bool pumping, stopping, reached, starved;
 	struct weft_list free, in_flight;
 	char *requests;
-	uint64_t now, arrivals, search_ends;
-	struct phase phase;
-	struct stats *stats, *trial;
-	struct search search;
+	uint64_t now;
+	struct schedule schedule;
+	struct recorder recorder;
+	struct search *search;
 	struct weft_timer alarm, watchdog;
 	struct weft_defer resume;
 	struct weft_message start, interrupt;
-	struct latency_log logs[2];
 	cpu_set_t usual_cpus;
 };
 
@@ -95,55 +62,16 @@ static void stop(struct driver *driver)
 	weft_defer(driver->worker.io, &driver->resume);
 }
 
-static void tally(struct stats *stats, enum error_kind kind, int error, const char *message)
-{
-	struct tally *tally = &stats->errors[kind];
-
-	if (!tally->count++)
-		snprintf(tally->first, sizeof(tally->first), "%s", message);
-	stats->first_error = stats->first_error ?: -error;
-}
-
 static void note_error(struct driver *driver, enum error_kind kind, int error, const char *message)
 {
 	struct worker *worker = &driver->worker;
 	bool unreachable =
 		kind == ERROR_CONNECT || kind == ERROR_DNS || kind == ERROR_TLS || error == -EINVAL;
 
-	tally(driver->stats, kind, error, message);
+	record_error(&driver->recorder, driver->now, kind, error, message);
 	count(&worker->failures);
-	series_at(&worker->result.series, driver->now - worker->epoch)->errors++;
-	if (worker->job->continue_on_error == CONTINUE_NONE || (unreachable && !driver->reached))
+	if (!worker->job->continue_on_error || (unreachable && !driver->reached))
 		stop(driver);
-}
-
-/* fio's columns: milliseconds since the start, the latency, the direction, bytes, priority. */
-static void log_latency(struct driver *driver, FILE *file, uint64_t latency, uint64_t bytes)
-{
-	fprintf(file, "%" PRIu64 ", %" PRIu64 ", 0, %" PRIu64 ", 0\n",
-		(driver->now - driver->worker.epoch) / WEFT_MSEC, latency, bytes);
-}
-
-/* Returns whether the request counts. */
-static bool note_latency(struct driver *driver, const struct request *request, uint64_t bytes)
-{
-	uint64_t lat = driver->now - request->due, clat = driver->now - request->sent;
-	struct worker *worker = &driver->worker;
-	struct point *point = series_at(&worker->result.series, driver->now - worker->epoch);
-
-	point->count++;
-	point->lat_sum += lat;
-	point->lat_max = max(point->lat_max, lat);
-	if (request->due < driver->phase.counts_from)
-		return false;
-	weft_histogram_add(&driver->stats->lat, lat);
-	if (driver->stats->rate)
-		weft_histogram_add(&driver->stats->clat, clat);
-	if (unlikely(driver->logs[1].file)) {
-		log_latency(driver, driver->logs[0].file, lat, bytes);
-		log_latency(driver, driver->logs[1].file, clat, bytes);
-	}
-	return true;
 }
 
 static void release(struct driver *driver, struct request *request)
@@ -175,10 +103,7 @@ void request_done(struct request *request, int status, uint64_t bytes)
 
 	driver->now = weft_now();
 	driver->reached = true;
-	if (note_latency(driver, request, bytes)) {
-		driver->stats->answered++;
-		driver->stats->bytes += bytes;
-	}
+	record_latency(&driver->recorder, request, driver->now, true, bytes);
 	if (unlikely(status && !driver->worker.job->expect_status[status])) {
 		char message[32];
 
@@ -194,7 +119,7 @@ void request_failed(struct request *request, enum error_kind kind, int error, co
 
 	driver->now = weft_now();
 	if (kind == ERROR_TIMEOUT)
-		note_latency(driver, request, 0);
+		record_latency(&driver->recorder, request, driver->now, false, 0);
 	note_error(driver, kind, error, message);
 	release(driver, request);
 }
@@ -220,117 +145,42 @@ static void check_timeouts(struct weft_timer *timer)
 		weft_timer_start(driver->worker.io, timer, oldest + job->request_timeout);
 }
 
-static void begin_phase(struct driver *driver, uint64_t rate, uint64_t ramp, uint64_t length)
+/* A stretch at one rate: the whole run, or one window of a search. */
+static void begin_stretch(struct driver *driver, uint64_t rate, uint64_t ramp)
 {
 	const struct job *job = driver->worker.job;
-	struct phase *phase = &driver->phase;
+	struct search *search = driver->search;
 
 	driver->now = weft_now();
-	*phase = (struct phase){
-		.origin = driver->now,
-		.counts_from = driver->now + ramp,
-		.ends = length ? driver->now + ramp + length : WEFT_NEVER,
-		.interval = rate ? (double)WEFT_SEC / (double)rate : 0,
-		.left = job->number_ios && !job->time_based ? job->number_ios : UINT64_MAX,
-	};
-	phase->gives_up = length ? phase->ends + (job->latency_target ?: CATCH_UP) : WEFT_NEVER;
-	/* Clones take turns, rather than all sending at the same instant. */
-	phase->next_due = phase->interval * driver->worker.clone / (double)job->numjobs;
-	driver->stats->rate = rate;
+	driver->starved = false;
+	schedule_begin(&driver->schedule, driver->now, rate, ramp,
+		       search ? job->latency_window : job->runtime);
+	record_begin(&driver->recorder, search ? &search->window : &driver->worker.result.stats,
+		     rate, driver->schedule.counts_from);
 	weft_defer(driver->worker.io, &driver->resume);
-}
-
-static uint64_t next_due(const struct driver *driver)
-{
-	const struct phase *phase = &driver->phase;
-
-	return phase->interval > 0 ? phase->origin + (uint64_t)(phase->next_due + 0.5) :
-				     driver->now;
 }
 
 static bool has_more_to_send(const struct driver *driver)
 {
-	const struct phase *phase = &driver->phase;
-
-	return !driver->stopping && phase->left && next_due(driver) < phase->ends &&
-	       driver->now < phase->gives_up;
-}
-
-static void advance_schedule(struct driver *driver, const struct request *request)
-{
-	bool poisson = driver->worker.job->rate_process == RATE_POISSON;
-	uint64_t lag = request->sent - request->due;
-	struct phase *phase = &driver->phase;
-	struct stats *stats = driver->stats;
-
-	phase->next_due +=
-		phase->interval * (poisson ? -log1p(-random_fraction(&driver->arrivals)) : 1);
-	if (lag < LATE || request->due < phase->counts_from)
-		return;
-	*(phase->starved ? &stats->late_busy : &stats->late_free) += 1;
-	stats->worst_lag = max(stats->worst_lag, lag);
-}
-
-static void send_one(struct driver *driver)
-{
-	struct request *request = weft_list_first(&driver->free, struct request, link);
-	struct phase *phase = &driver->phase;
-
-	weft_list_del(&request->link);
-	weft_list_add_tail(&request->link, &driver->in_flight);
-	request->due = next_due(driver);
-	request->sent = driver->now;
-	if (request->due >= phase->counts_from) {
-		phase->left--;
-		if (unlikely(!phase->measuring))
-			phase->measuring = !getrusage(RUSAGE_THREAD, &phase->usage);
-	}
-	if (phase->interval > 0)
-		advance_schedule(driver, request);
-	driver->worker.job->engine->submit(request);
+	return !driver->stopping && schedule_has_more(&driver->schedule, driver->now);
 }
 
 static bool can_send(const struct driver *driver)
 {
 	return !weft_list_empty(&driver->free) && has_more_to_send(driver) &&
-	       next_due(driver) <= driver->now;
+	       schedule_due(&driver->schedule, driver->now) <= driver->now;
 }
 
-static uint64_t time_between(struct timeval from, struct timeval to)
+static void send_one(struct driver *driver)
 {
-	return (to.tv_sec - from.tv_sec) * WEFT_SEC + (to.tv_usec - from.tv_usec) * WEFT_USEC;
-}
+	struct request *request = weft_list_first(&driver->free, struct request, link);
 
-static void close_stats(struct driver *driver)
-{
-	const struct phase *phase = &driver->phase;
-	uint64_t due = max(next_due(driver), phase->counts_from),
-		 end = min(phase->ends, driver->now);
-	struct stats *stats = driver->stats;
-	struct rusage usage;
-
-	stats->begin = min(phase->counts_from, driver->now) - driver->worker.epoch;
-	stats->end = driver->now - driver->worker.epoch;
-	if (!stats->rate)
-		stats->clat = stats->lat;
-	else if (due < end && !driver->stopping)
-		stats->dropped =
-			min((uint64_t)ceil((double)(end - due) / phase->interval), phase->left);
-	if (phase->measuring && !getrusage(RUSAGE_THREAD, &usage)) {
-		stats->user_ns = time_between(phase->usage.ru_utime, usage.ru_utime);
-		stats->system_ns = time_between(phase->usage.ru_stime, usage.ru_stime);
-	}
-}
-
-static void close_logs(struct driver *driver)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(driver->logs); i++) {
-		struct latency_log *log = &driver->logs[i];
-
-		if (log->file && (ferror(log->file) | fclose(log->file)))
-			tally(&driver->worker.result.stats, ERROR_LOCAL, -EIO,
-			      keep_printf("%s: could not be written in full", log->path));
-	}
+	weft_list_del(&request->link);
+	weft_list_add_tail(&request->link, &driver->in_flight);
+	request->due = schedule_take(&driver->schedule, driver->now);
+	request->sent = driver->now;
+	record_sent(&driver->recorder, request, driver->starved);
+	driver->worker.job->engine->submit(request);
 }
 
 static void finish(struct driver *driver)
@@ -345,66 +195,46 @@ static void finish(struct driver *driver)
 	weft_timer_stop(worker->io, &driver->alarm);
 	weft_timer_stop(worker->io, &driver->watchdog);
 	weft_defer_cancel(&driver->resume);
-	close_logs(driver);
+	record_close_logs(&driver->recorder);
 	sched_setaffinity(0, sizeof(driver->usual_cpus), &driver->usual_cpus);
 	worker->finished(worker);
 }
 
-static bool meets_target(const struct job *job, const struct stats *stats)
+static void end_stretch(struct driver *driver)
 {
-	return !stats->dropped && !stats_errors(stats) &&
-	       weft_histogram_percentile(&stats->lat, job->latency_percentile) <=
-		       job->latency_target;
+	uint64_t now = driver->now, rate = 0;
+
+	record_end(&driver->recorder, now,
+		   driver->stopping ? 0 : schedule_missed(&driver->schedule, now));
+	if (driver->search)
+		rate = search_next(driver->search, &driver->worker.result, now, driver->stopping);
+	if (rate)
+		begin_stretch(driver, rate, 0);
+	else
+		finish(driver);
 }
 
-/* Keeps the best window so far as the result. Returns whether another has begun. */
-static bool search_on(struct driver *driver)
-{
-	struct result *result = &driver->worker.result;
-	const struct job *job = driver->worker.job;
-	struct stats *trial = driver->trial;
-	bool passed = !driver->stopping && meets_target(job, trial);
-	uint64_t rate = search_next(&driver->search, trial->rate, passed);
-
-	if (passed || !driver->search.passed || (driver->stopping && stats_errors(trial)))
-		result->stats = *trial;
-	/* Any slower, and a window would hold no request. */
-	if ((double)rate * (double)job->latency_window < WEFT_SEC)
-		rate = 0;
-	if (rate && !driver->stopping && driver->now + job->latency_window <= driver->search_ends) {
-		memset(trial, 0, sizeof(*trial));
-		begin_phase(driver, rate, 0, job->latency_window);
-		return true;
-	}
-	result->search_cut_short = driver->search.passed && (rate || driver->stopping);
-	if (!driver->search.passed && !driver->stopping)
-		tally(&result->stats, ERROR_TARGET, -ETIME,
-		      keep_printf("no rate met latency_target, down to %" PRIu64 "/s",
-				  trial->rate));
-	return false;
-}
-
-/* Flat out, the end of a request is what sends the next, so only the end of the phase needs this. */
+/* Flat out, the end of a request is what sends the next, so only the stretch's end needs this. */
 static void set_alarm(struct driver *driver)
 {
-	struct phase *phase = &driver->phase;
-	uint64_t at = phase->ends;
+	const struct schedule *schedule = &driver->schedule;
+	uint64_t at = schedule->ends;
 
-	if (phase->interval > 0 && has_more_to_send(driver)) {
-		bool behind = next_due(driver) <= driver->now;
+	if (schedule->interval > 0 && has_more_to_send(driver)) {
+		uint64_t due = schedule_due(schedule, driver->now);
 
-		phase->starved = weft_list_empty(&driver->free);
-		at = behind ? phase->gives_up : next_due(driver);
+		driver->starved = weft_list_empty(&driver->free);
+		at = due > driver->now ? due : schedule->gives_up;
 	}
 	if (at > driver->now &&
 	    (at != driver->alarm.deadline || !weft_timer_pending(&driver->alarm)))
 		weft_timer_start(driver->worker.io, &driver->alarm, at);
 }
 
-static bool phase_is_over(const struct driver *driver)
+static bool stretch_is_over(const struct driver *driver)
 {
 	return weft_list_empty(&driver->in_flight) && !has_more_to_send(driver) &&
-	       (driver->stopping || !driver->phase.left || driver->now >= driver->phase.ends);
+	       (driver->stopping || !driver->schedule.left || driver->now >= driver->schedule.ends);
 }
 
 static void pump(struct driver *driver)
@@ -424,7 +254,7 @@ static void pump(struct driver *driver)
 	}
 	driver->pumping = false;
 
-	if (sent == BATCH || phase_is_over(driver))
+	if (sent == BATCH || stretch_is_over(driver))
 		weft_defer(driver->worker.io, &driver->resume);
 	else
 		set_alarm(driver);
@@ -449,15 +279,12 @@ static void resume(struct weft_defer *defer)
 	driver->now = weft_now();
 	if (driver->stopping)
 		cancel_all(driver);
-	if (driver->state != RUNNING) {
+	if (driver->state != RUNNING)
 		finish(driver);
-	} else if (!phase_is_over(driver)) {
+	else if (stretch_is_over(driver))
+		end_stretch(driver);
+	else
 		pump(driver);
-	} else {
-		close_stats(driver);
-		if (!driver->trial || !search_on(driver))
-			finish(driver);
-	}
 }
 
 void worker_ready(struct worker *worker)
@@ -465,51 +292,35 @@ void worker_ready(struct worker *worker)
 	struct driver *driver = driver_of(worker);
 	const struct job *job = worker->job;
 
+	if (driver->stopping)
+		return;
 	driver->state = RUNNING;
-	if (driver->trial) {
-		driver->stats = driver->trial;
-		begin_phase(driver, job->rate_iops ?: FIRST_SEARCH_RATE, job->ramp_time,
-			    job->latency_window);
-		driver->search_ends =
-			job->runtime ? driver->phase.counts_from + job->runtime : WEFT_NEVER;
-	} else {
-		begin_phase(driver, job->rate_iops, job->ramp_time, job->runtime);
-	}
+	begin_stretch(driver,
+		      job->rate_iops	     ?:
+			      driver->search ? SEARCH_FIRST_RATE :
+					       0,
+		      job->ramp_time);
+	if (driver->search)
+		driver->search->ends =
+			job->runtime ? driver->schedule.counts_from + job->runtime : WEFT_NEVER;
 	if (job->engine->cancel)
 		weft_timer_start(worker->io, &driver->watchdog, driver->now + job->request_timeout);
 }
 
 void worker_abort(struct worker *worker, enum error_kind kind, int error, const char *message)
 {
-	tally(driver_of(worker)->stats, kind, error, message);
+	stats_add_error(driver_of(worker)->recorder.stats, kind, error, message);
 	stop(driver_of(worker));
-}
-
-static bool open_log(struct driver *driver, struct latency_log *log, const char *kind)
-{
-	const struct job *job = driver->worker.job;
-	int error;
-
-	log->path =
-		keep_printf("%s_%s.%u.log", *job->write_lat_log ? job->write_lat_log : job->name,
-			    kind, driver->worker.number);
-	log->file = fopen(log->path, "we");
-	error = errno;
-	if (!log->file)
-		worker_abort(&driver->worker, ERROR_LOCAL, -error,
-			     keep_printf("%s: %s", log->path, strerror(error)));
-	return log->file;
 }
 
 static void open_engine(struct driver *driver)
 {
-	struct worker *worker = &driver->worker;
-
-	if (worker->job->write_lat_log && !(open_log(driver, &driver->logs[0], "lat") &&
-					    open_log(driver, &driver->logs[1], "clat")))
+	if (!record_open_logs(&driver->recorder)) {
+		stop(driver);
 		return;
+	}
 	driver->state = OPENING;
-	(worker->job->engine->open ?: worker_ready)(worker);
+	(driver->worker.job->engine->open ?: worker_ready)(&driver->worker);
 }
 
 static void alarm_rang(struct weft_timer *timer)
@@ -538,6 +349,15 @@ static void pin(const struct worker *worker)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 }
 
+static uint64_t start_delay(struct worker *worker)
+{
+	struct delay delay = worker->job->startdelay;
+	uint64_t random = worker->random << 1;
+
+	return delay.least +
+	       (uint64_t)(random_fraction(&random) * (double)(delay.most - delay.least));
+}
+
 static void start(struct weft_message *message)
 {
 	struct driver *driver = container_of(message, struct driver, start);
@@ -554,7 +374,7 @@ static void start(struct weft_message *message)
 		weft_timer_init(&request->rest, rested);
 		weft_list_add_tail(&request->link, &driver->free);
 	}
-	weft_timer_start(worker->io, &driver->alarm, worker->epoch + worker->job->startdelay);
+	weft_timer_start(worker->io, &driver->alarm, worker->epoch + start_delay(worker));
 }
 
 static void interrupt(struct weft_message *message)
@@ -574,15 +394,15 @@ struct worker *worker_create(const struct job *job, unsigned int clone, unsigned
 	worker->clone = clone;
 	worker->number = number;
 	worker->result.job = job;
+	worker->result.clone = clone;
 	worker->result.clones = 1;
 	series_init(&worker->result.series);
 	/* Two streams, so that the choice of hosts does not depend on the arrival process. */
 	worker->random = job->randseed + ((uint64_t)number << 40);
-	driver->arrivals = ~worker->random;
-	driver->stats = &worker->result.stats;
-	driver->trial = job->latency_target ? keep(sizeof(*driver->trial)) : NULL;
+	driver->schedule = (struct schedule){ job, clone, .random = ~worker->random };
+	driver->recorder = (struct recorder){ .worker = worker, .stats = &worker->result.stats };
+	driver->search = job->latency_target ? keep(sizeof(*driver->search)) : NULL;
 	driver->start.deliver = start;
-	driver->interrupt.deliver = interrupt;
 	weft_list_init(&driver->free);
 	weft_list_init(&driver->in_flight);
 	weft_timer_init(&driver->alarm, alarm_rang);
@@ -598,5 +418,8 @@ void worker_start(struct worker *worker)
 
 void worker_interrupt(struct worker *worker)
 {
+	if (driver_of(worker)->interrupt.deliver)
+		return;
+	driver_of(worker)->interrupt.deliver = interrupt;
 	weft_thread_post(worker->thread, &driver_of(worker)->interrupt);
 }
