@@ -46,6 +46,43 @@ test("getters run once, in order, and may change what is left", () => {
   assert.throws(() => structuredClone({ get a() { throw new RangeError(); } }), "RangeError");
 });
 
+test("holes stay holes and elements may be getters, whatever Array.prototype holds", () => {
+  const trap = () => assert(false, "an inherited accessor ran");
+  const trailing = [1];
+  trailing.length = 3;
+  const getter = Object.defineProperty([1, 2, 3], 1, { get: () => (delete getter[2], "got") });
+  const emptied = [{ get a() { delete emptied[1]; return 0; } }, [2], 3];
+  const arrays = [Object.assign([], { 0: 1, 2: 3 }), trailing, Object.freeze([1, 2]), getter, emptied];
+  Object.defineProperty(Array.prototype, 1, { get: trap, set: trap, configurable: true });
+  let copy;
+  try {
+    copy = structuredClone(arrays);
+  } finally {
+    Array.prototype.length = 0;
+  }
+  assert.equal(copy.map((array) => [array.length, { ...array }]), [
+    [3, { 0: 1, 2: 3 }], [3, { 0: 1 }], [2, { 0: 1, 1: 2 }], [3, { 0: 1, 1: "got" }], [3, { 0: { a: 0 }, 2: 3 }],
+  ]);
+});
+
+test("script that an error or a collection's member runs may change what is left", () => {
+  const hooks = [
+    (change) => Object.defineProperty(new Error(), "name", { get: change }),
+    (change) => Object.assign(new Error(), { message: { toString: change } }),
+    (change) => new Set([{ get a() { return change(); } }]),
+    (change) => Object.defineProperty([], 0, { get: change, enumerable: true }),
+  ];
+  for (const hook of hooks) {
+    const outer = { first: null, changed: [1], gone: [1] };
+    outer.first = hook(() => {
+      outer.changed = [2];
+      delete outer.gone;
+      return "";
+    });
+    assert.equal(Object.entries(structuredClone(outer)).slice(1), [["changed", [2]]]);
+  }
+});
+
 test("changed prototypes make no difference", () => {
   const { set, [Symbol.iterator]: iterator } = Map.prototype;
   const value = new Map([[1, 2]]);

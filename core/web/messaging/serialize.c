@@ -248,6 +248,7 @@ static int put_properties(struct web_writer *writer, JSValueConst object)
 			err = writer->ran_script ? put_own(writer, object, keys[i]) :
 						   put_property(writer, keys[i], values[i]);
 		JS_FreeAtom(writer->ctx, keys[i]);
+		JS_FreeValue(writer->ctx, values[i]);
 	}
 	put_byte(writer, TAG_END);
 	return err;
