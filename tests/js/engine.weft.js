@@ -202,3 +202,57 @@ test("JSON.stringify's shortcut agrees with its general path", () => {
   cycle[0].again = cycle;
   assert.throws(() => JSON.stringify(cycle), /^TypeError: circular/);
 });
+
+test("for-await closes a synchronous iterator that yields a rejected promise", async () => {
+  const log = [];
+  function* source() {
+    try {
+      yield Promise.reject("rejected");
+    } finally {
+      log.push("closed");
+    }
+  }
+  try {
+    for await (const value of source()) log.push(value);
+  } catch (error) {
+    log.push(error);
+  }
+  assert.equal(log, ["closed", "rejected"]);
+});
+
+test("a keyed combinator keeps the order of the keys, and counts each promise once", async () => {
+  const late = sleep().then(() => 1);
+  assert.equal(Object.entries(await Promise.allKeyed({ late, early: 2 })), [["late", 1], ["early", 2]]);
+  class Raw extends Promise {
+    static resolve = (value) => value;
+  }
+  const twice = { then: (fulfil, reject) => (fulfil(0), reject("again")) };
+  const settled = [{ status: "fulfilled", value: 0 }, { status: "fulfilled", value: 1 }];
+  assert.equal(await Raw.allSettled([twice, late]), settled);
+  assert.equal(Object.values(await Raw.allSettledKeyed({ twice, late })), settled);
+});
+
+test("a pattern's flags come from whichever getters are in place", () => {
+  assert.equal(inNewRealm(() => {
+    const flags = [/a/dgimsuy.flags, /a/v.flags, Object.defineProperty(/a/, "global", { value: 1 }).flags];
+    Object.defineProperty(RegExp.prototype, "sticky", Object.getOwnPropertyDescriptor(RegExp.prototype, "dotAll"));
+    flags.push(/a/s.flags, /a/y.flags);
+    Object.defineProperty(RegExp.prototype, "ignoreCase", { get: () => true });
+    delete RegExp.prototype.global;
+    return [...flags, /a/g.flags];
+  }), ["dgimsuy", "v", "g", "sy", "", "i"]);
+});
+
+test("for-in finds keys beyond a prototype that has none", () => {
+  const keys = [];
+  for (const base of [{ far: 1 }, ["element"], new Proxy({ trapped: 1 }, {})]) {
+    for (const key in Object.create(Object.create(base))) keys.push(key);
+  }
+  assert.equal(keys, ["far", "0", "trapped"]);
+});
+
+test("a loop that closes with any kind of branch can be stopped", () => {
+  for (const loop of ["do; while (true)", "for (let a = 1; a; );", "let a = 0; do; while (!a)", "for (;;) 'a'.charCodeAt(0)"]) {
+    assert.equal(runScript(loop, { timeoutMs: 5 }).error.name, "TimeoutError");
+  }
+});
