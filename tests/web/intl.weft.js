@@ -30,6 +30,19 @@ test("dates follow their locale, zone and hour cycle", () => {
   assert.equal(format.resolvedOptions(), { locale: "en-GB", calendar: "gregory", numberingSystem: "latn", timeZone: "UTC", month: "short", day: "numeric" });
 });
 
+test("a time style gains or loses its day period with the hour cycle", () => {
+  const time = (locale, options) => ISSUED.toLocaleTimeString(locale, { ...options, ...UTC });
+  assert.equal(time("en", { timeStyle: "medium", hourCycle: "h23" }), "22:30:00");
+  assert.equal(time("en-u-hc-h23", { timeStyle: "short" }), "22:30");
+  assert.equal(time("en-GB", { timeStyle: "short", hour12: true }), "10:30 pm");
+  assert.match(time("en", { hour: "numeric", dayPeriod: "long" }), /^10 (at night|in the evening)$/);
+});
+
+test("dates and relative times keep their locale's way with numbers", () => {
+  assert.equal(ISSUED.toLocaleDateString("he", { calendar: "hebrew", dateStyle: "long", ...UTC }), "כ״א באדר ב׳ תשפ״ד");
+  assert.equal(new Intl.RelativeTimeFormat("es").format(1234, "day"), "dentro de 1234 días");
+});
+
 test("strings sort and change case by locale", () => {
   assert.equal(["Zoe", "émile", "adam"].sort((a, b) => a.localeCompare(b)), ["adam", "émile", "Zoe"]);
   assert.equal(["ä".localeCompare("z", "de"), "ä".localeCompare("z", "sv")], [-1, 1]);

@@ -40,6 +40,17 @@ function cycleIn(pattern) {
 /** @param {string} tag */
 export const defaultCycle = (tag) => cached(`hc|${tag}`, () => cycleIn(icu.skeletonPattern(tag, "j")) ?? "h23");
 
+/**
+ * A style's pattern in another hour cycle, which may gain or lose AM and PM. ICU 72
+ * ignores the tag's cycle in styles.
+ * @param {string} tag @param {string} pattern @param {string} cycle "" for the locale's own
+ */
+function withCycle(tag, pattern, cycle) {
+  if (!cycle || (cycleIn(pattern) ?? cycle) === cycle) return pattern;
+  const fields = withoutLiterals(pattern).replace(/[^A-Za-z]|[abB]/g, "");
+  return icu.skeletonPattern(tag, fields.replace(/[hHkK]/g, HOUR_LETTERS[cycle]));
+}
+
 /** The options that a pattern shows. @param {string} pattern */
 function componentsIn(pattern) {
   const letters = withoutLiterals(pattern);
@@ -110,9 +121,11 @@ export function dateTimeFormat(locales, given, required = "any", defaults = "yMd
   const tag = `${base}-u-ca-${calendar === "iso8601" ? "gregory" : calendar}${cycle && `-hc-${cycle}`}-nu-${numberingSystem}`;
   const { pattern, hourCycle, components } = cached(`pattern|${tag}|${skeleton}|${dateStyle}|${timeStyle}`, () => {
     const letter = HOUR_LETTERS[cycle];
+    // "j" brings the locale's AM and PM with it, which would displace a day period.
+    const hour = letter ?? (skeleton.includes("B") ? HOUR_LETTERS[defaultCycle(base)] : "j");
     const found = styled
-      ? icu.stylePattern(tag, STYLES.indexOf(dateStyle), STYLES.indexOf(timeStyle))
-      : icu.skeletonPattern(tag, skeleton.replaceAll("j", letter ?? "j"));
+      ? withCycle(tag, icu.stylePattern(tag, STYLES.indexOf(dateStyle), STYLES.indexOf(timeStyle)), cycle)
+      : icu.skeletonPattern(tag, skeleton.replaceAll("j", hour));
     // As in V8, CLDR's narrow space before AM becomes a plain one, which deployed code parses.
     const pattern = found.replace(/'[^']*'|[hHkK]/g, (each) => (each[0] === "'" ? each : (letter ?? each))).replaceAll("\u202f", " ");
     return { pattern, hourCycle: cycleIn(pattern), components: styled ? {} : componentsIn(pattern) };
@@ -123,7 +136,7 @@ export function dateTimeFormat(locales, given, required = "any", defaults = "yMd
     tag,
     pattern,
     zone,
-    handle: open(icu.openDate, tag, pattern, zone),
+    handle: open(icu.openDate, tag, pattern, zone, STYLES.indexOf(dateStyle) + 1),
   };
 }
 

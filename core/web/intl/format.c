@@ -56,14 +56,22 @@ static void make_proleptic(const UCalendar *calendar)
 	ucal_setGregorianChange((UCalendar *)calendar, EARLIEST_TIME, &ignored);
 }
 
+/*
+ * The number is 0, or 1 more than the date style that the pattern is from. A style can have numerals
+ * of its own, such as Hebrew's, which its pattern does not show.
+ */
 static void *open_date(const struct intl_arguments *with, UErrorCode *status)
 {
-	UDateFormat *format =
-		udat_open(UDAT_PATTERN, UDAT_PATTERN, with->locale, with->zone.data, with->zone.len,
-			  with->pattern.data, with->pattern.len, status);
+	UDateFormat *format = udat_open(with->number ? UDAT_NONE : UDAT_PATTERN,
+					with->number ? (with->number - 1) & 3 : UDAT_PATTERN,
+					with->locale, with->zone.data, with->zone.len,
+					with->pattern.data, with->pattern.len, status);
 
-	if (U_SUCCESS(*status))
-		make_proleptic(udat_getCalendar(format));
+	if (U_FAILURE(*status))
+		return format;
+	if (with->number)
+		udat_applyPattern(format, false, with->pattern.data, with->pattern.len);
+	make_proleptic(udat_getCalendar(format));
 	return format;
 }
 
@@ -79,7 +87,13 @@ static void *open_date_range(const struct intl_arguments *with, UErrorCode *stat
 /* The number is 0, 1 or 2 for long, short or narrow. */
 static void *open_relative(const struct intl_arguments *with, UErrorCode *status)
 {
-	return ureldatefmt_open(with->locale, NULL, (uint32_t)with->number % 3,
+	UNumberFormat *numbers = unum_open(UNUM_DECIMAL, NULL, 0, with->locale, NULL, status);
+
+	if (U_FAILURE(*status))
+		return NULL;
+	/* As in NumberFormat, the locale says whether four digits are grouped. */
+	unum_setAttribute(numbers, UNUM_MINIMUM_GROUPING_DIGITS, UNUM_MINIMUM_GROUPING_DIGITS_AUTO);
+	return ureldatefmt_open(with->locale, numbers, (uint32_t)with->number % 3,
 				UDISPCTX_CAPITALIZATION_NONE, status);
 }
 
