@@ -14,6 +14,26 @@ test("random values fill integer arrays, up to a quota", () => {
   assert.throws(() => crypto.getRandomValues(new Uint8Array(65537)), "QuotaExceededError");
 });
 
+test("a QuotaExceededError is a DOMException with amounts", () => {
+  const error = new QuotaExceededError("full", { quota: 1, requested: 2 });
+  assert.equal([error instanceof DOMException, error.code, error.message, error.quota, error.requested], [true, 22, "full", 1, 2]);
+  assert.equal(new QuotaExceededError().quota, null);
+  assert.throws(() => new QuotaExceededError("", { quota: 2, requested: 1 }), "RangeError");
+});
+
+test("a DigestStream gives what digest() does, or its stream's error", async () => {
+  const bytes = Uint8Array.from({ length: 200000 }, (_, i) => i % 251);
+  const stream = new crypto.DigestStream({ name: "sha-256" });
+  await ReadableStream.from([bytes.subarray(0, 7), bytes.buffer.slice(7), "é"]).pipeTo(stream);
+  assert.equal(hex(await stream.digest), hex(await subtle.digest("SHA-256", Uint8Array.from([...bytes, 0xc3, 0xa9]))));
+  assert.equal(stream.bytesWritten, 200002n);
+
+  const refused = new crypto.DigestStream("MD5");
+  await assert.rejects(refused.getWriter().write(1), "TypeError");
+  await assert.rejects(refused.digest, "TypeError");
+  assert.throws(() => new crypto.DigestStream("SHA-0"), /NotSupportedError: 'SHA-0'/);
+});
+
 test("digests match the published vectors, on and off the thread", async () => {
   assert.equal(hex(await subtle.digest("sha-1", DATA)), "a9993e364706816aba3e25717850c26c9cd0d89d");
   assert.equal(hex(await subtle.digest({ name: "MD5" }, DATA)), "900150983cd24fb0d6963f7d28e17f72");

@@ -3,7 +3,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 const weftGlobals = ["requestIdleCallback", "cancelIdleCallback", "ShadowRealm", "Float16Array", "Iterator",
-  "IdentityTransformStream", "FixedLengthStream", "URLPattern", "runScript", "SharedWorker", "TEST_ORIGIN"];
+  "QuotaExceededError", "IdentityTransformStream", "FixedLengthStream", "URLPattern", "runScript", "SharedWorker", "TEST_ORIGIN"];
 
 export default [
   { ignores: ["build/", "tests/faults/tenants/syntax.js"] },

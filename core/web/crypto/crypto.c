@@ -6,6 +6,7 @@
 
 #define MAX_RANDOM_VALUES 65536
 #define UUID_BYTES 16
+#define QUOTA_ERROR "web/crypto/quota-error.js"
 
 extern struct js_class web_crypto_class, web_subtle_class;
 
@@ -51,9 +52,9 @@ static JSValue random_fill(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	if (js_to_bytes(ctx, argv[0], &bytes))
 		return JS_EXCEPTION;
 	if (bytes.len > MAX_RANDOM_VALUES)
-		return JS_ThrowDOMException(ctx, "QuotaExceededError",
-					    "getRandomValues() gives at most %d bytes, not %zu",
-					    MAX_RANDOM_VALUES, bytes.len);
+		return js_builtin_call(ctx, QUOTA_ERROR, "refuseRandomValues", 2,
+				       (JSValueConst[]){ JS_NewInt32(ctx, MAX_RANDOM_VALUES),
+							 JS_NewInt64(ctx, (int64_t)bytes.len) });
 	if (bytes.len)
 		buffer = JS_GetTypedArrayBuffer(ctx, argv[0], NULL, NULL, NULL);
 	if (JS_IsImmutableArrayBuffer(buffer) == 1)
@@ -178,7 +179,13 @@ static JSValue subtle_method(JSContext *ctx, JSValueConst self, int argc, JSValu
 	return JS_IsPromise(result) ? result : js_promise_of(ctx, result);
 }
 
+static JSValue get_digest_stream(JSContext *ctx, JSValueConst self)
+{
+	return js_builtin_call(ctx, "web/crypto/digest-stream.js", "digestStreamClass", 0, NULL);
+}
+
 static const JSCFunctionListEntry crypto_members[] = {
+	JS_CGETSET_DEF("DigestStream", get_digest_stream, NULL),
 	JS_ATTRIBUTE("subtle", get_subtle, NULL),
 	JS_METHOD("getRandomValues", 1, get_random_values),
 	JS_METHOD("randomUUID", 0, random_uuid),
@@ -191,6 +198,7 @@ JS_CLASS(web_subtle_class) = { .name = "SubtleCrypto", .size = 1, JS_MEMBERS(sub
 JS_GLOBAL("Crypto", JS_IN_MOST, .class = &web_crypto_class);
 JS_GLOBAL("SubtleCrypto", JS_IN_MOST, .class = &web_subtle_class);
 JS_GLOBAL("crypto", JS_IN_MOST, .make = make_crypto);
+JS_GLOBAL("QuotaExceededError", JS_IN_MOST, .module = QUOTA_ERROR);
 
 static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("randomFill", 1, random_fill),

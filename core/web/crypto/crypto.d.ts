@@ -113,3 +113,10 @@ declare module "native:crypto/asymmetric" {
   export function generateRsa(bits: number, exponent: number): Promise<CryptoKey>;
   export function generateOnCurve(curve: string): Promise<CryptoKey>;
 }
+
+declare module "native:crypto/running-hash" {
+  export function startHash(name: unknown): object;
+  /** Gives the number of bytes in `chunk`. */
+  export function updateHash(hash: object, chunk: unknown): number;
+  export function finishHash(hash: object): ArrayBuffer;
+}
