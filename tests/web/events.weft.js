@@ -102,7 +102,7 @@ test("onerror gets the place of the error, and cancels it by returning true", ()
 
 test("the global is an EventTarget", () => {
   assert.equal([self === globalThis, self instanceof EventTarget, crossOriginIsolated], [true, true, true]);
-  assert.match(navigator.userAgent, /^weft\/\d/);
+  assert.equal([navigator.userAgent, navigator.language, navigator.languages], ["weft", "en-US", ["en-US"]]);
   assert(navigator.hardwareConcurrency >= 1);
 });
 

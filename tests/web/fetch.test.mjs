@@ -15,6 +15,32 @@ test("every case in fetch_client.js passes", async (t) => {
   assert.equal(code, 0);
 });
 
+test("only --browser-fetch drops the headers that a browser forbids", async (t) => {
+  const dir = tempDir(t, { "a.js": `
+    const headers = { accept: "a/b", cookie: "c", "sec-x": "s", "set-cookie": "d", "x-method-override": "get, trace", "x-own": "o" };
+    const request = new Request("http://a/", { headers }).clone();
+    request.headers.append("Origin", "o");
+    const opaque = new Request("http://a/", { headers, mode: "no-cors" });
+    opaque.headers.append("accept", "x".repeat(125));
+    for (const each of [request, opaque, Response.json(1, { headers })]) console.log([...each.headers.keys()].join(" "));
+    console.log(opaque.headers.get("accept").length);
+    try { new Request("http://a/", { method: "PUT", body: new ReadableStream() }); } catch (error) { console.log(error.message); }` });
+  const lines = async (...flags) => (await run(["run", ...flags, `${dir}/a.js`])).stdout.trim().split("\n");
+  assert.deepEqual(await lines(), [
+    "accept cookie origin sec-x set-cookie x-method-override x-own",
+    "accept cookie sec-x set-cookie x-method-override x-own",
+    "accept content-type cookie sec-x set-cookie x-method-override x-own",
+    "130",
+  ]);
+  assert.deepEqual(await lines("--browser-fetch"), [
+    "accept x-own",
+    "accept",
+    "accept content-type cookie sec-x x-method-override x-own",
+    "3",
+    'a body that is a stream needs duplex: "half"',
+  ]);
+});
+
 async function freePort() {
   const server = net.createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");

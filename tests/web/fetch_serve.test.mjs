@@ -72,6 +72,41 @@ test("a Response that cannot be sent gives 500, and the log says why", async (t)
   assert.deepEqual([status, reason, text], [299, "Fine", "x"]);
 });
 
+test("a body's stream may give text and any view, as on workerd", async (t) => {
+  const { ask } = await host(t, (request) => {
+    const bytes = Uint8Array.of(98, 99, 100, 101);
+    const body = ReadableStream.from(["é", bytes.buffer.slice(0, 1), new DataView(bytes.buffer, 1, 1), new Uint16Array(bytes.buffer, 2)]);
+    return new Response(request.url.endsWith("/gzip") ? body.pipeThrough(new CompressionStream("gzip")) : body);
+  });
+  assert.equal((await ask("/")).text, "ébcde");
+  assert.equal(String(zlib.gunzipSync((await ask("/gzip")).bytes)), "ébcde");
+});
+
+test("header values are UTF-8, and Latin-1 if they come as that", async (t) => {
+  const { ask } = await host(t, ({ headers }) => Response.json([headers.get("x-a"), new Map(headers).get("x-b")], { headers: { "x-c": "日本\u010a" } }));
+  const { text, headers } = await ask("/", { headers: { "x-a": Buffer.from("é☕").toString("latin1"), "x-b": "café" } });
+  assert.deepEqual(JSON.parse(text), ["é☕", "café"]);
+  assert.equal(String(Buffer.from(headers["x-c"], "latin1")), "日本\u010a");
+});
+
+test("Request, Headers and readers have workerd's habits", async (t) => {
+  const { ask } = await host(t, async (request) => {
+    const attempt = (steps) => Promise.resolve().then(steps).catch((error) => error.name);
+    const reader = new Response("abcdef").body.getReader({ mode: "byob" });
+    return Response.json({
+      method: new Request("http://u:p@a/", { method: "purge", mode: "no-cors", referrer: "client", duplex: "full" }).method,
+      emptied: new Request(request, { method: "GET", body: null }).body,
+      cf: [request.cf, request.cf === request.cf, new Request(request).cf, typeof new Request("http://a/").cf],
+      cookies: new Headers([["set-cookie", "a"], ["set-cookie", "b"]]).getAll("Set-Cookie"),
+      read: (await reader.readAtLeast(3, new Uint8Array(4))).value.length,
+      refused: await Promise.all([() => Response.redirect("/a"), () => new Request("a"), () => new Response(ReadableStream.from(["a"])).text()].map(attempt)),
+    });
+  });
+  assert.deepEqual(JSON.parse((await ask("/", { method: "POST", body: "x" })).text), {
+    method: "PURGE", emptied: null, cf: [{}, true, {}, "undefined"], cookies: ["a", "b"], read: 4, refused: Array(3).fill("TypeError"),
+  });
+});
+
 test("a body is encoded as its Content-Encoding says, unless encodeBody is manual", async (t) => {
   const { ask } = await host(t, (request) => {
     const [, coding, kind, encodeBody] = new URL(request.url).pathname.split("/");

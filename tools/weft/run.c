@@ -12,7 +12,7 @@
 
 struct settings {
 	const char *globals;
-	bool script, can_block;
+	bool script, can_block, browser_fetch;
 	enum weft_io_backend io;
 };
 
@@ -30,6 +30,10 @@ static const struct weft_option options[] = {
 	  .type = WEFT_OPTION_FLAG,
 	  .offset = offsetof(struct settings, can_block),
 	  .help = "allow Atomics.wait" },
+	{ .name = "browser-fetch",
+	  .type = WEFT_OPTION_FLAG,
+	  .offset = offsetof(struct settings, browser_fetch),
+	  .help = "drop the headers that a browser forbids, such as Cookie" },
 	{ .name = "io",
 	  .value = "uring|epoll",
 	  .type = WEFT_OPTION_CHOICE,
@@ -246,6 +250,7 @@ int run_main(int argc, char **argv)
 	    (program.settings.globals && !find_file(program.settings.globals, program.globals)))
 		return EXIT_FAILURE;
 
+	web_fetch_as_browser = program.settings.browser_fetch;
 	if (web_fetch_setup())
 		return EXIT_FAILURE;
 	js_setup();

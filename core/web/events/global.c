@@ -158,9 +158,10 @@ static JSValue is_isolated(JSContext *ctx)
 	return JS_NewBool(ctx, js_realm(ctx)->heap->cluster.isolated);
 }
 
+/* What fetch() sends, and without a version, as WinterTC advises. */
 static JSValue user_agent(JSContext *ctx, JSValueConst self)
 {
-	return JS_NewString(ctx, "weft/" WEFT_VERSION);
+	return JS_NewString(ctx, "weft");
 }
 
 /* Only a program can start workers. */
@@ -169,7 +170,22 @@ static JSValue hardware_concurrency(JSContext *ctx, JSValueConst self)
 	return JS_NewUint32(ctx, js_realm(ctx)->exposure & JS_IN_PROGRAM ? weft_cpu_count() : 1);
 }
 
+/* Intl's default locale. */
+static JSValue language(JSContext *ctx, JSValueConst self)
+{
+	return JS_NewString(ctx, "en-US");
+}
+
+static JSValue languages(JSContext *ctx, JSValueConst self)
+{
+	JSValue only = language(ctx, self);
+
+	return JS_IsException(only) ? only : JS_NewArrayFrom(ctx, 1, &only);
+}
+
 static const JSCFunctionListEntry navigator_members[] = {
+	JS_ATTRIBUTE("language", language, NULL),
+	JS_ATTRIBUTE("languages", languages, NULL),
 	JS_ATTRIBUTE("hardwareConcurrency", hardware_concurrency, NULL),
 	JS_ATTRIBUTE("userAgent", user_agent, NULL),
 };

@@ -187,6 +187,7 @@ int web_message_clone(JSContext *ctx, struct web_message *to, struct web_message
 	if (web_body_check_usable(ctx, &from->body) ||
 	    web_check(ctx, web_headers_copy(js_ledger(ctx), &to->list, list)))
 		return -1;
+	to->list.guard = list->guard;
 	to->list.immutable = list->immutable;
 	return clone_body(ctx, &to->body, &from->body);
 }

@@ -8,6 +8,9 @@
 
 extern struct js_class web_headers_class, web_request_class, web_response_class;
 
+/* Scripts are held to a browser's rules on headers and `duplex`. Set it at start-up, if at all. */
+extern bool web_fetch_as_browser;
+
 /**
  * web_request_from_http() - a Request that reads @incoming only when the script asks
  * @incoming: borrowed, with its strings, until web_request_detach() or a kill. Its pipe is taken at

@@ -14,11 +14,19 @@
 /* The most that a list may take, with each entry counted as its text and 32 bytes. */
 #define WEB_HEADERS_MAX_SIZE MIB
 
+enum web_guard {
+	WEB_GUARD_NONE,
+	WEB_GUARD_REQUEST,
+	WEB_GUARD_NO_CORS,
+	WEB_GUARD_RESPONSE,
+};
+
 /**
  * struct web_header_list - all zeroes is an empty list. Any change invalidates its strings.
  * @capacity:   the entries that the block has room for; 0 if @items is borrowed
  * @size:       what the block's entries count against the limit
  * @text, @end: the unused part of the block's text
+ * @guard:      an enum web_guard: which of a script's changes are ignored; see guard.h
  * @immutable:  scripts may not change it
  * @unasked:    its Content-Encoding answers an Accept-Encoding that fetch() added by itself
  */
@@ -26,6 +34,7 @@ struct web_header_list {
 	struct weft_http_header *items;
 	uint32_t count, capacity, size;
 	char *text, *end;
+	uint8_t guard;
 	bool immutable, unasked;
 };
 

@@ -1,10 +1,13 @@
-/* The Headers class. No name is forbidden: a server's scripts own every header. */
+/* The Headers class. */
 #include "web/fetch/headers.h"
 
 #include <errno.h>
 
 #include "js/atoms.h"
+#include "web/encoding/encoding.h"
+#include "web/fetch/guard.h"
 #include "web/pairs.h"
+#include "web/workerd.h"
 
 enum change {
 	APPEND,
@@ -65,12 +68,16 @@ static int check_mutable(JSContext *ctx, const struct web_header_list *list)
 static int put(JSContext *ctx, struct web_header_list *list, struct weft_str name,
 	       JSValueConst value_arg, enum change how)
 {
-	JS_AUTO_STR struct weft_str given = js_to_byte_string(ctx, value_arg);
+	JS_AUTO_STR struct weft_str given = web_like_workerd(ctx) ?
+						    js_to_usv_string(ctx, value_arg) :
+						    js_to_byte_string(ctx, value_arg);
 	struct weft_str value = web_http_trim(given);
 
 	if (!given.data || check_name(ctx, name) || check_value(ctx, name, value) ||
 	    check_mutable(ctx, list))
 		return -1;
+	if (unlikely(list->guard) && !web_guard_allows(list, name, value, how == APPEND))
+		return 0;
 	return web_check(ctx, (how == SET ? web_headers_set :
 					    web_headers_append)(js_ledger(ctx), list, name, value));
 }
@@ -191,6 +198,13 @@ JSValue web_headers_adopt(JSContext *ctx, struct web_header_list *list)
 	return object;
 }
 
+JSValue web_header_text(JSContext *ctx, struct weft_str value)
+{
+	if (web_like_workerd(ctx) && web_utf8_valid(value))
+		return js_from_utf8(ctx, value);
+	return js_from_latin1(ctx, value);
+}
+
 static JSValue get_value(JSContext *ctx, const struct web_header_list *list, struct weft_str name)
 {
 	WEFT_AUTO_BUF struct weft_buf joined = { .ledger = js_ledger(ctx) };
@@ -198,7 +212,7 @@ static JSValue get_value(JSContext *ctx, const struct web_header_list *list, str
 
 	if (joined.failed)
 		return JS_ThrowOutOfMemory(ctx);
-	return value.data ? js_from_latin1(ctx, value) : JS_NULL;
+	return value.data ? web_header_text(ctx, value) : JS_NULL;
 }
 
 static JSValue headers_construct(JSContext *ctx, JSValueConst target, int argc, JSValueConst *argv)
@@ -280,12 +294,24 @@ static JSValue headers_get_set_cookie(JSContext *ctx, JSValueConst self, int arg
 
 		if (!weft_str_iequal(entry->name, WEFT_STR("set-cookie")))
 			continue;
-		cookie = js_from_latin1(ctx, entry->value);
+		cookie = web_header_text(ctx, entry->value);
 		if (JS_IsException(cookie) ||
 		    JS_DefinePropertyValueUint32(ctx, cookies, count++, cookie, JS_PROP_C_W_E) < 0)
 			return JS_EXCEPTION;
 	}
 	return js_take(&cookies);
+}
+
+/* workerd had this before the standard had getSetCookie(). */
+static JSValue headers_get_all(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	JS_AUTO_STR struct weft_str name = js_to_byte_string(ctx, argv[0]);
+
+	if (!name.data)
+		return JS_EXCEPTION;
+	if (!weft_str_iequal(name, WEFT_STR("set-cookie")))
+		return JS_ThrowTypeError(ctx, "getAll() is only for Set-Cookie; use get()");
+	return headers_get_set_cookie(ctx, self, 0, NULL);
 }
 
 static void headers_finalize(JSRuntime *rt, void *data)
@@ -318,6 +344,7 @@ static const JSCFunctionListEntry headers_members[] = {
 	JS_METHOD_MAGIC("append", 2, headers_put, APPEND),
 	JS_METHOD_MAGIC("delete", 1, headers_look_up, DELETE),
 	JS_METHOD_MAGIC("get", 1, headers_look_up, GET),
+	JS_METHOD("getAll", 1, headers_get_all),
 	JS_METHOD("getSetCookie", 0, headers_get_set_cookie),
 	JS_METHOD_MAGIC("has", 1, headers_look_up, HAS),
 	JS_METHOD_MAGIC("set", 2, headers_put, SET),

@@ -26,6 +26,9 @@ int web_headers_fill(JSContext *ctx, struct web_header_list *list, JSValueConst 
 /** web_check() - throw for -ENOMEM, or for a header list's -E2BIG, and return -1; or 0 for 0 */
 int web_check(JSContext *ctx, int err);
 
+/** web_header_text() - a value as scripts see it: Latin-1, or in a function UTF-8 if it is that */
+JSValue web_header_text(JSContext *ctx, struct weft_str value);
+
 /** web_headers_pair() - for &web_pairs.get: the headers sorted by name, and combined */
 bool web_headers_pair(JSContext *ctx, void *data, size_t index, JSValue pair[2]);
 

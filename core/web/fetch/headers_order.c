@@ -43,9 +43,9 @@ static bool sort_entries(struct weft_ledger *ledger, struct web_headers *headers
 	return true;
 }
 
-static JSValue latin1_of(JSContext *ctx, const struct weft_buf *text)
+static JSValue text_of(JSContext *ctx, const struct weft_buf *text)
 {
-	return text->failed ? JS_ThrowOutOfMemory(ctx) : js_from_latin1(ctx, weft_buf_str(text));
+	return text->failed ? JS_ThrowOutOfMemory(ctx) : web_header_text(ctx, weft_buf_str(text));
 }
 
 bool web_headers_pair(JSContext *ctx, void *data, size_t index, JSValue pair[2])
@@ -64,13 +64,13 @@ bool web_headers_pair(JSContext *ctx, void *data, size_t index, JSValue pair[2])
 	starts = headers->order + headers->list.count + index;
 
 	web_add_lowercase(&text, items[headers->order[starts[0]]].name);
-	pair[0] = latin1_of(ctx, &text);
+	pair[0] = text_of(ctx, &text);
 	text.len = 0;
 	for (uint32_t i = starts[0]; i < starts[1]; i++) {
 		if (i > starts[0])
 			weft_buf_puts(&text, ", ");
 		weft_buf_add_str(&text, items[headers->order[i]].value);
 	}
-	pair[1] = latin1_of(ctx, &text);
+	pair[1] = text_of(ctx, &text);
 	return true;
 }

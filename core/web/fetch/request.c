@@ -4,7 +4,10 @@
 #include <errno.h>
 
 #include "web/events/abort.h"
+#include "web/fetch/guard.h"
 #include "web/fetch/words.h"
+#include "web/streams/streams.h"
+#include "web/workerd.h"
 
 enum request_mode {
 	MODE_CORS,
@@ -136,13 +139,17 @@ static int read_method(JSContext *ctx, struct web_request *request, JSValueConst
 	}
 	if (!web_is_token(method))
 		return throw_type_error(ctx, "the method is not a valid HTTP token");
-	if (weft_str_iequal(method, WEFT_STR("CONNECT")) ||
-	    weft_str_iequal(method, WEFT_STR("TRACE")) ||
-	    weft_str_iequal(method, WEFT_STR("TRACK"))) {
+	if (web_is_forbidden_method(method)) {
 		JS_ThrowTypeError(ctx, "the method %s is forbidden", method.data);
 		return -1;
 	}
-	return web_check(ctx, web_request_set_method(js_ledger(ctx), request, method));
+	if (web_check(ctx, web_request_set_method(js_ledger(ctx), request, method)))
+		return -1;
+	for (size_t i = 0; i < method.len && web_like_workerd(ctx); i++) {
+		if (method.data[i] >= 'a' && method.data[i] <= 'z')
+			request->method_block[i] -= 'a' - 'A';
+	}
+	return 0;
 }
 
 static int set_string(JSContext *ctx, JSValue *field, JSValue string)
@@ -186,8 +193,16 @@ static int read_option(JSContext *ctx, struct web_request *request, enum web_wor
 /* @body waits for the rest, as it cannot be taken back. */
 struct request_init {
 	JSValue body;
-	bool has_headers;
+	bool has_headers, has_duplex;
 };
+
+/* These mean something only to a browser, and workerd does not even read them. */
+static bool is_for_browsers(enum web_word word)
+{
+	return word == WEB_WORD_credentials || word == WEB_WORD_duplex || word == WEB_WORD_mode ||
+	       word == WEB_WORD_priority || word == WEB_WORD_referrer ||
+	       word == WEB_WORD_referrerPolicy || word == WEB_WORD_window;
+}
 
 static int read_member(JSContext *ctx, struct web_request *request, struct request_init *init,
 		       enum web_word word, JSValueConst value)
@@ -196,6 +211,9 @@ static int read_member(JSContext *ctx, struct web_request *request, struct reque
 	case WEB_WORD_body:
 		init->body = JS_DupValue(ctx, value);
 		return 0;
+	case WEB_WORD_duplex:
+		init->has_duplex = true;
+		return read_option(ctx, request, word, value);
 	case WEB_WORD_headers:
 		init->has_headers = true;
 		return web_headers_fill(ctx, &request->message.list, value);
@@ -230,8 +248,10 @@ static int read_dictionary(JSContext *ctx, struct web_request *request, struct r
 	if (!JS_IsObject(dictionary))
 		return throw_type_error(ctx, "a Request's options must be an object");
 	for (enum web_word word = 0; word <= WEB_WORD_window; word++) {
-		JS_AUTO JSValue value = JS_GetProperty(ctx, dictionary, words[word]);
+		JS_AUTO JSValue value = JS_UNDEFINED;
 
+		if (!is_for_browsers(word) || !web_like_workerd(ctx))
+			value = JS_GetProperty(ctx, dictionary, words[word]);
 		if (JS_IsUndefined(value))
 			continue;
 		if (JS_IsException(value) || read_member(ctx, request, init, word, value))
@@ -252,7 +272,7 @@ static int read_request(JSContext *ctx, struct web_request *request, struct requ
 {
 	struct web_request *from = js_unwrap(source, &web_request_class);
 
-	init->has_headers = true;
+	init->has_headers = init->has_duplex = true;
 	init->body = web_message_get_body(ctx, source, WEB_OF_REQUEST);
 	if (JS_IsException(init->body) || inherit(ctx, request, source))
 		return -1;
@@ -273,12 +293,23 @@ static int check_options(JSContext *ctx, const struct web_request *request)
 	return 0;
 }
 
+static int apply_browser_rules(JSContext *ctx, struct web_request *request,
+			       const struct request_init *init)
+{
+	enum web_guard guard =
+		request->options[WEB_MODE] == MODE_NO_CORS ? WEB_GUARD_NO_CORS : WEB_GUARD_REQUEST;
+
+	if (web_is_stream(init->body) && !init->has_duplex)
+		return throw_type_error(ctx, "a body that is a stream needs duplex: \"half\"");
+	return web_check(ctx, web_guard_apply(js_ledger(ctx), &request->message.list, guard));
+}
+
 static int take_body(JSContext *ctx, struct web_request *request, JSValueConst given,
 		     struct web_request *input)
 {
 	bool inherits = input && input->message.body.state && js_is_nullish(given);
 
-	if (!inherits && js_is_nullish(given))
+	if (js_is_nullish(given) && (!inherits || (JS_IsNull(given) && web_like_workerd(ctx))))
 		return 0;
 	if (web_is_get_or_head(request->method))
 		return throw_type_error(ctx, "a GET or HEAD request cannot have a body");
@@ -308,7 +339,7 @@ static int read_url(JSContext *ctx, struct web_request *request, JSValueConst in
 	request->method = usual_methods[0];
 	if (web_url_resolve(ctx, input, &url->text, &url->parts))
 		return -1;
-	if (url->parts.username.len || url->parts.password.len)
+	if ((url->parts.username.len || url->parts.password.len) && !web_like_workerd(ctx))
 		return throw_type_error(ctx, "a Request's URL cannot hold a user name or password; "
 					     "send an Authorization header");
 	return 0;
@@ -327,6 +358,8 @@ int web_request_init(JSContext *ctx, struct web_request *request, JSValueConst i
 		err = read_dictionary(ctx, request, &init, dictionary);
 	if (!err && from && !init.has_headers)
 		err = copy_headers(ctx, request, from);
+	if (!err && unlikely(web_fetch_as_browser))
+		err = apply_browser_rules(ctx, request, &init);
 	if (!err)
 		err = check_options(ctx, request) ?: take_body(ctx, request, init.body, from);
 	JS_FreeValue(ctx, init.body);
@@ -405,6 +438,31 @@ static JSValue request_get(JSContext *ctx, JSValueConst self, int attribute)
 	}
 }
 
+static JSValue request_set_cf(JSContext *ctx, JSValueConst self, JSValueConst value)
+{
+	if (!js_this(ctx, self, &web_request_class) ||
+	    JS_DefinePropertyValueStr(ctx, self, "cf", JS_DupValue(ctx, value),
+				      JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE) < 0)
+		return JS_EXCEPTION;
+	return JS_UNDEFINED;
+}
+
+/* Cloudflare's facts about a client. There are none here, but `request.cf.country` must not throw. */
+static JSValue request_get_cf(JSContext *ctx, JSValueConst self)
+{
+	struct web_request *request = js_this(ctx, self, &web_request_class);
+	JS_AUTO JSValue facts = JS_UNDEFINED;
+
+	if (!request)
+		return JS_EXCEPTION;
+	if (!request->from_client && !js_unwrap(request->follows, &web_request_class))
+		return JS_UNDEFINED;
+	facts = JS_NewObject(ctx);
+	if (JS_IsException(facts) || JS_IsException(request_set_cf(ctx, self, facts)))
+		return JS_EXCEPTION;
+	return js_take(&facts);
+}
+
 static void free_value(JSRuntime *rt, JSValue value)
 {
 	if (JS_VALUE_HAS_REF_COUNT(value))
@@ -456,6 +514,7 @@ static const JSCFunctionListEntry request_members[] = {
 	ATTRIBUTE("isHistoryNavigation", IS_NAVIGATION),
 	ATTRIBUTE("signal", SIGNAL),
 	ATTRIBUTE("duplex", WEB_DUPLEX),
+	JS_CGETSET_DEF("cf", request_get_cf, request_set_cf),
 	JS_METHOD("clone", 0, request_clone),
 };
 

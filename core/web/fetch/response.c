@@ -3,6 +3,7 @@
 
 #include <weft/http_server.h>
 
+#include "web/fetch/guard.h"
 #include "web/fetch/words.h"
 #include "web/url/url.h"
 
@@ -121,6 +122,14 @@ static int read_init(JSContext *ctx, struct web_response *response, JSValueConst
 					       web_message_list(&from->message)));
 }
 
+static int guard_headers(JSContext *ctx, struct web_response *response)
+{
+	if (likely(!web_fetch_as_browser))
+		return 0;
+	return web_check(
+		ctx, web_guard_apply(js_ledger(ctx), &response->message.list, WEB_GUARD_RESPONSE));
+}
+
 /* As on workerd, an empty body passes for none. */
 static int check_null_body(JSContext *ctx, struct web_response *response)
 {
@@ -146,6 +155,7 @@ static JSValue response_construct(JSContext *ctx, JSValueConst target, int argc,
 	JS_AUTO JSValue object = js_new(ctx, &web_response_class, target, &response);
 
 	if (JS_IsException(object) || read_init(ctx, response, js_arg(argc, argv, 1)) ||
+	    guard_headers(ctx, response) ||
 	    web_message_extract(ctx, &response->message, js_arg(argc, argv, 0)) ||
 	    check_null_body(ctx, response))
 		return JS_EXCEPTION;
@@ -166,7 +176,8 @@ static JSValue response_json(JSContext *ctx, JSValueConst self, int argc, JSValu
 	if (JS_IsUndefined(text))
 		return JS_ThrowTypeError(ctx, "Response.json: the value has no form in JSON");
 	response->message.body = (struct web_body){ .state = WEB_BODY_STRING, .value = text };
-	if (read_init(ctx, response, js_arg(argc, argv, 1)) || check_null_body(ctx, response) ||
+	if (read_init(ctx, response, js_arg(argc, argv, 1)) || guard_headers(ctx, response) ||
+	    check_null_body(ctx, response) ||
 	    web_message_default_type(ctx, &response->message, &json_type))
 		return JS_EXCEPTION;
 	return js_take(&object);

@@ -41,6 +41,15 @@ export class ReadableStreamBYOBReader {
     }
   }
 
+  /**
+   * workerd's older spelling of read(view, { min }).
+   * @param {unknown} min
+   * @param {unknown} view
+   */
+  readAtLeast(min, view) {
+    return this.read(view, { min });
+  }
+
   releaseLock() {
     this.#reader.release();
   }

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "web/streams/internal.h"
+#include "web/workerd.h"
 
 /* A chunk of output is given as soon as it is this long. */
 #define CHUNK (48 * KIB)
@@ -62,10 +63,16 @@ static JSValue create(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
 static JSValue feed(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	struct codec *codec = js_unwrap(argv[0], &web_codec_class);
+	JS_AUTO_STR struct weft_str text = { 0 };
 	struct weft_str chunk;
 
-	if (js_to_bytes(ctx, argv[1], &chunk))
+	if (JS_IsString(argv[1]) && web_like_workerd(ctx)) {
+		chunk = text = js_to_usv_string(ctx, argv[1]);
+		if (!text.data)
+			return JS_EXCEPTION;
+	} else if (js_to_bytes(ctx, argv[1], &chunk)) {
 		return JS_EXCEPTION;
+	}
 	weft_buf_add_str(&codec->input, chunk);
 	codec->busy = true;
 	return codec->input.failed ? JS_ThrowOutOfMemory(ctx) : JS_UNDEFINED;

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "web/streams/internal.h"
+#include "web/workerd.h"
 
 /* How many chunks a pump takes before it lets the loop turn, however small they are. */
 #define BATCH 256
@@ -169,16 +170,30 @@ static JSValue pump_write(JSContext *ctx, struct pump *pump, struct weft_str chu
 	return JS_NewBool(ctx, !pump->paused);
 }
 
+/* workerd takes any buffer or view as a chunk, and text too if the body is being sent. */
+static JSValue to_chunk(JSContext *ctx, const struct sink *sink, JSValueConst given)
+{
+	JS_AUTO_STR struct weft_str text = { 0 };
+
+	if (JS_GetTypedArrayType(given) == JS_TYPED_ARRAY_UINT8 ||
+	    (web_like_workerd(ctx) && js_is_buffer_source(given)))
+		return JS_DupValue(ctx, given);
+	if (!web_like_workerd(ctx) || !JS_IsString(given) || sink->gathers)
+		return JS_ThrowTypeError(ctx, "a body's stream must give Uint8Array chunks; "
+					      "encode text with TextEncoder");
+	text = js_to_usv_string(ctx, given);
+	return text.data ? JS_NewUint8ArrayCopy(ctx, (const uint8_t *)text.data, text.len) :
+			   JS_EXCEPTION;
+}
+
 JSValue web_sink_write(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	struct sink *sink = js_unwrap(argv[0], &web_sink_class);
+	JS_AUTO JSValue view = to_chunk(ctx, sink, argv[1]);
 	struct weft_str chunk;
 	uint8_t *room;
 
-	if (JS_GetTypedArrayType(argv[1]) != JS_TYPED_ARRAY_UINT8)
-		return JS_ThrowTypeError(ctx, "a body's stream must give Uint8Array chunks; "
-					      "encode text with TextEncoder");
-	if (js_to_bytes(ctx, argv[1], &chunk))
+	if (JS_IsException(view) || js_to_bytes(ctx, view, &chunk))
 		return JS_EXCEPTION;
 	if (sink->pump)
 		return pump_write(ctx, sink->pump, chunk);

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "web/url/internal.h"
+#include "web/workerd.h"
 
 /* Changes to searchParams are serialised when the URL is next read, so many cost as one. */
 static struct web_url *current(JSContext *ctx, JSValueConst self)
@@ -34,8 +35,11 @@ int web_url_resolve(JSContext *ctx, JSValueConst input, struct weft_buf *out,
 
 	if (!text.data)
 		return -1;
-	/* The base makes no difference to these, and parsing it costs as much again. */
-	if (!strncmp(text.data, "http://", strlen("http://")) ||
+	/*
+	 * A function's base is its file, which is no business of a client's. The base makes no
+	 * difference to the others here, and parsing it costs as much again.
+	 */
+	if (web_like_workerd(ctx) || !strncmp(text.data, "http://", strlen("http://")) ||
 	    !strncmp(text.data, "https://", strlen("https://")))
 		base_url = NULL;
 	base = weft_str_of(base_url ?: "");
