@@ -2,6 +2,7 @@
 //
 // Runs those .any.js tests of a web-platform-tests checkout that are in AREAS and whose path holds
 // one of the words, if there are any. It fails unless just those in known-failures.txt fail.
+// Those of fetch/api run twice: with --browser-fetch, and without.
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -9,8 +10,15 @@ import os from "node:os";
 import path from "node:path";
 import { run } from "../support/weft.mjs";
 
-const AREAS = ["streams", "url", "encoding", "WebCryptoAPI", "fetch/api/headers", "fetch/api/request", "fetch/api/response", "fetch/api/body"];
+const FETCH_AREAS = ["headers", "request", "response", "body"].map((each) => `fetch/api/${each}`);
+const AREAS = [
+  "streams", "url", "encoding", "WebCryptoAPI", ...FETCH_AREAS, "fetch/data-urls", "compression", "urlpattern", "FileAPI/blob", "FileAPI/file",
+  "xhr/formdata", "dom/abort", "dom/events", "console", "hr-time", "user-timing", "webidl/ecmascript-binding/es-exceptions",
+  ...["atob", "microtask-queuing", "structured-clone", "timers"].map((each) => `html/webappapis/${each}`),
+];
+const BROWSER = "--browser-fetch";
 const IN_PRELUDE = /\/common\/(subset-tests(-by-key)?|sab|gc)\.js$/;
+const ALIASES = { "/resources/WebIDLParser.js": "/resources/webidl2/lib/webidl2.js" };
 const LIMIT_MS = 600000;
 
 const [checkout, ...words] = process.argv.slice(2);
@@ -24,8 +32,8 @@ const own = (name) => fs.readFileSync(new URL(name, import.meta.url), "utf8");
 const linesOf = (name) => own(name).split(/\r?\n/).filter((line) => /^[^#]/.test(line));
 const skipped = linesOf("skipped.txt").map((line) => new RegExp(line));
 const known = linesOf("known-failures.txt").map((line) => {
-  const [file, pattern] = line.split(/ (.*)/);
-  return { line, file, pattern: new RegExp(pattern), used: false };
+  const [, unguarded, file, pattern] = /^(unguarded )?(\S+) (.*)/.exec(line);
+  return { line, unguarded, file, pattern: new RegExp(pattern), used: false };
 });
 
 function* walk(folder) {
@@ -37,7 +45,7 @@ function* walk(folder) {
 }
 
 // Tests fetch their data. A URL's path has no "..", so this stays inside the checkout.
-const fileOf = (url) => path.join(root, url.pathname);
+const fileOf = (url) => path.join(root, ALIASES[url.pathname] ?? url.pathname);
 const server = http.createServer((request, response) => {
   fs.readFile(fileOf(new URL(request.url, "http://wpt")), (error, bytes) => response.writeHead(error ? 404 : 200).end(bytes));
 });
@@ -57,24 +65,24 @@ function scriptFor(name) {
 }
 
 /** Resolves with { passed, title, message } for each subtest, and a failure if the file did not finish. */
-async function resultsOf(name) {
-  const file = path.join(scratch, name.replaceAll("/", "-"));
+async function resultsOf(name, flags) {
+  const file = path.join(scratch, name.replaceAll("/", "-") + flags);
   try {
     fs.writeFileSync(file, scriptFor(name));
   } catch (error) {
     return [{ passed: false, title: "(the file)", message: error.message }];
   }
-  const { code, signal, stdout, stderr } = await run(["run", "--script", file], { timeout: LIMIT_MS });
+  const { code, signal, stdout, stderr } = await run(["run", ...flags, "--script", file], { timeout: LIMIT_MS });
   const results = stdout.split("\n").filter((line) => line.startsWith("RESULT ")).map((line) => {
-    const [passed, ...rest] = JSON.parse(line.slice("RESULT ".length)).split("\0");
-    return { passed: passed === "true", message: rest.pop(), title: rest.join("\0") };
+    const [passed, title, message] = JSON.parse(line.slice("RESULT ".length));
+    return { passed: passed === "true", title, message };
   });
   if (code === 0 && /^COMPLETE$/m.test(stdout)) return results;
   return [...results, { passed: false, title: "(the file)", message: `it did not finish (${signal ?? code}): ${stderr}` }];
 }
 
-const scores = Object.fromEntries(AREAS.map((area) => [area, { passed: 0, failed: 0, skipped: 0 }]));
-const wanted = AREAS.flatMap((area) => [...walk(area)].map((name) => ({ name, score: scores[area] })))
+const scores = AREAS.flatMap((area) => (FETCH_AREAS.includes(area) ? [[BROWSER], []] : [[]]).map((flags) => ({ area, flags, passed: 0, failed: 0, skipped: 0 })));
+const wanted = scores.flatMap((score) => [...walk(score.area)].map((name) => ({ name, score })))
   .filter(({ name }) => !words.length || words.some((word) => name.includes(word)));
 const queue = wanted.values();
 let unexpected = 0;
@@ -85,13 +93,13 @@ async function work() {
       score.skipped++;
       continue;
     }
-    const excuses = known.filter(({ file }) => file === name);
-    for (const { passed, title, message } of await resultsOf(name)) {
+    const excuses = known.filter(({ file, unguarded }) => file === name && !(unguarded && score.flags.length));
+    for (const { passed, title, message } of await resultsOf(name, score.flags)) {
       const excuse = excuses.find(({ pattern }) => pattern.test(title));
       score[passed ? "passed" : "failed"]++;
       if (passed) continue;
       if (excuse) excuse.used = true;
-      else console.log(`FAIL ${name}: ${JSON.stringify(title)}: ${message}`);
+      else console.log(`FAIL ${[name, ...score.flags].join(" ")}: ${JSON.stringify(title)}: ${message}`);
       unexpected += !excuse;
     }
     for (const { line } of excuses.filter(({ used }) => !used)) {
@@ -103,9 +111,9 @@ async function work() {
 
 await Promise.all(Array.from({ length: os.availableParallelism() }, work));
 server.close();
-const ran = Object.entries(scores).filter(([, { passed, failed }]) => passed + failed);
-for (const [area, { passed, failed, skipped: files }] of ran) {
-  console.log(`${area}: ${passed} of ${passed + failed} (${((100 * passed) / (passed + failed)).toFixed(1)}%), ${files} files skipped`);
+const ran = scores.filter(({ passed, failed }) => passed + failed);
+for (const { area, flags, passed, failed, skipped: files } of ran) {
+  console.log(`${[area, ...flags].join(" ")}: ${passed} of ${passed + failed} (${(Math.floor((1000 * passed) / (passed + failed)) / 10).toFixed(1)}%), ${files} files skipped`);
 }
 console.log(ran.length ? `${unexpected} unexpected` : "no test was run");
 process.exitCode = unexpected || !ran.length ? 1 : 0;
