@@ -7,16 +7,36 @@ import { parseArgs } from "node:util";
 
 /**
  * Times are nanoseconds for one operation on one thread. `low` and `high` are the quartiles.
- * @typedef {{ name: string, subject: string, threads: number, shared: boolean, samples: number[] }} Series
+ * @typedef {{ name: string, subject: string, threads: number }} Case
+ * @typedef {Case & { shared: boolean, samples: number[] }} Series
  * @typedef {Series & { median: number, low: number, high: number }} Result
  */
 
 const FOLDER = path.join(process.env.WEFT_BUILD ?? "build", "bench/micro");
-const USAGE = `usage: make microbench M="[WORD...] [--rounds=N] [--save=FILE]"
+const USAGE = `usage: make microbench M="[WORD...] [--rounds=N] [--shrink=N] [--save=FILE]"
        make microbench M="--compare OLD.json NEW.json"
 
 A WORD picks the cases with it in their name: job, scope, timer, mailbox, task, stack, agent.
+--shrink does N times less in each sample: on a busy machine, some then run undisturbed.
 `;
+
+const [JOB, TIMER, SCOPE] = ["job: enqueue and run", "timer: arm and cancel, 1M pending", "scope: enter and leave, "];
+
+/**
+ * Each is the first case's time over the second's; with two threads, that is for the same work.
+ * @type {[title: string, aim: string, ...cases: Case[]][]}
+ */
+const RATIOS = [
+  ["job: weft's time over a bare ring's", "1.5 or less", weft(JOB), { ...weft(JOB), subject: "bare ring" }],
+  ["timer: libuv's time over weft's", "5 or more", { ...weft(TIMER), subject: "libuv" }, weft(TIMER)],
+  ["scope: 1M hidden jobs over 1", "1", weft(`${SCOPE}1M hidden jobs`), weft(`${SCOPE}1 hidden job`)],
+  ["job: 2 threads' rate over 1 thread's", "1.9 or more", weft(JOB), { ...weft(JOB), threads: 2 }],
+];
+
+/** @param {string} name @returns {Case} */
+function weft(name) {
+  return { name, subject: "weft", threads: 1 };
+}
 
 /** @param {Series} series @returns {Result} */
 function summarise(series) {
@@ -26,7 +46,7 @@ function summarise(series) {
   return { ...series, median: at(0.5), low: at(0.25), high: at(0.75) };
 }
 
-/** @param {Result[]} results @param {Series} like */
+/** @param {Result[]} results @param {Case} like */
 const find = (results, { name, subject, threads }) =>
   results.find((result) => result.name === name && result.subject === subject && result.threads === threads);
 
@@ -49,13 +69,26 @@ function printRun(results) {
     ["case", "", "1 thread", "times weft's", "2 threads", "speed-up"],
     ...results.filter(({ threads }) => threads === 1).map((one) => {
       const two = find(results, { ...one, threads: 2 });
-      const weft = find(results, { ...one, subject: "weft" }) ?? one;
+      const own = find(results, weft(one.name)) ?? one;
       return [
-        weft === one ? one.name : "", one.subject, figure(one), weft === one ? "" : (one.median / weft.median).toFixed(2),
+        own === one ? one.name : "", one.subject, figure(one), own === one ? "" : (one.median / own.median).toFixed(2),
         figure(two), two && !one.shared ? ((2 * one.median) / two.median).toFixed(2) : "",
       ];
     }),
   ]);
+}
+
+/** Other work only ever slows a sample, so on a busy machine the fastest say more. @param {Result[]} results */
+function printRatios(results) {
+  const rows = RATIOS.flatMap(([title, aim, ...cases]) => {
+    const [first, second] = cases.map((one) => find(results, one));
+    if (!first || !second) return [];
+    const ratios = [first.median / second.median, Math.min(...first.samples) / Math.min(...second.samples)];
+    return [[title, aim, ...ratios.map((ratio) => (ratio * second.threads).toFixed(2))]];
+  });
+  if (!rows.length) return;
+  console.log();
+  printTable([["ratio", "aim", "of medians", "of fastest samples"], ...rows]);
 }
 
 /** @param {string} file @returns {Result[]} */
@@ -90,6 +123,7 @@ function measure(args, file) {
   const results = run.stdout.trim().split("\n").map((line) => summarise(JSON.parse(line)));
   const machine = `${os.cpus()[0].model}, ${os.cpus().length} CPUs, Linux ${os.release()}`;
   printRun(results);
+  printRatios(results);
   fs.writeFileSync(file, `${JSON.stringify({ machine, results }, null, 2)}\n`);
   console.log(`\nMedians, ± half the interquartile range. ${machine}. Saved in ${path.relative("", file)}.`);
 }
@@ -97,11 +131,19 @@ function measure(args, file) {
 try {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { rounds: { type: "string" }, save: { type: "string" }, compare: { type: "boolean" }, help: { type: "boolean" } },
+    options: {
+      rounds: { type: "string" },
+      shrink: { type: "string" },
+      save: { type: "string" },
+      compare: { type: "boolean" },
+      help: { type: "boolean" },
+    },
   });
+  const passed = Object.entries({ rounds: values.rounds, shrink: values.shrink })
+    .flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
   if (values.help) console.log(USAGE);
   else if (values.compare) compare(positionals);
-  else measure([...positionals, ...(values.rounds ? ["--rounds", values.rounds] : [])], values.save ?? path.join(FOLDER, "last.json"));
+  else measure([...positionals, ...passed], values.save ?? path.join(FOLDER, "last.json"));
 } catch (error) {
   console.error(`microbench: ${/** @type {Error} */ (error).message}`);
   process.exitCode = 1;

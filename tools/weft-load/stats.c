@@ -148,10 +148,11 @@ const char *result_warning(const struct result *result)
 	if (!stats->dropped && late * 100 <= stats->lat.count * TOLERATED_LATE_PERCENT)
 		return NULL;
 	if (late)
-		went_late = keep_printf("%" PRIu64 " requests went out late, by up to %s; ", late,
+		went_late = keep_printf("%" PRIu64 " request%s went out late, by up to %s; ", late,
+					late == 1 ? "" : "s",
 					human_time((double)stats->worst_lag).text);
 	if (stats->dropped)
-		dropped = keep_printf("%" PRIu64 " requests were never sent; ", stats->dropped);
+		dropped = keep_printf("%" PRIu64 " never went out; ", stats->dropped);
 	return keep_printf("could not keep the rate of %" PRIu64 "/s: %s%s%s", stats->rate,
 			   went_late, dropped, why_late(result));
 }
