@@ -106,6 +106,9 @@ void *weft_handle_create(struct weft_io *io, size_t size, const struct weft_hand
 /** weft_handle_close() - the block stays valid until the next poll; the descriptor is left open */
 void weft_handle_close(struct weft_handle *handle);
 
+/** weft_tcp_configure() - set the options of every connection; 0, or -1 with errno set */
+int weft_tcp_configure(int fd);
+
 static inline void weft_handle_change(struct weft_handle *handle)
 {
 	if (weft_list_empty(&handle->changed))

@@ -1,7 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <netinet/tcp.h>
 #include <unistd.h>
 #include <weft/socket.h>
 
@@ -25,9 +24,8 @@ int weft_listen_fd(union weft_addr *addr)
 
 	if (fd < 0)
 		return -errno;
-	/* Accepted sockets inherit TCP_NODELAY. The kernel cuts the backlog to its own limit. */
-	if (!setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) &&
-	    !setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) &&
+	/* Accepted sockets inherit its options. The kernel cuts the backlog to its own limit. */
+	if (!setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) && !weft_tcp_configure(fd) &&
 	    !bind(fd, &addr->any, len) && !listen(fd, INT_MAX) &&
 	    !getsockname(fd, &addr->any, &len))
 		return fd;

@@ -9,6 +9,8 @@
 /* The largest output buffer that a socket keeps while it has nothing to send. */
 #define KEEP_OUTPUT (2 * KIB)
 #define MAX_SEND (16 * MIB)
+#define PROBE_AFTER_SECONDS 60
+#define PROBE_EVERY_SECONDS 10
 
 /**
  * struct weft_socket
@@ -223,16 +225,29 @@ struct weft_socket *weft_socket_adopt(struct weft_io *io, int fd, const struct w
 	return socket;
 }
 
+static int set_option(int fd, int level, int name, int value)
+{
+	return setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+/* Without probes, a peer that vanishes while nothing is being sent is never missed. */
+int weft_tcp_configure(int fd)
+{
+	return set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1)			       ?:
+		       set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_AFTER_SECONDS)  ?:
+		       set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_EVERY_SECONDS) ?:
+		       set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+}
+
 struct weft_socket *weft_socket_connect(struct weft_io *io, const union weft_addr *addr,
 					const struct weft_socket_ops *ops, void *user)
 {
 	int fd = socket(addr->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	struct weft_socket *socket;
-	int on = 1;
 
 	if (fd < 0)
 		return NULL;
-	if (setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) ||
+	if (weft_tcp_configure(fd) ||
 	    (connect(fd, &addr->any, sizeof(*addr)) && errno != EINPROGRESS)) {
 		int error = errno;
 

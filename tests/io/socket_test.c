@@ -1,3 +1,4 @@
+#include <netinet/tcp.h>
 #include <sys/resource.h>
 
 #include "io/backends.h"
@@ -364,6 +365,33 @@ static void burst_beyond_buffers_and_queues_loses_nothing(void **state)
 	}
 }
 
+static int option_of(const struct end *end, int level, int name)
+{
+	int value = -1;
+
+	getsockopt(weft_socket_fd(end->socket), level, name, &value, &(socklen_t){ sizeof(value) });
+	return value;
+}
+
+static void both_ends_probe_a_silent_peer(void **state)
+{
+	struct end ends[2] = {};
+	union weft_addr addr;
+	int fd = listen_on_loopback(&addr);
+	struct weft_listener *listener = weft_listener_open(io, fd, adopt_accepted, &ends[1]);
+
+	ends[0].socket = weft_socket_connect(io, &addr, &ops, &ends[0]);
+	poll_until(ends[1].socket);
+	for (int i = 0; i < 2; i++) {
+		assert_int_equal(option_of(&ends[i], SOL_SOCKET, SO_KEEPALIVE), 1);
+		assert_int_equal(option_of(&ends[i], IPPROTO_TCP, TCP_KEEPIDLE), 60);
+		assert_int_equal(option_of(&ends[i], IPPROTO_TCP, TCP_KEEPINTVL), 10);
+		close_end(&ends[i]);
+	}
+	weft_listener_close(listener);
+	close(fd);
+}
+
 static void count_and_close(void *user, int fd)
 {
 	++*(int *)user;
@@ -408,6 +436,7 @@ int main(void)
 		io_test(failed_append_ends_the_socket),
 		io_test(nothing_follows_a_close_from_a_callback),
 		io_test(burst_beyond_buffers_and_queues_loses_nothing),
+		io_test(both_ends_probe_a_silent_peer),
 		io_test(listener_waits_out_a_lack_of_descriptors),
 	};
 

@@ -1,4 +1,5 @@
 /* How the client finds a connection: the pool, DNS, the policy, and each address in turn. */
+#include <sys/resource.h>
 #include <weft/dns.h>
 
 #include "client_rig.h"
@@ -204,6 +205,19 @@ static void ipv6_literal_is_bracketed_in_host(void **state)
 	expect_body(outcome, "ok");
 }
 
+static void lack_of_descriptors_fails_the_call_and_not_the_next(void **state)
+{
+	struct outcome *outcome;
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
+	outcome = send_simple("GET", "/");
+	expect_failure(outcome, -EMFILE, "127.0.0.1:%d: Too many open files");
+	setrlimit(RLIMIT_NOFILE, &limit);
+	get_on(0);
+}
+
 static void unknown_host_is_named(void **state)
 {
 	use_host("nobody.test");
@@ -298,6 +312,7 @@ int main(void)
 		RIG_TEST(only_the_allowed_addresses_of_a_name_are_tried),
 		RIG_TEST(refused_address_gives_way_to_the_next),
 		RIG_TEST(ipv6_literal_is_bracketed_in_host),
+		RIG_TEST(lack_of_descriptors_fails_the_call_and_not_the_next),
 		RIG_TEST(unknown_host_is_named),
 		RIG_TEST(connect_timeout_covers_dns_and_the_handshake),
 		RIG_TEST(lookups_are_shared_and_cached_for_their_ttl),
