@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "js/internal.h"
-#include "js/jobs.h"
 #include "js/shared.h"
 
 /* Stack that script may not use: for our own frames, libraries', and a signal's. */
@@ -106,9 +105,19 @@ static int on_interrupt(JSContext *ctx, void *opaque)
 	return 1;
 }
 
-void js_heap_use_stack(struct js_heap *heap)
+static char *script_stack_limit(const struct js_heap *heap)
 {
-	JS_SetStackLimit(heap->rt, (char *)heap->agent->stack_limit + NATIVE_STACK);
+	return (char *)heap->agent->stack_limit + NATIVE_STACK;
+}
+
+static void use_stack(struct js_heap *heap)
+{
+	JS_SetStackLimit(heap->rt, script_stack_limit(heap));
+}
+
+size_t js_heap_stack_left(const struct js_heap *heap)
+{
+	return max((char *)__builtin_frame_address(0) - script_stack_limit(heap), 0);
 }
 
 int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledger *ledger,
@@ -131,7 +140,7 @@ int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledge
 	JS_SetRuntimeOpaque(heap->rt, heap);
 	JS_SetInterruptHandler(heap->rt, on_interrupt, heap);
 	JS_SetCanBlock(heap->rt, agent->agent.can_block);
-	js_heap_use_stack(heap);
+	use_stack(heap);
 	js_jobs_setup(heap);
 	js_rejections_setup(heap);
 	js_modules_setup(heap);
@@ -174,7 +183,7 @@ static void engine_use_stack(struct weft_engine *engine, void *limit)
 
 	agent->stack_limit = limit;
 	if (agent->heap.rt)
-		js_heap_use_stack(&agent->heap);
+		use_stack(&agent->heap);
 }
 
 static void engine_save(struct weft_engine *engine, struct weft_engine_state *state)

@@ -8,7 +8,7 @@
 extern const struct weft_engine_ops js_engine_ops;
 int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledger *ledger,
 		 struct weft_cluster cluster);
-void js_heap_use_stack(struct js_heap *heap);
+size_t js_heap_stack_left(const struct js_heap *heap);
 void js_heap_check_leaks(struct js_heap *heap);
 void js_heap_watch_growth(struct js_heap *heap);
 
@@ -21,6 +21,9 @@ extern unsigned int js_slot_count;
 
 /* global.c */
 int js_globals_define(JSContext *ctx);
+
+/* jobs.c */
+void js_jobs_setup(struct js_heap *heap);
 
 /* module.c */
 void js_modules_setup(struct js_heap *heap);

@@ -1,6 +1,5 @@
-#include "js/jobs.h"
-
-#include "js/bind.h"
+/* The engine's jobs, in the scopes' rings. */
+#include "js/internal.h"
 
 /* The engine reads the running code's owner straight from the top scope. */
 _Static_assert(offsetof(struct weft_scope, id) == offsetof(JSJobOwner, scope), "owner");
@@ -123,17 +122,12 @@ void js_jobs_setup(struct js_heap *heap)
 	JS_SetJobHooks(heap->rt, &hooks, (const JSJobOwner *const *)&weft_scope_top);
 }
 
-int js_microtask_enqueue(JSContext *ctx, JSValueConst function)
-{
-	JS_EnqueueCall(ctx, function);
-	return 0;
-}
-
 static JSValue queue_microtask(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	if (!JS_IsFunction(ctx, argv[0]))
 		return JS_ThrowTypeError(ctx, "queueMicrotask: the callback is not a function");
-	return js_microtask_enqueue(ctx, argv[0]) ? JS_EXCEPTION : JS_UNDEFINED;
+	JS_EnqueueCall(ctx, argv[0]);
+	return JS_UNDEFINED;
 }
 
 JS_GLOBAL("queueMicrotask", JS_IN_ALL, .function = queue_microtask, .length = 1);

@@ -66,6 +66,16 @@ static char *builtin_name(JSContext *ctx, const char *path)
 	return js_strdup(ctx, name);
 }
 
+/* A nested run has no module that its agent lacks. */
+static bool is_exposed(JSContext *ctx, const struct js_module *module)
+{
+	struct js_realm *realm = js_realm(ctx);
+
+	return module->exposure & realm->exposure &&
+	       (realm->exposure != JS_IN_CHILD ||
+		module->exposure & realm->heap->agent->realm->exposure);
+}
+
 static char *resolve_ours(JSContext *ctx, const char *base, const char *specifier)
 {
 	const struct js_module *module = find_registered(specifier);
@@ -73,7 +83,7 @@ static char *resolve_ours(JSContext *ctx, const char *base, const char *specifie
 
 	if (!module || (!trusted && !module->exposure))
 		return refuse(ctx, base, specifier, "there is no such module");
-	if (!trusted && !(module->exposure & js_realm(ctx)->exposure))
+	if (!trusted && !is_exposed(ctx, module))
 		return refuse(ctx, base, specifier, "it is not available in this kind of realm");
 	return module->builtin ? builtin_name(ctx, module->builtin) : js_strdup(ctx, specifier);
 }
@@ -89,20 +99,33 @@ static char *resolve_between_builtins(JSContext *ctx, const char *base, const ch
 	return builtin_name(ctx, path.data + 1);
 }
 
+static bool is_file(const char *name)
+{
+	return name[0] == '/' || js_name_is_url(name);
+}
+
 static char *resolve_file(JSContext *ctx, const char *base, const char *specifier)
 {
-	WEFT_AUTO_BUF struct weft_buf path = { .ledger = js_ledger(ctx) };
-
+	WEFT_AUTO_BUF struct weft_buf name = { .ledger = js_ledger(ctx) };
+	struct js_realm *realm = js_realm(ctx);
+	/* A function's files were compiled beforehand, under their paths. */
+	bool by_path = realm->heap->agent->agent.kind == WEFT_AGENT_SERVICE_WORKER;
 	/* Code that is not from a file, such as eval's, imports as its realm's first module would. */
-	if (js_path_resolve(base[0] == '/' ? base : js_realm(ctx)->settings.base_url, specifier,
-			    &path))
+	const char *from = is_file(base) ? base : realm->settings.base_url;
+
+	if ((by_path ? js_path_resolve : js_name_resolve)(from, specifier, &name))
 		return refuse(ctx, base, specifier, "only local files can be imported");
-	return js_strdup(ctx, path.data);
+	return js_strdup(ctx, name.data);
 }
 
 static bool is_relative(const char *specifier)
 {
 	return starts_with(specifier, "./") || starts_with(specifier, "../");
+}
+
+static bool is_bare(const char *specifier)
+{
+	return !is_relative(specifier) && specifier[0] != '/' && !strchr(specifier, ':');
 }
 
 const char *js_specifier_fault(const char *specifier)
@@ -111,7 +134,7 @@ const char *js_specifier_fault(const char *specifier)
 		return "weft has no Node.js modules";
 	if (starts_with(specifier, "cloudflare:"))
 		return "weft has no Cloudflare modules";
-	if (!is_relative(specifier) && specifier[0] != '/' && !strchr(specifier, ':'))
+	if (is_bare(specifier))
 		return "weft does not look up packages; bundle them, or use a path such as ./name.js";
 	return NULL;
 }
@@ -178,6 +201,30 @@ static JSModuleDef *load_ours(JSContext *ctx, const char *name)
 	return def;
 }
 
+/* import.meta.resolve(); @data is its module's URL. */
+static JSValue resolve_to_url(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
+			      int magic, JSValueConst *data)
+{
+	JS_AUTO_STR struct weft_str specifier = js_to_usv_string(ctx, argv[0]);
+	JS_AUTO_STR struct weft_str base = js_to_usv_string(ctx, data[0]);
+	WEFT_AUTO_BUF struct weft_buf url = { .ledger = js_ledger(ctx) };
+
+	if (!specifier.data || !base.data)
+		return JS_EXCEPTION;
+	if (is_bare(specifier.data) || js_url_resolve(base.data, specifier.data, &url))
+		return JS_ThrowTypeError(ctx,
+					 "import.meta.resolve: '%.100s' is not a URL or a path",
+					 specifier.data);
+	return js_from_buf(ctx, &url);
+}
+
+/* Takes @value. */
+static bool define(JSContext *ctx, JSValueConst object, const char *name, JSValue value)
+{
+	return !JS_IsException(value) &&
+	       JS_DefinePropertyValueStr(ctx, object, name, value, JS_PROP_C_W_E) >= 0;
+}
+
 static JSModuleDef *load_file(JSContext *ctx, const char *path)
 {
 	struct js_realm *realm = js_realm(ctx);
@@ -185,14 +232,15 @@ static JSModuleDef *load_file(JSContext *ctx, const char *path)
 								 js_module_load_file(ctx, path));
 	WEFT_AUTO_BUF struct weft_buf url = { .ledger = js_ledger(ctx) };
 	JS_AUTO JSValue meta = def ? JS_GetImportMeta(ctx, def) : JS_EXCEPTION;
-	JSValue href;
+	JS_AUTO JSValue href = JS_UNDEFINED;
 
 	if (JS_IsException(meta))
 		return NULL;
 	js_path_to_url(path, &url);
 	href = js_from_buf(ctx, &url);
-	if (JS_IsException(href) ||
-	    JS_DefinePropertyValueStr(ctx, meta, "url", href, JS_PROP_C_W_E) < 0)
+	if (!define(ctx, meta, "url", JS_DupValue(ctx, href)) ||
+	    !define(ctx, meta, "resolve",
+		    JS_NewCFunctionData2(ctx, resolve_to_url, "resolve", 1, 0, 1, &href)))
 		return NULL;
 	return def;
 }
@@ -205,7 +253,7 @@ static JSModuleDef *load(JSContext *ctx, const char *name, void *opaque, JSValue
 
 	if (!JS_IsUndefined(known))
 		return JS_IsException(known) ? NULL : js_value_to_pointer(known);
-	def = name[0] == '/' ? load_file(ctx, name) : load_ours(ctx, name);
+	def = is_file(name) ? load_file(ctx, name) : load_ours(ctx, name);
 	return def && !remember(ctx, &loaded_modules, name, js_value_from_pointer(def)) ? def :
 											  NULL;
 }
@@ -294,10 +342,14 @@ struct dynamic_import {
 static void run_import(struct js_op *op)
 {
 	struct weft_script script;
+	JSValue promise;
 
 	js_enter(op->ctx, &script, NULL);
-	js_promise_settle(op->ctx, &op->promise,
-			  js_module_import(op->ctx, ((struct dynamic_import *)op)->name));
+	promise = js_module_import(op->ctx, ((struct dynamic_import *)op)->name);
+	/* As in a browser, the module's own microtasks come before the importer's. */
+	if (!JS_IsException(promise))
+		weft_checkpoint();
+	js_promise_settle(op->ctx, &op->promise, promise);
 	js_op_end(op);
 	weft_script_clean_up(&script);
 }

@@ -1,9 +1,12 @@
 /*
  * ES modules: users' files, native modules, and our own JavaScript.
  *
- * A file's module name is its absolute path. A file listed in a Kbuild's js-y is built in as
- * bytecode, under its path below core/. Built-in modules import each other by relative paths, and
- * native ones by name; they run on first use, in each realm, and cannot await at their top level.
+ * A file's module name is its absolute path, or its whole URL if that has a query or a fragment.
+ * Where a function here takes a path, it takes either.
+ *
+ * A file listed in a Kbuild's js-y is built in as bytecode, under its path below core/. Built-in
+ * modules import each other by relative paths, and native ones by name; they run on first use, in
+ * each realm, and cannot await at their top level.
  */
 #ifndef WEFT_JS_MODULE_H
 #define WEFT_JS_MODULE_H
@@ -75,6 +78,17 @@ JSValue js_module_compile(JSContext *ctx, const char *path, struct weft_str sour
  * Return: 0, -ENOMEM, or -EINVAL if it is not a local file.
  */
 int js_path_resolve(const char *base, const char *specifier, struct weft_buf *out);
+
+/** js_name_resolve() - js_path_resolve(), but to a module's name */
+int js_name_resolve(const char *base, const char *specifier, struct weft_buf *out);
+
+static inline bool js_name_is_url(const char *name)
+{
+	return !strncmp(name, "file:", strlen("file:"));
+}
+
+/** js_url_resolve() - js_path_resolve(), but to a URL, of any scheme */
+int js_url_resolve(const char *base, const char *specifier, struct weft_buf *out);
 
 /** js_path_to_url() - append the file: URL of an absolute path */
 void js_path_to_url(const char *path, struct weft_buf *out);

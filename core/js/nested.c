@@ -2,6 +2,9 @@
 #include "js/internal.h"
 #include "js/module.h"
 
+/* More than it takes to make a realm, where an overflow would pass for a lack of memory. */
+#define START_STACK ((WEFT_SANITIZE ? 128 : 32) * KIB)
+
 static struct js_agent *agent_of(const struct js_run *run)
 {
 	return js_heap_of(run->caller)->agent;
@@ -216,6 +219,9 @@ static int run_child(struct weft_engine *engine, void *arg)
 	weft_script_clean_up(&script);
 
 	weft_scope_finish();
+	/* What it made stays usable: a body that is still unread, a port, an endless wait. */
+	if (!run->sandbox && !weft_scope_current()->stopped)
+		weft_ops_hand_over();
 	/* Nothing that taking the result starts may run. */
 	weft_scope_stop(weft_scope_current());
 	if (!run->failed && run->collect(run, run->child, result))
@@ -258,6 +264,10 @@ int js_run_nested(JSContext *caller, struct js_run *run)
 	if (run->depth > JS_MAX_RUN_DEPTH) {
 		JS_ThrowRangeError(caller, "runScript: runs can be nested %d deep at the most",
 				   JS_MAX_RUN_DEPTH);
+		return -1;
+	}
+	if (js_heap_stack_left(heap) < START_STACK) {
+		JS_ThrowRangeError(caller, "Maximum call stack size exceeded");
 		return -1;
 	}
 	run->name = run->message = run->stack = run->out = run->err = empty;

@@ -48,7 +48,7 @@ struct js_run {
 /**
  * js_run_nested() - run it to its end; then js_run_free() it
  *
- * Return: 0 whether the child failed or not; -1 with a RangeError past JS_MAX_RUN_DEPTH.
+ * Return: 0 whether the child failed or not; -1 with a RangeError if it would be too deep.
  */
 int js_run_nested(JSContext *caller, struct js_run *run);
 void js_run_free(struct js_run *run);

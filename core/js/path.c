@@ -8,6 +8,10 @@
 
 void js_path_to_url(const char *path, struct weft_buf *out)
 {
+	if (path[0] != '/') {
+		weft_buf_puts(out, path);
+		return;
+	}
 	weft_buf_puts(out, "file://");
 	for (; *path; path++) {
 		if (isalnum((unsigned char)*path) || strchr("/!$&'()*+,-.:;=@[]_~", *path))
@@ -44,20 +48,55 @@ static bool is_local_file(ada_url url)
 	       weft_str_equal((struct weft_str){ scheme.data, scheme.length }, WEFT_STR("file:"));
 }
 
-int js_path_resolve(const char *base, const char *specifier, struct weft_buf *out)
+static int add_path(ada_url url, struct weft_buf *out)
+{
+	return is_local_file(url) ? add_unescaped(ada_get_pathname(url), out) : -EINVAL;
+}
+
+static int add_href(ada_url url, struct weft_buf *out)
+{
+	ada_string href = ada_get_href(url);
+
+	if (!ada_is_valid(url))
+		return -EINVAL;
+	weft_buf_add(out, href.data, href.length);
+	return weft_buf_cstr(out) ? 0 : -ENOMEM;
+}
+
+static int add_name(ada_url url, struct weft_buf *out)
+{
+	bool is_more = is_local_file(url) && (ada_has_search(url) || ada_has_hash(url));
+
+	return (is_more ? add_href : add_path)(url, out);
+}
+
+static int resolve(const char *base, const char *specifier, struct weft_buf *out,
+		   int (*add)(ada_url url, struct weft_buf *out))
 {
 	WEFT_AUTO_BUF struct weft_buf base_url = { 0 };
 	ada_url url;
 	int err;
 
-	if (base && base[0] != '/')
-		weft_buf_puts(&base_url, base);
-	else
-		js_path_to_url(base ? base : "/", &base_url);
+	js_path_to_url(base ? base : "/", &base_url);
 	if (base_url.failed)
 		return -ENOMEM;
 	url = ada_parse_with_base(specifier, strlen(specifier), base_url.data, base_url.len);
-	err = is_local_file(url) ? add_unescaped(ada_get_pathname(url), out) : -EINVAL;
+	err = add(url, out);
 	ada_free(url);
 	return err;
+}
+
+int js_path_resolve(const char *base, const char *specifier, struct weft_buf *out)
+{
+	return resolve(base, specifier, out, add_path);
+}
+
+int js_name_resolve(const char *base, const char *specifier, struct weft_buf *out)
+{
+	return resolve(base, specifier, out, add_name);
+}
+
+int js_url_resolve(const char *base, const char *specifier, struct weft_buf *out)
+{
+	return resolve(base, specifier, out, add_href);
 }

@@ -189,16 +189,38 @@ static void report_unhandled(JSContext *ctx, JSValueConst promise)
 		tell_owner(ctx, reason, true);
 }
 
-static void notify_about_rejection(struct weft_task *task)
+static void fire(struct rejection *rejection)
 {
-	struct rejection *rejection = container_of(task, struct rejection, task);
-
-	weft_list_del(&rejection->link);
 	if (rejection->handled)
 		js_platform.fire_rejection(rejection->ctx, rejection->promise, true);
 	else if (!JS_IsPromiseHandled(rejection->promise))
 		report_unhandled(rejection->ctx, rejection->promise);
-	free_rejection(task);
+}
+
+static bool go_together(const struct rejection *a, const struct rejection *b)
+{
+	return a->ctx == b->ctx && a->task.scope == b->task.scope &&
+	       a->task.activity == b->task.activity;
+}
+
+/* HTML reports all the rejections of a checkpoint in one task, so the first takes the others along. */
+static void notify_about_rejections(struct weft_task *task)
+{
+	struct rejection *first = container_of(task, struct rejection, task), *each, *next;
+	struct weft_list batch, *end = &js_heap_of(first->ctx)->rejections;
+
+	weft_list_init(&batch);
+	for (each = first; &each->link != end && go_together(each, first); each = next) {
+		next = container_of(each->link.next, struct rejection, link);
+		weft_task_cancel(&each->task);
+		weft_list_del(&each->link);
+		weft_list_add_tail(&each->link, &batch);
+	}
+	weft_list_for_each_safe(each, next, &batch, link) {
+		if (!is_stopping(each->ctx))
+			fire(each);
+		free_rejection(&each->task);
+	}
 }
 
 static void queue_notification(JSContext *ctx, JSValueConst promise, bool handled)
@@ -214,7 +236,7 @@ static void queue_notification(JSContext *ctx, JSValueConst promise, bool handle
 	rejection->ctx = JS_DupContext(who_hears(ctx, scope));
 	rejection->promise = JS_DupValue(ctx, promise);
 	rejection->handled = handled;
-	weft_task_init(&rejection->task, WEFT_SOURCE_DOM, notify_about_rejection);
+	weft_task_init(&rejection->task, WEFT_SOURCE_DOM, notify_about_rejections);
 	rejection->task.discard = free_rejection;
 	rejection->task.scope = scope;
 	rejection->task.activity = weft_scope_top->activity;

@@ -7,10 +7,20 @@
 
 #define BOM "\xef\xbb\xbf"
 
+/* Return: a descriptor, or a negative errno. */
+static int open_source(const char *name)
+{
+	WEFT_AUTO_BUF struct weft_buf path = { 0 };
+	int err = js_name_is_url(name) ? js_path_resolve(NULL, name, &path) : 0;
+	int fd = err ? -1 : open(path.data ?: name, O_RDONLY | O_CLOEXEC);
+
+	return err ?: fd < 0 ? -errno : fd;
+}
+
 static int read_source(JSContext *ctx, const char *path, struct weft_buf *source)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	int err = fd < 0 ? -errno : weft_buf_read_fd(source, fd, JS_MAX_SOURCE_SIZE);
+	int fd = open_source(path);
+	int err = fd < 0 ? fd : weft_buf_read_fd(source, fd, JS_MAX_SOURCE_SIZE);
 
 	if (fd >= 0)
 		close(fd);
@@ -33,9 +43,10 @@ static struct weft_str without_bom(struct weft_str source)
 
 static bool is_json(const char *path)
 {
-	const char *dot = strrchr(path, '.');
+	size_t len = js_name_is_url(path) ? strcspn(path, "?#") : strlen(path);
 
-	return dot && !strcasecmp(dot, ".json");
+	return len >= strlen(".json") &&
+	       !strncasecmp(path + len - strlen(".json"), ".json", strlen(".json"));
 }
 
 static JSValue compile(JSContext *ctx, const char *path, struct weft_str source)

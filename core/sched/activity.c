@@ -74,17 +74,33 @@ static void op_timer_fired(struct weft_timer *timer)
 	weft_op_hold(op, false);
 }
 
-void weft_op_begin(struct weft_op *op, struct weft_activity *activity,
-		   void (*cancel)(struct weft_op *))
+static void join_activity(struct weft_op *op, struct weft_activity *activity)
 {
 	op->task.scope = activity->scope->id;
 	op->task.activity = activity->id;
 	op->activity = activity;
+	weft_list_add_tail(&op->link, &activity->ops);
+}
+
+void weft_op_begin(struct weft_op *op, struct weft_activity *activity,
+		   void (*cancel)(struct weft_op *))
+{
+	join_activity(op, activity);
 	op->cancel = cancel;
 	op->holds = false;
 	weft_timer_init(&op->timer, op_timer_fired);
-	weft_list_add_tail(&op->link, &activity->ops);
 	weft_op_hold(op, true);
+}
+
+void weft_ops_hand_over(void)
+{
+	struct weft_scope *scope = weft_scope_top;
+	struct weft_op *op, *next;
+
+	weft_list_for_each_safe(op, next, &scope->own.ops, link) {
+		weft_list_del(&op->link);
+		join_activity(op, weft_activity_current(scope->outer));
+	}
 }
 
 void weft_op_end(struct weft_op *op)

@@ -180,6 +180,7 @@ int weft_spin(struct weft_gate *gate)
 
 	weft_task_init(&spinner.resume, agent->report.source, resume_spinner);
 	spinner.resume.activity = root->task_activity;
+	spinner.resume.document = script ? script->realm->document : NULL;
 	weft_list_add_tail(&spinner.link, &agent->spinners);
 	if (engine_has(engine, save))
 		engine->ops->save(engine, &state);

@@ -6,7 +6,7 @@
 
 #define SHARD_BITS 8
 
-/* Its own thread frees it: on a cancel if it is still listed, or else when @message arrives. */
+/* Its own thread frees it: on a cancel if it is still listed, or else when it is woken. */
 struct weft_waiter {
 	struct weft_list link; /* under its shard's lock */
 	const void *address;
@@ -101,8 +101,10 @@ size_t weft_waiter_notify(const void *address, size_t count)
 {
 	struct shard *shard = lock_shard(address);
 	struct weft_waiter *waiter, *next;
+	struct weft_list ours;
 	size_t woken = 0;
 
+	weft_list_init(&ours);
 	weft_list_for_each_safe(waiter, next, &shard->waiters, link) {
 		if (woken == count)
 			break;
@@ -110,9 +112,15 @@ size_t weft_waiter_notify(const void *address, size_t count)
 			continue;
 		weft_list_del(&waiter->link);
 		weft_liveness_get(waiter->liveness);
-		weft_thread_post(waiter->thread, &waiter->message);
+		if (waiter->thread == weft_thread_self)
+			weft_list_add_tail(&waiter->link, &ours);
+		else
+			weft_thread_post(waiter->thread, &waiter->message);
 		woken++;
 	}
 	pthread_mutex_unlock(&shard->lock);
+	/* Not by mail: a nested run that wakes its own waiter would end before that came. */
+	weft_list_for_each_safe(waiter, next, &ours, link)
+		deliver_wake(&waiter->message);
 	return woken;
 }

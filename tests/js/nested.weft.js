@@ -70,6 +70,28 @@ for (const [form, formOptions] of Object.entries(forms)) {
     assert.equal(run(`self.kept = new Uint8Array(6e6); ${source}`, { memoryMb: 8 }).result, 6e6);
   });
 
+  test(`${form}: a child that wakes its own endless wait stays for the reaction`, () => {
+    const source = `const cell = new Int32Array(new SharedArrayBuffer(4));
+      Atomics.waitAsync(cell, 0, 0).value.then(console.log);
+      Atomics.notify(cell, 0)`;
+    assert.equal(run(source).stdout, "ok\n");
+  });
+
+  test(`${form}: a child can import weft:debug`, () => {
+    assert.equal(run("import('weft:debug').then(({ gc }) => console.log(typeof gc))").stdout, "function\n");
+  });
+
+  test(`${form}: a full stack is not taken for a lack of memory`, () => {
+    const deeper = () => {
+      try {
+        return deeper();
+      } catch {
+        return run("1 + 1");
+      }
+    };
+    assert.equal(deeper().result, 2);
+  });
+
   test(`${form}: nesting has a limit`, () => {
     const source = `const { ok, result, error } = runScript(source, { ...options, globals: { source, options } });
       ok ? [result[0] + 1, result[1]] : [1, error.name + ": " + error.message]`;
@@ -97,6 +119,24 @@ test("an ended child's objects work, but its console and timers do nothing", asy
   assert.equal(await result(), 7);
   await sleep(5);
   assert.equal(trace, []);
+});
+
+test("an ended child's bodies, ports and endless waits go on in its caller's scope", async () => {
+  const cell = new Int32Array(new SharedArrayBuffer(4));
+  const source = `const { port1, port2 } = new MessageChannel();
+    port1.onmessage = ({ data }) => port1.postMessage(data + 1);
+    [new Blob(["body"]).stream(), port2, Atomics.waitAsync(cell, 0, 0).value]`;
+  const [stream, port, wait] = runScript("runScript(source, { globals: { cell } }).result", { globals: { source, cell } }).result;
+  assert.equal(Atomics.notify(cell, 0), 1);
+  port.postMessage(1);
+  const { data } = await new Promise((resolve) => (port.onmessage = resolve));
+  assert.equal([await new Response(stream).text(), data, await wait], ["body", 2, "ok"]);
+});
+
+test("a failed child's endless wait is dropped", () => {
+  const cell = new Int32Array(new SharedArrayBuffer(4));
+  runScript("Atomics.waitAsync(cell, 0, 0); throw 0", { globals: { cell } });
+  assert.equal(Atomics.notify(cell, 0), 0);
 });
 
 test("a handed-over setTimeout acts for its own global", async () => {

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <weft/waiter.h>
 
@@ -222,6 +223,21 @@ static void note_woken(void *name)
 	note(name);
 }
 
+static void *notify_three(void *cells)
+{
+	return (void *)weft_waiter_notify(cells, 3);
+}
+
+static size_t notify_three_from_elsewhere(void *cells)
+{
+	pthread_t thread;
+	void *woken;
+
+	pthread_create(&thread, NULL, notify_three, cells);
+	pthread_join(thread, &woken);
+	return (size_t)woken;
+}
+
 static void wait_and_notify(void)
 {
 	static int32_t cells[2];
@@ -233,7 +249,7 @@ static void wait_and_notify(void)
 	if (weft_waiter_add(cells, 1, 4, &liveness, note_woken, "e", &waiters[4]) == -EAGAIN)
 		note("differs");
 	note(weft_waiter_notify(cells + 1, SIZE_MAX) == 0 ? "none" : "some");
-	note(weft_waiter_notify(cells, 3) == 3 ? "three" : "not-three");
+	note(notify_three_from_elsewhere(cells) == 3 ? "three" : "not-three");
 	note(weft_waiter_cancel(waiters[1]) ? "counted" : "uncounted");
 	note(weft_waiter_cancel(waiters[3]) ? "counted" : "uncounted");
 }

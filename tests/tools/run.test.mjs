@@ -21,6 +21,50 @@ test("modules import each other, JSON too, by relative URLs", (t) => prints(t, {
   "d.JSON": `\ufeff{"__proto__": "é"}\r\n`,
 }, "a%20b/b.js [ '__proto__', 'é' ] true\n"));
 
+test("a query or a fragment makes another module, and another shared worker", (t) => prints(t, {
+  "main.js": `for (const suffix of ["", "?a/b", "#c", "?a/b", ""]) await import("./C%23/m.js" + suffix);
+    console.log((await import("./d.json?v=1.2", { with: { type: "json" } })).default);
+    for (const url of ["w.js?a", "w.js?b", "w.js?a"]) {
+      console.log((await new Promise((resolve) => (new SharedWorker(url).port.onmessage = resolve))).data);
+    }
+    onerror = (message, file, line) => (console.log(file.split("/").pop(), line), true);
+    await import("./e.js?x");`,
+  "C#/m.js": `import { name } from "./n.js"; console.log(name(import.meta.url), name(import.meta.resolve("./o.js?p")));`,
+  "C#/n.js": `export const name = (url) => url.split("C%23/")[1];`,
+  "d.json": "7",
+  "w.js": "let n = 0; onconnect = ({ source }) => source.postMessage(location.search + ++n);",
+  "e.js": "\nreportError(new Error());",
+}, "m.js o.js?p\nm.js?a/b o.js?p\nm.js#c o.js?p\n7\n?a1\n?b1\n?a2\ne.js?x 2\n"));
+
+test("import.meta.resolve takes any URL, and no package's name", async (t) => {
+  await prints(t, { "main.js": `console.log(import.meta.resolve("HTTP://A/b/../c"))` }, "http://a/c\n");
+  await fails(t, { "main.js": `import.meta.resolve("hono")` }, /TypeError: .*'hono' is not a URL/);
+});
+
+test("a module's microtasks come before its importer's", (t) => prints(t, {
+  "main.js": `await import("./m.js"); console.log("imported")`,
+  "m.js": `(async () => { for (let i = 0; i < 9; i++) await 0; console.log("module"); })()`,
+}, "module\nimported\n"));
+
+test("a module's throw is reported in a microtask", (t) => prints(t, {
+  "main.js": `onerror = () => (console.log("error"), true);
+    queueMicrotask(() => (console.log("first"), queueMicrotask(() => console.log("last"))));
+    throw 0;`,
+}, "first\nerror\nlast\n"));
+
+test("one task reports all the rejections of a checkpoint", (t) => prints(t, {
+  "main.js": `onunhandledrejection = ({ reason }) => (console.log(reason), scheduler.postTask(() => console.log("task")), false);
+    Promise.reject("a"); Promise.reject("b");`,
+}, "a\nb\ntask\ntask\n"));
+
+test("a yield in an idle callback continues in the background", (t) => prints(t, {
+  "main.js": `requestIdleCallback(async () => {
+    for (const priority of ["background", "user-visible"]) scheduler.postTask(() => console.log(priority), { priority });
+    await scheduler.yield();
+    console.log("continued");
+  })`,
+}, "user-visible\ncontinued\nbackground\n"));
+
 test("a BOM, a shebang and CRLF change nothing, line numbers included", (t) =>
   fails(t, { "main.js": "\ufeff#!/usr/bin/env weft\r\n\r\nfunction f() { null.x; }\r\nf();\r\n" }, /at f \(.*main\.js:3:/));
 
@@ -59,8 +103,11 @@ test("an uncaught error or rejection ends the program at once, with its causes",
   await fails(t, { "main.js": `await 0; queueMicrotask(() => {}); throw new RangeError("late")` }, /RangeError: late/);
 });
 
-test("a top-level await that can never finish is an error", (t) =>
-  fails(t, { "main.js": "await new Promise(() => {})" }, /main\.js: a top-level await can never finish/));
+test("a top-level await or spin that can never finish is an error", async (t) => {
+  for (const source of ["await new Promise(() => {})", `import { spin } from "weft:agents"; spin(new Promise(() => {}))`]) {
+    await fails(t, { "main.js": source }, /main\.js: a top-level await can never finish/);
+  }
+});
 
 test("an endless waitAsync and a finalization registry are not pending", (t) => prints(t, {
   "main.js": `Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0);

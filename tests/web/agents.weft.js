@@ -137,6 +137,32 @@ test("spin lets the agent's jobs and tasks run, and gives the result", () => {
   assert.match(runScript("spin(1)", { globals: { spin } }).error.message, /a nested run cannot spin/);
 });
 
+test("a spinning task of a frozen page resumes only when that thaws", async () => {
+  const host = open("https://spin.example/");
+  const trace = await host.run(async () => {
+    const { open, globalOf, spin } = await import("weft:agents");
+    const sleep = () => new Promise((resolve) => setTimeout(resolve, 1));
+    const page = open("/other");
+    const trace = [];
+    await new Promise((spinning) => {
+      const body = () => {
+        page.freeze();
+        spin(sleep().then(spinning));
+        trace.push("resumed");
+      };
+      globalOf(page.id).eval("(body) => setTimeout(() => body())")(body);
+    });
+    await sleep();
+    trace.push("thaw");
+    page.thaw();
+    await sleep();
+    page.evict();
+    return trace;
+  });
+  host.evict();
+  assert.equal(trace, ["thaw", "resumed"]);
+});
+
 test("a stack that was set aside keeps its frames, and others do not show them", async () => {
   const other = sleep().then(() => new Error().stack);
   const [seen, own] = (function setAside() { return [spin(other), new Error().stack]; })();

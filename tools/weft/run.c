@@ -83,18 +83,17 @@ static void uncaught(struct js_realm *realm, JSValueConst error, bool is_rejecti
 	exit_with(EXIT_FAILURE);
 }
 
-/* Calls @next once the module at @path has been evaluated: at once, unless it awaits. */
+/* Calls @next once the module at @path has been evaluated: at once, unless it awaits or fails. */
 static void import(JSContext *ctx, const char *path, js_settled_fn *next)
 {
-	JS_AUTO JSValue promise = js_module_import(ctx, path);
-	JSPromiseStateEnum state = JS_PromiseState(ctx, promise);
+	JS_AUTO JSValue promise = JS_UNDEFINED;
 
 	program.awaiting = path;
-	if (state == JS_PROMISE_FULFILLED || state == JS_PROMISE_REJECTED) {
-		JS_AUTO JSValue result = JS_PromiseResult(ctx, promise);
+	promise = js_module_import(ctx, path);
+	if (JS_PromiseState(ctx, promise) == JS_PROMISE_FULFILLED) {
+		JS_AUTO JSValue exports = JS_PromiseResult(ctx, promise);
 
-		JS_PromiseMarkAsHandled(ctx, promise);
-		next(ctx, result, state == JS_PROMISE_REJECTED, JS_UNDEFINED);
+		next(ctx, exports, false, JS_UNDEFINED);
 	} else if (JS_IsException(promise) || js_await(ctx, promise, next, JS_UNDEFINED)) {
 		js_report_exception(ctx);
 	}

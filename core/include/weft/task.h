@@ -104,6 +104,13 @@ void weft_op_begin(struct weft_op *op, struct weft_activity *activity,
 /** weft_op_end() - stop its timer, take its task off the queue, and forget it; may be repeated */
 void weft_op_end(struct weft_op *op);
 
+/**
+ * weft_ops_hand_over() - give the operations of the current scope to the one that it hides
+ *
+ * Context: after weft_scope_finish(), unless the scope was stopped. None holds or is queued by then.
+ */
+void weft_ops_hand_over(void);
+
 /** weft_op_hold() - whether @op keeps its scope from finishing, as it does at first */
 void weft_op_hold(struct weft_op *op, bool holds);
 

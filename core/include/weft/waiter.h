@@ -13,7 +13,8 @@ struct weft_waiter;
 
 /**
  * weft_waiter_add() - wait on @address, if its @size bytes (4 or 8) still hold @expected
- * @woken:    called once on this thread's scheduler stack, after which the waiter is gone
+ * @woken:    called once on this thread, after which the waiter is gone. If this thread notifies,
+ *            that is inside the notify, so it may post tasks but not run script or cancel waiters.
  * @liveness: optional; counts a notification while it is in flight
  *
  * Return: 0; -EAGAIN if the value differs; -ENOMEM.

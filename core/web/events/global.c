@@ -34,16 +34,17 @@ static uint32_t take_number(struct weft_str *place)
 	return number;
 }
 
-/* Frames read "at NAME (PATH:LINE:COLUMN)" or "at PATH:LINE:COLUMN". Users' paths are absolute. */
+/* Frames read "at NAME (PATH:LINE:COLUMN)" or "at PATH:LINE:COLUMN". Users' are absolute, or URLs. */
 static void locate(JSContext *ctx, JSValueConst stack, JSValue *fields)
 {
 	JS_AUTO_STR struct weft_str text = js_to_dom_string(ctx, stack);
 
-	for (const char *at = text.data; at && (at = strchr(at, '/')); at++) {
+	for (const char *at = text.data; at && (at = strpbrk(at, "/f")); at++) {
 		struct weft_str place = { at, strcspn(at, "\n") };
 		uint32_t column, line;
 
-		if (at == text.data || !strchr("( ", at[-1]))
+		if (at == text.data || !strchr("( ", at[-1]) ||
+		    (*at != '/' && strncmp(at, "file:", strlen("file:")) != 0))
 			continue;
 		place.len -= place.data[place.len - 1] == ')';
 		column = take_number(&place);

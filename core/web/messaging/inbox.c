@@ -197,7 +197,7 @@ int web_inbox_start(JSContext *ctx, struct web_inbox *inbox, JSValueConst receiv
 	};
 	struct web_pump *pump;
 
-	if (inbox->pump || js_realm_ended(ctx))
+	if (inbox->pump)
 		return 0;
 	pump = js_op_new(ctx, &type);
 	if (!pump)

@@ -249,7 +249,7 @@ static int read_options(JSContext *ctx, const struct js_class *class, int argc, 
 		return -1;
 	options->path.ledger = js_ledger(ctx);
 	if (strlen(url.data) == url.len &&
-	    !js_path_resolve(js_realm(ctx)->settings.base_url, url.data, &options->path))
+	    !js_name_resolve(js_realm(ctx)->settings.base_url, url.data, &options->path))
 		return 0;
 	JS_ThrowDOMException(ctx, "SyntaxError", "%s: '%.100s' is not a path or a local file: URL",
 			     class->name, url.data);

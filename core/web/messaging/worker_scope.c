@@ -122,7 +122,10 @@ static JSValue run_script(JSContext *ctx, struct web_worker *worker)
 	JS_AUTO JSValue promise = JS_UNDEFINED;
 
 	if (!worker->is_module) {
-		worker->load_failed = access(worker->path, R_OK);
+		WEFT_AUTO_BUF struct weft_buf path = { .ledger = js_ledger(ctx) };
+
+		worker->load_failed =
+			js_path_resolve(worker->path, "", &path) || access(path.data, R_OK);
 		return js_script_run(ctx, worker->path);
 	}
 	promise = js_module_import(ctx, worker->path);

@@ -9,4 +9,4 @@ static JSValue collect(JSContext *ctx, JSValueConst self, int argc, JSValueConst
 
 static const JSCFunctionListEntry exports[] = { JS_METHOD("gc", 0, collect) };
 
-JS_MODULE("weft:debug", .exposure = JS_IN_PROGRAM, JS_EXPORTS(exports));
+JS_MODULE("weft:debug", .exposure = JS_IN_PROGRAM | JS_IN_CHILD, JS_EXPORTS(exports));

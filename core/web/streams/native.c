@@ -4,7 +4,6 @@
  * The modules load on first use, by which time a script may have replaced Promise.prototype.then
  * and the like, so they take their promise operations from here.
  */
-#include "js/jobs.h"
 #include "web/streams/internal.h"
 
 static JSValue load(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
@@ -22,7 +21,8 @@ static JSValue call(JSContext *ctx, JSValueConst self, int argc, JSValueConst *a
 
 static JSValue later(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	return js_microtask_enqueue(ctx, argv[0]) ? JS_EXCEPTION : JS_UNDEFINED;
+	JS_EnqueueCall(ctx, argv[0]);
+	return JS_UNDEFINED;
 }
 
 static JSValue deferred(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

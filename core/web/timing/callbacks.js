@@ -1,12 +1,14 @@
 // Idle callbacks and animation frames.
 import { now } from "native:clock";
-import { cancelTask, frameTask, idleTask, report, timerTask } from "native:tasks";
+import { cancelTask, frameTask, idleTask, report, setLabel, timerTask } from "native:tasks";
 import { INTERNAL, checkCallback, checkInternal, defineInterfaces, toDictionary } from "./idl.js";
 
 /** @typedef {import("native:tasks").Task} Task */
 
 const IDLE_PERIOD_MS = 50;
 const FRAME_MS = 1000 / 60;
+/** The label by which scheduler.yield() continues at that priority. */
+const BACKGROUND = 2;
 
 export class IdleDeadline {
   #deadline;
@@ -49,6 +51,7 @@ export function requestIdleCallback(callback, options = undefined) {
   const run = (didTimeout) => () => {
     const period = didTimeout ? 0 : frame ? FRAME_MS : IDLE_PERIOD_MS;
     cancelIdleCallback(id);
+    setLabel(BACKGROUND);
     callback(new IdleDeadline(INTERNAL, now() + period, didTimeout));
   };
   idleCallbacks.set(id, [idleTask(run(false)), timeout ? timerTask(run(true), timeout) : undefined]);
