@@ -27,7 +27,7 @@ static struct weft_str span(const char *start, const char *end)
 
 static bool skip_prefix(const char **at, const char *end, struct weft_str prefix)
 {
-	if ((size_t)(end - *at) < prefix.len || memcmp(*at, prefix.data, prefix.len))
+	if ((size_t)(end - *at) < prefix.len || memcmp(*at, prefix.data, prefix.len) != 0)
 		return false;
 	*at += prefix.len;
 	return true;
