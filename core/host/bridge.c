@@ -7,6 +7,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+/* The rest stays in the source, where it counts against whoever wrote it. */
+#define MAX_CARGO (256 * KIB)
+
 /**
  * struct bridge
  * @cargo:     with @status and @cause, it belongs to the side that has the shuttle
@@ -41,7 +44,10 @@ static void load(void *user)
 	if (!bridge->is_near)
 		return;
 	bytes = weft_pipe_peek(bridge->source);
-	bridge->status = bridge->cancelled ? -EPIPE : weft_pipe_status(bridge->source);
+	bridge->status = bytes.len > MAX_CARGO ? -EAGAIN : weft_pipe_status(bridge->source);
+	if (bridge->cancelled)
+		bridge->status = -EPIPE;
+	bytes.len = min(bytes.len, MAX_CARGO);
 	if (!bytes.len && bridge->status == -EAGAIN)
 		return;
 	weft_buf_add_str(&bridge->cargo, bytes);

@@ -5,7 +5,9 @@ import fs from "node:fs";
 import http from "node:http";
 import net from "node:net";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
+import zlib from "node:zlib";
 import { ROOT, WEFT, eventually, listen, run, start, tempDir } from "../support/weft.mjs";
 import { COUNTER, Host, handler, host, says } from "./support.mjs";
 
@@ -181,4 +183,14 @@ test("a request without a Host header is served", async (t) => {
   socket.write("GET /old HTTP/1.0\r\n\r\n");
   assert.match((await once(socket, "data"))[0], /^HTTP\/1\.1 200 OK\r\n.*\r\n\r\nhttp:\/\/localhost\/old$/s);
   socket.destroy();
+});
+
+test("a large body is left out of an answer to HEAD, and can be compressed", async (t) => {
+  const server = await host(t, {
+    "app.js": handler(`return new Response("x".repeat(3 << 20), { headers: path === "/gzip" ? { "content-encoding": "gzip" } : {} });`),
+  });
+  const head = await server.request("app", "/", { method: "HEAD" });
+  assert.deepEqual([head.headers["content-length"], head.body], [String(3 << 20), ""]);
+  const [response] = await once(server.open("app", "/gzip").end(), "response");
+  assert.ok((await text(response.pipe(zlib.createGunzip()))) === "x".repeat(3 << 20));
 });

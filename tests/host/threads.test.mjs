@@ -98,3 +98,35 @@ test("a tenant spreads under load, unless its settings hold it to one thread", a
   const results = await Promise.all(stops.map((stop) => stop()));
   assert.deepEqual(results.map((counts) => Object.keys(counts).map((result) => result.slice(0, 3))), [["200", "200"], ["200"]]);
 });
+
+const PATTERN = "const bytes = new Uint8Array((3 << 20) + 5); bytes.set(new TextEncoder().encode('0123456789!')); for (let n = 11; n < bytes.length; n *= 2) bytes.copyWithin(n, 0, n);";
+for (const [kind, body, length] of [
+  ["bytes", "bytes", true],
+  ["a string", "new TextDecoder().decode(bytes)", true],
+  ["a Blob's stream", "new Blob([bytes]).stream()", true],
+  ["chunks in a buffer that is used again", `new ReadableStream({
+    start() { this.at = 0; this.buffer = new Uint8Array(1 << 20); },
+    pull(controller) {
+      const piece = bytes.subarray(this.at, this.at += 1 << 20);
+      this.buffer.set(piece);
+      piece.length ? controller.enqueue(this.buffer.subarray(0, piece.length)) : controller.close();
+    } }, { highWaterMark: 0 })`, false],
+]) {
+  test(`a large body arrives whole: ${kind}`, (t) =>
+    onEachThread(t, handler(`return new Response(${body});`, PATTERN), async (server) => {
+      const size = (3 << 20) + 5;
+      const { headers, body: text } = await server.request("app");
+      assert.ok(text === "".padEnd(size, "0123456789!"));
+      assert.equal(headers["content-length"], length ? String(size) : undefined);
+    }));
+}
+
+test("a large chunk that its client does not take stays on its tenant's account", (t) =>
+  onEachThread(t, handler(`return new Response(new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(40 << 20)) }, { highWaterMark: 0 }));`), async (server) => {
+    const request = server.open("app").on("error", () => {}).end();
+    (await once(request, "response"))[0].on("error", () => {});
+    await sleep(200);
+    await eventually(async () => (await server.metric("memory_bytes")) > 30 << 20);
+    request.socket.resetAndDestroy();
+    await eventually(async () => (await server.metric("memory_bytes")) < 30 << 20);
+  }));

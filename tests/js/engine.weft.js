@@ -256,3 +256,11 @@ test("a loop that closes with any kind of branch can be stopped", () => {
     assert.equal(runScript(loop, { timeoutMs: 5 }).error.name, "TimeoutError");
   }
 });
+
+test("a large block is moved and filled as if in one piece", () => {
+  const size = (1 << 20) + 3;
+  const numbered = () => new Uint32Array(size).map((_, i) => i);
+  assert(numbered().copyWithin(5, 0).every((value, i) => value === (i < 5 ? i : i - 5)));
+  assert(numbered().copyWithin(0, 5).every((value, i) => value === (i < size - 5 ? i + 5 : i)));
+  assert(new Uint8Array(size).fill(7, 1, -1).every((value, i) => value === (i && i < size - 1 ? 7 : 0)));
+});

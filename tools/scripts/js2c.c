@@ -3,8 +3,14 @@
 #include <quickjs.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <weft/agent.h>
 
 #define ROOT "core/"
+
+/* For "js/bulk.h". There is no scheduler here. */
+void weft_preempt_point(void)
+{
+}
 
 static void fail(JSContext *ctx)
 {

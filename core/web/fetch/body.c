@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "js/bulk.h"
 #include "web/events/abort.h"
 #include "web/files/files.h"
 #include "web/streams/streams.h"
@@ -59,7 +60,7 @@ int web_body_copy(struct weft_ledger *ledger, struct web_body *body, struct weft
 	if (!block)
 		return -ENOMEM;
 	if (bytes.len)
-		memcpy(block, bytes.data, bytes.len);
+		js_bulk_memcpy(block, bytes.data, bytes.len);
 	*body = (struct web_body){ .state = WEB_BODY_BYTES,
 				   .bytes = { block, bytes.len },
 				   .block = block };

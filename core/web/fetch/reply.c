@@ -1,8 +1,13 @@
 /* Sending a Response to a client. */
 #include <errno.h>
 
+#include "js/op.h"
 #include "web/fetch/response.h"
 #include "web/streams/streams.h"
+
+/* Copying a body to its connection cannot be preempted, so one over this size goes in pieces. */
+#define LARGE_BODY (2 * MIB)
+#define PIECE (256 * KIB)
 
 /**
  * struct sending
@@ -120,6 +125,76 @@ static int send_pipe(JSContext *ctx, struct sending *sending, struct weft_pipe *
 	return transmit(sending);
 }
 
+/* @body.bytes is what the pipe has yet to get. */
+struct feed {
+	struct js_op op;
+	struct web_body body;
+	struct weft_pipe *pipe;
+};
+
+static void feed_run(struct js_op *op)
+{
+	struct feed *feed = container_of(op, struct feed, op);
+	struct weft_str *rest = &feed->body.bytes;
+	size_t len = min(rest->len, PIECE);
+
+	if (weft_pipe_full(feed->pipe))
+		return;
+	if (!weft_pipe_write(feed->pipe, rest->data, len)) {
+		*rest = (struct weft_str){ rest->data + len, rest->len - len };
+		if (rest->len)
+			return;
+		weft_pipe_finish(feed->pipe);
+		feed->pipe = NULL;
+	}
+	js_op_end(op);
+}
+
+static void feed_stop(struct js_op *op)
+{
+	struct feed *feed = container_of(op, struct feed, op);
+
+	if (feed->pipe)
+		weft_pipe_fail(feed->pipe, -ECANCELED, NULL);
+}
+
+static void feed_drop(struct js_op *op)
+{
+	web_body_free(JS_GetRuntime(op->ctx), &container_of(op, struct feed, op)->body);
+}
+
+static void wake_feed(void *feed)
+{
+	js_op_wake(feed);
+}
+
+static int send_in_pieces(JSContext *ctx, struct sending *sending, struct web_body *body)
+{
+	static const struct js_op_type type = {
+		.size = sizeof(struct feed),
+		.source = WEFT_SOURCE_PUMP,
+		.run = feed_run,
+		.stop = feed_stop,
+		.drop = feed_drop,
+	};
+	struct feed *feed = js_op_new(ctx, &type);
+
+	if (!feed)
+		return -1;
+	if (web_body_flatten(ctx, body) || web_body_move(ctx, &feed->body, body))
+		goto end_feed;
+	feed->pipe = weft_pipe_create(js_io(), (int64_t)feed->body.bytes.len);
+	if (web_check(ctx, feed->pipe ? send_pipe(ctx, sending, feed->pipe) : -ENOMEM))
+		goto end_feed;
+	weft_pipe_on_writable(feed->pipe, wake_feed, feed);
+	js_op_wake(&feed->op);
+	return 0;
+
+end_feed:
+	js_op_end(&feed->op);
+	return -1;
+}
+
 static void print_failure(JSContext *ctx, JSValueConst error, bool failed, JSValueConst data)
 {
 	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(ctx) };
@@ -175,15 +250,19 @@ static int send_body(JSContext *ctx, struct sending *sending, struct web_body *b
 		return transmit(sending);
 	if (body->state == WEB_BODY_STREAM) {
 		stream = JS_DupValue(ctx, body->value);
-		if (web_stream_take_bytes(stream, &bytes))
+		if (!web_stream_take_bytes(stream, &bytes))
+			return send_stream(ctx, sending, stream);
+		if (bytes.len <= LARGE_BODY)
 			return send_bytes(ctx, sending, bytes);
-		return send_stream(ctx, sending, stream);
+		*body = (struct web_body){ WEB_BODY_BYTES, body->value, bytes, NULL };
 	}
 	if (body->state == WEB_BODY_STRING) {
 		bytes = text = js_to_usv_string(ctx, body->value);
 		if (!text.data)
 			return -1;
 	}
+	if (unlikely(bytes.len > LARGE_BODY))
+		return send_in_pieces(ctx, sending, body);
 	err = send_bytes(ctx, sending, bytes);
 	web_body_free(JS_GetRuntime(ctx), body);
 	return err;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <weft/clock.h>
 
+#include "js/bulk.h"
 #include "web/encoding/encoding.h"
 #include "web/files/files.h"
 #include "web/files/multipart.h"
@@ -83,7 +84,7 @@ static int set_bytes(JSContext *ctx, struct blob *blob, struct weft_str bytes)
 	char *room = allocate(ctx, blob, bytes.len);
 
 	if (room && bytes.len)
-		memcpy(room, bytes.data, bytes.len);
+		js_bulk_memcpy(room, bytes.data, bytes.len);
 	return room ? 0 : -1;
 }
 
@@ -228,7 +229,7 @@ static int join_parts(JSContext *ctx, struct blob *blob, const struct weft_buf *
 		/* Another thread may have grown a shared buffer meanwhile. */
 		bytes.len = min(bytes.len, left);
 		if (bytes.len)
-			room = mempcpy(room, bytes.data, bytes.len);
+			room = (char *)js_bulk_memcpy(room, bytes.data, bytes.len) + bytes.len;
 		left -= bytes.len;
 	}
 	return 0;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "js/atoms.h"
+#include "js/bulk.h"
 #include "js/shared.h"
 #include "web/messaging/port.h"
 #include "web/messaging/store.h"
@@ -70,7 +71,10 @@ static inline void put(struct web_writer *writer, const void *data, size_t len)
 
 	if (!len || (unlikely(len > clone->capacity - clone->len) && !grow(writer, len)))
 		return;
-	memcpy(clone->data + clone->len, data, len);
+	if (likely(len < 4 * KIB))
+		memcpy(clone->data + clone->len, data, len);
+	else
+		js_bulk_memcpy(clone->data + clone->len, data, len);
 	clone->len += len;
 }
 

@@ -1,11 +1,14 @@
 /* Native consumers of a stream: one gathers all its bytes, and one pumps them into a pipe. */
 #include <errno.h>
 
+#include "js/bulk.h"
 #include "web/streams/internal.h"
 #include "web/workerd.h"
 
 /* How many chunks a pump takes before it lets the loop turn, however small they are. */
 #define BATCH 256
+/* A pipe outlives a kill, and copying into it cannot be preempted, so it gets no more at once. */
+#define PIECE (256 * KIB)
 
 /**
  * struct sink - what consume.js writes to
@@ -26,12 +29,15 @@ struct sink {
  * struct pump
  * @resume: a function that reads on; given a reason, it cancels the stream instead
  * @paused: no read is under way
+ * @rest:   what the pipe has yet to get of a large chunk; it points into @copy
  */
 struct pump {
 	struct js_op op;
 	struct weft_pipe *pipe;
 	struct sink *sink;
 	JSValue sink_object, resume;
+	struct weft_str rest;
+	char *copy;
 	unsigned int batched;
 	bool paused;
 };
@@ -160,8 +166,19 @@ JSValue web_sink_fail(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
 
 static JSValue pump_write(JSContext *ctx, struct pump *pump, struct weft_str chunk)
 {
-	int error = weft_pipe_write(pump->pipe, chunk.data, chunk.len);
+	int error;
 
+	if (unlikely(chunk.len > PIECE)) {
+		pump->copy = js_malloc(ctx, chunk.len);
+		if (!pump->copy)
+			return JS_EXCEPTION;
+		js_bulk_memcpy(pump->copy, chunk.data, chunk.len);
+		pump->rest = (struct weft_str){ pump->copy, chunk.len };
+		pump->paused = true;
+		js_op_wake(&pump->op);
+		return JS_FALSE;
+	}
+	error = weft_pipe_write(pump->pipe, chunk.data, chunk.len);
 	if (error == -ENOMEM)
 		return JS_ThrowOutOfMemory(ctx);
 	if (error || ++pump->batched == BATCH)
@@ -204,7 +221,7 @@ JSValue web_sink_write(JSContext *ctx, JSValueConst self, int argc, JSValueConst
 	room = web_sink_reserve(ctx, argv[0], chunk.len);
 	if (!room)
 		return JS_EXCEPTION;
-	memcpy(room, chunk.data, chunk.len);
+	js_bulk_memcpy(room, chunk.data, chunk.len);
 	return JS_TRUE;
 }
 
@@ -236,6 +253,26 @@ int web_stream_read_all(JSContext *ctx, JSValueConst self, js_settled_fn *done, 
 	return JS_IsException(resume) ? -1 : 0;
 }
 
+static void write_rest(struct pump *pump)
+{
+	size_t len = min(pump->rest.len, PIECE);
+	JS_AUTO JSValue error = JS_UNDEFINED;
+	JSContext *ctx = pump->op.ctx;
+
+	if (weft_pipe_write(pump->pipe, pump->rest.data, len)) {
+		JS_ThrowOutOfMemory(ctx);
+		error = JS_GetException(ctx);
+		web_sink_end(ctx, pump->sink_object, &error);
+		return;
+	}
+	pump->rest = (struct weft_str){ pump->rest.data + len, pump->rest.len - len };
+	js_op_wake(&pump->op);
+	if (!pump->rest.len) {
+		js_free(ctx, pump->copy);
+		pump->copy = NULL;
+	}
+}
+
 static void pump_run(struct js_op *op)
 {
 	struct pump *pump = container_of(op, struct pump, op);
@@ -248,6 +285,8 @@ static void pump_run(struct js_op *op)
 		reason = JS_GetException(ctx);
 		js_callback(ctx, pump->resume, JS_UNDEFINED, 1, &reason);
 		web_sink_end(ctx, pump->sink_object, NULL);
+	} else if (pump->rest.len && !weft_pipe_full(pump->pipe)) {
+		write_rest(pump);
 	} else if (pump->paused && !weft_pipe_full(pump->pipe)) {
 		pump->paused = false;
 		js_callback(ctx, pump->resume, JS_UNDEFINED, 0, NULL);
@@ -272,6 +311,7 @@ static void pump_drop(struct js_op *op)
 
 	JS_FreeValue(op->ctx, pump->sink_object);
 	JS_FreeValue(op->ctx, pump->resume);
+	js_free(op->ctx, pump->copy);
 }
 
 static const struct js_op_type pump_type = {
