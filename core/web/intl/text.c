@@ -1,5 +1,6 @@
 /* Collation, case, segmentation and display names. */
 #include <unicode/ubrk.h>
+#include <unicode/uchar.h>
 #include <unicode/ucol.h>
 #include <unicode/ucurr.h>
 #include <unicode/udatpg.h>
@@ -10,6 +11,8 @@
 
 /* No character's case mapping is longer. */
 #define MAX_CASE_GROWTH 3
+/* Collation takes time in the square of a run of combining marks. No language needs over 30. */
+#define MAX_MARKS 128
 
 INTL_CLOSER(ucol_close)
 INTL_CLOSER(ubrk_close)
@@ -46,6 +49,20 @@ static JSValue open_kind(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 	return intl_open(ctx, segments ? &segmenter : &intl_collator, argc, argv);
 }
 
+static bool has_too_many_marks(const struct intl_text *text)
+{
+	for (int32_t at = 0, marks = 0; text->len > MAX_MARKS && at < text->len;) {
+		UChar32 c;
+
+		U16_NEXT(text->data, at, text->len, c);
+		if (c < 0x300 || !u_getIntPropertyValue(c, UCHAR_LEAD_CANONICAL_COMBINING_CLASS))
+			marks = 0;
+		else if (++marks > MAX_MARKS)
+			return true;
+	}
+	return false;
+}
+
 JSValue intl_compare(JSContext *ctx, JSValueConst collator, JSValueConst first, JSValueConst second)
 {
 	struct intl_handle *handle = intl_handle(ctx, collator, &intl_collator);
@@ -54,6 +71,10 @@ JSValue intl_compare(JSContext *ctx, JSValueConst collator, JSValueConst first, 
 
 	if (!handle || intl_to_text(ctx, first, &a) || intl_to_text(ctx, second, &b))
 		return JS_EXCEPTION;
+	if (has_too_many_marks(&a) || has_too_many_marks(&b))
+		return JS_ThrowRangeError(
+			ctx, "Intl compares texts with at most %d combining marks in a row",
+			MAX_MARKS);
 	return JS_NewInt32(ctx, ucol_strcoll(handle->object.ptr, a.data, a.len, b.data, b.len));
 }
 
