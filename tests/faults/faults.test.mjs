@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { describe, test } from "node:test";
-import { ROOT, SANITIZED, WEFT, start } from "../support/weft.mjs";
+import { ROOT, SANITIZED, WEFT, run, start } from "../support/weft.mjs";
 
 const CHECK = path.join(ROOT, "tests/faults/check.mjs");
 const TIMED = ["neighbour-latency", "slow-headers"];
@@ -10,13 +10,20 @@ const FLAGS = "--threads 1 --cpu-ms 200 --memory-mb 32 --wall-ms 2000 --header-t
 // These bound the resident size, which under a sanitizer is mostly its own.
 const SIZED = SANITIZED ? /^memory-|^catch-memory|^slow-reader/ : /^$/;
 
-const check = (name) =>
-  start(process.execPath, [CHECK, "--only", name, "--", WEFT, "serve", "{dir}", "--listen", "127.0.0.1:{port}", ...FLAGS.split(" ")]).exited;
+const check = (name, io) =>
+  start(process.execPath, [CHECK, "--only", name, "--", WEFT, "serve", "{dir}", "--listen", "127.0.0.1:{port}", "--io", io, ...FLAGS.split(" ")],
+    { env: { FAULTS_PATIENCE: "10" } }).exited;
 
-const names = /choose from: (.*)/.exec((await check("?")).stderr)[1].split(" ");
+const names = /choose from: (.*)/.exec((await check("?", "epoll")).stderr)[1].split(" ");
+const uring = await run(["check", "--io", "uring", path.join(ROOT, "examples/hello.js")]);
+const noUring = /cannot start the event loops on io_uring/.test(uring.stderr);
 
-describe("faults", { concurrency: 2 }, () => {
+// They mostly wait, so several run at once.
+describe("faults", { concurrency: 4 }, () => {
   for (const name of names.filter((one) => !TIMED.includes(one) && !SIZED.test(one))) {
-    test(name, async () => assert.equal((await check(name)).stdout, "1 passed, 0 failed\n"));
+    for (const io of ["uring", "epoll"]) {
+      test(`${name} on ${io}`, { skip: io === "uring" && noUring && "io_uring is refused here" }, async () =>
+        assert.equal((await check(name, io)).stdout, "1 passed, 0 failed\n"));
+    }
   }
 });
