@@ -13,6 +13,8 @@
 /* Source and maps, in bytes: for a quick build, and for files that only a computed import() names. */
 #define QUICK_SIZE (4 * KIB)
 #define UNNAMED_SIZE (8 * MIB)
+/* Even so little can be slow: a regular expression of ten bytes may take a millisecond. */
+#define QUICK_NS WEFT_MSEC
 #define MAX_FOLDER_ENTRIES 8192
 #define MAX_FOLDER_DEPTH 8
 #define MAX_CODE_SIZE (512 * MIB)
@@ -28,6 +30,7 @@ struct import {
  * struct builder
  * @dir_fd:   the tenant's folder, which &code.folder names
  * @lone:     the tenant is one file in a folder of tenants, and the rest of that is not its own
+ * @deadline: of a quick build, or else 0
  * @room:     how many more bytes may be read
  * @modules:  an array, as are @inputs and @imports. The first @done have been compiled.
  * @computed: some import() has a specifier that is not a plain string
@@ -38,6 +41,7 @@ struct builder {
 	struct code *code;
 	int dir_fd, abort;
 	bool quick, lone, computed;
+	uint64_t deadline;
 	size_t room, done, entries_seen;
 	struct weft_buf modules, inputs, imports;
 };
@@ -247,7 +251,11 @@ static void compile_module(struct builder *builder, size_t index)
 {
 	WEFT_AUTO_BUF struct weft_buf text = { 0 };
 	struct module *module = module_at(builder, index);
-	struct compilation job = { .path = module->path, .bytes.ledger = &builder->code->arena };
+	struct compilation job = {
+		.path = module->path,
+		.deadline = builder->deadline,
+		.bytes.ledger = &builder->code->arena,
+	};
 	bool json = module_is_json(module->path);
 	int err = read_file(builder, module->path, &text);
 
@@ -416,6 +424,7 @@ static struct code *build_once(const struct code_source *source, bool quick)
 		.source = source,
 		.code = code,
 		.quick = quick,
+		.deadline = quick ? weft_now() + QUICK_NS : 0,
 		.room = quick ? QUICK_SIZE : JS_MAX_SOURCE_SIZE,
 	};
 

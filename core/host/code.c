@@ -81,15 +81,17 @@ static const char *map_place(const struct code *code, const char *start, const c
 	if (!module || !module->map || !read_number(&at, end, &place.line) ||
 	    !read_number(&at, end, &place.column) || !source_map_find(module->map, &place))
 		return NULL;
-	weft_buf_printf(out, "%s:%u:%u", place.file, place.line, place.column);
+	weft_buf_printf(out, "%.*s:%u:%u", PATH_MAX, place.file, place.line, place.column);
 	return at;
 }
 
-void code_map_places(const struct code *code, struct weft_str text, struct weft_buf *out)
+void code_map_places(const struct code *code, struct weft_str text, size_t limit,
+		     struct weft_buf *out)
 {
 	const char *at = text.data, *end = at + text.len, *start;
 
-	while (code->folder && (start = memmem(at, end - at, code->folder, strlen(code->folder)))) {
+	while (out->len < limit &&
+	       (start = memmem(at, end - at, code->folder, strlen(code->folder)))) {
 		weft_buf_add(out, at, start - at);
 		at = map_place(code, start, end, out);
 		if (!at) {
@@ -98,4 +100,5 @@ void code_map_places(const struct code *code, struct weft_str text, struct weft_
 		}
 	}
 	weft_buf_add(out, at, end - at);
+	out->len = min(out->len, limit);
 }

@@ -64,7 +64,7 @@ struct code {
 
 /**
  * code_build() - read and compile the entry, all that it imports and all that its import() calls may
- * @quick: give up, with a status of -EWOULDBLOCK, unless it is done in a fraction of a time slice
+ * @quick: give up, with a status of -EWOULDBLOCK, unless it is done within a time slice
  *
  * Return: the code, even if it has an error; NULL without memory.
  */
@@ -76,8 +76,12 @@ bool code_is_stale(const struct code *code, int root_fd);
 /** code_load() - for &js_realm_ops.load. @code must outlive the heap. */
 JSValue code_load(const struct code *code, JSContext *ctx, const char *path);
 
-/** code_map_places() - append @text with each "PATH:LINE:COLUMN" traced through its source map */
-void code_map_places(const struct code *code, struct weft_str text, struct weft_buf *out);
+/**
+ * code_map_places() - put @text in @out, with each "PATH:LINE:COLUMN" traced through its source map
+ * @limit: what is longer is cut, as a map may give a place a name of any length
+ */
+void code_map_places(const struct code *code, struct weft_str text, size_t limit,
+		     struct weft_buf *out);
 
 bool module_is_json(const char *path);
 

@@ -29,21 +29,28 @@ static JSModuleDef *load_stand_in(JSContext *ctx, const char *name, void *unused
 struct heap {
 	struct weft_ledger ledger;
 	jmp_buf escape;
-	bool over_limit;
+	uint64_t deadline;
+	int error;
 };
 
-static void note_limit(struct weft_ledger *ledger)
+static _Noreturn void give_up(struct heap *heap, int error)
 {
-	container_of(ledger, struct heap, ledger)->over_limit = true;
+	heap->error = error;
+	longjmp(heap->escape, 1);
 }
 
 static void *heap_realloc(void *opaque, void *block, size_t size)
 {
 	struct heap *heap = opaque;
+	size_t others = heap->ledger.used - (block ? weft_ledger_block_size(block) : 0);
 
+	if (size > COMPILER_MAX_MEMORY || others + size > COMPILER_MAX_MEMORY)
+		give_up(heap, -E2BIG);
+	if (heap->deadline && weft_now() > heap->deadline)
+		give_up(heap, -EWOULDBLOCK);
 	block = weft_ledger_realloc(&heap->ledger, block, size);
 	if (!block)
-		longjmp(heap->escape, 1);
+		give_up(heap, -ENOMEM);
 	return block;
 }
 
@@ -78,7 +85,7 @@ static __attribute__((noinline)) int run_on(struct heap *heap, compiler_steps *s
 	JSContext *ctx;
 
 	if (setjmp(heap->escape))
-		return heap->over_limit ? -E2BIG : -ENOMEM;
+		return heap->error;
 	rt = JS_NewRuntime2(&allocator, heap);
 	ctx = JS_NewContextRaw(rt);
 	JS_SetMaxStackSize(rt, MAX_STACK);
@@ -88,13 +95,12 @@ static __attribute__((noinline)) int run_on(struct heap *heap, compiler_steps *s
 	return steps(ctx, arg);
 }
 
-int compiler_run(compiler_steps *steps, void *arg)
+int compiler_run(compiler_steps *steps, void *arg, uint64_t deadline)
 {
-	struct heap heap = { 0 };
+	struct heap heap = { .deadline = deadline };
 	int result;
 
-	weft_ledger_init(&heap.ledger, NULL, COMPILER_MAX_MEMORY);
-	heap.ledger.exceeded = note_limit;
+	weft_ledger_init(&heap.ledger, NULL, SIZE_MAX);
 	result = run_on(&heap, steps, arg);
 	weft_ledger_release(&heap.ledger);
 	return result;
@@ -120,13 +126,19 @@ static int explain(JSContext *ctx, const char *path, struct weft_buf *out)
 	return weft_buf_cstr(out) ? -EINVAL : -ENOMEM;
 }
 
-int compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text, JSValue *value,
-			struct weft_buf *error)
+static struct weft_str without_bom(struct weft_str text)
 {
 	struct weft_str bom = WEFT_STR("\uFEFF");
 	size_t skip = strncmp(text.data, bom.data, bom.len) ? 0 : bom.len;
 
-	*value = JS_ParseJSON(ctx, text.data + skip, text.len - skip, path);
+	return (struct weft_str){ text.data + skip, text.len - skip };
+}
+
+int compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text, JSValue *value,
+			struct weft_buf *error)
+{
+	text = without_bom(text);
+	*value = JS_ParseJSON(ctx, text.data, text.len, path);
 	return JS_IsException(*value) ? explain(ctx, path, error) : 0;
 }
 
@@ -142,12 +154,13 @@ static int compile_json(JSContext *ctx, void *arg)
 static int compile_module(JSContext *ctx, void *arg)
 {
 	struct compilation *job = arg;
+	struct weft_str source = without_bom(job->source);
 	uint8_t *bytes = NULL;
 	JSValue module;
 	size_t len;
 
 	JS_SetContextOpaque(ctx, &job->imports);
-	module = JS_Eval(ctx, job->source.data, job->source.len, job->path,
+	module = JS_Eval(ctx, source.data, source.len, job->path,
 			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (!JS_IsException(module) && !JS_ResolveModule(ctx, module))
 		bytes = JS_WriteObject(ctx, &len, module,
@@ -160,7 +173,7 @@ static int compile_module(JSContext *ctx, void *arg)
 
 int compiler_compile(struct compilation *job, bool json)
 {
-	int err = compiler_run(json ? compile_json : compile_module, job);
+	int err = compiler_run(json ? compile_json : compile_module, job, job->deadline);
 
 	if (err == -E2BIG) {
 		weft_buf_printf(&job->error, "%s: compiling it takes more than %zu MiB", job->path,

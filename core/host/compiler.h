@@ -11,12 +11,14 @@ typedef int compiler_steps(JSContext *ctx, void *arg);
 
 /**
  * compiler_run() - call @steps with an engine of their own, which then goes with all its values
+ * @deadline: 0, or a time after which their next allocation is their last
  *
  * So they need free none. They may be cut off inside any call to the engine.
  *
- * Return: what @steps returned; -E2BIG past COMPILER_MAX_MEMORY; or -ENOMEM.
+ * Return: what @steps returned; -E2BIG past COMPILER_MAX_MEMORY; -EWOULDBLOCK past @deadline;
+ * or -ENOMEM.
  */
-int compiler_run(compiler_steps *steps, void *arg);
+int compiler_run(compiler_steps *steps, void *arg, uint64_t deadline);
 
 /** compiler_string() - for steps: the text of @value, or NULL unless it is a string */
 const char *compiler_string(JSContext *ctx, JSValue value);
@@ -34,10 +36,15 @@ int compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text, 
 struct compilation {
 	const char *path;
 	struct weft_str source;
+	uint64_t deadline;
 	struct weft_buf bytes, imports, error;
 };
 
-/** compiler_compile() - 0; or -EINVAL, with "PATH:LINE:COLUMN: cause" in @job->error; or -ENOMEM */
+/**
+ * compiler_compile() - compile a module, or check a JSON one
+ *
+ * Return: 0; -EINVAL, with "PATH:LINE:COLUMN: cause" in @job->error; -EWOULDBLOCK; or -ENOMEM.
+ */
 int compiler_compile(struct compilation *job, bool json);
 
 /**

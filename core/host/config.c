@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <ini.h>
 #include <stdlib.h>
+#include <unicode/utf8.h>
 
 #define BLANKS " \t\r\n"
 #define GLOBAL "global"
@@ -117,6 +118,15 @@ static void begin_section(struct parser *parser, const char *line)
 		add_entry(parser, NULL, NULL);
 }
 
+static bool is_text(const char *bytes, size_t len)
+{
+	UChar32 c = 1;
+
+	for (int32_t at = 0; at < (int32_t)len && c > 0;)
+		U8_NEXT((const uint8_t *)bytes, at, (int32_t)len, c);
+	return c > 0;
+}
+
 /* Leading blanks are dropped here, or inih would take an indented key for more of the last value. */
 static char *read_line(char *line, int size, void *user)
 {
@@ -131,7 +141,8 @@ static char *read_line(char *line, int size, void *user)
 		len++;
 	while (start < len && isspace((unsigned char)rest->data[start]))
 		start++;
-	if (memchr(rest->data, '\0', len))
+	/* A comment may be in any encoding. */
+	if (!is_text(rest->data, start < len && memchr(";#", rest->data[start], 2) ? start : len))
 		fail(parser, "this is not UTF-8 text; save the file as UTF-8");
 	else if (len > CONFIG_MAX_LINE || len >= (size_t)size)
 		fail(parser, "the line is longer than %d bytes", CONFIG_MAX_LINE);
@@ -193,31 +204,51 @@ static bool add_option(struct parser *parser, const char *key, const char *text)
 	return text && add_entry(parser, option, text);
 }
 
-static int take_key(void *user, const char *unused, const char *key, const char *value)
+/* A '#' needs a blank on each side, so that "#fff" and "issue #5" are values. */
+static bool starts_comment(const char *at)
 {
+	return *at == ';' || (*at == '#' && (!at[1] || isspace((unsigned char)at[1])));
+}
+
+/* Without its quotes and its comment. inih would cut a quoted value at a ';' too. */
+static struct weft_str bare_value(const char *text)
+{
+	const char *end = text, *next;
+
+	if (*text == '"' || *text == '\'') {
+		while ((end = strchr(end + 1, *text))) {
+			next = end + 1 + strspn(end + 1, BLANKS);
+			if (!*next || *next == ';' || *next == '#')
+				return (struct weft_str){ text + 1, end - text - 1 };
+		}
+	}
+	for (end = next = text; *next && !starts_comment(next); next = end + strspn(end, BLANKS))
+		end = next + strcspn(next, BLANKS);
+	return (struct weft_str){ text, end - text };
+}
+
+static int take_key(void *user, const char *unused, const char *key, const char *written)
+{
+	struct weft_str value = bare_value(written);
 	struct parser *parser = user;
-	int len = (int)strlen(value);
 	const char *text;
 
 	if (!parser->section)
 		return fail(parser, "'%s' comes before any section; put [global] above it", key);
-	if (len >= 2 && (*value == '"' || *value == '\'') && value[len - 1] == *value) {
-		value++;
-		len -= 2;
-	}
 	if (!strncasecmp(key, "env.", 4)) {
-		text = keep(parser, "%s=%.*s", key + 4, len, value);
+		text = keep(parser, "%s=%.*s", key + 4, (int)value.len, value.data);
 		key = "env";
 	} else {
-		text = keep(parser, "%.*s", len, value);
+		text = keep(parser, "%.*s", (int)value.len, value.data);
 	}
 	if (!text)
 		return false;
 	return strcasecmp(key, "host") ? add_option(parser, key, text) : add_hosts(parser, text);
 }
 
-static __attribute__((constructor)) void allow_long_lines(void)
+static __attribute__((constructor)) void configure_inih(void)
 {
+	ini_allow_inline_comments = false;
 	ini_max_line = CONFIG_MAX_LINE + 3;
 }
 

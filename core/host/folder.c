@@ -2,6 +2,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,6 +48,31 @@ static bool is_folder(const struct host *host, const struct dirent *entry)
 	return !fstatat(host->root_fd, entry->d_name, &st, 0) && S_ISDIR(st.st_mode);
 }
 
+static bool has_index(const struct host *host, const char *entry)
+{
+	char path[NAME_MAX + sizeof("/index.js")];
+
+	snprintf(path, sizeof(path), "%s/index.js", entry);
+	return file_stamp(host->root_fd, path).inode;
+}
+
+void folder_warn_if_misnamed(const struct host *host, const char *entry)
+{
+	const char *suffix = strrchr(entry, '.') ?: "";
+
+	if (*entry == '.' || !strcmp(entry, CONFIG_FILE))
+		return;
+	if (!strcasecmp(entry, CONFIG_FILE) || !strcasecmp(entry, CONFIG_FILE ".txt"))
+		log_printf(JS_LOG_WARN, NULL, "%s/%s is not read: name it " CONFIG_FILE, host->root,
+			   entry);
+	else if (!strcasecmp(suffix, ".js") || !strcasecmp(suffix, ".mjs") ||
+		 has_index(host, entry))
+		log_printf(JS_LOG_WARN, NULL,
+			   "%s/%s is not served: a tenant is NAME.js or NAME/index.js, "
+			   "where NAME has up to %d letters, digits, - and _",
+			   host->root, entry, MAX_TENANT_NAME);
+}
+
 static void add_stem(const struct host *host, const struct dirent *entry, struct weft_buf *stems)
 {
 	const char *suffix = strrchr(entry->d_name, '.');
@@ -55,11 +82,8 @@ static void add_stem(const struct host *host, const struct dirent *entry, struct
 	if (folder_tenant_stem(entry->d_name, stem.text)) {
 		if (is_script || (!suffix && is_folder(host, entry)))
 			weft_buf_add(stems, &stem, sizeof(stem));
-	} else if (is_script && *entry->d_name != '.' && !host->routes) {
-		log_printf(
-			JS_LOG_WARN, NULL,
-			"%s/%s is not served: a tenant's name has up to %d letters, digits, - and _",
-			host->root, entry->d_name, MAX_TENANT_NAME);
+	} else if (!host->routes) {
+		folder_warn_if_misnamed(host, entry->d_name);
 	}
 }
 
@@ -129,6 +153,7 @@ static void publish_settings(struct host *host, struct weft_buf *replaced)
 
 		if (settings_equal(settings, tenant->settings))
 			continue;
+		tenant->retry = true;
 		weft_buf_add(replaced, &tenant->settings, sizeof(struct settings *));
 		if (!replaced->failed)
 			(void)shared_replace(&tenant->settings, shared_get(settings));

@@ -92,6 +92,9 @@ void folder_check_sections(const struct host *host);
 /** folder_tenant_stem() - if an entry of the folder could be a tenant's, copy out NAME */
 bool folder_tenant_stem(const char *entry, char stem[MAX_TENANT_NAME + 1]);
 
+/** folder_warn_if_misnamed() - @entry is neither a tenant nor weft.ini; say so if it was meant to be */
+void folder_warn_if_misnamed(const struct host *host, const char *entry);
+
 /* watch.c; for the control thread. */
 
 /** watch_start() - follow changes to the folder; 0 or a negative errno */

@@ -1,5 +1,6 @@
 #include "host/instance.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -13,14 +14,21 @@ static struct instance *instance_of(struct weft_agent *agent)
 
 /* The realm's owner. */
 
-static uint64_t current_request_id(struct instance *instance)
+static struct request *current_request(struct instance *instance)
 {
 	struct weft_scope *root = &instance->js.agent.root;
 	struct weft_activity *activity = weft_activity_current(root);
 
 	if (activity == &root->own || activity == &instance->loading)
-		return 0;
-	return container_of(activity, struct request, activity)->id;
+		return NULL;
+	return container_of(activity, struct request, activity);
+}
+
+static uint64_t current_request_id(struct instance *instance)
+{
+	struct request *request = current_request(instance);
+
+	return request ? request->id : 0;
 }
 
 static void print(struct js_realm *realm, enum js_log_level level, struct weft_str text)
@@ -43,12 +51,20 @@ void instance_log_error(struct instance *instance, uint64_t request_id, const ch
 	site_log(instance->site, instance->code, JS_LOG_ERROR, request_id, weft_buf_str(&text));
 }
 
+void instance_check_error(struct instance *instance, JSValueConst error)
+{
+	if (JS_IsUncatchableError(error))
+		weft_agent_kill(&instance->js.agent, WEFT_END_MEMORY);
+}
+
 static void uncaught(struct js_realm *realm, JSValueConst error, bool is_rejection)
 {
 	struct instance *instance = realm->user;
 
 	instance_log_error(instance, current_request_id(instance),
 			   is_rejection ? "Uncaught (in promise) " : "Uncaught ", error);
+	if (!is_rejection)
+		instance_check_error(instance, error);
 }
 
 static JSValue load(struct js_realm *realm, const char *path)
@@ -58,7 +74,29 @@ static JSValue load(struct js_realm *realm, const char *path)
 	return code_load(instance->code, realm->ctx, path);
 }
 
-static const struct js_realm_ops realm_ops = { .print = print, .uncaught = uncaught, .load = load };
+static unsigned int hops(struct js_realm *realm, struct weft_str authority)
+{
+	struct instance *instance = realm->user;
+	const struct request *request = current_request(instance);
+	const struct client *client = request ? request->client : NULL;
+	const struct routes *routes = shard_routes(instance->site->shard);
+	const struct weft_http_header *header;
+
+	if (!client || !(weft_str_iequal(authority, client->host) ||
+			 (!routes->only && routes_find(routes, authority))))
+		return 0;
+	header = weft_http_find(&client->http->content, WEFT_STR(JS_HOPS_HEADER));
+	if (!header || !header->value.len || !isdigit((unsigned char)*header->value.data))
+		return 1;
+	return *header->value.data - '0' + 1;
+}
+
+static const struct js_realm_ops realm_ops = {
+	.print = print,
+	.uncaught = uncaught,
+	.load = load,
+	.hops = hops,
+};
 
 /* Loading. */
 
@@ -189,6 +227,35 @@ static void evaluate(struct weft_task *task)
 	weft_script_clean_up(&script);
 }
 
+/* A nested run that waits takes no CPU time, but nothing else of its instance runs until it ends. */
+static uint64_t nested_deadline(const struct instance *instance)
+{
+	const struct weft_agent *agent = &instance->js.agent;
+
+	if (agent->top == &agent->root)
+		return WEFT_NEVER;
+	return agent->report.start + instance->settings->limits.wall_ms * WEFT_MSEC;
+}
+
+static void watch_nested_run(struct instance *instance)
+{
+	uint64_t deadline = nested_deadline(instance);
+
+	if (unlikely(deadline != WEFT_NEVER) && instance->ready)
+		weft_timer_start(instance->site->shard->io, &instance->timer, deadline);
+}
+
+static void end_if_blocked(struct instance *instance)
+{
+	if (nested_deadline(instance) > weft_now())
+		return;
+	counter_add(&instance->site->counters.wall_kills, 1);
+	site_error(instance->site, current_request_id(instance),
+		   "runScript() went over the wall limit of %" PRIu64 " ms: replacing the instance",
+		   instance->settings->limits.wall_ms);
+	weft_agent_kill(&instance->js.agent, WEFT_END_KILLED);
+}
+
 static void on_timer(struct weft_timer *timer)
 {
 	struct instance *instance = container_of(timer, struct instance, timer);
@@ -196,6 +263,10 @@ static void on_timer(struct weft_timer *timer)
 
 	if (instance->js.agent.dying)
 		return;
+	if (instance->ready) {
+		end_if_blocked(instance);
+		return;
+	}
 	if (!instance->loaded) {
 		fail_to_load(instance, 504,
 			     "its top-level await took more than the wall limit of %" PRIu64 " ms",
@@ -204,6 +275,7 @@ static void on_timer(struct weft_timer *timer)
 	}
 	instance->ready = true;
 	residency_touch(instance);
+	watch_nested_run(instance);
 	if (instance->trial)
 		rollout_trial_over(site, instance, 200);
 	else
@@ -221,7 +293,12 @@ static void on_idle(struct weft_agent *agent)
 		fail_to_load(instance, 500, "its top-level await can never finish");
 	weft_list_for_each_safe(request, next, &instance->waiting, in_instance)
 		request_stuck(request);
-	residency_count(instance);
+}
+
+static void on_ran(struct weft_agent *agent)
+{
+	residency_count(instance_of(agent));
+	watch_nested_run(instance_of(agent));
 }
 
 static void on_closing(struct weft_agent *agent)
@@ -302,6 +379,7 @@ static void on_ended(struct weft_agent *agent, enum weft_end why)
 
 static const struct weft_agent_ops agent_ops = {
 	.idle = on_idle,
+	.ran = on_ran,
 	.closing = on_closing,
 	.ended = on_ended,
 };
@@ -336,6 +414,7 @@ struct instance *instance_new(struct site *site, struct code *code, bool trial)
 	instance->code = shared_get(code);
 	instance->settings = shared_get(site->settings);
 	instance->trial = trial;
+	instance->js.work_owner = site->tenant;
 	weft_list_init(&instance->waiting);
 	weft_list_init(&instance->sending);
 	weft_list_init(&instance->resident);

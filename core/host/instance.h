@@ -20,7 +20,8 @@
  * @failure:  why it will never be ready, as a status
  * @chore:    the task that evaluates its module, and later collects its garbage
  * @loading:  the activity of the module's own code, which lasts as long as the instance
- * @timer:    the wall limit of that; and once it is over, tells the site on the scheduler's stack
+ * @timer:    the wall limit of that; once it is over, tells the site on the scheduler's stack;
+ *            and from then on is the wall limit of a nested run
  */
 struct instance {
 	struct site *site;
@@ -54,5 +55,13 @@ static inline bool instance_busy(const struct instance *instance)
 /** instance_log_error() - log @error with its stack, after @prefix. Context: its agent's stack. */
 void instance_log_error(struct instance *instance, uint64_t request_id, const char *prefix,
 			JSValueConst error);
+
+/**
+ * instance_check_error() - kill the instance if @error is one that script cannot catch
+ *
+ * The engine throws those when it is refused memory, or a string grows past its limit. They skip
+ * every `finally` and reject no promise, so what waited for that script would wait for ever.
+ */
+void instance_check_error(struct instance *instance, JSValueConst error);
 
 #endif

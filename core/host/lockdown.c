@@ -114,6 +114,8 @@ static const char *const allowed_calls[] = {
 	"sched_getaffinity",
 	"sched_setaffinity",
 	"sched_setscheduler",
+	"getpriority",
+	"setpriority",
 	"rt_sigaction",
 	"rt_sigprocmask",
 	"rt_sigreturn",

@@ -36,6 +36,7 @@ static const struct metric tenant_metrics[] = {
 	{ "kills_total", "counter", "Instances killed, by the limit that they went over.",
 	  "limit=\"cpu\"", SUM(cpu_kills) },
 	{ "kills_total", .label = "limit=\"memory\"", SUM(memory_kills) },
+	{ "kills_total", .label = "limit=\"wall\"", SUM(wall_kills) },
 	{ "evictions_total", "counter", "Idle instances ended to keep to the memory budget.",
 	  SUM(evictions) },
 	{ "overloads_total", "counter", "Requests refused for overload.", SUM(shed) },

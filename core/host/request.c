@@ -178,6 +178,7 @@ static void send_response(void *user, const struct weft_http_response *response)
 static void reject(struct request *request, JSValueConst error)
 {
 	instance_log_error(request->instance, request->id, "Uncaught ", error);
+	instance_check_error(request->instance, error);
 	if (!request->answered && !request->instance->js.agent.dying)
 		send_error(request, 500);
 }

@@ -87,7 +87,6 @@ static void collect_garbage(struct weft_task *task)
 	struct instance *instance = container_of(task, struct instance, chore);
 
 	JS_RunGC(instance->js.heap.rt);
-	residency_count(instance);
 }
 
 static void freeze(struct instance *instance)

@@ -32,7 +32,7 @@ static const struct client_ops exchange_ops = {
 	.abort = exchange_abort,
 };
 
-static struct routes *current_routes(struct shard *shard)
+struct routes *shard_routes(struct shard *shard)
 {
 	if (unlikely(shard->routes != shared_peek(&shard->host->routes))) {
 		shared_put(shard->routes);
@@ -60,7 +60,7 @@ static void on_request(void *user, struct weft_exchange *exchange)
 {
 	struct client *client = (struct client *)exchange->user;
 	struct shard *shard = user;
-	struct routes *routes = current_routes(shard);
+	struct routes *routes = shard_routes(shard);
 	struct tenant *tenant = routes->only ?: routes_find(routes, exchange->host);
 
 	*client = (struct client){
@@ -208,7 +208,7 @@ static void take_nudge(struct weft_message *message)
 	struct shard *shard = container_of(message, struct shard, nudge);
 	unsigned int reasons = __atomic_exchange_n(&shard->nudged, 0, __ATOMIC_ACQ_REL);
 
-	current_routes(shard);
+	shard_routes(shard);
 	residency_prune(shard, reasons & NUDGE_REMOVED);
 }
 

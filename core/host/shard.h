@@ -63,6 +63,9 @@ void shard_order(struct shard *shard, enum shard_order order);
 /** shard_nudge() - have it drop old routes, and the instances that it should not keep. Any thread. */
 void shard_nudge(struct shard *shard, enum shard_nudge reason);
 
+/** shard_routes() - the latest, which stay valid until the next call */
+struct routes *shard_routes(struct shard *shard);
+
 void shard_check_order(struct shard *shard);
 
 static inline void shard_work_done(struct shard *shard)

@@ -150,7 +150,7 @@ void site_count_response(struct site *site, int status, uint64_t arrived)
 
 	for (; latency > bound && bucket < LATENCY_BUCKETS - 1; bound *= 4)
 		bucket++;
-	counter_add(&site->counters.responses[status / 100 - 2], 1);
+	counter_add(&site->counters.responses[min(status / 100, 5) - 2], 1);
 	counter_add(&site->counters.latencies[bucket], 1);
 	counter_add(&site->counters.latency_ns, latency);
 }
@@ -316,7 +316,8 @@ void site_log(struct site *site, const struct code *code, enum js_log_level leve
 		return;
 	}
 	if (code && code->has_maps) {
-		code_map_places(code, text, &mapped);
+		code_map_places(code, text, LOG_MAX_MESSAGE + 1, &mapped);
+		site->log_debt += (max(mapped.len, text.len) - text.len) * LOG_BYTE_NS;
 		text = weft_buf_str(&mapped);
 	}
 	log_write(&(struct log_line){ level, site->tenant->name, request_id, text });

@@ -12,10 +12,10 @@
 #define LATENCY_UNIT_NS (250 * WEFT_USEC)
 
 struct site_counters {
-	uint64_t responses[4]; /* 2xx to 5xx */
+	uint64_t responses[4]; /* 2xx to 5xx, which takes an upstream's 6xx to 9xx too */
 	uint64_t latencies[LATENCY_BUCKETS], latency_ns;
-	uint64_t cpu_ns, memory, cold_starts, cpu_kills, memory_kills, evictions, shed;
-	uint64_t deploys, failed_deploys, dropped_lines;
+	uint64_t cpu_ns, memory, cold_starts, cpu_kills, memory_kills, wall_kills;
+	uint64_t evictions, shed, deploys, failed_deploys, dropped_lines;
 };
 
 /**

@@ -177,7 +177,7 @@ struct source_map *source_map_parse(struct weft_ledger *arena, struct weft_str j
 {
 	struct reading reading = { arena, json,
 				   weft_ledger_zalloc(arena, sizeof(struct source_map)), error };
-	int err = reading.map ? compiler_run(read_map, &reading) : -ENOMEM;
+	int err = reading.map ? compiler_run(read_map, &reading, 0) : -ENOMEM;
 
 	if (err && err != -EINVAL)
 		weft_buf_puts(error, "it is too large");

@@ -25,12 +25,13 @@ struct site;
  * @watched: the control thread's: its latest build, whether it loaded or not
  * @watches: an array of the inotify watches on that one's folders
  * @dirty:   something has happened near its files
+ * @retry:   its settings have changed, so a build that failed to load may do so now
  * @sites:   one for each thread, which makes its own when it first needs it
  */
 struct tenant {
 	struct shared shared;
 	struct weft_message reload, probe;
-	bool reload_posted, dirty;
+	bool reload_posted, dirty, retry;
 	int verdict;
 	struct code *watched;
 	struct weft_buf watches;

@@ -123,6 +123,20 @@ static void rescan(struct watcher *watcher)
 	watcher->read_config = false;
 }
 
+static bool needs_reload(const struct watcher *watcher, const struct tenant *tenant)
+{
+	const struct code *code = tenant->watched;
+
+	if (!code)
+		return false;
+	/* It compiled, so what stopped it may have been a limit, a variable or an upstream. */
+	if ((tenant->retry || watcher->everything) && !code->status &&
+	    code != shared_peek(&tenant->code))
+		return true;
+	return is_touched(watcher, tenant) &&
+	       (is_transient(code->status) || code_is_stale(code, watcher->host->root_fd));
+}
+
 static void act(struct weft_timer *timer)
 {
 	struct watcher *watcher = container_of(timer, struct watcher, timer);
@@ -133,12 +147,11 @@ static void act(struct weft_timer *timer)
 		rescan(watcher);
 	for (size_t i = 0; i < host->routes->count; i++) {
 		struct tenant *tenant = host->routes->tenants[i];
-		const struct code *code = tenant->watched;
 
-		if (code && is_touched(watcher, tenant) &&
-		    (is_transient(code->status) || code_is_stale(code, host->root_fd)))
+		if (needs_reload(watcher, tenant))
 			rollout_reload(tenant);
 		tenant->dirty = false;
+		tenant->retry = false;
 	}
 	weft_buf_free(&watcher->touched);
 	watcher->everything = false;
@@ -167,8 +180,11 @@ static bool note_root_event(struct watcher *watcher, const struct inotify_event 
 		return watcher->everything = true;
 	if (!strcmp(event->name, CONFIG_FILE))
 		return watcher->read_config = true;
-	if (!folder_tenant_stem(event->name, stem))
+	if (!folder_tenant_stem(event->name, stem)) {
+		if (event->mask & (IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE))
+			folder_warn_if_misnamed(watcher->host, event->name);
 		return false;
+	}
 	tenant = routes_tenant(watcher->host->routes, stem);
 	if (tenant)
 		tenant->dirty = true;

@@ -173,7 +173,11 @@ static JSValue child_load(struct js_realm *realm, const char *path)
 
 static int make_child(struct js_run *run)
 {
-	static const struct js_realm_ops ops = { child_print, child_uncaught, child_load };
+	static const struct js_realm_ops ops = {
+		.print = child_print,
+		.uncaught = child_uncaught,
+		.load = child_load,
+	};
 	struct js_realm *caller = js_realm(run->caller);
 	struct js_agent *agent = agent_of(run);
 	struct js_realm_config config = {

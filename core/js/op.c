@@ -177,7 +177,7 @@ static int submit(struct work_op *op, const struct js_work_type *type, struct js
 	if (!computation)
 		return -1;
 	*computation = (struct computation){
-		.work = { .run = compute, .done = computed },
+		.work = { .run = compute, .done = computed, .owner = js_agent_self()->work_owner },
 		.type = type,
 		.data = data->ptr,
 		.op = op,

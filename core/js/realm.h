@@ -65,12 +65,18 @@ struct js_realm;
  * @uncaught: an exception or rejection whose event nobody cancelled. By default it is printed.
  * @load:     compile or read the module at an absolute, normalised path, in place of
  *            js_module_load_file(). It returns a JS_TAG_MODULE value, or throws.
+ * @hops:     if a fetch of @authority may come back to this server, how many in a row it makes, by
+ *            the JS_HOPS_HEADER of the request that is being served; or else 0
  */
 struct js_realm_ops {
 	void (*print)(struct js_realm *realm, enum js_log_level level, struct weft_str text);
 	void (*uncaught)(struct js_realm *realm, JSValueConst error, bool is_rejection);
 	JSValue (*load)(struct js_realm *realm, const char *path);
+	unsigned int (*hops)(struct js_realm *realm, struct weft_str authority);
 };
+
+#define JS_HOPS_HEADER "Weft-Hops"
+#define JS_MAX_HOPS 8
 
 /**
  * struct js_realm_config
@@ -112,6 +118,7 @@ struct js_realm {
  * @current_heap: the heap whose values the running code handles
  * @run:          the innermost nested run, or NULL
  * @blocked_on:   the gate of a js_block() that is under way
+ * @work_owner:   its owner may set this; see &weft_work.owner
  */
 struct js_agent {
 	struct weft_agent agent;
@@ -122,6 +129,7 @@ struct js_agent {
 	struct js_run *run;
 	struct weft_gate *blocked_on;
 	void *stack_limit;
+	const void *work_owner;
 };
 
 /** js_setup() - prepare the process, once, before any runtime runs; it turns on time slices */

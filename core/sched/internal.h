@@ -39,6 +39,7 @@ struct weft_thread {
 	struct weft_timer retry;
 	enum weft_yield yield;
 	uint64_t slice_end;
+	uint64_t cpu_ns, cpu_checked; /* its CPU clock, and when that was read */
 
 	timer_t tick;
 	bool has_tick;

@@ -34,6 +34,35 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
 	}
 }
 
+static void a_value_ends_at_a_comment_unless_it_is_quoted(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "a b ; note", "a b" },
+		{ "a b\t# note", "a b" },
+		{ "; note", "" },
+		{ "a;b#c", "a;b#c" },
+		{ "#fff", "#fff" },
+		{ "issue #5", "issue #5" },
+		{ "\" a ; b # c \" ; note", " a ; b # c " },
+		{ "'it's' # 'note'", "it's" },
+		{ "\"a\" and \"b", "\"a\" and \"b" },
+		{ "\"\"", "" },
+		{ "\u00e9\n; caf\xe9", "\u00e9" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		WEFT_AUTO_BUF struct weft_buf text = { 0 };
+		struct config *config;
+
+		weft_buf_printf(&text, "[a]\nenv.K = %s", cases[i][0]);
+		config = parse(weft_buf_str(&text), &(struct weft_buf){ 0 });
+		assert_non_null(config);
+		assert_string_equal(config_settings(config, "a")->env.data + strlen("K="),
+				    cases[i][1]);
+		config_free(config);
+	}
+}
+
 static void assert_refused(struct weft_str text, const char *start)
 {
 	WEFT_AUTO_BUF struct weft_buf error = { 0 };
@@ -59,6 +88,7 @@ static void the_first_error_is_reported_with_its_line(void **state)
 		{ "[a]\nhost=http://x", "dir/weft.ini:2: bad value 'http://x' for 'host'" },
 		{ "[b]\nhost=x\n[a]\nhost=X",
 		  "dir/weft.ini:4: line 2 has already given the host 'x' to [b]" },
+		{ "[a]\nenv.K=caf\xe9", "dir/weft.ini:2: this is not UTF-8 text" },
 		{ "[a", "dir/weft.ini:1: a section's name must end with ']'" },
 		{ "[ ]", "dir/weft.ini:1: '' is not a tenant's name" },
 		{ "[a.js]", "dir/weft.ini:1: 'a.js' is not a tenant's name" },
@@ -104,6 +134,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
+		cmocka_unit_test(a_value_ends_at_a_comment_unless_it_is_quoted),
 		cmocka_unit_test(the_first_error_is_reported_with_its_line),
 		cmocka_unit_test(long_names_and_values_are_kept_whole_or_refused),
 		cmocka_unit_test(ranges_add_up_and_paths_start_from_the_folder),

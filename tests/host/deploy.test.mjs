@@ -2,9 +2,11 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
+import { listen } from "../support/weft.mjs";
 import { BALLAST, COUNTER, handler, host, keepAlive, says, underLoad } from "./support.mjs";
 
 test("tenants come and go with their files", async (t) => {
@@ -142,4 +144,22 @@ test("100 redeploys under load fail no request", async (t) => {
   assert.deepEqual(Object.keys(results).filter((result) => !/^200 v\d+$/.test(result)), []);
   assert.ok(Object.keys(results).length > 50, "the load saw most of the versions");
   assert.equal(await server.metric('deploys_total{tenant="app",result="ok"}'), 100);
+});
+
+test("a version that failed to load is tried again when its settings change, and on SIGHUP", async (t) => {
+  let healthy = false;
+  const port = await listen(t, http.createServer((_, response) => response.end(healthy ? "yes" : "")));
+  const server = await host(t, { "app.js": says("first") }, ["--allow-net", "127.0.0.1"]);
+  assert.equal(await server.get("app"), "200 first");
+
+  server.write("app.js", `globalThis.kept = new Uint8Array(150 << 20); ${says("large")}`);
+  await server.logged(/over the memory limit.*still serving/);
+  server.write("weft.ini", "[app]\nmemory-mb = 200\n");
+  await server.answers("app", "200 large");
+
+  server.write("app.js", `if (!await (await fetch("http://127.0.0.1:${port}")).text()) throw "not yet"; ${says("last")}`);
+  await server.logged(/not yet.*still serving/);
+  healthy = true;
+  process.kill(server.pid, "SIGHUP");
+  await server.answers("app", "200 last");
 });

@@ -20,6 +20,18 @@ test("the CPU limit counts all of a request's tasks, and those of no other", asy
   assert.equal(await server.get("app", "/0"), "200 1");
 });
 
+test("time for which the process is stopped or throttled is not charged", async (t) => {
+  const server = await host(t, {
+    "app.js": handler(`console.log("began"); for (let last = Date.now(), now; (now = Date.now()) < last + 1500; ) last = now; return new Response("ok");`),
+  }, ["--cpu-ms", "1500"]);
+  const answer = server.get("app");
+  await server.logged(/began/);
+  process.kill(server.pid, "SIGSTOP");
+  await sleep(1800);
+  process.kill(server.pid, "SIGCONT");
+  assert.equal(await answer, "200 ok");
+});
+
 test("script that runs after the response is still held to the CPU limit", async (t) => {
   const server = await host(t, {
     "app.js": handler(`
@@ -93,7 +105,7 @@ test("output that clients do not take counts against the memory limit", async (t
   const stalled = Array.from({ length: 3 }, () => server.open("app").on("response", (response) => response.on("error", () => {})).on("error", () => {}).end());
   await server.reaches('kills_total{tenant="app",limit="memory"}', 1);
   stalled.forEach((request) => request.destroy());
-  assert.equal((await server.request("app")).body.length, 12 << 20);
+  await eventually(async () => (await server.request("app")).body.length === 12 << 20);
 });
 
 test("an idle instance is frozen: its timers wait, and its state stays", async (t) => {

@@ -171,3 +171,29 @@ test("every thread is under the filter, and what libraries need still works", as
   assert.deepEqual(added(server), new Set([1]));
   assert.deepEqual(added(await host(t, { "app.js": says("") }, ["--lockdown=off"])), new Set([0]));
 });
+
+test("an upstream's status of 600 or more is passed on, and counted with the 5xx", async (t) => {
+  const port = await listen(t, http.createServer((request, response) => response.writeHead(Number(request.url.slice(1))).end()));
+  const server = await host(t, { "app.js": handler(`return fetch("http://127.0.0.1:${port}" + path);`) }, ["--allow-net", "127.0.0.1"]);
+  for (const status of [600, 999]) assert.equal((await server.request("app", `/${status}`)).status, status);
+  assert.deepEqual([await server.metric('requests_total{tenant="app",code="5xx"}'), await server.metric("request_duration_seconds_count")], [2, 2]);
+});
+
+test("a source map cannot make a log line long", async (t) => {
+  const server = await host(t, {
+    "app.js": `export default { fetch: () => new Response(console.log(new Error().stack.repeat(1000))) };`,
+    "app.js.map": JSON.stringify({ version: 3, sources: ["s".repeat(1 << 20)], mappings: "AAAA" }),
+  });
+  const before = server.peakMiB();
+  assert.equal(await server.get("app"), "200 ");
+  await server.logged(/sss:1:1[^]*\.\.\.\n/);
+  assert.ok(server.log.length < 40000 && server.peakMiB() < before + 100);
+});
+
+test("the figures of a tenant are current while its request is under way", async (t) => {
+  const server = await host(t, { "app.js": handler("await sleep(1); globalThis.kept = new Uint8Array(20 << 20); await sleep(1e6);") }, ["--freeze-ms", "600000"]);
+  const request = server.open("app").on("error", () => {}).end();
+  await eventually(async () => (await server.metric("memory_bytes")) > 20 << 20);
+  assert.equal(await server.metric("requests_total"), 0);
+  request.socket.resetAndDestroy();
+});

@@ -81,8 +81,12 @@ export class Host {
     return eventually(async () => (await this.metric(prefix)) === value, `${prefix} reached ${value}`);
   }
 
-  residentMiB() {
-    return Number(/VmRSS:\s*(\d+)/.exec(fs.readFileSync(`/proc/${this.pid}/status`, "latin1"))[1]) / 1024;
+  residentMiB(field = "VmRSS") {
+    return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(fs.readFileSync(`/proc/${this.pid}/status`, "latin1"))[1]) / 1024;
+  }
+
+  peakMiB() {
+    return this.residentMiB("VmHWM");
   }
 
   descriptors() {

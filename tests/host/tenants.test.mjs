@@ -173,3 +173,23 @@ test("the example folder does what its comments say", async (t) => {
   assert.equal(await server.get("www.shop.example", "/tea"), '200 {"name":"tea","price":4,"currency":"EUR"}');
   assert.equal(await server.get("spin"), "503 Service Unavailable");
 });
+
+test("files that were meant to be tenants or settings, but are misnamed, are pointed out", async (t) => {
+  const early = ["my shop.js", "shop.v2.js", "shop.mjs", "shop.JS", "caf\u00e9/index.js"];
+  const server = await host(t, { ...Object.fromEntries(early.map((name) => [name, says("")])), "Weft.INI": "", "notes.txt": "", ".hidden.js": "" });
+  server.write("late\nline.js", says(""));
+  await server.logged(/late\n\tline.js is not served: a tenant is NAME.js or NAME\/index.js/);
+  for (const name of early) assert.ok(server.log.includes(`/${name.split("/")[0]} is not served`), name);
+  assert.match(server.log, /Weft.INI is not read: name it weft.ini/);
+  assert.doesNotMatch(server.log, /notes|hidden/);
+});
+
+test("a module loads the same with a BOM, CRLF and a shebang", async (t) => {
+  const source = "import data from './data.json' with { type: 'json' };\nexport default { fetch: () => Response.json([data, `a\nb`]) };\n";
+  const saved = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
+  const server = await host(t, {
+    "bom/index.js": saved(source), "bom/data.json": saved("[\n1]\n"),
+    "bang/index.js": saved(`#!/usr/bin/env weft\n${source}`), "bang/data.json": "[1]",
+  });
+  for (const name of ["bom", "bang"]) assert.equal(await server.get(name), '200 [[1],"a\\nb"]');
+});

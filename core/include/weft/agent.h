@@ -71,6 +71,7 @@ struct weft_task_report {
 /**
  * struct weft_agent_ops - what an agent tells its owner; each is optional
  * @idle:      no task is runnable and no operation holds. Scheduler stack.
+ * @ran:       after each of its slices, unless it is to end. Scheduler stack.
  * @long_task: on the agent's stack, after the checkpoint
  * @closing:   the last thing on the agent's stack, after weft_agent_close() but not after a kill
  * @ended:     its ledger is released, and the owner may free it. Scheduler stack.
@@ -80,6 +81,7 @@ struct weft_agent_ops {
 	void (*long_task)(struct weft_agent *agent, const struct weft_task_report *report);
 	void (*closing)(struct weft_agent *agent);
 	void (*ended)(struct weft_agent *agent, enum weft_end why);
+	void (*ran)(struct weft_agent *agent);
 };
 
 /**

@@ -91,13 +91,16 @@ void weft_thread_expect_reply(void);
  * struct weft_work - a long computation that must not hold up an event loop
  * @run:    called on a background thread
  * @done:   then called on the submitting thread's scheduler stack
+ * @owner:  any value. Those with the same one share a few threads, and leave the others free.
  * @cpu_ns: what @run took
  */
 struct weft_work {
 	void (*run)(struct weft_work *work);
 	void (*done)(struct weft_work *work);
+	const void *owner;
 	uint64_t cpu_ns;
 
+	struct weft_work_lane *lane;
 	struct weft_list link;
 	struct weft_message reply;
 	struct weft_thread *origin;

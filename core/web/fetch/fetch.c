@@ -159,6 +159,25 @@ static int adjust_headers(struct fetch *fetch)
 	return err ?: adjust_cache_headers(ledger, list, fetch->request.options[WEB_CACHE]);
 }
 
+/* A function that fetches itself would otherwise go on after its client has left, and for ever. */
+static int count_hop(struct fetch *fetch)
+{
+	struct js_realm *owner = js_agent_self()->realm;
+	unsigned int hops = owner->ops->hops ? owner->ops->hops(owner, fetch->url.parts.host) : 0;
+	JSContext *ctx = fetch->op.ctx;
+	char digit = (char)('0' + hops);
+
+	if (likely(!hops))
+		return 0;
+	if (hops > JS_MAX_HOPS)
+		return web_throw_fetch_error(
+			ctx, 0, "a loop: this server has fetched from itself %d times in a row",
+			JS_MAX_HOPS);
+	return web_check(ctx,
+			 web_headers_set(js_ledger(ctx), &fetch->request.message.list,
+					 WEFT_STR(JS_HOPS_HEADER), (struct weft_str){ &digit, 1 }));
+}
+
 /* @pipe, the reading end of a streamed body, is consumed. It calls no engine: 0 or -ENOMEM. */
 static int start_call(struct fetch *fetch, struct weft_http_client *client, struct weft_pipe *pipe)
 {
@@ -541,7 +560,7 @@ static int start(struct fetch *fetch)
 		settle(fetch, data_response(fetch));
 		return 0;
 	}
-	if (check_reachable(fetch) || web_check(ctx, adjust_headers(fetch)) ||
+	if (check_reachable(fetch) || web_check(ctx, adjust_headers(fetch)) || count_hop(fetch) ||
 	    web_body_flatten(ctx, &fetch->request.message.body) ||
 	    web_turn_ask(&fetch->turn, &fetch->op))
 		return -1;

@@ -1,0 +1,62 @@
+#include <errno.h>
+
+#include "host/compiler.h"
+#include "test.h"
+
+static int compile(const char *source, uint64_t deadline, const char *error_start)
+{
+	struct compilation job = { .path = "/a.js",
+				   .source = weft_str_of(source),
+				   .deadline = deadline };
+	int result = compiler_compile(&job, false);
+
+	job.error.len = min(job.error.len, strlen(error_start));
+	assert_string_equal(weft_buf_cstr(&job.error), error_start);
+	weft_buf_free(&job.bytes);
+	weft_buf_free(&job.imports);
+	weft_buf_free(&job.error);
+	return result;
+}
+
+static void a_compilation_is_cut_off_at_its_deadline(void **state)
+{
+	assert_int_equal(compile("/\\p{L}/iv", 1, ""), -EWOULDBLOCK);
+	assert_int_equal(compile("/\\p{L}/iv", WEFT_NEVER, ""), 0);
+}
+
+static void nesting_too_deep_to_parse_is_an_error(void **state)
+{
+	static char source[200000];
+
+	for (const char *opener = "([{!"; *opener; opener++) {
+		memset(source, *opener, sizeof(source) - 1);
+		assert_int_equal(compile(source, 0, "/a.js"), -EINVAL);
+	}
+}
+
+/* The blocks are never touched, so they take no real memory. */
+static int hoard(JSContext *ctx, void *count)
+{
+	while (js_malloc(ctx, COMPILER_MAX_MEMORY / 4))
+		++*(int *)count;
+	return 0;
+}
+
+static void steps_never_hear_that_they_are_over_the_limit(void **state)
+{
+	int count = 0;
+
+	assert_int_equal(compiler_run(hoard, &count, 0), -E2BIG);
+	assert_int_equal(count, 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_compilation_is_cut_off_at_its_deadline),
+		cmocka_unit_test(nesting_too_deep_to_parse_is_an_error),
+		cmocka_unit_test(steps_never_hear_that_they_are_over_the_limit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
