@@ -7,6 +7,9 @@
 /* Stack that script may not use: for our own frames, libraries', and a signal's. */
 #define NATIVE_STACK ((WEFT_SANITIZE ? 512 : 256) * KIB)
 
+/* More than it takes to make a realm or evaluate a built-in module. */
+#define SETUP_STACK ((WEFT_SANITIZE ? 256 : 32) * KIB)
+
 #define LARGE_ALLOCATION (64 * KIB)
 
 /*
@@ -102,7 +105,7 @@ static int on_interrupt(JSContext *ctx, void *opaque)
 		return 0;
 	/* A promise executor or a `then` getter swallows the error, so it is raised until the end. */
 	JS_RequestInterrupt(heap->rt);
-	return 1;
+	return !heap->agent->shielded;
 }
 
 static char *script_stack_limit(const struct js_heap *heap)
@@ -115,9 +118,12 @@ static void use_stack(struct js_heap *heap)
 	JS_SetStackLimit(heap->rt, script_stack_limit(heap));
 }
 
-size_t js_heap_stack_left(const struct js_heap *heap)
+int js_need_stack(JSContext *ctx)
 {
-	return max((char *)__builtin_frame_address(0) - script_stack_limit(heap), 0);
+	if ((char *)__builtin_frame_address(0) >= script_stack_limit(js_heap_of(ctx)) + SETUP_STACK)
+		return 0;
+	JS_ThrowRangeError(ctx, "Maximum call stack size exceeded");
+	return -1;
 }
 
 int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledger *ledger,

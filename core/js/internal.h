@@ -8,9 +8,11 @@
 extern const struct weft_engine_ops js_engine_ops;
 int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledger *ledger,
 		 struct weft_cluster cluster);
-size_t js_heap_stack_left(const struct js_heap *heap);
 void js_heap_check_leaks(struct js_heap *heap);
 void js_heap_watch_growth(struct js_heap *heap);
+
+/** js_need_stack() - a RangeError now, in place of one halfway through setting something up */
+int js_need_stack(JSContext *ctx);
 
 /* class.c */
 void js_classes_setup(void);

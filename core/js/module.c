@@ -299,16 +299,23 @@ JSValue js_module_import(JSContext *ctx, const char *path)
 				      JS_PromiseThen(ctx, promise, then, JS_UNDEFINED);
 }
 
+/* A module that is cut short stays broken, and a nested run may be using its caller's. */
 static JSValue evaluate_builtin(JSContext *ctx, const char *module)
 {
+	struct js_agent *agent = js_heap_of(ctx)->agent;
+	bool was_shielded = agent->shielded;
 	char name[NAME_MAX];
 	JS_AUTO JSValue promise = JS_UNDEFINED;
 	JS_AUTO JSValue exports = JS_UNDEFINED;
 	JSModuleDef *def;
 
+	if (js_need_stack(ctx))
+		return JS_EXCEPTION;
 	snprintf(name, sizeof(name), OURS "%s", module);
+	agent->shielded |= js_realm(ctx)->scope != weft_scope_top->id;
 	def = load(ctx, name, NULL, JS_UNDEFINED);
 	promise = evaluate(ctx, def);
+	agent->shielded = was_shielded;
 	exports = outcome_of(ctx, def, promise);
 	if (JS_IsException(exports) || remember(ctx, &builtin_namespaces, module, exports))
 		return JS_EXCEPTION;

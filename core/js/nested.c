@@ -2,9 +2,6 @@
 #include "js/internal.h"
 #include "js/module.h"
 
-/* More than it takes to make a realm, where an overflow would pass for a lack of memory. */
-#define START_STACK ((WEFT_SANITIZE ? 128 : 32) * KIB)
-
 static struct js_agent *agent_of(const struct js_run *run)
 {
 	return js_heap_of(run->caller)->agent;
@@ -47,6 +44,8 @@ static void abort_run(struct js_run *run)
 		struct weft_scope *scope = weft_scope_find(each->scope);
 
 		each->failed = each->aborting = true;
+		/* From here on, a timer that fires means that the grace period is over. */
+		weft_timer_stop(js_io(), &each->timer);
 		if (scope)
 			weft_scope_stop(scope);
 		if (each->heap->rt)
@@ -243,7 +242,7 @@ static void set_limits(struct js_run *run, struct js_heap *heap)
 {
 	weft_timer_init(&run->timer, timer_fired);
 	weft_ledger_own(heap->ledger, &run->resource, stop_timer);
-	if (run->timeout_ns)
+	if (run->timeout_ns && !run->aborting)
 		weft_timer_start(js_io(), &run->timer, weft_now() + run->timeout_ns);
 
 	if (run->sandbox) {
@@ -270,10 +269,8 @@ int js_run_nested(JSContext *caller, struct js_run *run)
 				   JS_MAX_RUN_DEPTH);
 		return -1;
 	}
-	if (js_heap_stack_left(heap) < START_STACK) {
-		JS_ThrowRangeError(caller, "Maximum call stack size exceeded");
+	if (js_need_stack(caller))
 		return -1;
-	}
 	run->name = run->message = run->stack = run->out = run->err = empty;
 	run->engine.ops = &js_engine_ops;
 	run->caller = caller;

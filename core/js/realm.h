@@ -29,7 +29,7 @@ struct js_heap {
 	struct weft_ledger *ledger;
 	struct js_agent *agent;
 	struct weft_cluster cluster;
-	struct weft_list shared_buffers, rejections;
+	struct weft_list rejections;
 	JSAtom reported;
 	size_t collect_at, ceiling;
 };
@@ -118,6 +118,7 @@ struct js_realm {
  * @current_heap: the heap whose values the running code handles
  * @run:          the innermost nested run, or NULL
  * @blocked_on:   the gate of a js_block() that is under way
+ * @shielded:     what is running must finish, even if the nested run that it is in is stopped
  * @work_owner:   its owner may set this; see &weft_work.owner
  */
 struct js_agent {
@@ -128,6 +129,7 @@ struct js_agent {
 	struct js_heap *current_heap;
 	struct js_run *run;
 	struct weft_gate *blocked_on;
+	bool shielded;
 	void *stack_limit;
 	const void *work_owner;
 };
@@ -174,10 +176,13 @@ static inline struct weft_io *js_io(void)
 	return weft_thread_io(weft_thread_self);
 }
 
-/** js_realm_ended() - it was a nested run's, which is over: its console and timers do nothing */
+/** js_realm_ended() - its nested run is over or its page evicted: its console and timers do nothing */
 static inline bool js_realm_ended(JSContext *ctx)
 {
-	return !weft_scope_find(js_realm(ctx)->scope);
+	struct js_realm *realm = js_realm(ctx);
+
+	return !weft_scope_find(realm->scope) ||
+	       realm->settings.document->state == WEFT_DOCUMENT_EVICTED;
 }
 
 /** js_block() - weft_pause(), which also ends if the nested run that it is in is stopped */

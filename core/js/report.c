@@ -29,7 +29,7 @@ void js_print(JSContext *ctx, enum js_log_level level, struct weft_str text)
 {
 	struct js_realm *realm = js_realm(ctx);
 
-	if (js_realm_ended(ctx) || realm->settings.document->state == WEFT_DOCUMENT_EVICTED)
+	if (js_realm_ended(ctx))
 		return;
 	if (realm->ops->print)
 		realm->ops->print(realm, level, text);

@@ -1,10 +1,14 @@
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "js/shared.h"
 
+/* @holds has an entry for each heap that uses it, and is under @lock. */
 struct shared_memory {
 	size_t references; /* atomic */
 	size_t size;
+	pthread_mutex_t lock;
+	struct weft_list holds;
 	max_align_t data[];
 };
 
@@ -36,22 +40,28 @@ void js_shared_put(void *memory)
 
 static struct shared_hold *find_hold(struct js_heap *heap, void *memory)
 {
-	struct shared_hold *hold;
+	struct shared_memory *header = header_of(memory);
+	struct shared_hold *hold, *found = NULL;
 
-	weft_list_for_each(hold, &heap->shared_buffers, link) {
-		if (hold->memory == memory)
-			return hold;
+	pthread_mutex_lock(&header->lock);
+	weft_list_for_each(hold, &header->holds, link) {
+		if (hold->heap == heap)
+			found = hold;
 	}
-	return NULL;
+	pthread_mutex_unlock(&header->lock);
+	return found;
 }
 
 static void release_hold(struct weft_resource *resource)
 {
 	struct shared_hold *hold = container_of(resource, struct shared_hold, resource);
+	struct shared_memory *header = header_of(hold->memory);
 	struct weft_ledger *ledger = hold->heap->ledger;
 
 	weft_ledger_disown(resource);
+	pthread_mutex_lock(&header->lock);
 	weft_list_del(&hold->link);
+	pthread_mutex_unlock(&header->lock);
 	weft_ledger_refund(ledger, hold->charged);
 	js_shared_put(hold->memory);
 	weft_ledger_free(ledger, hold);
@@ -60,7 +70,8 @@ static void release_hold(struct weft_resource *resource)
 static bool take_hold(struct js_heap *heap, void *memory)
 {
 	struct shared_hold *hold = find_hold(heap, memory);
-	size_t size = header_of(memory)->size;
+	struct shared_memory *header = header_of(memory);
+	size_t size = header->size;
 
 	if (hold) {
 		hold->count++;
@@ -73,7 +84,9 @@ static bool take_hold(struct js_heap *heap, void *memory)
 	}
 	*hold = (struct shared_hold){ .heap = heap, .memory = memory, .count = 1, .charged = size };
 	js_shared_get(memory);
-	weft_list_add(&hold->link, &heap->shared_buffers);
+	pthread_mutex_lock(&header->lock);
+	weft_list_add(&hold->link, &header->holds);
+	pthread_mutex_unlock(&header->lock);
 	weft_ledger_own(heap->ledger, &hold->resource, release_hold);
 	return true;
 }
@@ -92,7 +105,8 @@ static void *allocate(void *heap, size_t size)
 
 	if (!header)
 		return NULL;
-	*header = (struct shared_memory){ .size = size };
+	*header = (struct shared_memory){ .size = size, .lock = PTHREAD_MUTEX_INITIALIZER };
+	weft_list_init(&header->holds);
 	if (take_hold(heap, header->data))
 		return header->data;
 	free(header);
@@ -121,6 +135,5 @@ void js_shared_setup(struct js_heap *heap)
 {
 	JSSharedArrayBufferFunctions functions = { allocate, drop_hold, duplicate, heap };
 
-	weft_list_init(&heap->shared_buffers);
 	JS_SetSharedArrayBufferFunctions(heap->rt, &functions);
 }

@@ -19,6 +19,7 @@ const failures = {
   "loops in a regular expression": ["/^(a+)+\\1$/.test('a'.repeat(64) + '!')", { timeoutMs: 20 }, "TimeoutError"],
   "loops in its error's getter": ["throw { get name() { for (;;); } }", { timeoutMs: 20 }, "TimeoutError"],
   "loops in its child": ["for (;;) runScript('for (;;);', { sandbox: true })", { timeoutMs: 20 }, "TimeoutError"],
+  "runs out of time with its child": ["runScript('for (;;);', { timeoutMs: 20 }); for (;;);", { timeoutMs: 20 }, "TimeoutError"],
   "waits too long": ["setTimeout(() => {}, 60000)", { timeoutMs: 20 }, "TimeoutError"],
   "overflows its stack": ["(function deeper() { deeper(); deeper(); })()", {}, "RangeError"],
   "exhausts its memory": ["for (const all = []; ; ) all.push({ all })", { memoryMb: 4 }, "RangeError"],
@@ -137,6 +138,19 @@ test("a failed child's endless wait is dropped", () => {
   const cell = new Int32Array(new SharedArrayBuffer(4));
   runScript("Atomics.waitAsync(cell, 0, 0); throw 0", { globals: { cell } });
   assert.equal(Atomics.notify(cell, 0), 0);
+});
+
+test("a child that is stopped leaves no built-in of another realm half made", () => {
+  for (let i = 1; i < 40; i++) {
+    const other = runScript("self").result;
+    runScript("other.URLPattern, other.ReadableStream; for (;;);", { globals: { other }, timeoutMs: i / 20 });
+    assert.equal([new other.URLPattern({}).pathname, new other.ReadableStream().locked], ["*", false]);
+  }
+});
+
+test("nor does a full stack", () => {
+  const source = "(function deeper() { try { return deeper(); } catch { return new URLPattern({}).pathname; } })()";
+  assert.equal(runScript(source).result, "*");
 });
 
 test("a handed-over setTimeout acts for its own global", async () => {

@@ -137,6 +137,19 @@ test("spin lets the agent's jobs and tasks run, and gives the result", () => {
   assert.match(runScript("spin(1)", { globals: { spin } }).error.message, /a nested run cannot spin/);
 });
 
+test("an evicted page starts no timer", async () => {
+  const host = open("https://evicted.example/");
+  const id = await host.run(async () => {
+    const { open, globalOf } = await import("weft:agents");
+    const page = open("/other");
+    const { setTimeout } = globalOf(page.id);
+    page.evict();
+    return setTimeout(() => {}, 60000);
+  });
+  host.evict();
+  assert.equal(id, 0);
+});
+
 test("a spinning task of a frozen page resumes only when that thaws", async () => {
   const host = open("https://spin.example/");
   const trace = await host.run(async () => {

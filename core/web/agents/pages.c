@@ -75,9 +75,8 @@ static void apply_settings(struct web_page *page, struct weft_realm *settings)
 		settings->isolated = false;
 }
 
-static void start_page(struct weft_task *task)
+static void start_page(struct web_page *page)
 {
-	struct web_page *page = container_of(task, struct web_page, start);
 	struct js_agent *agent = page->agent;
 	struct js_realm_config config = {
 		.exposure = page->worklet ? JS_IN_WORKLET : JS_IN_WINDOW,
@@ -99,6 +98,11 @@ static void start_page(struct weft_task *task)
 			 js_builtin_call(ctx, "web/agents/guest.js", "serve", 1, &port);
 	if (JS_IsException(result))
 		js_report_exception(ctx);
+}
+
+static void start_in_task(struct weft_task *task)
+{
+	start_page(container_of(task, struct web_page, start));
 }
 
 static void finish_page(struct weft_task *task)
@@ -264,14 +268,14 @@ struct web_page *web_page_open(JSContext *ctx, const struct web_page_request *re
 	page->ops = js_realm(ctx)->ops;
 	page->document.agent = agent;
 	page->document.parent = request->parent ? &request->parent->document : NULL;
-	weft_task_init(&page->start, WEFT_SOURCE_HOST, start_page);
+	weft_task_init(&page->start, WEFT_SOURCE_HOST, start_in_task);
 	weft_task_init(&page->finish, WEFT_SOURCE_HOST, finish_page);
 	page->start.document = &page->document;
 	page->finish.discard = finish_page;
 
 	/* Its opener can reach the global of a page in the same agent at once. */
 	if (weft_scope_current() == &agent->root)
-		start_page(&page->start);
+		start_page(page);
 	else
 		weft_task_post(agent, &page->start);
 	return page;
