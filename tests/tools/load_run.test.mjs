@@ -154,7 +154,8 @@ test("errors are counted by kind, and set the exit status", async (t) => {
 
 test("a refused connection ends the job at once, with its address", async (t) => {
   const port = await unusedPort();
-  const { code, job, stderr } = await load(t, [`--url=http://127.0.0.1:${port}/`, "--runtime=1h"]);
+  const { code, job, stderr, cwd } = await load(t, [`--url=http://127.0.0.1:${port}/`, "--runtime=1h", "--html=r"]);
+  assert.doesNotMatch(lines(cwd, "r").join(""), /<svg/);
   assert.equal(stderr, `weft-load: http: 1 connect error: 127.0.0.1:${port}: Connection refused\n`);
   assert.deepEqual([code, job.error, job.read.total_ios], [1, 111, 0]);
 });

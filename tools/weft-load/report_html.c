@@ -331,6 +331,15 @@ static void put_options(const struct job *job, FILE *out)
 	fputs("</code></div>\n", out);
 }
 
+static bool has_latencies(const struct report *report)
+{
+	for (size_t i = 0; i < report->count; i++) {
+		if (report->results[i]->stats.lat.count)
+			return true;
+	}
+	return false;
+}
+
 void report_html(const struct report *report, FILE *out)
 {
 	const struct axis time = { .high = duration(report), .label = human_time };
@@ -363,7 +372,7 @@ void report_html(const struct report *report, FILE *out)
 	put_table(report, out);
 	for (size_t i = 0; i < report->count; i++)
 		put_notes(report, i, out);
-	for (size_t i = 0; i < ARRAY_SIZE(plots); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(plots) && has_latencies(report); i++)
 		draw_plot(report, plots[i], out);
 	fputs("<h2>Jobs</h2><dl>\n", out);
 	for (size_t i = 0; i < report->count; i++) {

@@ -4,8 +4,8 @@
 
 #include "format.h"
 
-/* About 17 ms. */
-#define FINEST_SHIFT 24
+/* About a millisecond. */
+#define FINEST_SHIFT 20
 #define TOLERATED_LATE_PERCENT 1
 #define SATURATED_PERCENT 90
 
