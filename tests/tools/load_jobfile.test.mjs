@@ -28,6 +28,7 @@ test("a file gives the same run with CRLF, CR, a BOM, stray spaces or capitals",
     `\ufeff${JOBS.replaceAll("\n", "\r\n")}`,
     JOBS.replaceAll("\n", "\r").trim(),
     JOBS.replaceAll("\n", " \t\n  ").replaceAll("=", " = ").replace("[a]", "[ a ] ; first"),
+    JOBS.replaceAll("\n", "\u00a0\n\u00a0 ").replaceAll("=", "\u00a0=\u00a0"),
     JOBS.replace(/global|ioengine=microtask|number_ios=1k/g, (word) => word.toUpperCase()),
   ]) assert.equal(counts(await load(t, ["j.fio"], { "j.fio": text })), "a/0:2048 b/1:16");
 });

@@ -10,6 +10,7 @@
 #define MAX_FILES 256
 #define MAX_INCLUDE_DEPTH 16
 #define BOM "\xef\xbb\xbf"
+#define NBSP "\xc2\xa0"
 
 /* A file that is being read, which @includer's current line asked for. */
 struct source {
@@ -42,14 +43,24 @@ static PRINTF_LIKE(3, 4) int fail(struct reader *reader, const struct source *so
 	return -EINVAL;
 }
 
+/* Text that was pasted from a web page has no-break spaces. */
+static size_t space_length(const char *text)
+{
+	return strncmp(text, NBSP, strlen(NBSP)) ? !!isspace((unsigned char)*text) : strlen(NBSP);
+}
+
 static char *trim(char *text)
 {
-	char *end = strchr(text, '\0');
+	char *end;
 
-	while (end > text && isspace((unsigned char)end[-1]))
-		*--end = '\0';
-	while (isspace((unsigned char)*text))
-		text++;
+	while (space_length(text))
+		text += space_length(text);
+	end = text;
+	for (char *c = text; *c; c += space_length(c) ?: 1) {
+		if (!space_length(c))
+			end = c + 1;
+	}
+	*end = '\0';
 	return text;
 }
 
@@ -59,10 +70,11 @@ static char *strip_comment(char *value, bool is_text)
 	bool quoted = false;
 	size_t len;
 
-	for (char *c = value; *c; c++) {
+	for (char *c = value, *after_space = NULL; *c; c++) {
+		if (space_length(c))
+			after_space = c + space_length(c);
 		quoted ^= *c == '"' && (c == value || c[-1] != '\\');
-		if ((*c == ';' || *c == '#') && !quoted &&
-		    (!is_text || (c > value && isspace((unsigned char)c[-1])))) {
+		if ((*c == ';' || *c == '#') && !quoted && (!is_text || c == after_space)) {
 			*c = '\0';
 			break;
 		}
@@ -175,7 +187,7 @@ static int read_line(struct reader *reader, const struct source *source, char *l
 		return 0;
 	if (*line == '[')
 		return read_section(reader, source, line);
-	if (!strncasecmp(line, "include", keyword) && isspace((unsigned char)line[keyword]))
+	if (!strncasecmp(line, "include", keyword) && space_length(line + keyword))
 		return read_include(reader, source, line + keyword);
 	return read_option(reader, source, line);
 }
