@@ -175,8 +175,10 @@ static bool read_config(struct host *host)
 	WEFT_AUTO_BUF struct weft_buf error = { 0 };
 
 	host->config = folder_read_config(host, &error);
-	if (!host->config)
-		return fail("%s", weft_buf_cstr(&error) ?: "out of memory");
+	if (!host->config) {
+		fail("%s", weft_buf_cstr(&error) ?: "out of memory");
+		return false;
+	}
 	host->first_config = host->config;
 	host->server = &host->config->server;
 	return true;

@@ -22,12 +22,13 @@ static uint32_t hash_name(struct weft_str name)
 /* The route of @name, or the empty one where it would be. */
 static struct route *locate(const struct routes *routes, struct weft_str name)
 {
+	const char *keys = weft_buf_str(&routes->keys).data;
+
 	for (size_t i = hash_name(name);; i++) {
 		struct route *route = &routes->table[i & routes->mask];
 
 		if (!route->tenant ||
-		    weft_str_iequal(
-			    name, (struct weft_str){ routes->keys.data + route->key, route->len }))
+		    weft_str_iequal(name, (struct weft_str){ keys + route->key, route->len }))
 			return route;
 	}
 }

@@ -12,8 +12,8 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
 		"[global]\ncpu-ms=7\n[shop]\nenv.Key=a b\nhost=a.test b.test\nwall-ms=9",
 		"\uFEFF[global]\r\ncpu-ms=7\r\n[shop]\r\nenv.Key=a b\r\nhost=a.test b.test\r\nwall-ms=9\r\n",
 		"[global]\rcpu-ms=7\r[shop]\renv.Key=a b\rhost=a.test b.test\rwall-ms=9\r",
-		"# note\n [ Shop ] ; note\n\tENV.Key = \"a b\"  \n\tHost: B.test,A.TEST\n\tWALL_MS = 9 ; note\n\n"
-		"[GLOBAL]\n  cpu-ms = 6\n  cpu-ms = 7\n",
+		("# note\n [ Shop ] ; note\n\tENV.Key = \"a b\"  \n\tHost: B.test,A.TEST\n\tWALL_MS = 9 ; note\n\n"
+		 "[GLOBAL]\n  cpu-ms = 6\n  cpu-ms = 7\n"),
 		"[shop]\nhost=b.test\nenv=Key=a b\n[global]\ncpu-ms=7\n[shop]\nhost=a.test\nwall-ms=9\n",
 	};
 
