@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { ROOT, SANITIZED, eventually } from "../support/weft.mjs";
-import { handler, host, inParallel, keepAlive, pipeline, says } from "./support.mjs";
+import { askAll, handler, host, inParallel, message, pipeline, says } from "./support.mjs";
 
 const scaled = (count) => (SANITIZED ? count / 20 : count);
 
@@ -24,9 +24,12 @@ test("10,000 distinct tenants answer from one process in under 3 GiB", async (t)
   const count = scaled(10000);
   const files = Array.from({ length: count }, (_, i) => [`t${i}.js`, `let n = 0; export default { fetch: () => new Response("t${i} " + ++n) };`]);
   const server = await host(t, Object.fromEntries(files), [], { threads: 2 });
-  const agent = keepAlive(t);
+  const BATCH = 100;
   for (const visit of [1, 2]) {
-    await inParallel(count, 16, async (i) => assert.equal(await server.get(`t${i}`, "/", { agent }), `200 t${i} ${visit}`));
+    await inParallel(count / BATCH, 50, async (batch) => {
+      const names = Array.from({ length: BATCH }, (_, i) => `t${batch * BATCH + i}`);
+      assert.deepEqual(await askAll(server.port, names.map((name) => message(name))), names.map((name) => `200 ${name} ${visit}`));
+    });
   }
   t.diagnostic(`${server.residentMiB().toFixed(0)} MiB`);
   assert.ok(server.residentMiB() < 3072);
@@ -41,11 +44,9 @@ test("10,000 kills leave memory and descriptors flat", async (t) => {
     new ArrayBuffer(1e9);`);
   const names = Array.from({ length: 8 }, (_, i) => `t${i}`);
   const server = await host(t, Object.fromEntries(names.map((name) => [`${name}.js`, source])), ["--spread", "1"], { threads: 2 });
-  const agent = keepAlive(t);
   const each = Math.ceil(scaled(10000) / 10 / names.length);
-  const kill = async (name) => {
-    for (let i = 0; i < each; i++) assert.equal((await server.request(name, "/", { agent, method: "POST", body: "data" })).status, 503);
-  };
+  const kill = async (name) =>
+    assert.deepEqual(await askAll(server.port, Array(each).fill(message(name, "data"))), Array(each).fill("503 Service Unavailable"));
   await staysFlat(t, server, () => Promise.all(names.map(kill)), 8);
   assert.equal(await server.metric("kills_total"), 10 * each * names.length);
 });

@@ -154,10 +154,22 @@ export async function freePort() {
   return port;
 }
 
+// The bytes of a request, which is a POST if it has a body.
+export const message = (tenant, body, target = "/") =>
+  `${body ? "POST" : "GET"} ${target} HTTP/1.1\r\nHost: ${tenant}.localhost\r\n${body ? `Content-Length: ${body.length}\r\n\r\n${body}` : "\r\n"}`;
+
+// Sends all of `messages` on one connection without waiting, and gives each answer as Host.get() does.
+export async function askAll(port, messages) {
+  const socket = net.connect(port, "127.0.0.1").setEncoding("latin1");
+  socket.write(messages.slice(0, -1).join("") + messages.at(-1).replace("\r\n", "\r\nConnection: close\r\n"));
+  const responses = (await text(socket)).split("HTTP/1.1 ").slice(1);
+  return responses.map((response) => `${response.slice(0, 3)} ${response.split("\r\n\r\n")[1].trimEnd()}`);
+}
+
 // Sends `count` requests on one connection, many at a time, and checks that each gets `body`.
 export async function pipeline(port, tenant, count, body) {
   const BATCH = 500;
-  const batch = `GET / HTTP/1.1\r\nHost: ${tenant}.localhost\r\n\r\n`.repeat(BATCH);
+  const batch = message(tenant).repeat(BATCH);
   const socket = net.connect(port, "127.0.0.1").setEncoding("latin1");
   let [rest, answered, sent] = ["", 0, BATCH];
   socket.write(batch);
