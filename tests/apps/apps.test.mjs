@@ -3,10 +3,12 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { ROOT, WEFT, start } from "../support/weft.mjs";
+import { ROOT, SANITIZED, WEFT, start } from "../support/weft.mjs";
 
 const APPS = path.join(ROOT, "tests/apps");
 const SERVE = [WEFT, "serve", "{bundle}", "--listen", "127.0.0.1:{port}", "--env", "UPSTREAM={upstream}", "--allow-net", "127.0.0.1"];
+// A sanitizer makes the engine many times slower; the plain build keeps the default limit.
+if (SANITIZED) SERVE.push("--cpu-ms", "25000");
 
 for (const name of fs.readdirSync(APPS).filter((each) => fs.existsSync(path.join(APPS, each, "cases.json")))) {
   const { length } = JSON.parse(fs.readFileSync(path.join(APPS, name, "cases.json"), "utf8"));
