@@ -27,6 +27,7 @@ test("dates follow their locale, zone and hour cycle", () => {
   const format = new Intl.DateTimeFormat("en-GB", { month: "short", day: "numeric", ...UTC });
   assert.equal(parts(format.formatToParts(ISSUED)), "day:31|literal: |month:Mar");
   assert.match(format.formatRange(ISSUED - 864e5, ISSUED), /^30\s?–\s?31 Mar$/);
+  assert.equal(new Intl.DateTimeFormat("en", { timeStyle: "short", ...UTC }).formatRange(0, 5e7), "12:00 AM – 1:53 PM");
   assert.equal(format.resolvedOptions(), { locale: "en-GB", calendar: "gregory", numberingSystem: "latn", timeZone: "UTC", month: "short", day: "numeric" });
 });
 
@@ -75,4 +76,18 @@ test("bad options and oversized input are refused with the cause", () => {
   assert.throws(() => number(10n ** 10000n), /at most 10000 digits/);
   assert.throws(() => "a".repeat(2 ** 20 + 1).localeCompare("a"), /at most 1048576 characters/);
   assert.throws(() => new Intl.ListFormat().format(Array(10001).fill("a")), /at most 10000 items/);
+});
+
+test("durations are lists of units, or clocks", () => {
+  const format = (duration, options, locale = "en") => new Intl.DurationFormat(locale, options).format(duration);
+  assert.equal(format({ days: 1, hours: 2, minutes: 0, seconds: 3 }), "1 day, 2 hr, 3 sec");
+  assert.equal(format({ hours: 1, minutes: 46 }, { style: "long" }, "de"), "1 Stunde, 46 Minuten");
+  assert.equal(format({ days: 2, seconds: 5, milliseconds: 1250 }, { style: "digital" }), "2 days, 0:00:06.25");
+  assert.equal(format({ minutes: -5 }, { style: "digital" }, "fi"), "−0.05.00");
+  assert.equal(format({ seconds: 2 ** 53 - 1, nanoseconds: 999999999 }, { milliseconds: "numeric", fractionalDigits: 2 }), "9,007,199,254,740,991.99 sec");
+  assert.equal(parts(new Intl.DurationFormat("en", { minutes: "numeric" }).formatToParts({ minutes: 1 })), "integer:1:minute|literal::|integer:00:second");
+  assert.throws(() => format({ hours: 1, minutes: -1 }), /RangeError: .*one sign/);
+  assert.throws(() => format({ hours: 1.5 }), /RangeError: .*hours must be an integer/);
+  assert.throws(() => format({}, { hours: "numeric", minutes: "long" }), /RangeError: minutes must be numeric/);
+  assert.throws(() => format({ hour: 1 }), /TypeError: a duration needs/);
 });

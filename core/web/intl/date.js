@@ -173,7 +173,9 @@ const partName = (_, id) => PARTS.get(id) ?? "unknown";
 function rangeParts({ handle, tag, pattern, zone }, start, end) {
   needEnds(start, end);
   const [from, to] = [+start, +end].map(toTime);
-  const parts = toParts(icu.formatDateRange(handle, open(icu.openDateRange, tag, pattern, zone), from, to), partName, true);
+  const [text, fields] = icu.formatDateRange(handle, open(icu.openDateRange, tag, pattern, zone), from, to);
+  // As in V8, CLDR's thin and narrow spaces become plain ones.
+  const parts = toParts([text.replace(/[\u2009\u202f]/g, " "), fields], partName, true);
   // Ends that look the same are shown as format() shows one.
   return parts.some(({ source }) => source !== "shared") ? parts : toParts(icu.formatDate(handle, from, true), partName, true);
 }

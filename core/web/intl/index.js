@@ -2,6 +2,7 @@
 import * as data from "native:intl/data";
 import { check, collationsOf, install, listOf, localeList, setTag } from "./common.js";
 import { DateTimeFormat } from "./date.js";
+import { DurationFormat } from "./duration.js";
 import { Locale } from "./locale.js";
 import { NumberFormat, PluralRules, RelativeTimeFormat, UNITS } from "./number.js";
 import { Collator, DisplayNames, ListFormat, Segmenter } from "./text.js";
@@ -24,6 +25,7 @@ install(Intl, {
   Collator,
   DateTimeFormat,
   DisplayNames,
+  DurationFormat,
   ListFormat,
   Locale,
   NumberFormat,

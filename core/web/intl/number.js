@@ -95,9 +95,9 @@ function readGrouping({ useGrouping }, fallback) {
 const notationSkeleton = (notation, display) => (notation === "compact" ? `compact-${display}` : notation === "standard" ? "" : notation);
 
 /** @param {unknown} locales @param {unknown} given */
-function negotiate(locales, given) {
+export function negotiate(locales, given, toOptions = coerceOptions) {
   const requested = localeList(locales);
-  const options = coerceOptions(given);
+  const options = toOptions(given);
   readMatcher(options);
   const match = resolveLocale(requested, { nu: typeOption(options, "numberingSystem") });
   const numberingSystem = numberingOf(match);
@@ -156,6 +156,9 @@ const partNamer = (resolved, value) => (category, id, text) => {
   return type === "percentSign" && resolved.style === "unit" ? "unit" : type;
 };
 
+/** @param {ReturnType<typeof numberFormat>} state @param {number | string} decimal */
+export const numberParts = ({ handle, resolved }, decimal) => toParts(icu.formatNumber(handle, decimal, true), partNamer(resolved, decimal));
+
 /** @param {unknown} start @param {unknown} end */
 function toEnds(start, end) {
   needEnds(start, end);
@@ -177,9 +180,7 @@ export const NumberFormat = service(
       return (state.bound ??= anonymous((/** @type {unknown} */ value) => icu.formatNumber(handle, toDecimal(value))));
     },
     formatToParts(/** @type {unknown} */ value) {
-      const { handle, resolved } = stateOf(this);
-      const decimal = toDecimal(value);
-      return toParts(icu.formatNumber(handle, decimal, true), partNamer(resolved, decimal));
+      return numberParts(stateOf(this), toDecimal(value));
     },
     formatRange(/** @type {unknown} */ start, /** @type {unknown} */ end) {
       const state = stateOf(this);

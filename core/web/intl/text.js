@@ -64,20 +64,26 @@ function joinList(handle, parts, list = []) {
   return formatList(handle, items.join(""), Int32Array.from(items, (item) => item.length), parts);
 }
 
+/** @param {IntlHandle} handle @param {Iterable<unknown>} list */
+export const listParts = (handle, list) => toParts(joinList(handle, true, list), (_, id) => (id === LIST_ELEMENT_FIELD ? "element" : "literal"));
+
+/** @param {string} locale @param {string} type @param {string} style */
+export const listFormat = (locale, type, style) => open(openList, locale, "", "", 3 * LIST_TYPES.indexOf(type) + WIDTHS.indexOf(style));
+
 export const ListFormat = service(
   "ListFormat",
   (locales, given) => {
     const { options, locale } = negotiate(locales, given);
     const type = option(options, "type", LIST_TYPES, "conjunction");
     const style = option(options, "style", WIDTHS, "long");
-    return { resolved: { locale, type, style }, handle: open(openList, locale, "", "", 3 * LIST_TYPES.indexOf(type) + WIDTHS.indexOf(style)) };
+    return { resolved: { locale, type, style }, handle: listFormat(locale, type, style) };
   },
   (stateOf) => ({
     format(/** @type {Iterable<unknown>} */ list) {
       return joinList(stateOf(this).handle, false, list);
     },
     formatToParts(/** @type {Iterable<unknown>} */ list) {
-      return toParts(joinList(stateOf(this).handle, true, list), (_, id) => (id === LIST_ELEMENT_FIELD ? "element" : "literal"));
+      return listParts(stateOf(this).handle, list);
     },
   }),
 );
