@@ -77,7 +77,7 @@ async function nginx(t) {
   return { urls, env: { WEFT_CA_FILE: path.join(certs, "ca.pem") } };
 }
 
-const DESCRIBE = `const describe = (url) => fetch(url).then(
+const DESCRIBE = `const describe = (url) => fetch(url, { headers: { "accept-encoding": "gzip" } }).then(
   async (r) => [r.status, r.redirected, r.headers.get("content-encoding"), (await r.text()).length].join(" "),
   (error) => error.name + " " + error.cause.code + " " + error.cause.message);`;
 

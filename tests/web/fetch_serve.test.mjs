@@ -107,6 +107,35 @@ test("Request, Headers and readers have workerd's habits", async (t) => {
   });
 });
 
+test("a function's fetch adds no headers of its own", async (t) => {
+  const { ask, up } = await host(t, (request) => fetch(`${UP}/echo`, request.method === "GET" ? {} : request));
+  const sent = async (options) => JSON.parse((await ask("/", options)).text).headers;
+  const { host: name } = new URL(up);
+  assert.deepEqual(await sent(), { host: name });
+  assert.deepEqual(await sent({ method: "OPTIONS", headers: { range: "bytes=0-1" } }), { host: name, range: "bytes=0-1" });
+});
+
+test("forms, keys and aborts have workerd's habits", async (t) => {
+  const { ask } = await host(t, async () => {
+    const form = new FormData();
+    form.set("text", "a\nb\r\nc");
+    form.set("blob", new Blob([]), "given");
+    form.set("field", new Blob([]));
+    form.set("file", new File([], "own"));
+    const { publicKey } = await crypto.subtle.generateKey("Ed25519", true, ["sign"]);
+    const timeout = AbortSignal.timeout(0);
+    await new Promise((resolve) => (timeout.onabort = resolve));
+    return Response.json({
+      form: [...(await new Response(form).formData()).values()].map((value) => value.name ?? value),
+      alg: (await crypto.subtle.exportKey("jwk", publicKey)).alg,
+      reasons: [AbortSignal.abort().reason.message, timeout.reason.message],
+    });
+  });
+  assert.deepEqual(JSON.parse((await ask("/")).text), {
+    form: ["a\nb\r\nc", "given", "field", "own"], alg: "EdDSA", reasons: ["The operation was aborted", "The operation was aborted due to timeout"],
+  });
+});
+
 test("a body is encoded as its Content-Encoding says, unless encodeBody is manual", async (t) => {
   const { ask } = await host(t, (request) => {
     const [, coding, kind, encodeBody] = new URL(request.url).pathname.split("/");
@@ -131,13 +160,9 @@ test("a fetched, compressed body that is passed on stays right", async (t) => {
   });
   const text = "abc".repeat(100000);
   for (const path of ["/same", "/copy", "/read"]) {
-    const { headers, bytes } = await ask(path, { headers: { "accept-encoding": "br, gzip;q=0.5" } });
+    const { headers, bytes } = await ask(path);
     assert.deepEqual([headers["content-encoding"], String(zlib.gunzipSync(bytes))], ["gzip", text]);
     assert.equal(bytes.equals(zlib.gzipSync(text, { level: 1 })), path !== "/read", "only a body that was read is encoded again");
-    for (const refusing of [{}, { "accept-encoding": "br, gzip;q=0" }]) {
-      const plain = await ask(path, { headers: refusing });
-      assert.deepEqual([plain.headers["content-encoding"], plain.text], [undefined, text]);
-    }
   }
 });
 

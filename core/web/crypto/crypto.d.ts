@@ -73,6 +73,8 @@ declare module "native:crypto/key" {
   export function exportBytes(key: CryptoKey): Uint8Array;
   /** "RSA", or the name of a curve. */
   export function kindOf(key: CryptoKey): string;
+  /** Whether this is a hosted function. */
+  export function likeWorkerd(): boolean;
   export function bitsOf(key: CryptoKey): number;
   export function publicOf(key: CryptoKey): CryptoKey;
   /** Throws a TypeError for anything but a key. */

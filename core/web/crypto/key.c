@@ -7,6 +7,7 @@
 #include "js/module.h"
 #include "web/crypto/internal.h"
 #include "web/messaging/clone.h"
+#include "web/workerd.h"
 
 #define MAX_RSA_BITS 16384
 #define MAX_RSA_EXPONENT_BITS 33
@@ -413,6 +414,11 @@ static JSValue set_slots(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 	return JS_DupValue(ctx, argv[0]);
 }
 
+static JSValue like_workerd(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return JS_NewBool(ctx, web_like_workerd(ctx));
+}
+
 static const JSCFunctionListEntry functions[] = {
 	JS_METHOD_MAGIC("importSecret", 1, import_bytes, SECRET),
 	JS_METHOD_MAGIC("importSpki", 1, import_bytes, SPKI),
@@ -425,6 +431,7 @@ static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("publicOf", 1, public_of),
 	JS_METHOD("slotsOf", 1, slots_of),
 	JS_METHOD("setSlots", 2, set_slots),
+	JS_METHOD("likeWorkerd", 0, like_workerd),
 };
 
 JS_MODULE("native:crypto/key", JS_EXPORTS(functions));

@@ -1,6 +1,6 @@
 // The algorithms that have a key pair: RSA, ECDSA, ECDH, and those on the Edwards and Montgomery curves.
 import * as native from "native:crypto/asymmetric";
-import { bitsOf, exportBytes, exportPart, importParts, importPkcs8, importSpki, kindOf, publicOf, slotsOf } from "native:crypto/key";
+import { bitsOf, exportBytes, exportPart, importParts, importPkcs8, importSpki, kindOf, likeWorkerd, publicOf, slotsOf } from "native:crypto/key";
 import { badJwk, checkJwk, decode, encode, expect } from "./jwk.js";
 import { checkUsages, finishKey, hashOf, noSuchFormat } from "./keys.js";
 import { bytes, fail, hash, optional, string, uint32 } from "./params.js";
@@ -151,7 +151,7 @@ const okp = (curve, signs) => ({
     return (jwk.d === undefined ? ["x"] : ["x", "d"]).map((part) => decode(jwk, part));
   },
   toJwk: (key, isPrivate) => ({
-    ...(signs && { alg: curve }),
+    ...(signs && { alg: likeWorkerd() ? "EdDSA" : curve }),
     crv: curve,
     x: encode(exportPart(key, 0)),
     ...(isPrivate && { d: encode(exportPart(key, 1)) }),

@@ -230,7 +230,7 @@ void web_signal_abort(JSContext *ctx, JSValueConst object, JSValueConst reason)
 	if (signal->aborted)
 		return;
 	signal->reason = JS_IsUndefined(reason) ?
-				 dom_exception(ctx, "AbortError", "This operation was aborted") :
+				 dom_exception(ctx, "AbortError", "The operation was aborted") :
 				 JS_DupValue(ctx, reason);
 	signal->aborted = true;
 	leave_sources(rt, signal);
@@ -350,7 +350,8 @@ static JSValue signal_static_abort(JSContext *ctx, JSValueConst self, int argc, 
 
 static void timeout_run(struct js_op *op)
 {
-	JS_AUTO JSValue reason = dom_exception(op->ctx, "TimeoutError", "The operation timed out");
+	JS_AUTO JSValue reason =
+		dom_exception(op->ctx, "TimeoutError", "The operation was aborted due to timeout");
 
 	signal_of(((struct timeout *)op)->signal)->timeout = NULL;
 	web_signal_abort(op->ctx, ((struct timeout *)op)->signal, reason);

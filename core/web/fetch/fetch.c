@@ -15,6 +15,7 @@
 #include "web/fetch/relay.h"
 #include "web/fetch/turn.h"
 #include "web/streams/streams.h"
+#include "web/workerd.h"
 
 enum stage {
 	AWAITING_TURN,
@@ -37,9 +38,8 @@ struct answer {
 
 /**
  * struct fetch
- * @upload:  an object whose `cause` is the error of the request's stream, once it has one
- * @stream:  the response's body, kept only if there is a signal to abort it
- * @unasked: the request's Accept-Encoding is ours
+ * @upload: an object whose `cause` is the error of the request's stream, once it has one
+ * @stream: the response's body, kept only if there is a signal to abort it
  */
 struct fetch {
 	struct js_op op;
@@ -53,7 +53,6 @@ struct fetch {
 	struct web_abort_algorithm abort;
 	JSValue upload, stream;
 	unsigned int redirects;
-	bool unasked;
 };
 
 static const struct weft_http_header default_headers[] = {
@@ -137,25 +136,34 @@ static int adjust_cache_headers(struct weft_ledger *ledger, struct web_header_li
 		       web_headers_default(ledger, list, control, WEFT_STR("no-cache"));
 }
 
+static int add_default_headers(struct weft_ledger *ledger, struct web_header_list *list)
+{
+	const struct weft_http_header *header = default_headers;
+	int err = 0;
+
+	if (!list->count && !list->capacity) {
+		web_headers_borrow(list, default_headers, ARRAY_SIZE(default_headers));
+		return 0;
+	}
+	/* A part of an encoded body could not be decoded. */
+	if (web_headers_find(list, WEFT_STR("range")))
+		err = web_headers_default(ledger, list, header->name, WEFT_STR("identity"));
+	for (; header < default_headers + ARRAY_SIZE(default_headers) && !err; header++)
+		err = web_headers_default(ledger, list, header->name, header->value);
+	return err;
+}
+
 static int adjust_headers(struct fetch *fetch)
 {
 	struct weft_ledger *ledger = js_ledger(fetch->op.ctx);
 	struct web_header_list *list = &fetch->request.message.list;
-	const struct weft_http_header *header = default_headers;
 	int err = 0;
 
-	fetch->unasked = !web_headers_find(list, header->name);
-	if (!list->count && !list->capacity) {
-		web_headers_borrow(list, default_headers, ARRAY_SIZE(default_headers));
-	} else {
-		/* A part of an encoded body could not be decoded. */
-		if (web_headers_find(list, WEFT_STR("range")))
-			err = web_headers_default(ledger, list, header->name, WEFT_STR("identity"));
-		for (size_t i = 0; i < ARRAY_SIZE(connection_headers) && !err; i++)
-			err = web_headers_delete(ledger, list, connection_headers[i]);
-		for (; header < default_headers + ARRAY_SIZE(default_headers) && !err; header++)
-			err = web_headers_default(ledger, list, header->name, header->value);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(connection_headers) && list->count && !err; i++)
+		err = web_headers_delete(ledger, list, connection_headers[i]);
+	/* A function is often a proxy, which must not ask for what its client did not. */
+	if (!err && !web_like_workerd(fetch->op.ctx))
+		err = add_default_headers(ledger, list);
 	return err ?: adjust_cache_headers(ledger, list, fetch->request.options[WEB_CACHE]);
 }
 
@@ -344,7 +352,6 @@ static JSValue network_response(struct fetch *fetch)
 	response->usual_text = answer->usual_text;
 	response->message.list = answer->list;
 	response->message.list.immutable = true;
-	response->message.list.unasked = fetch->unasked;
 	answer->list = (struct web_header_list){ 0 };
 	if (!answer->usual_text)
 		response->status_text = js_from_latin1(ctx, weft_buf_str(&answer->text));

@@ -160,7 +160,6 @@ int web_headers_copy(struct weft_ledger *ledger, struct web_header_list *list,
 		     const struct web_header_list *from)
 {
 	web_headers_borrow(list, from->items, from->count);
-	list->unasked = from->unasked;
 	return web_headers_own(ledger, list);
 }
 

@@ -28,14 +28,13 @@ enum web_guard {
  * @text, @end: the unused part of the block's text
  * @guard:      an enum web_guard: which of a script's changes are ignored; see guard.h
  * @immutable:  scripts may not change it
- * @unasked:    its Content-Encoding answers an Accept-Encoding that fetch() added by itself
  */
 struct web_header_list {
 	struct weft_http_header *items;
 	uint32_t count, capacity, size;
 	char *text, *end;
 	uint8_t guard;
-	bool immutable, unasked;
+	bool immutable;
 };
 
 static inline void web_headers_borrow(struct web_header_list *list,

@@ -32,64 +32,6 @@ static int transmit(struct sending *sending)
 	return 0;
 }
 
-/* Whether one item of an Accept-Encoding, such as "gzip;q=0.5", allows @coding. */
-static bool item_allows(struct weft_str item, enum weft_coding coding)
-{
-	const char *end = item.data + item.len, *weight = memchr(item.data, ';', item.len) ?: end;
-	struct weft_str name = web_http_trim((struct weft_str){ item.data, weight - item.data });
-	enum weft_coding named;
-
-	if (!weft_coding_parse(name, &named) || named != coding)
-		return false;
-	for (const char *at = weight; at < end; at++) {
-		if (*at >= '1' && *at <= '9')
-			return true;
-	}
-	return weight == end;
-}
-
-static bool client_accepts(const struct weft_http_request *request, enum weft_coding coding)
-{
-	const struct weft_http_header *header =
-		weft_http_find(&request->content, WEFT_STR("accept-encoding"));
-	const char *end, *comma;
-
-	if (!header)
-		return false;
-	end = header->value.data + header->value.len;
-	for (const char *at = header->value.data; at < end; at = comma + 1) {
-		comma = memchr(at, ',', end - at) ?: end;
-		if (item_allows((struct weft_str){ at, comma - at }, coding))
-			return true;
-	}
-	return false;
-}
-
-static int choose_coding(JSContext *ctx, struct sending *sending)
-{
-	struct web_message *message = &sending->response->message;
-	const struct weft_http_request *request = sending->reply->request;
-	struct web_header_list *list = web_message_list(message);
-	struct web_header_list copy = { 0 };
-	int err;
-
-	sending->encodes = !sending->response->manual && web_content_coding(list, &sending->coding);
-	if (!sending->encodes || !list->unasked || client_accepts(request, sending->coding))
-		return 0;
-
-	/* The script's Headers stay as they are. */
-	sending->encodes = false;
-	err = web_headers_copy(js_ledger(ctx), &copy, list);
-	if (err)
-		return web_check(ctx, err);
-	web_headers_delete(js_ledger(ctx), &copy, WEFT_STR("content-encoding"));
-	web_headers_delete(js_ledger(ctx), &copy, WEFT_STR("content-length"));
-	web_headers_free(js_ledger(ctx), &message->list);
-	message->list = copy;
-	js_assign(ctx, &message->headers, JS_UNDEFINED);
-	return 0;
-}
-
 static int send_bytes(JSContext *ctx, struct sending *sending, struct weft_str bytes)
 {
 	WEFT_AUTO_BUF struct weft_buf encoded = { .ledger = js_ledger(ctx) };
@@ -295,8 +237,10 @@ int web_response_send(JSContext *ctx, JSValueConst value, const struct web_reply
 		return -1;
 	}
 	if (web_message_heed_abort(ctx, &response->message) ||
-	    web_body_check_usable(ctx, &response->message.body) || choose_coding(ctx, &sending))
+	    web_body_check_usable(ctx, &response->message.body))
 		return -1;
+	sending.encodes = !response->manual &&
+			  web_content_coding(web_message_list(&response->message), &sending.coding);
 	if (JS_IsString(response->status_text)) {
 		reason = js_to_byte_string(ctx, response->status_text);
 		if (!reason.data)

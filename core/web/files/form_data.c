@@ -8,6 +8,7 @@
 #include "web/files/multipart.h"
 #include "web/pairs.h"
 #include "web/url/url.h"
+#include "web/workerd.h"
 
 /* @name is a string, and @value a string or a File. */
 struct entry {
@@ -74,7 +75,7 @@ static JSValue form_construct(JSContext *ctx, JSValueConst new_target, int argc,
 	return js_new(ctx, &web_form_data_class, new_target, &form);
 }
 
-static JSValue convert_value(JSContext *ctx, int argc, JSValueConst *argv)
+static JSValue convert_value(JSContext *ctx, JSValueConst name, int argc, JSValueConst *argv)
 {
 	JS_AUTO JSValue filename = JS_UNDEFINED;
 
@@ -85,6 +86,8 @@ static JSValue convert_value(JSContext *ctx, int argc, JSValueConst *argv)
 	}
 	if (argc > 2 && !JS_IsUndefined(argv[2]))
 		filename = web_usv_value(ctx, argv[2]);
+	else if (web_like_workerd(ctx) && !js_unwrap(argv[1], &web_file_class))
+		filename = JS_DupValue(ctx, name);
 	return JS_IsException(filename) ? JS_EXCEPTION : web_file_from(ctx, argv[1], filename);
 }
 
@@ -164,7 +167,7 @@ static JSValue form_method(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	case HAS:
 		return JS_NewBool(ctx, find(ctx, form, name, 0) < form->count);
 	default:
-		return put(ctx, form, name, convert_value(ctx, argc, argv), method == SET);
+		return put(ctx, form, name, convert_value(ctx, name, argc, argv), method == SET);
 	}
 }
 
@@ -222,7 +225,7 @@ static int encode_entry(JSContext *ctx, const struct entry *entry, struct weft_s
 {
 	JS_AUTO_STR struct weft_str name = js_to_usv_string(ctx, entry->name);
 	JS_AUTO_STR struct weft_str text = { 0 };
-	struct web_part part = { .name = name };
+	struct web_part part = { .name = name, .verbatim = web_like_workerd(ctx) };
 
 	if (!name.data)
 		return -1;

@@ -261,12 +261,12 @@ void web_multipart_add(struct weft_buf *out, struct weft_str boundary, const str
 		weft_buf_puts(out, "\r\nContent-Type: ");
 		weft_buf_add_str(out, part->type.len ? part->type :
 						       WEFT_STR("application/octet-stream"));
-		weft_buf_puts(out, "\r\n\r\n");
-		weft_buf_add_str(out, part->body);
-	} else {
-		weft_buf_puts(out, "\r\n\r\n");
-		web_replace_newlines(out, part->body, "\r\n");
 	}
+	weft_buf_puts(out, "\r\n\r\n");
+	if (part->filename.data || part->verbatim)
+		weft_buf_add_str(out, part->body);
+	else
+		web_replace_newlines(out, part->body, "\r\n");
 	weft_buf_puts(out, "\r\n");
 }
 

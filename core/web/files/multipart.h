@@ -12,9 +12,11 @@
  * struct web_part - one entry of a form
  * @filename: its @data is NULL unless this is a file
  * @type:     its @data is NULL if the part states none
+ * @verbatim: when it is written, its text keeps its line breaks
  */
 struct web_part {
 	struct weft_str name, filename, type, body;
+	bool verbatim;
 };
 
 /**
