@@ -111,14 +111,15 @@ const char *compiler_string(JSContext *ctx, JSValue value)
 	return JS_IsString(value) ? JS_ToCString(ctx, value) : NULL;
 }
 
-/* The engine gives the place of a syntax error as the first line of its stack. */
+/* The engine gives the place of a syntax error as the first frame of its stack. */
 static int explain(JSContext *ctx, const char *path, struct weft_buf *out)
 {
 	JSValue error = JS_GetException(ctx);
 	const char *name = compiler_string(ctx, JS_GetPropertyStr(ctx, error, "name"));
 	const char *message = compiler_string(ctx, JS_GetPropertyStr(ctx, error, "message"));
 	const char *stack = compiler_string(ctx, JS_GetPropertyStr(ctx, error, "stack"));
-	const char *place = stack ? strstr(stack, path) : NULL;
+	const char *frames = stack ? strstr(stack, "\n    at ") : NULL;
+	const char *place = frames ? strstr(frames, path) : NULL;
 
 	place = place ? place + strlen(path) : "";
 	weft_buf_printf(out, "%s%.*s: %s: %s", path, (int)strspn(place, ":0123456789"), place,

@@ -27,6 +27,9 @@ int js_globals_define(JSContext *ctx);
 /* jobs.c */
 void js_jobs_setup(struct js_heap *heap);
 
+/* kept.c */
+int js_keep_target(JSContext *ctx, JSValueConst target, uint64_t *stamp);
+
 /* module.c */
 void js_modules_setup(struct js_heap *heap);
 

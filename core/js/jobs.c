@@ -117,8 +117,9 @@ static void enqueue_cleanup(JSContext *ctx, JSJobOwner owner, JSJob job)
 
 void js_jobs_setup(struct js_heap *heap)
 {
-	static const JSJobHooks hooks = { enqueue, enqueue_cleanup };
+	static const JSJobHooks hooks = { enqueue, enqueue_cleanup, js_keep_target };
 
+	weft_list_init(&heap->kept);
 	JS_SetJobHooks(heap->rt, &hooks, (const JSJobOwner *const *)&weft_scope_top);
 }
 

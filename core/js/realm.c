@@ -81,6 +81,8 @@ JSContext *js_realm_new(struct js_heap *heap, const struct js_realm_config *conf
 	realm->ops = config->ops ? config->ops : &no_ops;
 	realm->offline = config->offline;
 	realm->user = config->user;
+	if (config->exposure & JS_IN_FUNCTION)
+		JS_UseOwnErrorStacks(ctx);
 	if ((config->base_url && !realm->settings.base_url) || js_globals_define(ctx))
 		goto free;
 	return ctx;

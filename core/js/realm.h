@@ -20,6 +20,7 @@
 /**
  * struct js_heap - one JSRuntime, and its opaque. An agent has one, and each sandbox another.
  * @cluster:    the agent's, unless this is a sandbox
+ * @kept:       what WeakRefs keep alive, for each scope; @stamps numbers those sets
  * @reported:   a private key that marks a promise whose rejection was reported
  * @collect_at: a use of the ledger that forces a collection
  * @ceiling:    one that stops a nested run
@@ -29,7 +30,8 @@ struct js_heap {
 	struct weft_ledger *ledger;
 	struct js_agent *agent;
 	struct weft_cluster cluster;
-	struct weft_list rejections;
+	struct weft_list rejections, kept;
+	uint64_t stamps;
 	JSAtom reported;
 	size_t collect_at, ceiling;
 };
@@ -214,6 +216,9 @@ void js_report_exception(JSContext *ctx);
 
 /** js_format_error() - append "Name: message", the stack and any causes; or any other value */
 void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out);
+
+/** js_format_frames() - append the frames of @error's stack, each after a newline */
+void js_format_frames(JSContext *ctx, JSValueConst error, struct weft_buf *out);
 
 /** js_print_uncaught() - the default for &js_realm_ops.uncaught */
 void js_print_uncaught(JSContext *ctx, JSValueConst error, bool is_rejection);

@@ -56,16 +56,34 @@ static void add_string(JSContext *ctx, JSValue value, struct weft_buf *out)
 	weft_buf_add_str(out, text);
 }
 
-static void add_error(JSContext *ctx, JSValueConst error, struct weft_buf *out)
+/* A stack opens with the name and the message, which may quote frames; unless script has set it. */
+static struct weft_str frames_in(struct weft_str stack, struct weft_str message)
 {
-	size_t before_stack;
+	struct weft_str frame = WEFT_STR("\n    at ");
+	const char *end = stack.data + stack.len, *from = stack.data, *found;
+	const char *quoted =
+		message.len ? memmem(from, stack.len, message.data, message.len) : from;
 
-	add_string(ctx, JS_DupValue(ctx, error), out);
-	before_stack = out->len;
-	weft_buf_putc(out, '\n');
-	add_string(ctx, JS_GetPropertyStr(ctx, error, "stack"), out);
-	if (out->len == before_stack + 1)
-		out->len = before_stack;
+	if (message.len && quoted && memchr(message.data, '\n', message.len))
+		from = quoted + message.len;
+	found = memmem(from, end - from, frame.data, frame.len);
+	if (found)
+		return (struct weft_str){ found, end - found };
+	return quoted ? WEFT_STR("") : stack;
+}
+
+void js_format_frames(JSContext *ctx, JSValueConst error, struct weft_buf *out)
+{
+	WEFT_AUTO_BUF struct weft_buf stack = { .ledger = js_ledger(ctx) }, message = stack;
+
+	if (!JS_IsObject(error))
+		return;
+	weft_buf_putc(&stack, '\n');
+	add_string(ctx, JS_GetPropertyStr(ctx, error, "stack"), &stack);
+	if (stack.len <= 1)
+		return;
+	add_string(ctx, JS_GetPropertyStr(ctx, error, "message"), &message);
+	weft_buf_add_str(out, frames_in(weft_buf_str(&stack), weft_buf_str(&message)));
 }
 
 void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out)
@@ -73,7 +91,9 @@ void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out)
 	JS_AUTO JSValue current = JS_DupValue(ctx, error);
 
 	for (int causes = 0; JS_IsError(current); causes++) {
-		add_error(ctx, current, out);
+		/* Not the stack's own first line, which misses a name that was set later. */
+		add_string(ctx, JS_DupValue(ctx, current), out);
+		js_format_frames(ctx, current, out);
 		js_assign(ctx, &current, JS_GetPropertyStr(ctx, current, "cause"));
 		if (JS_IsException(current))
 			JS_FreeValue(ctx, JS_GetException(ctx));

@@ -16,8 +16,7 @@ static void fail(JSContext *ctx)
 {
 	JSValue error = JS_GetException(ctx);
 
-	fprintf(stderr, "%s\n%s", JS_ToCString(ctx, error),
-		JS_ToCString(ctx, JS_GetPropertyStr(ctx, error, "stack")));
+	fprintf(stderr, "%s\n", JS_ToCString(ctx, JS_GetPropertyStr(ctx, error, "stack")));
 	exit(1);
 }
 

@@ -179,7 +179,9 @@ function functionShape(fn) {
 function errorShape(error, className) {
   const name = error.name === "Error" && /^\w+Error$/.test(className) ? className : String(error.name);
   const title = error.message ? `${name}: ${error.message}` : name;
-  const frames = typeof error.stack === "string" ? (error.stack.match(/^\s+at .*/gm) ?? []) : [];
+  // The message comes first in a stack, and may itself quote frames.
+  const stack = typeof error.stack === "string" ? error.stack : "";
+  const frames = (title.includes("\n") ? stack.replace(error.message, "") : stack).match(/^ +at .*/gm) ?? [];
   const hidden = ["cause", "errors"].filter((key) => getOwnPropertyDescriptor(error, key)?.enumerable === false);
   const keys = enumerableKeys(error).filter((key) => key !== "name" && key !== "message" && key !== "stack");
   return { head: frames.length ? [title, ...frames].join("\n") : `[${title}]`, keys: [...keys, ...hidden], bare: true };

@@ -35,15 +35,18 @@ static uint32_t take_number(struct weft_str *place)
 }
 
 /* Frames read "at NAME (PATH:LINE:COLUMN)" or "at PATH:LINE:COLUMN". Users' are absolute, or URLs. */
-static void locate(JSContext *ctx, JSValueConst stack, JSValue *fields)
+static void locate(JSContext *ctx, JSValueConst error, JSValue *fields)
 {
-	JS_AUTO_STR struct weft_str text = js_to_dom_string(ctx, stack);
+	WEFT_AUTO_BUF struct weft_buf frames = { .ledger = js_ledger(ctx) };
+	const char *text;
 
-	for (const char *at = text.data; at && (at = strpbrk(at, "/f")); at++) {
+	js_format_frames(ctx, error, &frames);
+	text = weft_buf_cstr(&frames);
+	for (const char *at = text; at && (at = strpbrk(at, "/f")); at++) {
 		struct weft_str place = { at, strcspn(at, "\n") };
 		uint32_t column, line;
 
-		if (at == text.data || !strchr("( ", at[-1]) ||
+		if (at == text || !strchr("( ", at[-1]) ||
 		    (*at != '/' && strncmp(at, "file:", strlen("file:")) != 0))
 			continue;
 		place.len -= place.data[place.len - 1] == ')';
@@ -62,7 +65,6 @@ void web_error_describe(JSContext *ctx, JSValueConst error, JSValue fields[WEB_E
 {
 	JS_AUTO JSValue name = string_property(ctx, error, "name");
 	JS_AUTO JSValue message = string_property(ctx, error, "message");
-	JS_AUTO JSValue stack = string_property(ctx, error, "stack");
 	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(ctx) };
 
 	weft_buf_puts(&text, "Uncaught ");
@@ -76,8 +78,7 @@ void web_error_describe(JSContext *ctx, JSValueConst error, JSValue fields[WEB_E
 	fields[WEB_ERROR_MESSAGE] = js_from_buf(ctx, &text);
 	fields[WEB_ERROR_FILENAME] = JS_NewString(ctx, "");
 	fields[WEB_ERROR_LINENO] = fields[WEB_ERROR_COLNO] = JS_NewInt32(ctx, 0);
-	if (JS_IsString(stack))
-		locate(ctx, stack, fields);
+	locate(ctx, error, fields);
 	for (int i = 0; i < WEB_ERROR_ERROR; i++)
 		if (JS_IsException(fields[i]))
 			fields[i] = JS_UNDEFINED;
