@@ -72,9 +72,8 @@ void weft_preempt_setup(const void *start, const void *end)
 		.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER,
 	};
 
-	if (WEFT_SANITIZE)
-		return;
-	text_start = (uintptr_t)start;
+	/* A sanitizer cannot follow a switch of stacks inside a handler. */
+	text_start = (uintptr_t)(WEFT_SANITIZE ? end : start);
 	text_end = (uintptr_t)end;
 	sigaction(TICK_SIGNAL, &action, NULL);
 }

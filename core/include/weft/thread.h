@@ -116,7 +116,8 @@ bool weft_work_cancel(struct weft_work *work);
  * weft_preempt_setup() - slice time with a timer signal, and not only at weft_preempt_point()
  * @start, @end: code that may be set aside at any instruction, as it holds no shared state
  *
- * Call it before the runtime runs. It takes SIGURG. Sanitizer builds ignore it.
+ * Call it before the runtime runs. It takes SIGURG. In a sanitizer build the signal only forces
+ * the engine's next poll.
  */
 void weft_preempt_setup(const void *start, const void *end);
 
