@@ -133,6 +133,7 @@ static char *read_line(char *line, int size, void *user)
 	struct parser *parser = user;
 	struct weft_str *rest = &parser->rest;
 	size_t len = 0, start = 0, end_len;
+	bool is_comment;
 
 	if (!rest->len || parser->failed)
 		return NULL;
@@ -142,7 +143,8 @@ static char *read_line(char *line, int size, void *user)
 	while (start < len && isspace((unsigned char)rest->data[start]))
 		start++;
 	/* A comment may be in any encoding. */
-	if (!is_text(rest->data, start < len && memchr(";#", rest->data[start], 2) ? start : len))
+	is_comment = start < len && (rest->data[start] == ';' || rest->data[start] == '#');
+	if (!is_text(rest->data, is_comment ? start : len))
 		fail(parser, "this is not UTF-8 text; save the file as UTF-8");
 	else if (len > CONFIG_MAX_LINE || len >= (size_t)size)
 		fail(parser, "the line is longer than %d bytes", CONFIG_MAX_LINE);

@@ -42,6 +42,20 @@ test("a search finds what trying each position and each character finds", () => 
   }
 });
 
+test("split() and replace() give what they do when they call exec()", () => {
+  class General extends RegExp {}
+  const ways = [(text, rx) => text.split(rx), (text, rx) => text.replace(rx, "<€>"), (text, rx) => text.replace(rx, "")];
+  for (let round = 0; round < 1500; round++) {
+    const source = spell(pattern(1), "(?:$1)");
+    const flags = ["g", "g", "i", "m", "u", "y"].filter((flag, i) => (i ? flag !== "g" && !below(3) : below(4))).join("");
+    const text = some(4, () => pick(CHARS).repeat(below(3))).join("");
+    for (const way of ways) {
+      const outcome = (rx) => (/(reset)/.test("reset"), [source, flags, text, way(text, rx), rx.lastIndex, RegExp.lastMatch, RegExp.$1, RegExp.leftContext]);
+      assert.equal(outcome(new RegExp(source, flags)), outcome(new General(source, flags)));
+    }
+  }
+});
+
 test("a long run takes no memory for each character", () => {
   const { result, error } = runScript("/^[\\w+/]*=$/.test('ab'.repeat(1 << 20) + '=')", { sandbox: true, memoryMb: 8 });
   assert.equal([result, error], [true, undefined]);
