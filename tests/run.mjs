@@ -45,7 +45,9 @@ for (const file of files) {
   const { code, signal, stdout, stderr } = await start(...kind.command(file), { cwd: ROOT, timeout: LIMIT_MS }).exited;
   const count = kind.count(stdout + stderr);
   passed += count;
-  if (code === 0 && count > 0) {
+  if (code === 0 && !count && /^# skipped [1-9]/m.test(stdout)) {
+    console.log(`  skipped ${file} (${/# SKIP (.*)/.exec(stdout)[1]})`);
+  } else if (code === 0 && count > 0) {
     console.log(`  ok      ${file} (${count} in ${((Date.now() - began) / 1000).toFixed(1)} s)`);
   } else {
     failed++;

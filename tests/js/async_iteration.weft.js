@@ -66,7 +66,7 @@ traces("a throw in for-await needs no return(), and outlasts a getter that throw
   for (const [iterable, error] of [[endless({}), "a"], [{ [Symbol.asyncIterator]: () => broken }, "b"]]) {
     try {
       await 0;
-      for await (const _ of iterable) throw error;
+      for await (const value of iterable) throw value && error;
     } catch (caught) {
       note(caught);
     }
@@ -75,7 +75,7 @@ traces("a throw in for-await needs no return(), and outlasts a getter that throw
 
 traces("a throw closes nested loops from the inside, one after the other", "inner@2 outer@3 threw 1@5", async (note) => {
   const closing = (name) => endless({ return: async () => note(name) });
-  for await (const _ of closing("outer")) for await (const value of closing("inner")) throw value;
+  for await (const outer of closing("outer")) for await (const inner of closing("inner")) throw outer && inner;
 });
 
 traces("requests that wait behind return() are answered", "1@2 2@2 3@2 done@5", async (note) => {

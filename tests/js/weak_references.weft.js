@@ -2,6 +2,11 @@ import { gc } from "weft:debug";
 import { runScript } from "weft:sandbox";
 import { assert, sleep, test } from "../harness.js";
 
+// Each cleanup is a task, and the loop may run a timer between two of them.
+async function cleanups() {
+  for (let i = 0; i < 8; i++) await sleep();
+}
+
 test("a WeakRef keeps its target until the checkpoint is over, and again after each deref()", async () => {
   const box = { target: {} };
   const [made, read] = [new WeakRef({}), new WeakRef(box.target)];
@@ -31,7 +36,7 @@ test("a target may be its own unregister token", async () => {
   targets.forEach((target, i) => registry.register(target, i, target));
   assert(registry.unregister(targets[0]));
   targets.length = 0;
-  await sleep();
+  await cleanups();
   assert.equal(cleaned, [1]);
 });
 
@@ -53,7 +58,7 @@ test("a token serves several targets and registries, and may die first", async (
   two.register(targets[3], 3, Symbol("dies at once"));
   assert.equal([one.unregister(token), one.unregister(token), one.unregister({})], [true, false, false]);
   targets.length = 0;
-  await sleep();
+  await cleanups();
   assert.equal([cleaned.sort(), two.unregister(token)], [[2, 3], false]);
 });
 
@@ -69,6 +74,6 @@ test("what is held may be all that keeps another target, or a WeakRef to its own
     map.set(key, new WeakRef(key));
   })();
   assert(registry.unregister(token));
-  await sleep();
+  await cleanups();
   assert.equal(cleaned, []);
 });
