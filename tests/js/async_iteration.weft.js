@@ -62,7 +62,7 @@ traces("yield* does not await what return() gave", "object@5 done@6", async (not
 traces("Promise.try does not wrap a promise", "done@1", () => Promise.try(async () => {}));
 
 traces("a throw in for-await needs no return(), and outlasts a getter that throws", "a@2 b@4 done@5", async (note) => {
-  const broken = { next: async () => ({}), get return() { throw "lost"; } };
+  const broken = { next: async () => ({ value: 1 }), get return() { throw "lost"; } };
   for (const [iterable, error] of [[endless({}), "a"], [{ [Symbol.asyncIterator]: () => broken }, "b"]]) {
     try {
       await 0;
