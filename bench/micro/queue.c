@@ -21,9 +21,9 @@ static void count_bare(void *data)
 	++*(uint64_t *)data;
 }
 
-static void count_job(const struct weft_job *job)
+static void count_job(union weft_word counter, union weft_word b, union weft_word c)
 {
-	++*(uint64_t *)job->data[0].ptr;
+	++*(uint64_t *)counter.ptr;
 }
 
 static struct weft_job counting_job(uint64_t *counter)

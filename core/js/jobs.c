@@ -41,19 +41,16 @@ static void run(JSJob job, weft_id activity)
 	heap->agent->current_heap = outer_heap;
 }
 
-static JSJob job_in(const struct weft_job *entry)
+static void run_job(union weft_word what, union weft_word value, union weft_word activity)
 {
-	return (JSJob){ entry->data[0].u64, entry->data[1].u64 };
+	run((JSJob){ what.u64, value.u64 }, activity.u64);
 }
 
-static void run_job(const struct weft_job *entry)
+static void discard_job(union weft_word what, union weft_word value, union weft_word activity)
 {
-	run(job_in(entry), entry->data[2].u64);
-}
+	JSJob job = { what.u64, value.u64 };
 
-static void discard_job(const struct weft_job *entry)
-{
-	JS_FreeJob(runtime_of(job_in(entry)), job_in(entry));
+	JS_FreeJob(runtime_of(job), job);
 }
 
 static void out_of_memory(JSContext *ctx)

@@ -14,9 +14,9 @@ struct kept {
 	JSValue *targets;
 };
 
-static void release(const struct weft_job *job)
+static void release(union weft_word a, union weft_word b, union weft_word c)
 {
-	struct kept *kept = job->data[0].ptr;
+	struct kept *kept = a.ptr;
 	JSRuntime *rt = kept->heap->rt;
 
 	weft_list_del(&kept->link);
@@ -26,15 +26,18 @@ static void release(const struct weft_job *job)
 	js_free_rt(rt, kept);
 }
 
-static void release_if_last(const struct weft_job *job)
+static const struct weft_job_ops release_ops;
+
+static void release_if_last(union weft_word a, union weft_word b, union weft_word c)
 {
-	if (!weft_jobs_pending() || weft_job_enqueue(*job))
-		release(job);
+	if (!weft_jobs_pending() || weft_job_enqueue((struct weft_job){ &release_ops, { a } }))
+		release(a, b, c);
 }
+
+static const struct weft_job_ops release_ops = { release_if_last, release };
 
 static struct kept *kept_in_scope(JSContext *ctx)
 {
-	static const struct weft_job_ops ops = { release_if_last, release };
 	struct js_heap *heap = js_heap_of(ctx);
 	struct kept *kept;
 
@@ -46,7 +49,7 @@ static struct kept *kept_in_scope(JSContext *ctx)
 	if (!kept)
 		return NULL;
 	*kept = (struct kept){ .heap = heap, .scope = weft_scope_top->id, .stamp = ++heap->stamps };
-	if (weft_job_enqueue((struct weft_job){ &ops, { { .ptr = kept } } })) {
+	if (weft_job_enqueue((struct weft_job){ &release_ops, { { .ptr = kept } } })) {
 		js_free(ctx, kept);
 		JS_ThrowOutOfMemory(ctx);
 		return NULL;

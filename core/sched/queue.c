@@ -43,7 +43,7 @@ static void discard_jobs(struct weft_scope *scope)
 		struct weft_job job = scope->ring[scope->head++ & scope->mask];
 
 		if (job.ops->discard)
-			job.ops->discard(&job);
+			job.ops->discard(job.data[0], job.data[1], job.data[2]);
 	}
 }
 
@@ -144,22 +144,14 @@ int weft_scope_grow(struct weft_scope *scope)
 
 static bool can_run_job(const struct weft_scope *scope)
 {
-	return scope->head != scope->tail && !scope->stopped;
+	return scope->head != scope->tail && likely(!scope->stopped);
 }
 
 static void run_job(struct weft_scope *scope)
 {
-	/*
-	 * A copy, since the job may move the ring. Word by word, as it was probably written: a wider
-	 * load of fresh stores stalls.
-	 */
-	const volatile struct weft_job *slot = &scope->ring[scope->head++ & scope->mask];
-	struct weft_job job = { slot->ops,
-				{ { .u64 = slot->data[0].u64 },
-				  { .u64 = slot->data[1].u64 },
-				  { .u64 = slot->data[2].u64 } } };
+	const struct weft_job *job = &scope->ring[scope->head++ & scope->mask];
 
-	job.ops->run(&job);
+	job->ops->run(job->data[0], job->data[1], job->data[2]);
 }
 
 static void trim_ring(struct weft_scope *scope)

@@ -7,9 +7,9 @@
 
 static struct weft_engine caller, child;
 
-static void say(const struct weft_job *job)
+static void say(union weft_word text, union weft_word b, union weft_word c)
 {
-	puts(job->data[0].ptr);
+	puts(text.ptr);
 }
 
 static struct weft_job saying(char *text)

@@ -85,7 +85,7 @@ static void checkpoint_runs_added_jobs_and_is_not_reentrant(void **state)
 	assert_trace("a returned b added");
 }
 
-static void do_nothing(const struct weft_job *job)
+static void do_nothing(union weft_word a, union weft_word b, union weft_word c)
 {
 }
 
@@ -126,18 +126,18 @@ static bool has_child(int number)
 	return number < MOVES && number % 5 == 0;
 }
 
-static void run_numbered(const struct weft_job *job)
+static void run_numbered(union weft_word a, union weft_word b, union weft_word c)
 {
-	int number = (int)job->data[0].u64;
+	int number = (int)a.u64;
 
 	actual[actual_count++] = number;
 	if (has_child(number))
 		weft_job_enqueue((struct weft_job){ &numbered, { { .u64 = number + MOVES } } });
 }
 
-static void discard_numbered(const struct weft_job *job)
+static void discard_numbered(union weft_word a, union weft_word b, union weft_word c)
 {
-	actual[actual_count++] = -(int)job->data[0].u64;
+	actual[actual_count++] = -(int)a.u64;
 }
 
 static const struct weft_job_ops numbered = { run_numbered, discard_numbered };

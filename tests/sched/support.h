@@ -30,11 +30,11 @@ static inline void note(const char *word)
 	} while (0)
 
 /* A job notes its name, or "-name" if it is discarded, and then calls its function if it has one. */
-static inline void run_named_job(const struct weft_job *job)
+static inline void run_named_job(union weft_word name, union weft_word b, union weft_word c)
 {
-	void (*then)(void) = job->data[1].ptr;
+	void (*then)(void) = b.ptr;
 
-	note(job->data[0].ptr);
+	note(name.ptr);
 	if (then)
 		then();
 }
@@ -47,9 +47,9 @@ static inline void note_discard(const char *name)
 	note(word);
 }
 
-static inline void discard_named_job(const struct weft_job *job)
+static inline void discard_named_job(union weft_word name, union weft_word b, union weft_word c)
 {
-	note_discard(job->data[0].ptr);
+	note_discard(name.ptr);
 }
 
 static inline struct weft_job named_job(const char *name, void (*then)(void))

@@ -6,9 +6,9 @@
 
 /* microtask: iodepth jobs are queued, then drained. */
 
-static void run_job(const struct weft_job *job)
+static void run_job(union weft_word request, union weft_word b, union weft_word c)
 {
-	request_done(job->data[0].ptr, 0, 0);
+	request_done(request.ptr, 0, 0);
 }
 
 static void microtask_submit(struct request *request)

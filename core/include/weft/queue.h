@@ -12,17 +12,18 @@
 /* Names a scope or an activity on one thread. None is ever reused, and 0 names nothing. */
 typedef uint64_t weft_id;
 
-struct weft_job;
-
-/* Exactly one of the two is called for each job. @discard is optional. */
-struct weft_job_ops {
-	void (*run)(const struct weft_job *job);
-	void (*discard)(const struct weft_job *job);
-};
-
 union weft_word {
 	void *ptr;
 	uint64_t u64;
+};
+
+/*
+ * Exactly one of the two is called for each job, with its three words of data. They go by value,
+ * because the job may move the ring, and so that they travel in registers. @discard is optional.
+ */
+struct weft_job_ops {
+	void (*run)(union weft_word a, union weft_word b, union weft_word c);
+	void (*discard)(union weft_word a, union weft_word b, union weft_word c);
 };
 
 /* Jobs are stored by value, two to a cache line. */
