@@ -107,6 +107,18 @@ test("Request, Headers and readers have workerd's habits", async (t) => {
   });
 });
 
+test("duplex is read beside a stream, and its value does not matter", async (t) => {
+  const { ask } = await host(t, () => {
+    const reads = (body) => {
+      let count = 0;
+      new Request("http://a/", { method: "POST", body, get duplex() { return count++; } });
+      return count;
+    };
+    return Response.json([reads(new ReadableStream()), reads("text")]);
+  });
+  assert.deepEqual(JSON.parse((await ask("/")).text), [1, 0]);
+});
+
 test("a function's fetch adds no headers of its own", async (t) => {
   const { ask, up } = await host(t, (request) => fetch(`${UP}/echo`, request.method === "GET" ? {} : request));
   const sent = async (options) => JSON.parse((await ask("/", options)).text).headers;

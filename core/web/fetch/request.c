@@ -249,12 +249,15 @@ static int read_dictionary(JSContext *ctx, struct web_request *request, struct r
 		return throw_type_error(ctx, "a Request's options must be an object");
 	for (enum web_word word = 0; word <= WEB_WORD_window; word++) {
 		JS_AUTO JSValue value = JS_UNDEFINED;
+		bool counts = !is_for_browsers(word) || !web_like_workerd(ctx);
 
-		if (!is_for_browsers(word) || !web_like_workerd(ctx))
+		/* Libraries learn that a body may be a stream from a getter for `duplex`. */
+		if (counts || (word == WEB_WORD_duplex && web_is_stream(init->body)))
 			value = JS_GetProperty(ctx, dictionary, words[word]);
-		if (JS_IsUndefined(value))
-			continue;
-		if (JS_IsException(value) || read_member(ctx, request, init, word, value))
+		if (JS_IsException(value))
+			return -1;
+		if (counts && !JS_IsUndefined(value) &&
+		    read_member(ctx, request, init, word, value))
 			return -1;
 	}
 	return 0;
