@@ -114,6 +114,8 @@ void js_agent_closing(struct weft_agent *base)
 
 	if (!WEFT_SANITIZE || !agent->realm)
 		return;
+	/* A tick may come at any point, and must not interrupt a runtime that is being freed. */
+	weft_agent_set_engine(base, NULL);
 	JS_FreeContext(agent->realm->ctx);
 	agent->realm = NULL;
 	js_heap_check_leaks(&agent->heap);
