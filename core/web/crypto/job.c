@@ -2,7 +2,7 @@
 #include <openssl/err.h>
 #include <stdlib.h>
 
-#include "js/op.h"
+#include "js/work.h"
 #include "web/crypto/internal.h"
 
 /* The slowest hash takes about a quarter of a time slice over this much. */
