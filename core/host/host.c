@@ -1,7 +1,6 @@
 /* Setting the process up for hosting, and taking it down again. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -11,6 +10,7 @@
 
 #include "host/lockdown.h"
 #include "host/shard.h"
+#include "lib/cgroup.h"
 #include "web/fetch/fetch.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
@@ -81,36 +81,12 @@ static bool open_listeners(struct host *host, int *admin_fd)
 	       (!host->server->admin.any.sa_family || listen_on(host->server->admin, admin_fd));
 }
 
-static bool read_text(const char *path, struct weft_buf *text)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool ok = fd >= 0 && !weft_buf_read_fd(text, fd, MIB) && weft_buf_cstr(text);
-
-	if (fd >= 0)
-		close(fd);
-	return ok;
-}
-
 /* The machine's, or less if this process's control group or one above it has a limit. */
 static uint64_t available_memory(void)
 {
 	uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-	WEFT_AUTO_BUF struct weft_buf groups = { 0 };
-	char *group = read_text("/proc/self/cgroup", &groups) ? strstr(groups.data, "0::/") : NULL;
 
-	if (!group)
-		return bytes;
-	group += strlen("0::");
-	for (char *end = strchrnul(group, '\n'); end; end = strrchr(group, '/')) {
-		WEFT_AUTO_BUF struct weft_buf limit = { 0 };
-		char path[PATH_MAX];
-
-		*end = '\0';
-		snprintf(path, sizeof(path), "/sys/fs/cgroup%s/memory.max", group);
-		if (read_text(path, &limit))
-			bytes = min(bytes, (uint64_t)strtoull(limit.data, NULL, 10) ?: bytes);
-	}
-	return bytes;
+	return min(bytes, weft_cgroup_limits("").memory);
 }
 
 static bool make_shards(struct host *host)
