@@ -117,7 +117,9 @@ static bool prepare_process(void)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
+	/* A log that can take no more loses lines, and must not end the process. */
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	tzset();
 	js_setup();
 	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));

@@ -1,6 +1,6 @@
 /*
  * The host's log. Any thread may write to it, and none ever waits: lines go to a thread of their
- * own, and are dropped and counted when that falls too far behind.
+ * own, and are dropped and counted when that falls too far behind or cannot write them.
  *
  * Warnings and errors go to stderr, and the rest to stdout.
  */
@@ -37,7 +37,7 @@ void log_write(const struct log_line *line);
 void log_printf(enum js_log_level level, const char *tenant, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/** log_dropped() - how many lines have been lost for want of room */
+/** log_dropped() - how many lines have been lost, for want of room or to a failed write */
 uint64_t log_dropped(void);
 
 /** log_format_line() - append @line, with all that could be taken for another line escaped */

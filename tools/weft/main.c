@@ -1,5 +1,7 @@
 /* weft COMMAND: picks the sub-command. */
+#include <fcntl.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "lib/compiler.h"
@@ -24,12 +26,25 @@ static const struct weft_command weft = {
 	.stop_at_operand = true,
 };
 
+/*
+ * If a standard stream is closed, the next descriptor takes its number, and output would go to a
+ * client or a ring. Writing to what stands in for it still fails.
+ */
+static void hold_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	int count = weft_command_parse(&weft, NULL, argc, argv);
 	unsigned int distance = UINT_MAX;
 	const char *nearest = NULL;
 
+	hold_standard_streams();
 	if (!count)
 		weft_command_fail(&weft, "a command is needed: run, serve or check");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
