@@ -19,13 +19,14 @@
 
 /**
  * struct control
+ * @told_to_stop: a SIGTERM or a SIGINT has come
  * @waiting:  how many shards have yet to answer
  * @probes:   how many tenants have been probed, of which @verdicts are done
  * @stopped:  from the shards' runtime, which ended with @error
  */
 struct control {
 	struct host *host;
-	bool check;
+	bool check, told_to_stop;
 	int admin_fd, signal_fd, status, error;
 	struct weft_runtime *shards;
 	pthread_t pthread;
@@ -99,6 +100,18 @@ static void drain(struct control *control)
 		close_down(control);
 }
 
+static void on_first_stop_signal(struct control *control)
+{
+	enum host_phase phase = control->host->phase;
+
+	control->told_to_stop = true;
+	/* While it opens, some shards may have clients: open_for_business() then drains. */
+	if (phase == HOST_SERVING)
+		drain(control);
+	else if (phase != HOST_OPENING)
+		exit_now(control->status);
+}
+
 static void on_signal(void *user, unsigned int unused)
 {
 	struct control *control = user;
@@ -106,12 +119,12 @@ static void on_signal(void *user, unsigned int unused)
 
 	if (read(control->signal_fd, &info, sizeof(info)) != sizeof(info))
 		return;
-	if (info.ssi_signo == SIGHUP && !control->check)
-		watch_recheck(control->host);
-	else if (control->host->phase == HOST_SERVING)
-		drain(control);
-	else
+	if (control->check || (control->told_to_stop && info.ssi_signo != SIGHUP))
 		exit_now(128 + (int)info.ssi_signo);
+	if (info.ssi_signo == SIGHUP)
+		watch_recheck(control->host);
+	else
+		on_first_stop_signal(control);
 }
 
 /* Starting. */
@@ -129,8 +142,13 @@ static void open_for_business(struct control *control)
 {
 	struct host *host = control->host;
 
-	host->phase = HOST_SERVING;
 	log_set_format(host->server->log_format);
+	/* It was never ready, so no balancer needs time to notice that it leaves. */
+	if (control->told_to_stop) {
+		close_down(control);
+		return;
+	}
+	host->phase = HOST_SERVING;
 	announce(host->listen_fd, "listening on", host->tls ? "https" : "http");
 	if (control->admin)
 		announce(control->admin_fd, "health and metrics on", "http");

@@ -162,11 +162,30 @@ static bool read_config(struct host *host)
 	return true;
 }
 
+static void exit_at_once(int signal)
+{
+	_exit(EXIT_SUCCESS);
+}
+
+/* Until the control thread takes signals there is nothing to drain, and a SIGHUP can wait. */
+static void take_early_signals(void)
+{
+	sigset_t signals;
+
+	signal(SIGTERM, exit_at_once);
+	signal(SIGINT, exit_at_once);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+}
+
 int host_main(const char *path, const struct weft_buf *flags, bool check)
 {
 	struct host host = { .flags = flags, .root_fd = -1, .listen_fd = -1 };
 	int admin_fd = -1, status = EXIT_FAILURE;
 
+	if (!check)
+		take_early_signals();
 	/* A check may run where the keys and the ports are not to be had. */
 	if (open_root(&host, path) && read_config(&host) && make_shards(&host) &&
 	    prepare_process() && (check || (load_tls(&host) && open_listeners(&host, &admin_fd))))
