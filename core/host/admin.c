@@ -3,6 +3,7 @@
 #include <weft/http_server.h>
 
 #include "host/host.h"
+#include "io/reserve.h"
 
 struct admin {
 	struct host *host;
@@ -41,11 +42,14 @@ static int answer(const struct host *host, struct weft_str target, struct weft_b
 
 static void on_request(void *user, struct weft_exchange *exchange)
 {
-	const struct weft_http_header type = {
-		WEFT_STR("Content-Type"),
-		WEFT_STR("text/plain; version=0.0.4; charset=utf-8"),
+	const struct weft_http_header headers[] = {
+		{ WEFT_STR("Content-Type"), WEFT_STR("text/plain; version=0.0.4; charset=utf-8") },
+		{ WEFT_STR("Connection"), WEFT_STR("close") },
 	};
-	struct weft_http_response response = { .content = { .headers = &type, .header_count = 1 } };
+	/* While descriptors are short, the next probe needs this connection's. */
+	struct weft_http_response response = {
+		.content = { .headers = headers, .header_count = weft_reserve_refill() ? 1 : 2 },
+	};
 	WEFT_AUTO_BUF struct weft_buf body = { 0 };
 	struct admin *admin = user;
 
@@ -78,10 +82,12 @@ struct admin *admin_start(struct host *host, int fd)
 		weft_http_server_create(io, &(struct weft_http_server_options){ 0 }, &ops, admin);
 	if (admin->server)
 		admin->listener = weft_listener_open(io, fd, on_accepted, admin);
-	if (admin->listener)
-		return admin;
-	admin_stop(admin);
-	return NULL;
+	if (!admin->listener) {
+		admin_stop(admin);
+		return NULL;
+	}
+	weft_listener_use_reserve(admin->listener);
+	return admin;
 }
 
 void admin_stop(struct admin *admin)

@@ -10,10 +10,12 @@
 
 #include "host/lockdown.h"
 #include "host/shard.h"
+#include "io/reserve.h"
 #include "lib/cgroup.h"
 #include "web/fetch/fetch.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
+#define SHORTAGE_WARNING_INTERVAL (10 * WEFT_SEC)
 
 /* Until the log's thread has started. */
 static PRINTF_LIKE(1, 2) bool fail(const char *format, ...)
@@ -125,6 +127,27 @@ static bool prepare_process(void)
 	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));
 }
 
+/* Any thread. */
+static void warn_of_shortage(int error)
+{
+	static uint64_t quiet_until;
+	uint64_t until = __atomic_load_n(&quiet_until, __ATOMIC_RELAXED), now = weft_now();
+
+	if (now < until ||
+	    !__atomic_compare_exchange_n(&quiet_until, &until, now + SHORTAGE_WARNING_INTERVAL,
+					 false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		return;
+	log_printf(JS_LOG_WARN, NULL,
+		   "out of file descriptors (%s): new connections wait and fetches fail; raise %s",
+		   strerror(error), error == ENFILE ? "fs.file-max" : "ulimit -n or LimitNOFILE");
+}
+
+/* For the admin address. A low limit is left mostly to clients. */
+static unsigned int spare_descriptors(void)
+{
+	return min(sysconf(_SC_OPEN_MAX) / 16, (long)WEFT_RESERVE_MAX);
+}
+
 static int run(struct host *host, int admin_fd, bool check)
 {
 	int err = host->server->lockdown ? lockdown_files(host->root_fd) : 0, status;
@@ -143,7 +166,9 @@ static int run(struct host *host, int admin_fd, bool check)
 		fail("cannot start a thread: %s", strerror(-err));
 		return EXIT_FAILURE;
 	}
+	weft_reserve_open(admin_fd >= 0 ? spare_descriptors() : 0, warn_of_shortage);
 	status = control_run(host, &signals, admin_fd, check);
+	weft_reserve_close();
 	log_stop();
 	return status;
 }

@@ -119,7 +119,7 @@ void log_printf(enum js_log_level level, const char *tenant, const char *format,
 uint64_t log_dropped(void)
 {
 	return __atomic_load_n(&queue.dropped, __ATOMIC_RELAXED) +
-__atomic_load_n(&queue.refused, __ATOMIC_RELAXED);
+	       __atomic_load_n(&queue.refused, __ATOMIC_RELAXED);
 }
 
 void log_set_format(enum log_format format)
@@ -298,7 +298,8 @@ static void *log_main(void *unused)
 		write_queued(&out, &err);
 		dropped = __atomic_load_n(&queue.dropped, __ATOMIC_RELAXED);
 		if (dropped != reported &&
-		    warn(&out, &err, "dropped %" PRIu64 " lines, as the log is not read fast enough",
+		    warn(&out, &err,
+			 "dropped %" PRIu64 " lines, as the log is not read fast enough",
 			 dropped - reported))
 			reported = dropped;
 		deadline = report_losses(&out, &out, &err, stopping);

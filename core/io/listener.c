@@ -1,3 +1,4 @@
+/* Listening sockets, and what they do while descriptors are short. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -5,6 +6,7 @@
 #include <weft/socket.h>
 
 #include "io/backend.h"
+#include "io/reserve.h"
 
 /* How long connections wait in the backlog after descriptors or memory have run out. */
 #define RETRY_DELAY (10 * WEFT_MSEC)
@@ -14,6 +16,7 @@ struct weft_listener {
 	struct weft_timer retry;
 	void (*accepted)(void *user, int fd);
 	void *user;
+	bool uses_reserve;
 };
 
 int weft_listen_fd(union weft_addr *addr)
@@ -34,25 +37,61 @@ int weft_listen_fd(union weft_addr *addr)
 	return error;
 }
 
-static void start_accepting(struct weft_timer *timer)
+static void pause_accepting(struct weft_listener *listener)
+{
+	struct weft_handle *handle = &listener->handle;
+
+	handle->want = 0;
+	weft_handle_change(handle);
+	weft_timer_start(handle->io, &listener->retry, handle->io->now + RETRY_DELAY);
+}
+
+/* Whether the reserve is full and one more descriptor can be had. */
+static bool has_room(struct weft_listener *listener)
+{
+	int fd = weft_reserve_admit(fcntl(listener->handle.fd, F_DUPFD_CLOEXEC, 0));
+
+	return fd >= 0 && !close(fd);
+}
+
+static void accept_from_reserve(struct weft_listener *listener)
+{
+	for (int i = 0; i < WEFT_RESERVE_MAX && !listener->handle.closed; i++) {
+		int fd = weft_reserve_accept(listener->handle.fd);
+
+		if (fd < 0)
+			break;
+		listener->accepted(listener->user, fd);
+	}
+}
+
+/* Accepting without room would take the reserve's place, and the client would lose its turn. */
+static void retry(struct weft_timer *timer)
 {
 	struct weft_listener *listener = container_of(timer, struct weft_listener, retry);
 
-	listener->handle.want = WANT_ACCEPT;
-	weft_handle_change(&listener->handle);
+	if (has_room(listener)) {
+		listener->handle.want = WANT_ACCEPT;
+		weft_handle_change(&listener->handle);
+		return;
+	}
+	pause_accepting(listener);
+	if (listener->uses_reserve)
+		accept_from_reserve(listener);
 }
 
 static void listener_accepted(struct weft_handle *handle, int result)
 {
 	struct weft_listener *listener = container_of(handle, struct weft_listener, handle);
 
-	if (result >= 0) {
+	if (result < 0)
+		errno = -result;
+	if (result < 0 || !listener->uses_reserve)
+		result = weft_reserve_admit(max(result, -1));
+	if (result >= 0)
 		listener->accepted(listener->user, result);
-	} else if (result != -ECONNABORTED) {
-		handle->want = 0;
-		weft_handle_change(handle);
-		weft_timer_start(handle->io, &listener->retry, handle->io->now + RETRY_DELAY);
-	}
+	else if (errno != ECONNABORTED)
+		pause_accepting(listener);
 }
 
 struct weft_listener *weft_listener_open(struct weft_io *io, int fd,
@@ -71,8 +110,13 @@ struct weft_listener *weft_listener_open(struct weft_io *io, int fd,
 	listener->handle.want = WANT_ACCEPT;
 	listener->accepted = accepted;
 	listener->user = user;
-	weft_timer_init(&listener->retry, start_accepting);
+	weft_timer_init(&listener->retry, retry);
 	return listener;
+}
+
+void weft_listener_use_reserve(struct weft_listener *listener)
+{
+	listener->uses_reserve = true;
 }
 
 void weft_listener_close(struct weft_listener *listener)
