@@ -1,10 +1,14 @@
+/* The Landlock rules and the seccomp filter. */
 #include "host/lockdown.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/landlock.h>
 #include <sched.h>
 #include <seccomp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -14,6 +18,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <weft/dns.h>
+#include <weft/tls.h>
 
 #include "lib/compiler.h"
 
@@ -61,12 +66,60 @@ static int allow_reading(int ruleset, int fd)
 /* A system may well lack some of these. */
 static void allow_path(int ruleset, const char *path)
 {
-	int fd = path ? open(path, O_PATH | O_CLOEXEC) : -1;
+	int fd = open(path, O_PATH | O_CLOEXEC);
 
 	if (fd < 0)
 		return;
 	allow_reading(ruleset, fd);
 	close(fd);
+}
+
+static bool is_below(const char *path, const char *folder)
+{
+	size_t len = strlen(folder);
+
+	return !strncmp(path, folder, len) && path[len] == '/';
+}
+
+static bool stays_readable(const char *path, const char *folder)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(readable); i++) {
+		if (is_below(path, readable[i]))
+			return true;
+	}
+	return is_below(path, folder);
+}
+
+/*
+ * OpenSSL reads HASH.N from such a folder when it first needs that authority. What a link leads to
+ * elsewhere is read now, as a rule for that file would not outlast its replacement.
+ */
+static void allow_authorities(int ruleset, const char *path)
+{
+	char folder[PATH_MAX], link[PATH_MAX + NAME_MAX + 1], target[PATH_MAX];
+	DIR *dir = realpath(path, folder) ? opendir(folder) : NULL;
+
+	allow_path(ruleset, path);
+	if (!dir)
+		return;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		WEFT_AUTO_BUF struct weft_buf ignored = { 0 };
+
+		if (fnmatch("????????.[0-9]*", entry->d_name, 0))
+			continue;
+		snprintf(link, sizeof(link), "%s/%s", folder, entry->d_name);
+		if (realpath(link, target) && !stays_readable(target, folder))
+			weft_tls_trust(target, &ignored);
+	}
+	closedir(dir);
+}
+
+static void allow_authority_folders(int ruleset)
+{
+	char *list = strdupa(weft_tls_authority_folders());
+
+	for (const char *path; (path = strsep(&list, ":"));)
+		allow_authorities(ruleset, path);
 }
 
 int lockdown_files(int root_fd)
@@ -85,7 +138,7 @@ int lockdown_files(int root_fd)
 		allow_path(ruleset, readable[i]);
 	for (size_t i = 0; WEFT_SANITIZE && i < ARRAY_SIZE(readable_by_sanitizers); i++)
 		allow_path(ruleset, readable_by_sanitizers[i]);
-	allow_path(ruleset, getenv("SSL_CERT_DIR"));
+	allow_authority_folders(ruleset);
 	err = allow_reading(ruleset, root_fd);
 	if (!err && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 		     syscall(SYS_landlock_restrict_self, ruleset, 0)))

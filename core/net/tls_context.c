@@ -1,6 +1,8 @@
+/* OpenSSL's contexts: one for each server, and one for all clients. */
 #include <errno.h>
 #include <openssl/err.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "net/tls_context.h"
 
@@ -107,6 +109,11 @@ struct weft_tls_context *weft_tls_client_context(void)
 
 	pthread_once(&once, make_client_ctx);
 	return (struct weft_tls_context *)client_ctx;
+}
+
+const char *weft_tls_authority_folders(void)
+{
+	return secure_getenv(X509_get_default_cert_dir_env()) ?: X509_get_default_cert_dir();
 }
 
 int weft_tls_trust(const char *ca_file, struct weft_buf *error)

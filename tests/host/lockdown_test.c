@@ -40,8 +40,11 @@ static int in_child(int (*steps)(int), int arg)
 
 static int try_files(int top)
 {
-	int err = lockdown_files(openat(top, "served", O_PATH));
+	int err;
 
+	if (fchdir(top) || setenv("SSL_CERT_DIR", "missing::certs", 1))
+		return 1;
+	err = lockdown_files(openat(top, "served", O_PATH));
 	if (err)
 		return err == -ENOSYS || err == -EOPNOTSUPP ? UNSUPPORTED : 1;
 	note("read", openat(top, "served/file", O_RDONLY));
@@ -50,6 +53,9 @@ static int try_files(int top)
 	note("create", openat(top, "served/new", O_WRONLY | O_CREAT, 0600));
 	note("remove", unlinkat(top, "served/file", 0));
 	note("outside", openat(top, "served/../file", O_RDONLY));
+	note("authorities", openat(top, "certs", O_RDONLY | O_DIRECTORY));
+	note("linked", openat(top, "certs/0123abcd.0", O_RDONLY));
+	note("etc", open("/etc/passwd", O_RDONLY));
 	return 0;
 }
 
@@ -61,7 +67,11 @@ static void only_the_served_folder_can_be_read_and_nothing_written(void **state)
 	assert_int_equal(mkdirat(top, "served", 0700), 0);
 	assert_int_equal(mknodat(top, "served/file", S_IFREG | 0600, 0), 0);
 	assert_int_equal(mknodat(top, "file", S_IFREG | 0600, 0), 0);
+	assert_int_equal(mkdirat(top, "certs", 0700), 0);
+	assert_int_equal(symlinkat("../file", top, "certs/0123abcd.0"), 0);
 	status = in_child(try_files, top);
+	unlinkat(top, "certs/0123abcd.0", 0);
+	unlinkat(top, "certs", AT_REMOVEDIR);
 	unlinkat(top, "file", 0);
 	unlinkat(top, "served/file", 0);
 	unlinkat(top, "served", AT_REMOVEDIR);
@@ -70,7 +80,7 @@ static void only_the_served_folder_can_be_read_and_nothing_written(void **state)
 		skip();
 	assert_int_equal(status, 0);
 	assert_string_equal(report, "read ok; list ok; write EACCES; create EACCES; remove EACCES; "
-				    "outside EACCES; ");
+				    "outside EACCES; authorities ok; linked EACCES; etc EACCES; ");
 }
 
 static int try_calls(int unused)

@@ -27,6 +27,9 @@ struct weft_tls_context *weft_tls_client_context(void);
 /** weft_tls_trust() - have clients trust the PEM certificates in @ca_file too; 0 or -EINVAL */
 int weft_tls_trust(const char *ca_file, struct weft_buf *error);
 
+/** weft_tls_authority_folders() - where clients look for more authorities, separated by colons */
+const char *weft_tls_authority_folders(void);
+
 /** weft_tls_context_free() - drop a server context; its open connections keep working */
 void weft_tls_context_free(struct weft_tls_context *context);
 
