@@ -1,10 +1,11 @@
+/* What the keys of weft.ini mean, and how they combine with the flags. */
 #include "host/config.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <ini.h>
 #include <stdlib.h>
-#include <unicode/utf8.h>
+
+#include "host/ini.h"
 
 #define BLANKS " \t\r\n"
 #define GLOBAL "global"
@@ -20,7 +21,6 @@ struct entry {
 struct parser {
 	struct config *config;
 	const char *folder, *section;
-	struct weft_str rest;
 	int line;
 	struct weft_buf entries, hosts, *error;
 	bool failed;
@@ -95,70 +95,13 @@ static bool add_entry(struct parser *parser, const struct weft_option *option, c
 	return !parser->entries.failed || fail(parser, "out of memory");
 }
 
-/* inih cuts long section names short, and says nothing of empty sections. */
-static void begin_section(struct parser *parser, const char *line)
+static void begin_section(struct parser *parser, struct weft_str name)
 {
-	struct weft_str name = { .data = line + 1 + strspn(line + 1, BLANKS) };
-	const char *end = strchr(line, ']'), *after;
-
-	if (!end) {
-		fail(parser, "a section's name must end with ']'");
-		return;
-	}
-	after = end + 1 + strspn(end + 1, BLANKS);
-	while (end > name.data && isspace((unsigned char)end[-1]))
-		end--;
-	name.len = end - name.data;
 	if (!is_tenant_name(name))
 		fail(parser, "'%.*s' is not a tenant's name: use up to %d letters, digits, - and _",
 		     (int)name.len, name.data, MAX_TENANT_NAME);
-	else if (*after && *after != ';' && *after != '#')
-		fail(parser, "a section's name must be on a line of its own");
 	else if ((parser->section = keep_lower_case(parser, name)))
 		add_entry(parser, NULL, NULL);
-}
-
-static bool is_text(const char *bytes, size_t len)
-{
-	UChar32 c = 1;
-
-	for (int32_t at = 0; at < (int32_t)len && c > 0;)
-		U8_NEXT((const uint8_t *)bytes, at, (int32_t)len, c);
-	return c > 0;
-}
-
-/* Leading blanks are dropped here, or inih would take an indented key for more of the last value. */
-static char *read_line(char *line, int size, void *user)
-{
-	struct parser *parser = user;
-	struct weft_str *rest = &parser->rest;
-	size_t len = 0, start = 0, end_len;
-	bool is_comment;
-
-	if (!rest->len || parser->failed)
-		return NULL;
-	parser->line++;
-	while (len < rest->len && rest->data[len] != '\n' && rest->data[len] != '\r')
-		len++;
-	while (start < len && isspace((unsigned char)rest->data[start]))
-		start++;
-	/* A comment may be in any encoding. */
-	is_comment = start < len && (rest->data[start] == ';' || rest->data[start] == '#');
-	if (!is_text(rest->data, is_comment ? start : len))
-		fail(parser, "this is not UTF-8 text; save the file as UTF-8");
-	else if (len > CONFIG_MAX_LINE || len >= (size_t)size)
-		fail(parser, "the line is longer than %d bytes", CONFIG_MAX_LINE);
-	if (parser->failed)
-		return NULL;
-	memcpy(line, rest->data + start, len - start);
-	line[len - start] = '\0';
-
-	end_len = rest->len - len >= 2 && !memcmp(rest->data + len, "\r\n", 2) ? 2 : 1;
-	len = min(len + end_len, rest->len);
-	*rest = (struct weft_str){ rest->data + len, rest->len - len };
-	if (*line == '[')
-		begin_section(parser, line);
-	return line;
 }
 
 static bool add_hosts(struct parser *parser, const char *text)
@@ -206,67 +149,56 @@ static bool add_option(struct parser *parser, const char *key, const char *text)
 	return text && add_entry(parser, option, text);
 }
 
-/* A '#' needs a blank on each side, so that "#fff" and "issue #5" are values. */
-static bool starts_comment(const char *at)
+static bool take_key(struct parser *parser, struct ini_line *line)
 {
-	return *at == ';' || (*at == '#' && (!at[1] || isspace((unsigned char)at[1])));
-}
+	const char *key = keep(parser, "%.*s", (int)line->name.len, line->name.data);
+	const char *value = weft_buf_cstr(&line->value), *text;
+	bool names_variable;
 
-/* Without its quotes and its comment. inih would cut a quoted value at a ';' too. */
-static struct weft_str bare_value(const char *text)
-{
-	const char *end = text, *next;
-
-	if (*text == '"' || *text == '\'') {
-		while ((end = strchr(end + 1, *text))) {
-			next = end + 1 + strspn(end + 1, BLANKS);
-			if (!*next || *next == ';' || *next == '#')
-				return (struct weft_str){ text + 1, end - text - 1 };
-		}
-	}
-	for (end = next = text; *next && !starts_comment(next); next = end + strspn(end, BLANKS))
-		end = next + strcspn(next, BLANKS);
-	return (struct weft_str){ text, end - text };
-}
-
-static int take_key(void *user, const char *unused, const char *key, const char *written)
-{
-	struct weft_str value = bare_value(written);
-	struct parser *parser = user;
-	const char *text;
-
+	if (!key || !value)
+		return fail(parser, "out of memory");
 	if (!parser->section)
 		return fail(parser, "'%s' comes before any section; put [global] above it", key);
-	if (!strncasecmp(key, "env.", 4)) {
-		text = keep(parser, "%s=%.*s", key + 4, (int)value.len, value.data);
-		key = "env";
-	} else {
-		text = keep(parser, "%.*s", (int)value.len, value.data);
-	}
+	names_variable = !strncasecmp(key, "env.", 4);
+	/* A variable may hold any text, so nothing else would show that it had been cut. */
+	if (line->maybe_cut && (names_variable || !strcasecmp(key, "env")))
+		return fail(parser,
+			    "the ';' or '#' in '%s' may be part of its value or start a comment; "
+			    "put the value in quotes",
+			    key);
+	text = names_variable ? keep(parser, "%s=%s", key + 4, value) : keep(parser, "%s", value);
 	if (!text)
 		return false;
-	return strcasecmp(key, "host") ? add_option(parser, key, text) : add_hosts(parser, text);
+	if (!strcasecmp(key, "host"))
+		return add_hosts(parser, text);
+	return add_option(parser, names_variable ? "env" : key, text);
 }
 
-static __attribute__((constructor)) void configure_inih(void)
+static void read_line(struct parser *parser, struct weft_str text)
 {
-	ini_allow_inline_comments = false;
-	ini_max_line = CONFIG_MAX_LINE + 3;
+	struct ini_line line = { 0 };
+	const char *fault = ini_parse_line(text, &line);
+
+	if (text.len > CONFIG_MAX_LINE)
+		fail(parser, "the line is longer than %d bytes", CONFIG_MAX_LINE);
+	else if (fault)
+		fail(parser, "%s", fault);
+	else if (line.kind == INI_SECTION)
+		begin_section(parser, line.name);
+	else if (line.kind == INI_KEY)
+		take_key(parser, &line);
+	weft_buf_free(&line.value);
 }
 
-static bool read_entries(struct parser *parser)
+static bool read_entries(struct parser *parser, struct weft_str text)
 {
-	struct weft_str bom = WEFT_STR("\uFEFF"), *rest = &parser->rest;
-	int bad_line;
+	struct weft_str bom = WEFT_STR("\uFEFF");
 
-	if (rest->len >= bom.len && !memcmp(rest->data, bom.data, bom.len))
-		*rest = (struct weft_str){ rest->data + bom.len, rest->len - bom.len };
-	bad_line = ini_parse_stream(read_line, parser, take_key, parser);
-	if (bad_line && (!parser->failed || bad_line < parser->line)) {
-		parser->error->len = 0;
-		parser->failed = false;
-		parser->line = bad_line;
-		fail(parser, "expected 'key = value' or '[section]'");
+	if (text.len >= bom.len && !memcmp(text.data, bom.data, bom.len))
+		text = (struct weft_str){ text.data + bom.len, text.len - bom.len };
+	while (text.len && !parser->failed) {
+		parser->line++;
+		read_line(parser, ini_take_line(&text));
 	}
 	return !parser->failed;
 }
@@ -378,7 +310,7 @@ struct config *config_parse(const char *folder, struct weft_str text, const stru
 			    struct weft_buf *error)
 {
 	struct config *config = calloc(1, sizeof(*config));
-	struct parser parser = { .config = config, .folder = folder, .rest = text, .error = error };
+	struct parser parser = { .config = config, .folder = folder, .error = error };
 
 	if (!config) {
 		fail(&parser, "out of memory");
@@ -386,7 +318,7 @@ struct config *config_parse(const char *folder, struct weft_str text, const stru
 	}
 	weft_ledger_init(&config->arena, NULL, SIZE_MAX);
 	parser.hosts.ledger = &config->arena;
-	if (!read_entries(&parser) || !resolve_hosts(&parser) || !resolve(&parser, flags)) {
+	if (!read_entries(&parser, text) || !resolve_hosts(&parser) || !resolve(&parser, flags)) {
 		config_free(config);
 		config = NULL;
 	}

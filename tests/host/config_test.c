@@ -14,6 +14,7 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
 		"[global]\rcpu-ms=7\r[shop]\renv.Key=a b\rhost=a.test b.test\rwall-ms=9\r",
 		("# note\n [ Shop ] ; note\n\tENV.Key = \"a b\"  \n\tHost: B.test,A.TEST\n\tWALL_MS = 9 ; note\n\n"
 		 "[GLOBAL]\n  cpu-ms = 6\n  cpu-ms = 7\n"),
+		"[global]\ncpu-ms\u00a0=\u00a07\u00a0; note\n[shop]\nenv.Key=a b\nhost=a.test b.test\nwall-ms=9",
 		"[shop]\nhost=b.test\nenv=Key=a b\n[global]\ncpu-ms=7\n[shop]\nhost=a.test\nwall-ms=9\n",
 	};
 
@@ -34,27 +35,31 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
 	}
 }
 
-static void a_value_ends_at_a_comment_unless_it_is_quoted(void **state)
+static void a_variable_arrives_whole(void **state)
 {
 	static const char *const cases[][2] = {
-		{ "a b ; note", "a b" },
-		{ "a b\t# note", "a b" },
-		{ "; note", "" },
-		{ "a;b#c", "a;b#c" },
-		{ "#fff", "#fff" },
-		{ "issue #5", "issue #5" },
-		{ "\" a ; b # c \" ; note", " a ; b # c " },
-		{ "'it's' # 'note'", "it's" },
-		{ "\"a\" and \"b", "\"a\" and \"b" },
-		{ "\"\"", "" },
-		{ "\u00e9\n; caf\xe9", "\u00e9" },
+		{ " a;b#c", "a;b#c" },
+		{ ";a", ";a" },
+		{ "# a", "# a" },
+		{ " #fff", "#fff" },
+		{ " issue #5", "issue #5" },
+		{ " http://a/?b=c:d", "http://a/?b=c:d" },
+		{ " C:\\dir\\", "C:\\dir\\" },
+		{ " \" a ; b # c \" ; note", " a ; b # c " },
+		{ " '{\"a\":\"x ; y\"}'\t# note", "{\"a\":\"x ; y\"}" },
+		{ " 'it''s \"a\" ; b'", "it's \"a\" ; b" },
+		{ " \"a\" and \"b", "\"a\" and \"b" },
+		{ " \"", "\"" },
+		{ " \"\"", "" },
+		{ "", "" },
+		{ " \u00e9\n; caf\xe9", "\u00e9" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		WEFT_AUTO_BUF struct weft_buf text = { 0 };
 		struct config *config;
 
-		weft_buf_printf(&text, "[a]\nenv.K = %s", cases[i][0]);
+		weft_buf_printf(&text, "[a]\nenv.K =%s", cases[i][0]);
 		config = parse(weft_buf_str(&text), &(struct weft_buf){ 0 });
 		assert_non_null(config);
 		assert_string_equal(config_settings(config, "a")->env.data + strlen("K="),
@@ -70,6 +75,35 @@ static void assert_refused(struct weft_str text, const char *start)
 	assert_null(parse(text, &error));
 	error.len = min(error.len, strlen(start));
 	assert_string_equal(weft_buf_cstr(&error), start);
+}
+
+static void a_variable_that_could_be_cut_is_refused(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "env.K = {\"a\":\"x ; y\"}", "2: the ';' or '#' in 'env.K' may be part of" },
+		{ "env.K = Server=a ;Password=b", "2: the ';' or '#'" },
+		{ "env.K = a\t# b", "2: the ';' or '#'" },
+		{ "env.K = ;a", "2: the ';' or '#'" },
+		{ "env.K = \"a ; b", "2: the ';' or '#'" },
+		{ "env = K=a ; b", "2: the ';' or '#'" },
+		{ "env.K = \"a\";b", "2: it is not clear where the value ends" },
+		{ "env.K = \"a\" #b", "2: it is not clear where the value ends" },
+		{ "env.K = \"a\" ; \"b\"", "2: it is not clear where the value ends" },
+		{ "env.K = \"a\", \"b\"", "2: it is not clear where the value ends" },
+		{ "env.K = \"a\\\" ; b\"", "2: it is not clear where the value ends" },
+		{ "env.Log:Level = 1", "2: it is not clear whether the key ends at ':'" },
+		{ "env.K = a \\\n  b", "3: expected 'key = value' or '[section]'; a value cannot" },
+		{ "env.K = \"a\nMIIB==\"", "3: unknown option 'MIIB'" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		WEFT_AUTO_BUF struct weft_buf text = { 0 }, start = { 0 };
+
+		weft_buf_printf(&text, "[a]\n%s\n", cases[i][0]);
+		weft_buf_printf(&start, "dir/weft.ini:%s", cases[i][1]);
+		assert_refused(weft_buf_str(&text), weft_buf_cstr(&start));
+	}
+	assert_refused(WEFT_STR("[a]\nenv.K = a\0b"), "dir/weft.ini:2: this is not UTF-8 text");
 }
 
 static void the_first_error_is_reported_with_its_line(void **state)
@@ -107,7 +141,7 @@ static void long_names_and_values_are_kept_whole_or_refused(void **state)
 	struct config *config;
 
 	memset(name, 'n', MAX_TENANT_NAME);
-	weft_buf_printf(&text, "[%s]\nenv.K=%0*d", name, CONFIG_MAX_LINE - 6, 0);
+	weft_buf_printf(&text, "[%s]\nenv.K%0999d=%0*d", name, 0, CONFIG_MAX_LINE - 1005, 0);
 	config = parse(weft_buf_str(&text), &(struct weft_buf){ 0 });
 	assert_non_null(config);
 	assert_int_equal(config_settings(config, name)->env.len, CONFIG_MAX_LINE - 3);
@@ -134,7 +168,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
-		cmocka_unit_test(a_value_ends_at_a_comment_unless_it_is_quoted),
+		cmocka_unit_test(a_variable_arrives_whole),
+		cmocka_unit_test(a_variable_that_could_be_cut_is_refused),
 		cmocka_unit_test(the_first_error_is_reported_with_its_line),
 		cmocka_unit_test(long_names_and_values_are_kept_whole_or_refused),
 		cmocka_unit_test(ranges_add_up_and_paths_start_from_the_folder),
