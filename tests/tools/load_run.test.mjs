@@ -230,6 +230,24 @@ test("cpus_allowed pins a job's thread", async (t) => {
   assert.equal((await exited).code, 143);
 });
 
+test("cpus_allowed_policy=split counts across all jobs", async (t) => {
+  const allowed = (file) => /Cpus_allowed_list:\s*(\S+)/.exec(fs.readFileSync(file, "utf8"))[1];
+  const [first, second] = allowed("/proc/self/status").split(",").flatMap((range) => {
+    const low = parseInt(range);
+    return range.includes("-") ? [low, low + 1] : [low];
+  });
+  if (second === undefined) return t.skip("it takes two CPUs");
+  const server = await mock(t, () => {});
+  const { child, exited } = startLoad([server.url, "--number_ios=1", `--cpus_allowed=${first},${second}`,
+    "--cpus_allowed_policy=split", "--name=a", "--name=b", "--numjobs=3", "--name=c", "--name=d"]);
+  t.after(() => (child.kill("SIGKILL"), exited));
+  await eventually(() => server.seen.length === 6);
+  const tasks = `/proc/${child.pid}/task`;
+  const lists = fs.readdirSync(tasks).filter((task) => fs.readFileSync(`${tasks}/${task}/comm`, "utf8").startsWith("weft"))
+    .map((task) => allowed(`${tasks}/${task}/status`));
+  assert.deepEqual([first, second].map((cpu) => lists.filter((list) => list === String(cpu)).length), [3, 3]);
+});
+
 test("the HTML report stands alone, and names and URLs stay text in it and in JSON", async (t) => {
   const [name, url] = [`<script>"a"\\&\t</script>`, "http://a/<img>'"];
   const { job, cwd } = await load(t, ["--html=r.html", `--name=${name}`, `--url=${url}`, "--header=Key: secret", "--ioengine=timer", "--number_ios=100"]);

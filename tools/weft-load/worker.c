@@ -334,6 +334,7 @@ static void alarm_rang(struct weft_timer *timer)
 		pump(driver);
 }
 
+/* As in fio, a split goes by the place among the clones of all jobs, so two jobs get two CPUs. */
 static void pin(const struct worker *worker)
 {
 	cpu_set_t cpus = worker->job->cpus_allowed;
@@ -343,7 +344,7 @@ static void pin(const struct worker *worker)
 		return;
 	for (int cpu = 0; cpu < CPU_SETSIZE && worker->job->cpus_allowed_policy == CPUS_SPLIT;
 	     cpu++) {
-		if (CPU_ISSET(cpu, &cpus) && seen++ != (int)worker->clone % count)
+		if (CPU_ISSET(cpu, &cpus) && seen++ != (int)(worker->number - 1) % count)
 			CPU_CLR(cpu, &cpus);
 	}
 	sched_setaffinity(0, sizeof(cpus), &cpus);
