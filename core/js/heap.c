@@ -1,5 +1,7 @@
 /* A JSRuntime whose memory is on a ledger, and the table through which the scheduler reaches it. */
+#include <err.h>
 #include <errno.h>
+#include <sys/random.h>
 
 #include "js/internal.h"
 #include "js/shared.h"
@@ -126,6 +128,15 @@ int js_need_stack(JSContext *ctx)
 	return -1;
 }
 
+/* One for the process, so that starting an instance takes no system call. */
+static uint32_t hash_seed;
+
+static __attribute__((constructor)) void draw_hash_seed(void)
+{
+	if (getentropy(&hash_seed, sizeof(hash_seed)))
+		err(1, "the kernel gives no random numbers");
+}
+
 int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledger *ledger,
 		 struct weft_cluster cluster)
 {
@@ -146,6 +157,7 @@ int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledge
 	JS_SetRuntimeOpaque(heap->rt, heap);
 	JS_SetInterruptHandler(heap->rt, on_interrupt, heap);
 	JS_SetCanBlock(heap->rt, agent->agent.can_block);
+	JS_SetHashSeed(heap->rt, hash_seed);
 	use_stack(heap);
 	js_jobs_setup(heap);
 	js_rejections_setup(heap);
