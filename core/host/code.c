@@ -11,7 +11,7 @@
 
 bool module_is_json(const char *path)
 {
-	return !strcmp(strrchr(path, '.') ?: "", ".json");
+	return js_name_is_json(path);
 }
 
 bool code_is_stale(const struct code *code, int root_fd)

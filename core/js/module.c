@@ -139,7 +139,7 @@ const char *js_specifier_fault(const char *specifier)
 	return NULL;
 }
 
-static char *resolve(JSContext *ctx, const char *base, const char *specifier, void *opaque)
+static char *resolve_name(JSContext *ctx, const char *base, const char *specifier)
 {
 	if (starts_with(specifier, OURS) || starts_with(specifier, "native:"))
 		return resolve_ours(ctx, base, specifier);
@@ -148,6 +148,24 @@ static char *resolve(JSContext *ctx, const char *base, const char *specifier, vo
 	if (js_specifier_fault(specifier))
 		return refuse(ctx, base, specifier, js_specifier_fault(specifier));
 	return resolve_file(ctx, base, specifier);
+}
+
+/*
+ * Every import comes through here, also one of a module that is loaded already. The only attribute
+ * that gets past js_module_check_attributes() is `type: "json"`.
+ */
+static char *resolve(JSContext *ctx, const char *base, const char *specifier,
+		     JSValueConst attributes, void *opaque)
+{
+	JS_AUTO JSValue type =
+		JS_IsObject(attributes) ? JS_GetPropertyStr(ctx, attributes, "type") : JS_UNDEFINED;
+	char *name = JS_IsException(type) ? NULL : resolve_name(ctx, base, specifier);
+
+	if (!name || JS_IsUndefined(type) || js_name_is_json(name))
+		return name;
+	js_free(ctx, name);
+	return refuse(ctx, base, specifier,
+		      "its type is given as 'json', but its name does not end in .json");
 }
 
 /* Loading. */
@@ -374,9 +392,9 @@ static const struct js_op_type import_type = {
 };
 
 static void queue_import(JSContext *ctx, const char *base, const char *specifier,
-			 struct js_promise promise)
+			 JSValueConst attributes, struct js_promise promise)
 {
-	char *name = resolve(ctx, base, specifier, NULL);
+	char *name = resolve(ctx, base, specifier, attributes, NULL);
 	struct dynamic_import *pending = name ? js_op_new(ctx, &import_type) : NULL;
 
 	if (!pending) {
@@ -395,7 +413,7 @@ JSValue js_module_import_from(JSContext *ctx, const char *base, const char *spec
 	JSValue result = js_promise_new(ctx, &promise);
 
 	if (!JS_IsException(result))
-		queue_import(ctx, base, specifier, promise);
+		queue_import(ctx, base, specifier, JS_UNDEFINED, promise);
 	return result;
 }
 
@@ -405,11 +423,12 @@ static void start_import(JSContext *ctx, const char *base, const char *specifier
 	struct js_promise promise = { JS_GetImportPromise(ctx, token) };
 
 	JS_FreeValue(ctx, token);
-	queue_import(ctx, base, specifier, promise);
+	queue_import(ctx, base, specifier, attributes, promise);
 }
 
 void js_modules_setup(struct js_heap *heap)
 {
-	JS_SetModuleLoaderFunc2(heap->rt, resolve, load, js_module_check_attributes, NULL);
+	JS_SetModuleLoaderFunc2(heap->rt, NULL, load, js_module_check_attributes, NULL);
+	JS_SetModuleNormalizeFunc2(heap->rt, resolve);
 	JS_SetDynamicImportFunc(heap->rt, start_import, NULL);
 }

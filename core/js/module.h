@@ -65,7 +65,7 @@ JSValue js_script_run(JSContext *ctx, const char *path);
 /** js_module_load_file() - read and compile a module; the default for &js_realm_ops.load */
 JSValue js_module_load_file(JSContext *ctx, const char *path);
 
-/** js_module_check_attributes() - for the engine: refuse an import of any `type` but "json" */
+/** js_module_check_attributes() - for the engine: refuse every attribute but `type: "json"` */
 int js_module_check_attributes(JSContext *ctx, void *opaque, JSValueConst attributes);
 
 /** js_module_compile() - compile @source, with a NUL after it; a *.json is a JSON module */
@@ -86,6 +86,9 @@ static inline bool js_name_is_url(const char *name)
 {
 	return !strncmp(name, "file:", strlen("file:"));
 }
+
+/** js_name_is_json() - whether it ends in .json, in any case, which alone makes a JSON module */
+bool js_name_is_json(const char *path);
 
 /** js_url_resolve() - js_path_resolve(), but to a URL, of any scheme */
 int js_url_resolve(const char *base, const char *specifier, struct weft_buf *out);

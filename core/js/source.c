@@ -41,7 +41,7 @@ static struct weft_str without_bom(struct weft_str source)
 	return source;
 }
 
-static bool is_json(const char *path)
+bool js_name_is_json(const char *path)
 {
 	size_t len = js_name_is_url(path) ? strcspn(path, "?#") : strlen(path);
 
@@ -49,62 +49,75 @@ static bool is_json(const char *path)
 	       !strncasecmp(path + len - strlen(".json"), ".json", strlen(".json"));
 }
 
-static JSValue compile(JSContext *ctx, const char *path, struct weft_str source)
+static int export_json(JSContext *ctx, JSModuleDef *def)
 {
-	return JS_Eval(ctx, source.data, source.len, path,
-		       JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
+	return JS_SetModuleExport(ctx, def, "default", JS_GetModulePrivateValue(ctx, def));
 }
 
-/*
- * It becomes a module like any other, so that its bytecode can be kept like any other's. This uses
- * nothing of the realm, since a host may compile in a bare context on another thread.
- */
 static JSValue compile_json(JSContext *ctx, const char *path, struct weft_str source)
 {
-	static const char before[] = "export default JSON.parse(", after[] = ")";
-	JSValue text, literal, module = JS_ParseJSON(ctx, source.data, source.len, path);
-	const char *quoted;
-	char *code = NULL;
-	size_t len;
+	JS_AUTO JSValue value = JS_ParseJSON(ctx, source.data, source.len, path);
+	JSModuleDef *def = JS_IsException(value) ? NULL : JS_NewCModule(ctx, path, export_json);
 
-	if (JS_IsException(module))
-		return module;
-	JS_FreeValue(ctx, module);
-	text = js_from_utf8(ctx, source);
-	literal = JS_IsException(text) ? text :
-					 JS_JSONStringify(ctx, text, JS_UNDEFINED, JS_UNDEFINED);
-	quoted = JS_IsException(literal) ? NULL : JS_ToCStringLen(ctx, &len, literal);
-	if (quoted)
-		code = js_malloc(ctx, strlen(before) + len + sizeof(after));
-	module = JS_EXCEPTION;
-	if (code) {
-		len = stpcpy(stpcpy(stpcpy(code, before), quoted), after) - code;
-		module = compile(ctx, path, (struct weft_str){ code, len });
-	}
-	js_free(ctx, code);
-	JS_FreeCString(ctx, quoted);
-	JS_FreeValue(ctx, literal);
-	JS_FreeValue(ctx, text);
-	return module;
+	if (!def || JS_AddModuleExport(ctx, def, "default"))
+		return JS_EXCEPTION;
+	JS_SetModulePrivateValue(ctx, def, js_take(&value));
+	return JS_DupValue(ctx, JS_MKPTR(JS_TAG_MODULE, def));
 }
 
-int js_module_check_attributes(JSContext *ctx, void *opaque, JSValueConst attributes)
+/* An unknown key is a syntax error in a declaration, and a TypeError in import(). */
+static int check_key(JSContext *ctx, JSAtom key)
+{
+	size_t len;
+	const char *name = JS_AtomToCStringLen(ctx, &len, key);
+	bool known = name && len == strlen("type") && !strcmp(name, "type");
+
+	if (name && !known)
+		(JS_IsCompiling(JS_GetRuntime(ctx)) ? JS_ThrowSyntaxError : JS_ThrowTypeError)(
+			ctx, "unknown import attribute '%.100s'; the only one is 'type'", name);
+	JS_FreeCString(ctx, name);
+	return known ? 0 : -1;
+}
+
+static int check_type(JSContext *ctx, JSValueConst attributes)
 {
 	JSValue value = JS_GetPropertyStr(ctx, attributes, "type");
-	const char *type = JS_IsString(value) ? JS_ToCString(ctx, value) : NULL;
-	bool known = JS_IsUndefined(value) || (type && !strcmp(type, "json"));
+	size_t len;
+	const char *type = JS_ToCStringLen(ctx, &len, value);
+	bool known = type && len == strlen("json") && !strcmp(type, "json");
 
 	if (type && !known)
-		JS_ThrowTypeError(
-			ctx, "cannot import a module of type '%s': only JavaScript and JSON", type);
+		JS_ThrowTypeError(ctx,
+				  "cannot import a module of type '%.100s': the only type is "
+				  "'json', and JavaScript needs none",
+				  type);
 	JS_FreeCString(ctx, type);
 	JS_FreeValue(ctx, value);
 	return known ? 0 : -1;
 }
 
+/* A host may compile in a bare context, where there is no realm, and no agent for JS_AUTO. */
+int js_module_check_attributes(JSContext *ctx, void *opaque, JSValueConst attributes)
+{
+	JSPropertyEnum *keys;
+	uint32_t count;
+	int err = 0;
+
+	if (JS_GetOwnPropertyNames(ctx, &keys, &count, attributes, JS_GPN_STRING_MASK))
+		return -1;
+	for (uint32_t i = 0; i < count && !err; i++)
+		err = check_key(ctx, keys[i].atom);
+	JS_FreePropertyEnum(ctx, keys, count);
+	return err || !count ? err : check_type(ctx, attributes);
+}
+
 JSValue js_module_compile(JSContext *ctx, const char *path, struct weft_str source)
 {
-	return (is_json(path) ? compile_json : compile)(ctx, path, without_bom(source));
+	source = without_bom(source);
+	if (js_name_is_json(path))
+		return compile_json(ctx, path, source);
+	return JS_Eval(ctx, source.data, source.len, path,
+		       JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 }
 
 JSValue js_module_load_file(JSContext *ctx, const char *path)

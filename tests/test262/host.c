@@ -82,14 +82,14 @@ static JSValue reread(JSContext *ctx, JSContext *from, JSValueConst code)
 	return JS_ReadObject(ctx, kept, size, JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY);
 }
 
-/* A realm keeps each module that it compiles, so another does that. */
+/* A realm keeps each module that it compiles, so another does that. JSON has no bytecode. */
 static JSValue load(struct js_realm *realm, const char *path)
 {
 	struct js_realm_config config = { .exposure = JS_IN_WORKLET };
 	JSContext *other = js_realm_new(realm->heap, &config);
 	JSValue code = compile(other, path, JS_EVAL_TYPE_MODULE), module;
 
-	if (JS_IsException(code))
+	if (JS_IsException(code) || js_name_is_json(path))
 		module = compile(realm->ctx, path, JS_EVAL_TYPE_MODULE);
 	else
 		module = reread(realm->ctx, other, code);
