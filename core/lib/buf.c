@@ -8,7 +8,7 @@
 #define MIN_CAPACITY 112
 #define READ_SIZE (16 * KIB)
 
-char *weft_buf_grow(struct weft_buf *buf, size_t extra)
+char *weft_buf_grow_with(struct weft_buf *buf, size_t extra, weft_copy_fn *copy)
 {
 	size_t capacity;
 	char *data;
@@ -17,7 +17,7 @@ char *weft_buf_grow(struct weft_buf *buf, size_t extra)
 	if (buf->failed || __builtin_add_overflow(buf->len + 1, extra, &capacity))
 		goto fail;
 	capacity = max(capacity, buf->capacity + buf->capacity / 2 + MIN_CAPACITY);
-	data = weft_ledger_realloc(buf->ledger, buf->data, capacity);
+	data = weft_ledger_realloc_with(buf->ledger, buf->data, capacity, copy);
 	if (!data)
 		goto fail;
 	buf->data = data;
@@ -26,6 +26,11 @@ char *weft_buf_grow(struct weft_buf *buf, size_t extra)
 fail:
 	buf->failed = true;
 	return NULL;
+}
+
+char *weft_buf_grow(struct weft_buf *buf, size_t extra)
+{
+	return weft_buf_grow_with(buf, extra, NULL);
 }
 
 void weft_buf_vprintf(struct weft_buf *buf, const char *format, va_list args)

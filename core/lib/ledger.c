@@ -11,6 +11,9 @@
 /* An owner may do without a large block, but any step of its own may need a small one. */
 #define SMALL_SIZE MIB
 
+/* Less than this is copied, or freed block by block, within a slice. */
+#define BULK_SIZE MIB
+
 static void release_child(struct weft_resource *resource)
 {
 	weft_ledger_release(container_of(resource, struct weft_ledger, in_parent));
@@ -19,6 +22,7 @@ static void release_child(struct weft_resource *resource)
 void weft_ledger_init(struct weft_ledger *ledger, struct weft_ledger *parent, size_t limit)
 {
 	*ledger = (struct weft_ledger){ .limit = limit, .parent = parent };
+	ledger->bulk = parent ? parent->bulk : NULL;
 	weft_list_init(&ledger->blocks);
 	weft_list_init(&ledger->resources);
 	weft_ledger_own(parent, &ledger->in_parent, release_child);
@@ -72,13 +76,22 @@ static void *enter_new_block(struct weft_ledger *ledger, struct weft_list *heade
 	return NULL;
 }
 
-static struct weft_list *strike_block(struct weft_ledger *ledger, void *block)
+/* Return: the size that was refunded. */
+static size_t strike_block(struct weft_ledger *ledger, struct weft_list *header)
 {
-	struct weft_list *header = (struct weft_list *)block - 1;
+	size_t size = malloc_usable_size(header);
 
 	weft_list_del(header);
-	weft_ledger_refund(ledger, malloc_usable_size(header));
-	return header;
+	weft_ledger_refund(ledger, size);
+	return size;
+}
+
+static void free_block(struct weft_ledger *ledger, struct weft_list *header, size_t size)
+{
+	if (unlikely(size >= WEFT_LARGE_BLOCK) && ledger->bulk)
+		ledger->bulk->free_block(header);
+	else
+		free(header);
 }
 
 void *weft_ledger_alloc(struct weft_ledger *ledger, size_t size)
@@ -99,7 +112,24 @@ void *weft_ledger_zalloc(struct weft_ledger *ledger, size_t size)
 	return enter_new_block(ledger, calloc(1, size + WEFT_LEDGER_OVERHEAD), size);
 }
 
-void *weft_ledger_realloc(struct weft_ledger *ledger, void *block, size_t size)
+/* Both blocks are listed during the copy, but as with realloc(), only the new one is charged. */
+static void *move_block(struct weft_ledger *ledger, struct weft_list *header, size_t size,
+			weft_copy_fn *copy)
+{
+	void *moved = enter_new_block(ledger, malloc(size + WEFT_LEDGER_OVERHEAD), size);
+	size_t old_size = malloc_usable_size(header);
+
+	if (!moved)
+		return NULL;
+	weft_ledger_refund(ledger, old_size);
+	copy(moved, header + 1, old_size - WEFT_LEDGER_OVERHEAD);
+	weft_list_del(header);
+	free_block(ledger, header, old_size);
+	return moved;
+}
+
+void *weft_ledger_realloc_with(struct weft_ledger *ledger, void *block, size_t size,
+			       weft_copy_fn *copy)
 {
 	struct weft_list *header, *moved;
 	size_t old_size;
@@ -109,19 +139,34 @@ void *weft_ledger_realloc(struct weft_ledger *ledger, void *block, size_t size)
 	if (!block)
 		return weft_ledger_alloc(ledger, size);
 
+	header = (struct weft_list *)block - 1;
 	old_size = weft_ledger_block_size(block);
 	if (size > old_size && !has_room(ledger, size - old_size))
 		return NULL;
-	header = strike_block(ledger, block);
+	if (unlikely(old_size >= BULK_SIZE) && size > old_size && copy)
+		return move_block(ledger, header, size, copy);
+	strike_block(ledger, header);
 	moved = realloc(header, size + WEFT_LEDGER_OVERHEAD);
 	if (!moved)
 		enter_block(ledger, header);
 	return enter_new_block(ledger, moved, size);
 }
 
+void *weft_ledger_realloc(struct weft_ledger *ledger, void *block, size_t size)
+{
+	return weft_ledger_realloc_with(ledger, block, size, NULL);
+}
+
 void weft_ledger_free(struct weft_ledger *ledger, void *block)
 {
-	free(ledger && block ? strike_block(ledger, block) : block);
+	struct weft_list *header;
+
+	if (!ledger || !block) {
+		free(block);
+		return;
+	}
+	header = (struct weft_list *)block - 1;
+	free_block(ledger, header, strike_block(ledger, header));
 }
 
 size_t weft_ledger_block_size(const void *block)
@@ -140,6 +185,8 @@ void weft_ledger_release(struct weft_ledger *ledger)
 		weft_ledger_disown(resource);
 		resource->release(resource);
 	}
+	if (ledger->used >= BULK_SIZE && ledger->bulk)
+		ledger->bulk->free_blocks(&ledger->blocks);
 	for (header = ledger->blocks.next; header != &ledger->blocks; header = next) {
 		next = header->next;
 		free(header);

@@ -1,10 +1,8 @@
-/* Giving an agent its turn on the thread, and counting the time that it takes. */
+/* Giving an agent its turn on the thread. */
 #include "sched/internal.h"
 
 /* How soon an agent that found no stack tries again. */
 #define STACK_RETRY_NS WEFT_MSEC
-/* Reading the CPU clock is a system call, so it is done only this often, and for stretches this long. */
-#define CPU_CHECK_NS (10 * WEFT_MSEC)
 
 __thread struct weft_agent *weft_agent_self;
 
@@ -45,34 +43,6 @@ void weft_agent_interrupt(struct weft_agent *agent)
 		agent->engine->ops->interrupt(agent->engine);
 }
 
-/* Return: the thread's CPU time since the last call. */
-static uint64_t check_cpu_clock(struct weft_thread *thread, uint64_t now)
-{
-	uint64_t before = thread->cpu_ns;
-
-	thread->cpu_checked = now;
-	thread->cpu_ns = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
-	return thread->cpu_ns - before;
-}
-
-void weft_agent_charge(struct weft_agent *agent, uint64_t now)
-{
-	struct weft_activity *activity = weft_activity_find(agent->root.task_activity);
-	uint64_t taken = now - agent->charged_until;
-
-	/* The thread may have been throttled or stopped, which is no fault of the agent's. */
-	if (unlikely(taken > CPU_CHECK_NS))
-		taken = min(taken, CPU_CHECK_NS + check_cpu_clock(agent->thread, now));
-	agent->charged_until = now;
-	agent->script_ns += taken;
-	agent->task_ns += taken;
-	if (activity)
-		activity->script_ns += taken;
-	if (unlikely(agent->task_ns > agent->task_limit_ns ||
-		     (activity && activity->script_ns > activity->limit_ns)))
-		weft_agent_kill(agent, WEFT_END_CPU);
-}
-
 static bool find_stack(struct weft_agent *agent)
 {
 	struct weft_thread *thread = agent->thread;
@@ -92,10 +62,7 @@ static enum weft_yield run_slice(struct weft_agent *agent)
 	struct weft_thread *thread = agent->thread;
 	struct weft_scope *own_scope = weft_scope_top;
 
-	agent->charged_until = weft_now();
-	if (unlikely(agent->charged_until - thread->cpu_checked > CPU_CHECK_NS) &&
-	    agent->task_limit_ns != WEFT_NEVER)
-		check_cpu_clock(thread, agent->charged_until);
+	weft_agent_start_clock(agent);
 	/* Ticks are not aligned with slices, so this makes them last about one tick on average. */
 	thread->slice_end = agent->charged_until + WEFT_SLICE_NS * 3 / 4;
 	weft_tick_start(thread);

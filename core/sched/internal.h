@@ -21,6 +21,23 @@ enum weft_yield {
 };
 
 /**
+ * struct weft_reclaim - a thread's freed memory, on its way back to the system
+ * @dead:         blocks to free; the first has had @discarded bytes of its pages taken already
+ * @large_blocks: how many have come singly since @dead was last empty
+ * @freed_at:     when the last batch of them ended
+ * @arena:        the thread's own, or 0
+ */
+struct weft_reclaim {
+	bool has_chores, just_trimmed, purge_wanted, purging;
+	unsigned int large_blocks, arena;
+	struct weft_timer trim;
+	struct weft_list dead;
+	size_t discarded;
+	uint64_t freed_at;
+	struct weft_work purge;
+};
+
+/**
  * struct weft_thread
  * @woken:   agents that became runnable; each runs in the next turn
  * @hogs:    agents that used up a slice; one runs in each turn
@@ -40,10 +57,13 @@ struct weft_thread {
 	enum weft_yield yield;
 	uint64_t slice_end;
 	uint64_t cpu_ns, cpu_checked; /* its CPU clock, and when that was read */
+	uint64_t unchecked_ns;	      /* what agents have been charged since */
 
 	timer_t tick;
 	bool has_tick;
 	volatile sig_atomic_t ticking, ran_since_tick;
+
+	struct weft_reclaim reclaim;
 
 	struct weft_message stop;
 	struct weft_list link;
@@ -96,8 +116,11 @@ void weft_activities_free(void);
 void weft_agent_wake(struct weft_agent *agent);
 void weft_agent_run(struct weft_agent *agent);
 void weft_agent_yield(struct weft_agent *agent, enum weft_yield why);
-void weft_agent_charge(struct weft_agent *agent, uint64_t now);
 void weft_agent_interrupt(struct weft_agent *agent);
+
+/* charge.c */
+void weft_agent_start_clock(struct weft_agent *agent);
+void weft_agent_charge(struct weft_agent *agent, uint64_t now);
 
 /* lifecycle.c */
 uint64_t weft_unique_number(void);
@@ -122,6 +145,14 @@ void weft_runtime_return_thread(struct weft_thread *thread);
 int weft_tick_create(struct weft_thread *thread);
 void weft_tick_start(struct weft_thread *thread);
 void weft_tick_destroy(struct weft_thread *thread);
+
+/* reclaim.c */
+extern const struct weft_ledger_bulk weft_reclaim_bulk;
+void weft_reclaim_setup(void);
+void weft_reclaim_init(struct weft_reclaim *reclaim);
+void weft_reclaim_do_chores(struct weft_reclaim *reclaim);
+void weft_reclaim_plan_trim(struct weft_thread *thread, bool has_work);
+void weft_reclaim_end(struct weft_reclaim *reclaim);
 
 /* work.c */
 struct weft_work_pool *weft_work_pool_new(const cpu_set_t *cpus);

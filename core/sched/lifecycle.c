@@ -65,6 +65,7 @@ static int describe(struct weft_agent *agent, const struct weft_agent_config *co
 	weft_ledger_init(&agent->ledger, NULL,
 			 config->memory_limit ? config->memory_limit : SIZE_MAX);
 	agent->ledger.exceeded = memory_exceeded;
+	agent->ledger.bulk = &weft_reclaim_bulk;
 	weft_list_init(&agent->run_link);
 	weft_list_init(&agent->spinners);
 	weft_list_init(&agent->activities);

@@ -10,6 +10,9 @@
 /* Ignored by default, passed on silently by debuggers, and not otherwise of use. */
 #define TICK_SIGNAL SIGURG
 
+/* Code that is mostly in libc, as a large collection is, gets this many more chances to be set aside. */
+#define RETRIES_IN_SLICE 8
+
 static uintptr_t text_start, text_end;
 
 static bool slice_is_over(struct weft_agent *agent)
@@ -31,6 +34,16 @@ static void set_tick(struct weft_thread *thread, bool on)
 
 	thread->ticking = on;
 	timer_settime(thread->tick, 0, &(struct itimerspec){ period, period }, NULL);
+}
+
+static void tick_again_soon(struct weft_thread *thread)
+{
+	struct itimerspec times = {
+		.it_interval.tv_nsec = WEFT_SLICE_NS,
+		.it_value.tv_nsec = WEFT_SLICE_NS / RETRIES_IN_SLICE,
+	};
+
+	timer_settime(thread->tick, 0, &times, NULL);
 }
 
 void weft_tick_start(struct weft_thread *thread)
@@ -60,6 +73,8 @@ static void on_tick(int signal, siginfo_t *info, void *context)
 	} else if (slice_is_over(agent)) {
 		/* libc or our own code, which may hold a lock or a list half linked. */
 		weft_agent_interrupt(agent);
+		if (text_start != text_end && weft_now() >= thread->slice_end + WEFT_SLICE_NS)
+			tick_again_soon(thread);
 	}
 	errno = saved_errno;
 }

@@ -193,6 +193,8 @@ int weft_runtime_run(struct weft_runtime *runtime)
 {
 	int err = 0;
 
+	/* Before this thread is pinned, as the one that it starts takes its mask. */
+	weft_reclaim_setup();
 	pthread_mutex_lock(&runtime->lock);
 	for (unsigned int i = 0; i < runtime->config.threads && !err; i++)
 		err = launch(runtime->threads[i], shared_main);

@@ -10,10 +10,6 @@
 
 __thread struct weft_thread *weft_thread_self;
 
-/* jemalloc's; absent in sanitizer builds, and in programs that link another allocator. */
-extern int mallctl(const char *name, void *old, size_t *old_size, void *new, size_t new_size)
-	__attribute__((weak));
-
 struct weft_runtime *weft_thread_runtime(const struct weft_thread *thread)
 {
 	return thread->runtime;
@@ -81,22 +77,13 @@ static void set_affinity(struct weft_thread *thread)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 }
 
-static void use_own_arena(void)
-{
-	unsigned int arena;
-	size_t size = sizeof(arena);
-
-	if (mallctl && !mallctl("arenas.create", &arena, &size, NULL, 0))
-		mallctl("thread.arena", NULL, NULL, &arena, size);
-}
-
 int weft_thread_setup(struct weft_thread *thread)
 {
 	int err;
 
 	/* Pinned first, so that all it allocates is on its own NUMA node. */
 	set_affinity(thread);
-	use_own_arena();
+	weft_reclaim_init(&thread->reclaim);
 	weft_scope_current();
 	weft_thread_self = thread;
 	err = weft_io_create(thread->runtime->config.io, &thread->io);
@@ -120,9 +107,10 @@ void weft_thread_teardown(struct weft_thread *thread)
 	weft_tick_destroy(thread);
 	if (thread->io) {
 		weft_timer_stop(thread->io, &thread->retry);
+		weft_timer_stop(thread->io, &thread->reclaim.trim);
 		weft_io_destroy(thread->io);
 	}
-	weft_stack_free_pool();
+	weft_reclaim_end(&thread->reclaim);
 	weft_queue_release();
 	weft_thread_self = NULL;
 	thread->cpu = -1;
@@ -207,7 +195,8 @@ static bool watch_mailbox(struct weft_thread *thread)
 
 static void poll_io(struct weft_thread *thread)
 {
-	if (has_runnable_agents(thread) || thread->stopping || watch_mailbox(thread)) {
+	if (has_runnable_agents(thread) || thread->reclaim.has_chores || thread->stopping ||
+	    watch_mailbox(thread)) {
 		weft_io_poll(thread->io, false);
 		return;
 	}
@@ -218,9 +207,14 @@ static void poll_io(struct weft_thread *thread)
 void weft_thread_loop(struct weft_thread *thread)
 {
 	while (!thread->stopping) {
+		if (unlikely(!weft_timer_pending(&thread->reclaim.trim)))
+			weft_reclaim_plan_trim(thread, has_runnable_agents(thread) ||
+							       !mailbox_empty(&thread->mailbox));
 		deliver_messages(thread);
 		run_one_hog(thread);
 		run_woken_agents(thread);
+		if (unlikely(thread->reclaim.has_chores))
+			weft_reclaim_do_chores(&thread->reclaim);
 		poll_io(thread);
 	}
 }

@@ -1,8 +1,12 @@
 /*
- * Background threads for long computations, started when first needed.
+ * Background threads for long computations, started when needed and ended when idle.
  *
- * Work cannot be preempted, so each owner has a lane that may occupy only a few threads, and lanes
- * take turns. All is under one lock: work takes milliseconds, and any free thread should take it.
+ * Each owner has a lane. A lane's first piece of work gets a thread at once, whatever the others are
+ * doing, and a few more do while threads are plentiful. Work that polls and turns out to be long
+ * then needs a turn, of which there is one for each CPU, and these go round the lanes. So neither
+ * short work nor an event loop competes with more than that many long computations.
+ *
+ * All is under one lock: work takes milliseconds, and any free thread should take it.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -10,28 +14,61 @@
 
 #include "sched/internal.h"
 
-#define MAX_WORK_THREADS 128
+#define MAX_THREADS 1024
+/* Past this many, a thread goes only to a lane that has none. */
+#define PLENTY_OF_THREADS 128
 #define MAX_LANE_THREADS 32
 /* Four of them then weigh about as much as one event loop. */
 #define NICENESS 6
+#define TURN_NS (4 * WEFT_MSEC)
+/* A thread's end gives back its stack and the allocator's caches. */
+#define IDLE_SECONDS 2
 
-/* It exists while its owner has work. */
+/**
+ * struct weft_work_lane - it exists while its owner has work
+ * @queue:   work that has no thread yet
+ * @parked:  workers that wait for a turn; while there are any, it is in the pool's line by @in_line
+ * @running: how many threads it has
+ */
 struct weft_work_lane {
-	struct weft_list link, queue;
+	struct weft_list link, queue, parked, in_line;
 	const void *owner;
-	unsigned int queued, running;
+	unsigned int running;
 };
 
-/* @wanted is how many threads the lanes could use together. */
+/**
+ * struct weft_worker - one background thread
+ * @link:     in the pool's idle list, or its lane's parked list
+ * @began:    its CPU clock when @work began
+ * @turn_end: when its next poll is to do more than look for a cancellation
+ */
+struct weft_worker {
+	struct weft_work_pool *pool;
+	struct weft_list link;
+	struct weft_work *work;
+	pthread_cond_t wake;
+	pthread_t pthread;
+	uint64_t began, turn_end;
+	bool has_turn;
+};
+
+/**
+ * struct weft_work_pool
+ * @count: its threads, of which @busy have work
+ * @turns: those that nobody has
+ * @ended: the last thread to end, which the next one joins
+ */
 struct weft_work_pool {
 	pthread_mutex_t lock;
-	pthread_cond_t more;
-	struct weft_list lanes;
+	pthread_cond_t emptied;
+	struct weft_list lanes, line, idle;
 	cpu_set_t cpus;
 	bool stopping;
-	unsigned int count, wanted, lane_limit;
-	pthread_t threads[MAX_WORK_THREADS];
+	unsigned int count, busy, turns, lane_limit;
+	struct weft_worker *ended;
 };
+
+static __thread struct weft_worker *worker_self;
 
 struct weft_work_pool *weft_work_pool_new(const cpu_set_t *cpus)
 {
@@ -40,29 +77,18 @@ struct weft_work_pool *weft_work_pool_new(const cpu_set_t *cpus)
 	if (!pool)
 		return NULL;
 	pthread_mutex_init(&pool->lock, NULL);
-	pthread_cond_init(&pool->more, NULL);
+	pthread_cond_init(&pool->emptied, NULL);
 	weft_list_init(&pool->lanes);
+	weft_list_init(&pool->line);
+	weft_list_init(&pool->idle);
 	pool->cpus = *cpus;
+	pool->turns = CPU_COUNT(cpus);
 	/* Several even on one CPU, so that one long computation does not hold up every other. */
 	pool->lane_limit = min(max(CPU_COUNT(cpus), 4), MAX_LANE_THREADS);
 	return pool;
 }
 
-static void deliver_reply(struct weft_message *message)
-{
-	struct weft_work *work = container_of(message, struct weft_work, reply);
-
-	work->done(work);
-}
-
-static void run_work(struct weft_work *work)
-{
-	uint64_t start = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
-
-	work->run(work);
-	work->cpu_ns = weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
-	weft_thread_post(work->origin, &work->reply);
-}
+/* Lanes and turns; all with the lock held. */
 
 static struct weft_work_lane *lane_of(struct weft_work_pool *pool, const void *owner)
 {
@@ -77,99 +103,296 @@ static struct weft_work_lane *lane_of(struct weft_work_pool *pool, const void *o
 		return NULL;
 	lane->owner = owner;
 	weft_list_init(&lane->queue);
-	weft_list_add(&lane->link, &pool->lanes);
+	weft_list_init(&lane->parked);
+	weft_list_init(&lane->in_line);
+	weft_list_add_tail(&lane->link, &pool->lanes);
 	return lane;
 }
 
-/* One piece of work has been taken off its counts. */
-static void lane_shrank(struct weft_work_pool *pool, struct weft_work_lane *lane)
+static void free_lane_if_empty(struct weft_work_lane *lane)
 {
-	pool->wanted -= lane->queued + lane->running < pool->lane_limit;
-	if (lane->queued || lane->running)
+	if (lane->running || !weft_list_empty(&lane->queue))
 		return;
 	weft_list_del(&lane->link);
 	free(lane);
 }
 
-static struct weft_work *take_work(struct weft_work_pool *pool)
+static bool may_start(const struct weft_work_pool *pool, const struct weft_work_lane *lane)
 {
-	struct weft_work_lane *lane;
-	struct weft_work *work;
+	return !weft_list_empty(&lane->queue) &&
+	       (!lane->running ||
+		(lane->running < pool->lane_limit && pool->busy < PLENTY_OF_THREADS));
+}
+
+static void assign(struct weft_worker *worker, struct weft_work_lane *lane)
+{
+	worker->work = weft_list_first(&lane->queue, struct weft_work, link);
+	worker->work->worker = worker;
+	weft_list_del(&worker->work->link);
+	worker->pool->busy++;
+	lane->running++;
+	weft_list_del(&lane->link);
+	weft_list_add_tail(&lane->link, &worker->pool->lanes);
+}
+
+/* The lane with the fewest threads, and of those the one that was served longest ago. */
+static struct weft_work_lane *neediest_lane(struct weft_work_pool *pool)
+{
+	struct weft_work_lane *lane, *best = NULL;
 
 	weft_list_for_each(lane, &pool->lanes, link) {
-		if (!lane->queued || lane->running == pool->lane_limit)
-			continue;
-		work = weft_list_first(&lane->queue, struct weft_work, link);
-		weft_list_del(&work->link);
-		lane->queued--;
-		lane->running++;
-		weft_list_del(&lane->link);
-		weft_list_add_tail(&lane->link, &pool->lanes);
-		return work;
+		if (may_start(pool, lane) && (!best || lane->running < best->running))
+			best = lane;
 	}
-	return NULL;
+	return best;
+}
+
+static void unpark(struct weft_worker *worker)
+{
+	struct weft_work_lane *lane = worker->work->lane;
+
+	weft_list_del(&worker->link);
+	if (weft_list_empty(&lane->parked))
+		weft_list_del(&lane->in_line);
+	pthread_cond_signal(&worker->wake);
+}
+
+static void deal_turns(struct weft_work_pool *pool)
+{
+	for (; pool->turns && !weft_list_empty(&pool->line); pool->turns--) {
+		struct weft_work_lane *lane =
+			weft_list_first(&pool->line, struct weft_work_lane, in_line);
+		struct weft_worker *worker =
+			weft_list_first(&lane->parked, struct weft_worker, link);
+
+		weft_list_del(&lane->in_line);
+		weft_list_add_tail(&lane->in_line, &pool->line);
+		worker->has_turn = true;
+		unpark(worker);
+	}
+}
+
+static void give_up_turn(struct weft_worker *worker)
+{
+	worker->pool->turns += worker->has_turn;
+	worker->has_turn = false;
+	deal_turns(worker->pool);
+}
+
+static void wait_for_turn(struct weft_worker *worker)
+{
+	struct weft_work_lane *lane = worker->work->lane;
+	struct weft_work_pool *pool = worker->pool;
+
+	if (weft_list_empty(&lane->parked))
+		weft_list_add_tail(&lane->in_line, &pool->line);
+	weft_list_add_tail(&worker->link, &lane->parked);
+	give_up_turn(worker);
+	while (!weft_list_empty(&worker->link))
+		pthread_cond_wait(&worker->wake, &pool->lock);
+}
+
+/* What the submitting thread hears. */
+
+static void deliver_report(struct weft_message *message)
+{
+	struct weft_work *work = container_of(message, struct weft_work, report);
+
+	work->cpu_ns = __atomic_load_n(&work->used_ns, __ATOMIC_RELAXED);
+	/* Pairs with report_progress(): the mailbox is done with the message before its next use. */
+	__atomic_store_n(&work->reporting, false, __ATOMIC_RELEASE);
+	work->progress(work);
+}
+
+static void deliver_reply(struct weft_message *message)
+{
+	struct weft_work *work = container_of(message, struct weft_work, reply);
+
+	work->cpu_ns = work->used_ns;
+	work->done(work);
+}
+
+/* A background thread. */
+
+static void count_cpu_time(struct weft_worker *worker)
+{
+	__atomic_store_n(&worker->work->used_ns,
+			 weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - worker->began,
+			 __ATOMIC_RELAXED);
+}
+
+static void report_progress(struct weft_worker *worker)
+{
+	struct weft_work *work = worker->work;
+
+	count_cpu_time(worker);
+	if (work->progress && !__atomic_exchange_n(&work->reporting, true, __ATOMIC_ACQUIRE))
+		weft_thread_post(work->origin, &work->report);
+}
+
+static bool is_cancelled(const struct weft_work *work)
+{
+	return __atomic_load_n(&work->cancelled, __ATOMIC_RELAXED);
+}
+
+bool weft_work_poll(void)
+{
+	struct weft_worker *worker = worker_self;
+	uint64_t used;
+
+	if (!worker)
+		return true;
+	if (weft_now() < worker->turn_end)
+		return !is_cancelled(worker->work);
+	report_progress(worker);
+	used = worker->work->used_ns;
+	pthread_mutex_lock(&worker->pool->lock);
+	/* Short work that only had to wait for a core needs no turn. */
+	if (used >= TURN_NS && !is_cancelled(worker->work))
+		wait_for_turn(worker);
+	pthread_mutex_unlock(&worker->pool->lock);
+	worker->turn_end = weft_now() + TURN_NS;
+	return !is_cancelled(worker->work);
+}
+
+/* It drops the lock meanwhile. */
+static void run_work(struct weft_worker *worker)
+{
+	struct weft_work_pool *pool = worker->pool;
+	struct weft_work *work = worker->work;
+
+	pthread_mutex_unlock(&pool->lock);
+	worker->began = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
+	worker->turn_end = weft_now() + TURN_NS;
+	work->run(work);
+	count_cpu_time(worker);
+
+	pthread_mutex_lock(&pool->lock);
+	give_up_turn(worker);
+	worker->work = NULL;
+	work->worker = NULL;
+	pool->busy--;
+	work->lane->running--;
+	free_lane_if_empty(work->lane);
+	/* Not under the lock, which the thread that this wakes may want at once. */
+	pthread_mutex_unlock(&pool->lock);
+	weft_thread_post(work->origin, &work->reply);
+	pthread_mutex_lock(&pool->lock);
+}
+
+/* With the lock held. Return: false if the thread is to end. */
+static bool find_work(struct weft_worker *worker)
+{
+	struct weft_work_pool *pool = worker->pool;
+	struct weft_work_lane *lane = neediest_lane(pool);
+	struct timespec deadline;
+
+	if (lane) {
+		assign(worker, lane);
+		return true;
+	}
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	deadline.tv_sec += IDLE_SECONDS;
+	weft_list_add(&worker->link, &pool->idle);
+	while (!worker->work && !pool->stopping &&
+	       !pthread_cond_clockwait(&worker->wake, &pool->lock, CLOCK_MONOTONIC, &deadline))
+		;
+	weft_list_del(&worker->link);
+	return worker->work;
+}
+
+static void join(struct weft_worker *worker)
+{
+	if (!worker)
+		return;
+	pthread_join(worker->pthread, NULL);
+	pthread_cond_destroy(&worker->wake);
+	free(worker);
 }
 
 static void *work_main(void *arg)
 {
-	struct weft_work_pool *pool = arg;
-	struct weft_work *work;
+	struct weft_worker *worker = arg, *previous;
+	struct weft_work_pool *pool = worker->pool;
 
+	worker_self = worker;
 	sched_setaffinity(0, sizeof(pool->cpus), &pool->cpus);
 	/* A batch thread does not preempt an event loop when it wakes. Both are per thread. */
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
 
 	pthread_mutex_lock(&pool->lock);
-	while ((work = take_work(pool)) || !pool->stopping) {
-		struct weft_work_lane *lane;
-
-		if (!work) {
-			pthread_cond_wait(&pool->more, &pool->lock);
-			continue;
-		}
-		lane = work->lane;
-		pthread_mutex_unlock(&pool->lock);
-		run_work(work);
-		pthread_mutex_lock(&pool->lock);
-		lane->running--;
-		lane_shrank(pool, lane);
-	}
+	do
+		run_work(worker);
+	while (find_work(worker));
+	previous = pool->ended;
+	pool->ended = worker;
+	if (!--pool->count)
+		pthread_cond_signal(&pool->emptied);
 	pthread_mutex_unlock(&pool->lock);
+	join(previous);
 	return NULL;
 }
 
-static bool unqueue(struct weft_work_pool *pool, struct weft_work *work)
+/* Submitting. */
+
+/* With the lock held, which the new thread waits for. Return: NULL with errno set. */
+static struct weft_worker *start_worker(struct weft_work_pool *pool)
+{
+	struct weft_worker *worker = calloc(1, sizeof(*worker));
+	int err;
+
+	if (!worker)
+		return NULL;
+	worker->pool = pool;
+	weft_list_init(&worker->link);
+	pthread_cond_init(&worker->wake, NULL);
+	err = pthread_create(&worker->pthread, NULL, work_main, worker);
+	if (err) {
+		free(worker);
+		errno = err;
+		return NULL;
+	}
+	pool->count++;
+	return worker;
+}
+
+static bool unqueue(struct weft_work *work)
 {
 	if (weft_list_empty(&work->link))
 		return false;
 	weft_list_del(&work->link);
-	work->lane->queued--;
-	lane_shrank(pool, work->lane);
+	free_lane_if_empty(work->lane);
 	return true;
 }
 
 static int enqueue(struct weft_work_pool *pool, struct weft_work *work)
 {
 	struct weft_work_lane *lane = lane_of(pool, work->owner);
-	int err = 0;
+	struct weft_worker *worker = NULL;
+	int err;
 
 	if (!lane)
 		return -ENOMEM;
 	work->lane = lane;
 	weft_list_add_tail(&work->link, &lane->queue);
-	pool->wanted += lane->queued++ + lane->running < pool->lane_limit;
-	if (pool->count < min(pool->wanted, (unsigned int)MAX_WORK_THREADS)) {
-		err = pthread_create(&pool->threads[pool->count], NULL, work_main, pool);
-		pool->count += !err;
+	if (!may_start(pool, lane))
+		return 0;
+	if (!weft_list_empty(&pool->idle))
+		worker = weft_list_first(&pool->idle, struct weft_worker, link);
+	else if (pool->count < MAX_THREADS)
+		worker = start_worker(pool);
+	if (worker) {
+		weft_list_del(&worker->link);
+		assign(worker, lane);
+		pthread_cond_signal(&worker->wake);
 	}
 	/* If there are any threads, they will get to it. */
-	if (!pool->count) {
-		unqueue(pool, work);
-		return -err;
-	}
-	pthread_cond_signal(&pool->more);
-	return 0;
+	if (pool->count)
+		return 0;
+	err = -errno;
+	unqueue(work);
+	return err;
 }
 
 int weft_work_submit(struct weft_work *work)
@@ -178,7 +401,10 @@ int weft_work_submit(struct weft_work *work)
 	int err;
 
 	work->origin = weft_thread_self;
+	work->worker = NULL;
 	work->reply.deliver = deliver_reply;
+	work->report.deliver = deliver_report;
+	work->reporting = work->cancelled = false;
 	weft_list_init(&work->link);
 
 	pthread_mutex_lock(&pool->lock);
@@ -193,7 +419,10 @@ bool weft_work_cancel(struct weft_work *work)
 	bool queued;
 
 	pthread_mutex_lock(&pool->lock);
-	queued = unqueue(pool, work);
+	queued = unqueue(work);
+	__atomic_store_n(&work->cancelled, true, __ATOMIC_RELAXED);
+	if (work->worker && !weft_list_empty(&work->worker->link))
+		unpark(work->worker);
 	pthread_mutex_unlock(&pool->lock);
 	return queued;
 }
@@ -201,19 +430,24 @@ bool weft_work_cancel(struct weft_work *work)
 /* Finishes what is queued. */
 void weft_work_pool_stop(struct weft_work_pool *pool)
 {
+	struct weft_worker *worker;
+
 	pthread_mutex_lock(&pool->lock);
 	pool->stopping = true;
-	pthread_cond_broadcast(&pool->more);
+	weft_list_for_each(worker, &pool->idle, link)
+		pthread_cond_signal(&worker->wake);
+	while (pool->count)
+		pthread_cond_wait(&pool->emptied, &pool->lock);
 	pthread_mutex_unlock(&pool->lock);
-	for (unsigned int i = 0; i < pool->count; i++)
-		pthread_join(pool->threads[i], NULL);
+	join(pool->ended);
+	pool->ended = NULL;
 }
 
 void weft_work_pool_free(struct weft_work_pool *pool)
 {
 	if (!pool)
 		return;
-	pthread_cond_destroy(&pool->more);
+	pthread_cond_destroy(&pool->emptied);
 	pthread_mutex_destroy(&pool->lock);
 	free(pool);
 }

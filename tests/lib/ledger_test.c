@@ -92,11 +92,37 @@ static void handle_whose_serial_has_run_out_is_retired(void **state)
 	assert_int_equal(table.count, 2);
 }
 
+static struct weft_ledger moving;
+static size_t used_during_copy;
+
+static void *copy_and_look(void *to, const void *from, size_t len)
+{
+	used_during_copy = moving.used;
+	return memcpy(to, from, len);
+}
+
+static void big_block_is_moved_by_its_owner_and_never_charged_twice(void **state)
+{
+	char *block;
+
+	weft_ledger_init(&moving, NULL, 6 * MIB);
+	block = weft_ledger_alloc(&moving, 3 * MIB);
+	block[3 * MIB - 1] = 'x';
+	block = weft_ledger_realloc_with(&moving, block, 5 * MIB - KIB, copy_and_look);
+	assert_int_equal(block[3 * MIB - 1], 'x');
+	assert_int_equal(used_during_copy, weft_ledger_block_size(block) + WEFT_LEDGER_OVERHEAD);
+	assert_null(weft_ledger_realloc_with(&moving, block, 7 * MIB, copy_and_look));
+	weft_ledger_free(&moving, block);
+	assert_int_equal(moving.used, 0);
+	assert_true(weft_list_empty(&moving.blocks));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(limit_refuses_and_keeps_what_was_there),
 		cmocka_unit_test(release_takes_resources_newest_first_and_child_ledgers),
+		cmocka_unit_test(big_block_is_moved_by_its_owner_and_never_charged_twice),
 		cmocka_unit_test(buffer_remembers_a_failed_append),
 		cmocka_unit_test(handle_whose_serial_has_run_out_is_retired),
 	};

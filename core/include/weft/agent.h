@@ -108,8 +108,27 @@ struct weft_agent_config {
 };
 
 /**
+ * struct weft_payer - who answers for an agent's background work, which may outlast the agent
+ * @hold:    a piece of work begins; the payer must last until the matching @release
+ * @charge:  the work has used @cpu_ns more
+ * @inherit: the agent has ended, and the work still holds @size bytes that its ledger counted
+ * @release: the work is over; @size is what @inherit was given for it, or 0
+ *
+ * All are called on the agent's thread, on any stack.
+ */
+struct weft_payer {
+	const struct weft_payer_ops {
+		void (*hold)(struct weft_payer *payer);
+		void (*charge)(struct weft_payer *payer, uint64_t cpu_ns);
+		void (*inherit)(struct weft_payer *payer, size_t size);
+		void (*release)(struct weft_payer *payer, size_t size);
+	} * ops;
+};
+
+/**
  * struct weft_agent - its owner provides the memory, and may read the first group of fields
- * @script_ns: all the time that it has run
+ * @script_ns: all the CPU time that it has used on its thread
+ * @payer:     optional, and for its owner to set
  * @dying:     it has been killed, and @end says why
  */
 struct weft_agent {
@@ -122,10 +141,11 @@ struct weft_agent {
 	struct weft_thread *thread;
 	struct weft_ledger ledger;
 	uint64_t script_ns;
+	struct weft_payer *payer;
 
 	const struct weft_agent_ops *ops;
 	struct weft_engine *engine;
-	bool ledgered, closing, busy, paused;
+	bool ledgered, closing, busy, paused, computing;
 	unsigned int preempt_count;
 	struct weft_list run_link, thread_link, spinners, activities;
 	struct weft_stack *stack;
@@ -172,6 +192,17 @@ void weft_agent_close(struct weft_agent *agent);
  * goes on to its next preemption point.
  */
 void weft_agent_kill(struct weft_agent *agent, enum weft_end why);
+
+/**
+ * weft_activity_charge() - count the CPU time that another thread has used for @activity
+ * @total_ns: all that this piece of work has used so far, which is limited as a task's time is
+ *
+ * Past either limit, the agent is killed. Context: the scheduler stack.
+ */
+void weft_activity_charge(struct weft_activity *activity, uint64_t cpu_ns, uint64_t total_ns);
+
+/** weft_agent_charge_task() - the same for the task that @agent has paused in, and its activity */
+void weft_agent_charge_task(struct weft_agent *agent, uint64_t cpu_ns);
 
 /**
  * weft_preempt_point() - let other agents run if the slice is used up; a killed agent ends here

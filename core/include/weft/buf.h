@@ -46,7 +46,9 @@ struct weft_buf {
 /* Frees a buffer when its variable goes out of scope. */
 #define WEFT_AUTO_BUF __attribute__((cleanup(weft_buf_free)))
 
+/* The slow path of weft_buf_reserve(). For @copy, see weft_ledger_realloc_with(). */
 char *weft_buf_grow(struct weft_buf *buf, size_t extra);
+char *weft_buf_grow_with(struct weft_buf *buf, size_t extra, weft_copy_fn *copy);
 
 /**
  * weft_buf_reserve() - make room for @extra bytes past @len; the caller adds to @len

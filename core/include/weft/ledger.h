@@ -14,6 +14,9 @@
 /* What each block costs on top of its size. */
 #define WEFT_LEDGER_OVERHEAD sizeof(struct weft_list)
 
+/* From this size on, the allocator gives a freed block's pages back at once, which takes long. */
+#define WEFT_LARGE_BLOCK ((size_t)8 << 20)
+
 /**
  * struct weft_resource - something other than a block that must go when its ledger does
  * @release: called at most once, by weft_ledger_release(), while the ledger's blocks still exist.
@@ -25,16 +28,28 @@ struct weft_resource {
 };
 
 /**
+ * struct weft_ledger_bulk - how to free what would take long in one go
+ * @free_block:  in place of free(), for a large block
+ * @free_blocks: for a large ledger's release. It empties the list, whose nodes are what to free().
+ */
+struct weft_ledger_bulk {
+	void (*free_block)(void *block);
+	void (*free_blocks)(struct weft_list *blocks);
+};
+
+/**
  * struct weft_ledger
  * @used:     bytes in blocks and charges, those of child ledgers included
  * @limit:    the most that @used may be
  * @exceeded: optional; called each time that this ledger refuses, or the system refuses it a small
  *            block. It must only take note.
+ * @bulk:     optional; a child starts with its parent's
  */
 struct weft_ledger {
 	size_t used, limit;
 	void (*exceeded)(struct weft_ledger *ledger);
 	struct weft_ledger *parent;
+	const struct weft_ledger_bulk *bulk;
 	struct weft_resource in_parent;
 	struct weft_list blocks, resources;
 };
@@ -55,6 +70,16 @@ void *weft_ledger_zalloc(struct weft_ledger *ledger, size_t size);
 void *weft_ledger_realloc(struct weft_ledger *ledger, void *block, size_t size);
 void weft_ledger_free(struct weft_ledger *ledger, void *block);
 
+typedef void *weft_copy_fn(void *to, const void *from, size_t len);
+
+/**
+ * weft_ledger_realloc_with() - weft_ledger_realloc(), but a big block that grows is moved by @copy
+ *
+ * @copy may set its caller aside, and the ledger may be used or released meanwhile.
+ */
+void *weft_ledger_realloc_with(struct weft_ledger *ledger, void *block, size_t size,
+			       weft_copy_fn *copy);
+
 /** weft_ledger_block_size() - the usable size of a block that came from a ledger, not from NULL */
 size_t weft_ledger_block_size(const void *block);
 
@@ -65,6 +90,12 @@ size_t weft_ledger_block_size(const void *block);
  */
 int weft_ledger_charge(struct weft_ledger *ledger, size_t size);
 void weft_ledger_refund(struct weft_ledger *ledger, size_t size);
+
+/** weft_ledger_pass_up() - leave a charge of @size to the parent alone, if there is one */
+static inline void weft_ledger_pass_up(struct weft_ledger *ledger, size_t size)
+{
+	ledger->used -= size;
+}
 
 /** weft_ledger_own() - have @release called if the ledger goes before weft_ledger_disown() */
 static inline void weft_ledger_own(struct weft_ledger *ledger, struct weft_resource *resource,

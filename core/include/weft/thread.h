@@ -87,30 +87,59 @@ void weft_thread_post(struct weft_thread *thread, struct weft_message *message);
  */
 void weft_thread_expect_reply(void);
 
+/** weft_free() - free(); on a runtime's thread, a large block goes in pieces, between slices */
+void weft_free(void *block);
+
+/**
+ * weft_thread_purge() - give what this thread has freed back to the system now, not in a few seconds
+ *
+ * A background thread does the work. Context: a runtime's thread.
+ */
+void weft_thread_purge(void);
+
 /**
  * struct weft_work - a long computation that must not hold up an event loop
- * @run:    called on a background thread
- * @done:   then called on the submitting thread's scheduler stack
- * @owner:  any value. Those with the same one share a few threads, and leave the others free.
- * @cpu_ns: what @run took
+ * @run:      called on a background thread
+ * @done:     then called on the submitting thread's scheduler stack
+ * @owner:    any value. Those with the same one share a few threads, and leave the others free.
+ * @cpu_ns:   the CPU time that @run has used, as of the call to @progress or @done
+ * @progress: optional; called as @done is, every few milliseconds while @run polls
  */
 struct weft_work {
 	void (*run)(struct weft_work *work);
 	void (*done)(struct weft_work *work);
 	const void *owner;
 	uint64_t cpu_ns;
+	void (*progress)(struct weft_work *work);
 
 	struct weft_work_lane *lane;
+	struct weft_worker *worker;
 	struct weft_list link;
-	struct weft_message reply;
+	struct weft_message reply, report;
 	struct weft_thread *origin;
+	uint64_t used_ns; /* atomic, as are the next two */
+	bool reporting, cancelled;
 };
 
 /** weft_work_submit() - 0, or a negative errno. Context: a runtime's thread. */
 int weft_work_submit(struct weft_work *work);
 
-/** weft_work_cancel() - true if @work had not started, and now neither callback will come */
+/**
+ * weft_work_cancel() - drop @work, or if it has started, have its next poll tell it to stop
+ *
+ * Return: true if it had not started, and now no callback will come.
+ */
 bool weft_work_cancel(struct weft_work *work);
+
+/**
+ * weft_work_poll() - for &weft_work.run to call about every millisecond, if it can
+ *
+ * It reports progress, and may wait while other owners' long work has its turn, so the caller must
+ * hold no lock. Outside background work it does nothing.
+ *
+ * Return: false if the work has been cancelled.
+ */
+bool weft_work_poll(void);
 
 /**
  * weft_preempt_setup() - slice time with a timer signal, and not only at weft_preempt_point()
