@@ -1,5 +1,6 @@
 /* WebIDL's conversions of arguments and results. */
 #include "js/atoms.h"
+#include "js/bulk.h"
 #include "js/internal.h"
 
 int js_need_args(JSContext *ctx, int argc, int needed, const char *function)
@@ -115,14 +116,17 @@ struct weft_str js_to_usv_string(JSContext *ctx, JSValueConst value)
 	unsigned char *at = (unsigned char *)str.data, *end = at + str.len;
 
 	/* A lone surrogate is ED A0..BF xx, as long as U+FFFD. */
-	for (; at && (at = memchr(at, 0xed, end - at)); at += 3) {
+	for (size_t count = 0; at && (at = js_bulk_memchr(at, 0xed, end - at)); at += 3) {
+		/* Matches that are far apart would pass many pieces between two steps. */
+		if (str.len > JS_BULK_PIECE && !(++count % 16))
+			weft_preempt_point();
 		if (at[1] >= 0xa0)
 			memcpy(at, (unsigned char[]){ 0xef, 0xbf, 0xbd }, 3);
 	}
 	return str;
 }
 
-static size_t ascii_prefix(struct weft_str str)
+static size_t short_ascii_prefix(struct weft_str str)
 {
 	size_t i = 0;
 
@@ -134,6 +138,21 @@ static size_t ascii_prefix(struct weft_str str)
 	while (i < str.len && !(str.data[i] & 0x80))
 		i++;
 	return i;
+}
+
+static size_t ascii_prefix(struct weft_str str)
+{
+	size_t done = 0;
+
+	for (; unlikely(str.len - done > JS_BULK_PIECE); done += JS_BULK_PIECE) {
+		size_t len =
+			short_ascii_prefix((struct weft_str){ str.data + done, JS_BULK_PIECE });
+
+		if (len < JS_BULK_PIECE)
+			return done + len;
+		weft_preempt_point();
+	}
+	return done + short_ascii_prefix((struct weft_str){ str.data + done, str.len - done });
 }
 
 struct weft_str js_to_byte_string(JSContext *ctx, JSValueConst value)
@@ -152,6 +171,7 @@ struct weft_str js_to_byte_string(JSContext *ctx, JSValueConst value)
 			JS_ThrowTypeError(ctx, "the character at index %zu is above U+00FF", len);
 			return (struct weft_str){ 0 };
 		}
+		js_bulk_step(len);
 		bytes[len++] = byte < 0x80 ? byte : byte << 6 | (bytes[++i] & 0x3f);
 	}
 	bytes[len] = '\0';
@@ -168,8 +188,9 @@ JSValue js_from_latin1(JSContext *ctx, struct weft_str str)
 		unsigned char byte = str.data[i];
 
 		if (byte >= 0x80)
-			weft_buf_putc(&utf8, (char)(0xc0 | byte >> 6));
-		weft_buf_putc(&utf8, (char)(byte < 0x80 ? byte : byte & 0xbf));
+			js_bulk_putc(&utf8, (char)(0xc0 | byte >> 6));
+		js_bulk_putc(&utf8, (char)(byte < 0x80 ? byte : byte & 0xbf));
+		js_bulk_step(i);
 	}
 	return js_from_buf(ctx, &utf8);
 }

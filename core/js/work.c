@@ -6,26 +6,68 @@
 #include "js/internal.h"
 #include "js/op.h"
 
-/* It is outside the ledger, because the background thread may still have it after a kill. */
+/**
+ * struct computation - outside the ledger, as the background thread may still have it after a kill
+ * @op:         NULL once nobody waits for it
+ * @blocked:    in place of @op, an agent that waits at @gate
+ * @ledger:     the one that is charged @size, and has @resource; NULL once the agent has ended
+ * @payer:      the agent's, if it has one
+ * @charged_ns: how much of its time has been charged
+ */
 struct computation {
 	struct weft_work work;
 	const struct js_work_type *type;
 	void *data;
-	struct work_op *op; /* NULL once nobody waits for it */
+	struct work_op *op;
+	struct weft_agent *blocked;
+	struct weft_gate gate;
+	struct weft_resource resource;
+	struct weft_ledger *ledger;
+	struct weft_payer *payer;
+	size_t size;
+	uint64_t charged_ns;
 	bool under_way;
 };
 
 struct work_op {
 	struct js_op op;
 	struct computation *computation;
-	struct weft_ledger *ledger;
-	size_t charged;
 };
 
 static void free_computation(struct computation *computation)
 {
-	computation->type->free(computation->data);
+	struct weft_payer *payer = computation->payer;
+
+	weft_ledger_disown(&computation->resource);
+	weft_ledger_refund(computation->ledger, computation->size);
+	if (computation->data)
+		computation->type->free(computation->data);
+	if (payer)
+		payer->ops->release(payer, computation->ledger ? 0 : computation->size);
 	free(computation);
+}
+
+static void abandon(struct computation *computation)
+{
+	computation->op = NULL;
+	computation->blocked = NULL;
+	if (!computation->under_way || weft_work_cancel(&computation->work))
+		free_computation(computation);
+}
+
+/* Its memory outlasts its ledger, so the charge goes from a sandbox to the agent, then the payer. */
+static void pass_charge_up(struct weft_resource *resource)
+{
+	struct computation *computation = container_of(resource, struct computation, resource);
+
+	weft_ledger_pass_up(computation->ledger, computation->size);
+	computation->ledger = computation->ledger->parent;
+	if (computation->ledger)
+		weft_ledger_own(computation->ledger, resource, pass_charge_up);
+	else if (computation->payer)
+		computation->payer->ops->inherit(computation->payer, computation->size);
+	if (computation->blocked)
+		abandon(computation);
 }
 
 static void compute(struct weft_work *work)
@@ -35,20 +77,32 @@ static void compute(struct weft_work *work)
 	computation->type->run(computation->data);
 }
 
+static void charge_time(struct weft_work *work)
+{
+	struct computation *computation = container_of(work, struct computation, work);
+	uint64_t cpu_ns = work->cpu_ns - computation->charged_ns;
+
+	computation->charged_ns = work->cpu_ns;
+	if (computation->payer)
+		computation->payer->ops->charge(computation->payer, cpu_ns);
+	if (computation->blocked)
+		weft_agent_charge_task(computation->blocked, cpu_ns);
+	else if (computation->op && computation->op->op.base.activity)
+		weft_activity_charge(computation->op->op.base.activity, cpu_ns, work->cpu_ns);
+}
+
 static void computed(struct weft_work *work)
 {
 	struct computation *computation = container_of(work, struct computation, work);
-	struct weft_activity *activity;
 
 	computation->under_way = false;
-	if (!computation->op) {
+	charge_time(work);
+	if (computation->op)
+		js_op_wake(&computation->op->op);
+	else if (computation->blocked)
+		weft_gate_open(&computation->gate);
+	else
 		free_computation(computation);
-		return;
-	}
-	activity = computation->op->op.base.activity;
-	activity->script_ns += work->cpu_ns;
-	activity->scope->agent->script_ns += work->cpu_ns;
-	js_op_wake(&computation->op->op);
 }
 
 static void finish_work(struct js_op *op)
@@ -62,15 +116,10 @@ static void finish_work(struct js_op *op)
 
 static void stop_work(struct js_op *op)
 {
-	struct work_op *work = (struct work_op *)op;
-	struct computation *computation = work->computation;
+	struct computation *computation = ((struct work_op *)op)->computation;
 
-	weft_ledger_refund(work->ledger, work->charged);
-	if (!computation)
-		return;
-	computation->op = NULL;
-	if (!computation->under_way || weft_work_cancel(&computation->work))
-		free_computation(computation);
+	if (computation)
+		abandon(computation);
 }
 
 static const struct js_op_type work_op_type = {
@@ -80,42 +129,72 @@ static const struct js_op_type work_op_type = {
 	.stop = stop_work,
 };
 
-static int submit(struct work_op *op, const struct js_work_type *type, struct js_native *data)
+/* It takes over the data and its charge. */
+static struct computation *computation_new(const struct js_work_type *type, struct js_native *data)
 {
 	struct computation *computation = malloc(sizeof(*computation));
+	struct js_agent *agent = js_agent_self();
 
 	if (!computation)
-		return -1;
+		return NULL;
 	*computation = (struct computation){
-		.work = { .run = compute, .done = computed, .owner = js_agent_self()->work_owner },
+		.work = { compute, computed, agent->work_owner, .progress = charge_time },
 		.type = type,
 		.data = data->ptr,
-		.op = op,
+		.ledger = data->ledger,
+		.payer = agent->agent.payer,
+		.size = data->size,
 	};
-	/* The operation takes over the data and its charge. */
-	op->computation = computation;
-	op->ledger = data->ledger;
-	op->charged = data->size;
+	if (computation->payer)
+		computation->payer->ops->hold(computation->payer);
 	data->ptr = NULL;
 	weft_ledger_disown(&data->resource);
-	computation->under_way = !weft_work_submit(&computation->work);
-	return computation->under_way ? 0 : -1;
+	weft_ledger_own(computation->ledger, &computation->resource, pass_charge_up);
+	return computation;
 }
 
-JSValue js_work(JSContext *ctx, const struct js_work_type *type, void *data, size_t size)
+static bool submit(struct computation *computation)
 {
-	__attribute__((cleanup(js_native_drop))) struct js_native held = { 0 };
-	JS_AUTO JSValue promise = JS_UNDEFINED;
-	struct work_op *op;
+	computation->under_way = !weft_work_submit(&computation->work);
+	return computation->under_way;
+}
 
-	if (js_native_hold(ctx, &held, data, type->free, size))
-		return JS_EXCEPTION;
-	op = js_op_new(ctx, &work_op_type);
+JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_native *data)
+{
+	struct work_op *op = js_op_new(ctx, &work_op_type);
+	JS_AUTO JSValue promise = JS_UNDEFINED;
+
 	if (!op)
 		return JS_EXCEPTION;
 	promise = js_promise_new(ctx, &op->op.promise);
-	if (!JS_IsException(promise) && !submit(op, type, &held))
-		return js_take(&promise);
+	op->computation = JS_IsException(promise) ? NULL : computation_new(type, data);
+	if (op->computation) {
+		op->computation->op = op;
+		if (submit(op->computation))
+			return js_take(&promise);
+	}
 	js_op_end(&op->op);
 	return JS_ThrowOutOfMemory(ctx);
+}
+
+void js_work_wait(const struct js_work_type *type, struct js_native *data)
+{
+	void (*release)(struct weft_resource *) = data->resource.release;
+	struct computation *computation = computation_new(type, data);
+
+	if (!computation) {
+		type->run(data->ptr);
+		return;
+	}
+	computation->blocked = weft_agent_self;
+	if (submit(computation))
+		weft_pause(&computation->gate);
+	else
+		type->run(computation->data);
+
+	data->ptr = computation->data;
+	weft_ledger_own(data->ledger, &data->resource, release);
+	computation->data = NULL;
+	computation->size = 0;
+	free_computation(computation);
 }

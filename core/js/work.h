@@ -6,7 +6,8 @@
 
 /**
  * struct js_work_type - a computation that leaves the event-loop thread
- * @run:    on a background thread; it may use @data, and nothing of the agent's
+ * @run:    on a background thread; it may use @data, and nothing of the agent's. If it can be long,
+ *          it calls weft_work_poll(), and gives up when that says so.
  * @finish: on the agent's stack; what it returns or throws settles the promise
  * @free:   frees @data, at the end or after a kill
  */
@@ -18,11 +19,21 @@ struct js_work_type {
 
 /**
  * js_work() - start a computation, whose time counts as script time
- * @data: from malloc(), not the ledger; it is consumed even if this throws
- * @size: what to charge for it meanwhile
+ * @data: holds memory from malloc(), not the ledger, with a charge for all that @type will use.
+ *        Unless this throws, it takes both over.
+ *
+ * The computation is cancelled when its operation ends, and stays charged until it has stopped.
  *
  * Return: the promise.
  */
-JSValue js_work(JSContext *ctx, const struct js_work_type *type, void *data, size_t size);
+JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_native *data);
+
+/**
+ * js_work_wait() - run @type's @run on a background thread, while only other agents run on this one
+ * @data: as for js_work(), but the caller has it again afterwards
+ *
+ * This is for a library call that cannot be preempted, behind an API that must answer at once.
+ */
+void js_work_wait(const struct js_work_type *type, struct js_native *data);
 
 #endif

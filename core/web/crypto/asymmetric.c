@@ -14,7 +14,6 @@
 #define ED25519_POINT 32
 
 SSL_DEFINE_AUTO(ECDSA_SIG, ECDSA_SIG_free)
-SSL_DEFINE_AUTO(EVP_MD_CTX, EVP_MD_CTX_free)
 
 static bool always(const struct web_job *job)
 {
@@ -53,14 +52,42 @@ static EVP_MD_CTX *start_signature(struct web_job *job, enum padding padding, bo
 	return NULL;
 }
 
+static bool hash_message(const struct web_job *job, EVP_MD_CTX *md,
+			 int (*update)(EVP_MD_CTX *, const void *, size_t))
+{
+	struct weft_str rest = job->in[0], piece;
+
+	while (web_next_piece(&rest, &piece))
+		if (update(md, piece.data, piece.len) <= 0)
+			return false;
+	return !rest.len;
+}
+
+/* The Edwards curves name no hash, and take their message only in one piece. */
+static bool make_signature(const struct web_job *job, EVP_MD_CTX *md, unsigned char *out,
+			   size_t *len)
+{
+	if (!job->hash)
+		return EVP_DigestSign(md, out, len, web_octets(job->in[0]), job->in[0].len) > 0;
+	return hash_message(job, md, EVP_DigestSignUpdate) && EVP_DigestSignFinal(md, out, len) > 0;
+}
+
+static bool check_signature(const struct web_job *job, EVP_MD_CTX *md, struct weft_str signature)
+{
+	if (!job->hash)
+		return EVP_DigestVerify(md, web_octets(signature), signature.len,
+					web_octets(job->in[0]), job->in[0].len) == 1;
+	return hash_message(job, md, EVP_DigestVerifyUpdate) &&
+	       EVP_DigestVerifyFinal(md, web_octets(signature), signature.len) == 1;
+}
+
 static bool sign(struct web_job *job, enum padding padding)
 {
 	SSL_AUTO(EVP_MD_CTX) *md = start_signature(job, padding, true);
 	size_t len = EVP_PKEY_get_size(job->keys[0]);
 	unsigned char *out = web_job_room(job, len);
 
-	if (!md || !out ||
-	    EVP_DigestSign(md, out, &len, web_octets(job->in[0]), job->in[0].len) <= 0)
+	if (!md || !out || !make_signature(job, md, out, &len))
 		return web_job_fail(job, "the key is too small for this hash or salt");
 	job->out.len = len;
 	return true;
@@ -70,8 +97,7 @@ static bool verify(struct web_job *job, enum padding padding, struct weft_str si
 {
 	SSL_AUTO(EVP_MD_CTX) *md = start_signature(job, padding, false);
 
-	job->verified = md && EVP_DigestVerify(md, web_octets(signature), signature.len,
-					       web_octets(job->in[0]), job->in[0].len) == 1;
+	job->verified = md && check_signature(job, md, signature);
 	return md;
 }
 
@@ -242,6 +268,11 @@ static bool agree(struct web_job *job)
 	return true;
 }
 
+static int keep_searching(EVP_PKEY_CTX *generator)
+{
+	return weft_work_poll();
+}
+
 static bool generate_rsa(struct web_job *job)
 {
 	SSL_AUTO(EVP_PKEY_CTX) *generator = EVP_PKEY_CTX_new_from_name(NULL, "RSA", NULL);
@@ -256,6 +287,8 @@ static bool generate_rsa(struct web_job *job)
 		return web_job_fail(job, "modulusLength must be a multiple of 8 from 512 to 4096");
 	if (exponent != 3 && exponent != RSA_F4)
 		return web_job_fail(job, "publicExponent must be 3 or 65537");
+	if (generator)
+		EVP_PKEY_CTX_set_cb(generator, keep_searching);
 	return generator && EVP_PKEY_keygen_init(generator) > 0 &&
 	       EVP_PKEY_CTX_set_params(generator, params) > 0 &&
 	       EVP_PKEY_generate(generator, &job->generated) > 0;

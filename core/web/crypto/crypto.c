@@ -1,6 +1,7 @@
 /* Crypto and SubtleCrypto. Random values and digests load no JavaScript. */
 #include <openssl/rand.h>
 
+#include "js/bulk.h"
 #include "js/module.h"
 #include "web/crypto/internal.h"
 
@@ -116,6 +117,7 @@ static JSValue make_crypto(JSContext *ctx)
 static JSValue timing_safe_equal(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	struct weft_str a, b;
+	int differs = 0;
 
 	if (js_to_bytes(ctx, argv[0], &a) || js_to_bytes(ctx, argv[1], &b))
 		return JS_EXCEPTION;
@@ -123,7 +125,12 @@ static JSValue timing_safe_equal(JSContext *ctx, JSValueConst self, int argc, JS
 		return JS_ThrowTypeError(
 			ctx, "timingSafeEqual() takes buffers of one length, not %zu and %zu",
 			a.len, b.len);
-	return JS_NewBool(ctx, !CRYPTO_memcmp(a.data, b.data, a.len));
+	for (size_t at = 0; at < a.len; at += JS_BULK_PIECE) {
+		if (at)
+			weft_preempt_point();
+		differs |= CRYPTO_memcmp(a.data + at, b.data + at, min(a.len - at, JS_BULK_PIECE));
+	}
+	return JS_NewBool(ctx, !differs);
 }
 
 static JSValue subtle_method(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,

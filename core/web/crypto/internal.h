@@ -75,13 +75,18 @@ enum web_job_result {
  * @arguments: a letter for each: b(ytes), s(ecret key), k(ey of a pair), h(ash), c(urve) or n(umber)
  * @run:       true if it succeeded
  * @is_slow:   optional; it should leave the event loop even though its input is small
+ * @in_place:  its output is as long as its second input, and may be written over that
  */
 struct web_operation {
 	const char *arguments;
 	enum web_job_result result;
 	bool (*run)(struct web_job *job);
 	bool (*is_slow)(const struct web_job *job);
+	bool in_place;
 };
+
+/* More than the padding or the tag by which such an output is longer. */
+#define WEB_JOB_SLACK 32
 
 /** web_job_start() - Return: the result, or a promise of it if the job left the thread */
 JSValue web_job_start(JSContext *ctx, const struct web_operation *operation, int argc,
@@ -115,6 +120,23 @@ static inline unsigned char *web_job_room(struct web_job *job, size_t len)
 	return (unsigned char *)weft_buf_reserve(&job->out, len);
 }
 
+#define WEB_JOB_PIECE (16 * KIB)
+
+/**
+ * web_next_piece() - take the next @piece off the front of @rest
+ *
+ * Return: false at the end; or, with some of @rest left, if the job has been cancelled.
+ */
+static inline bool web_next_piece(struct weft_str *rest, struct weft_str *piece)
+{
+	if (!rest->len || !weft_work_poll())
+		return false;
+	*piece = (struct weft_str){ rest->data, min(rest->len, WEB_JOB_PIECE) };
+	rest->data += piece->len;
+	rest->len -= piece->len;
+	return true;
+}
+
 static inline const unsigned char *web_octets(struct weft_str bytes)
 {
 	return (const unsigned char *)bytes.data;
@@ -129,6 +151,7 @@ static inline const unsigned char *web_octets(struct weft_str bytes)
 	}
 
 SSL_DEFINE_AUTO(BIGNUM, BN_clear_free)
+SSL_DEFINE_AUTO(EVP_MD_CTX, EVP_MD_CTX_free)
 SSL_DEFINE_AUTO(EVP_PKEY_CTX, EVP_PKEY_CTX_free)
 
 #endif

@@ -2,6 +2,7 @@
 #include <openssl/err.h>
 #include <stdlib.h>
 
+#include "js/bulk.h"
 #include "js/work.h"
 #include "web/crypto/internal.h"
 
@@ -42,28 +43,37 @@ static void free_copy(void *data)
 	for (size_t i = 0; i < ARRAY_SIZE(job->keys); i++)
 		EVP_PKEY_free(job->keys[i]);
 	EVP_PKEY_free(job->generated);
-	weft_buf_free(&job->out);
-	free(job);
+	if (!job->operation->in_place)
+		weft_buf_free(&job->out);
+	weft_free(job);
 }
 
+/* Script may change the inputs once this returns, so the job gets copies, which follow it. */
 static JSValue start_work(JSContext *ctx, const struct web_job *job, size_t input_len)
 {
 	static const struct js_work_type type = { .run = run, .finish = finish, .free = free_copy };
-	struct web_job *copy = malloc(sizeof(*copy) + input_len);
+	__attribute__((cleanup(js_native_drop))) struct js_native held = { 0 };
+	size_t size = sizeof(*job) + input_len + ARRAY_SIZE(job->in) * WEB_JOB_SLACK;
+	struct web_job *copy = malloc(size);
 	char *room;
 
 	if (!copy)
 		return JS_ThrowOutOfMemory(ctx);
 	*copy = *job;
-	room = (char *)(copy + 1);
-	for (size_t i = 0; i < ARRAY_SIZE(job->in); i++) {
-		copy->in[i].data = room;
-		room = mempcpy(room, job->in[i].data, job->in[i].len);
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(job->keys); i++)
 		if (job->keys[i])
 			EVP_PKEY_up_ref(job->keys[i]);
-	return js_work(ctx, &type, copy, sizeof(*copy) + input_len);
+	if (js_native_hold(ctx, &held, copy, free_copy, size))
+		return JS_EXCEPTION;
+	room = (char *)(copy + 1);
+	for (size_t i = 0; i < ARRAY_SIZE(job->in); i++) {
+		copy->in[i].data = js_bulk_memcpy(room, job->in[i].data, job->in[i].len);
+		room += job->in[i].len + WEB_JOB_SLACK;
+	}
+	if (job->operation->in_place)
+		copy->out = (struct weft_buf){ .data = (char *)copy->in[1].data,
+					       .capacity = copy->in[1].len + WEB_JOB_SLACK };
+	return js_work(ctx, &type, &held);
 }
 
 /* It runs no script, so the bytes that it borrows stay where they are. */

@@ -4,6 +4,7 @@
 #include <openssl/param_build.h>
 #include <openssl/x509.h>
 
+#include "js/bulk.h"
 #include "js/module.h"
 #include "web/crypto/internal.h"
 #include "web/messaging/clone.h"
@@ -260,7 +261,7 @@ static int check_and_hold(JSContext *ctx, struct web_key *key, EVP_PKEY *pair, b
 static int set_secret(JSContext *ctx, struct web_key *key, struct weft_str bytes)
 {
 	key->secret.ledger = js_ledger(ctx);
-	weft_buf_add_str(&key->secret, bytes);
+	js_bulk_add(&key->secret, bytes);
 	if (!key->secret.failed)
 		return 0;
 	JS_ThrowOutOfMemory(ctx);
@@ -299,7 +300,7 @@ static JSValue from_bytes(JSContext *ctx, enum form form, struct weft_str bytes)
 
 static int to_bytes(JSContext *ctx, const struct web_key *key, struct weft_buf *out)
 {
-	weft_buf_add_str(out, weft_buf_str(&key->secret));
+	js_bulk_add(out, weft_buf_str(&key->secret));
 	if (!out->failed && (!key->pair.ptr || encode_der(key, out)))
 		return 0;
 	ERR_clear_error();

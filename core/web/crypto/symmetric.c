@@ -3,6 +3,7 @@
 /* HMAC() takes a hash that is already fetched; its successor looks one up, under a lock, each time. */
 #define OPENSSL_SUPPRESS_DEPRECATED
 
+#include <endian.h>
 #include <openssl/core_names.h>
 #include <openssl/hmac.h>
 #include <openssl/kdf.h>
@@ -20,6 +21,7 @@
 /* Of HMAC, over all of a derivation's blocks: a few seconds at worst. */
 #define MAX_PBKDF2_ROUNDS 4000000
 #define MAX_INLINE_PBKDF2_ROUNDS 256
+#define ROUNDS_BETWEEN_POLLS 256
 
 SSL_DEFINE_AUTO(EVP_CIPHER_CTX, EVP_CIPHER_CTX_free)
 SSL_DEFINE_AUTO(EVP_KDF_CTX, EVP_KDF_CTX_free)
@@ -69,20 +71,43 @@ const EVP_MD *web_hash_named(struct weft_str name)
 static bool digest(struct web_job *job)
 {
 	unsigned char *out = web_job_room(job, EVP_MAX_MD_SIZE);
+	SSL_AUTO(EVP_MD_CTX) *md = EVP_MD_CTX_new();
+	struct weft_str rest = job->in[0], piece;
+	bool ok = out && md && EVP_DigestInit_ex(md, job->hash, NULL);
 
+	while (ok && web_next_piece(&rest, &piece))
+		ok = EVP_DigestUpdate(md, piece.data, piece.len);
 	job->out.len = EVP_MD_get_size(job->hash);
-	return out && EVP_Digest(job->in[0].data, job->in[0].len, out, NULL, job->hash, NULL);
+	return ok && !rest.len && EVP_DigestFinal_ex(md, out, NULL);
+}
+
+/* The key is the job's first input. */
+static bool hmac_start(HMAC_CTX *hmac, const struct web_job *job)
+{
+	return hmac && HMAC_Init_ex(hmac, job->in[0].data, (int)job->in[0].len, job->hash, NULL);
+}
+
+static bool hmac_restart(HMAC_CTX *hmac)
+{
+	return HMAC_Init_ex(hmac, NULL, 0, NULL, NULL);
+}
+
+static bool hmac_update(HMAC_CTX *hmac, struct weft_str rest)
+{
+	for (struct weft_str piece; web_next_piece(&rest, &piece);)
+		if (!HMAC_Update(hmac, web_octets(piece), piece.len))
+			return false;
+	return !rest.len;
 }
 
 static bool hmac_sign(struct web_job *job)
 {
-	struct weft_str key = job->in[0], data = job->in[1];
 	unsigned char *out = web_job_room(job, EVP_MAX_MD_SIZE);
 	SSL_AUTO(HMAC_CTX) *hmac = HMAC_CTX_new();
 
 	job->out.len = EVP_MD_get_size(job->hash);
-	return out && hmac && HMAC_Init_ex(hmac, key.data, (int)key.len, job->hash, NULL) &&
-	       HMAC_Update(hmac, web_octets(data), data.len) && HMAC_Final(hmac, out, NULL);
+	return out && hmac_start(hmac, job) && hmac_update(hmac, job->in[1]) &&
+	       HMAC_Final(hmac, out, NULL);
 }
 
 static bool hmac_verify(struct web_job *job)
@@ -126,14 +151,30 @@ static unsigned char *output_end(const struct web_job *job)
 	return (unsigned char *)job->out.data + job->out.len;
 }
 
+/* The output may trail the input in the same memory, which OpenSSL does not allow. */
 static bool aes_update(struct web_job *job, EVP_CIPHER_CTX *aes, const char *data, size_t len)
 {
-	int written = 0;
+	struct weft_str rest = { data, len }, piece;
+	unsigned char out[WEB_JOB_PIECE + AES_BLOCK];
+	int written;
 
-	if (len && !EVP_CipherUpdate(aes, output_end(job), &written, (const void *)data, (int)len))
-		return false;
-	job->out.len += max(written, 0);
-	return written >= 0;
+	while (web_next_piece(&rest, &piece)) {
+		if (!EVP_CipherUpdate(aes, out, &written, web_octets(piece), (int)piece.len))
+			return false;
+		memcpy(output_end(job), out, written);
+		job->out.len += written;
+	}
+	return !rest.len;
+}
+
+static bool aes_authenticate(EVP_CIPHER_CTX *aes, struct weft_str rest)
+{
+	int written;
+
+	for (struct weft_str piece; web_next_piece(&rest, &piece);)
+		if (!EVP_CipherUpdate(aes, NULL, &written, web_octets(piece), (int)piece.len))
+			return false;
+	return !rest.len;
 }
 
 static bool aes_final(struct web_job *job, EVP_CIPHER_CTX *aes)
@@ -191,7 +232,6 @@ static bool aes_gcm(struct web_job *job)
 	struct weft_str data = job->in[1], iv = job->in[2], extra = job->in[3];
 	uint32_t encrypt = job->numbers[0], tag_len = job->numbers[1];
 	SSL_AUTO(EVP_CIPHER_CTX) *aes = NULL;
-	int written;
 
 	if (!iv.len || iv.len > MAX_GCM_IV)
 		return web_job_fail(job, "AES-GCM's iv must be from 1 to 128 bytes");
@@ -200,8 +240,7 @@ static bool aes_gcm(struct web_job *job)
 	if (!encrypt)
 		data.len -= tag_len;
 	aes = tag_len <= AES_BLOCK ? aes_start(job, GCM, web_octets(iv)) : NULL;
-	if (!aes || !EVP_CipherUpdate(aes, NULL, &written, web_octets(extra), (int)extra.len) ||
-	    !aes_update(job, aes, data.data, data.len))
+	if (!aes || !aes_authenticate(aes, extra) || !aes_update(job, aes, data.data, data.len))
 		return false;
 	if (!encrypt)
 		return EVP_CIPHER_CTX_ctrl(aes, EVP_CTRL_AEAD_SET_TAG, (int)tag_len,
@@ -218,14 +257,20 @@ static bool aes_kw(struct web_job *job)
 {
 	struct weft_str data = job->in[1];
 	SSL_AUTO(EVP_CIPHER_CTX) *aes = NULL;
+	int written = 0;
 
 	if (data.len % KW_BLOCK || data.len / KW_BLOCK < (job->numbers[0] ? 2 : 3))
 		return web_job_fail(job, "AES-KW wraps a multiple of 8 bytes, and at least 16");
 	if (data.len > MAX_DERIVED)
 		return web_job_fail(job, "AES-KW takes at most 64 KiB");
 	aes = aes_start(job, WRAP, NULL);
-	return aes && (aes_update(job, aes, data.data, data.len) ||
-		       web_job_fail(job, "unwrapping failed: the key or the data is wrong"));
+	if (!aes)
+		return false;
+	if (!EVP_CipherUpdate(aes, output_end(job), &written, web_octets(data), (int)data.len) ||
+	    written < 0)
+		return web_job_fail(job, "unwrapping failed: the key or the data is wrong");
+	job->out.len = written;
+	return true;
 }
 
 /* Derivations. Each job has the key and a salt; its first number is the bytes to make. */
@@ -271,10 +316,36 @@ static bool pbkdf2_is_slow(const struct web_job *job)
 	       pbkdf2_rounds(job) <= MAX_PBKDF2_ROUNDS;
 }
 
+/* RFC 8018's function F. OpenSSL has PBKDF2, but no way to stop it once it has begun. */
+static bool pbkdf2_block(const struct web_job *job, HMAC_CTX *hmac, uint32_t index,
+			 unsigned char *restrict sum)
+{
+	uint32_t suffix = htobe32(index);
+	unsigned char link[EVP_MAX_MD_SIZE] = { 0 };
+	unsigned int size;
+
+	if (!hmac_restart(hmac) || !hmac_update(hmac, job->in[1]) ||
+	    !HMAC_Update(hmac, (unsigned char *)&suffix, sizeof(suffix)) ||
+	    !HMAC_Final(hmac, link, &size))
+		return false;
+	memcpy(sum, link, size);
+	for (uint32_t round = 1; round < job->numbers[1]; round++) {
+		if (!(round % ROUNDS_BETWEEN_POLLS) && !weft_work_poll())
+			return false;
+		if (!hmac_restart(hmac) || !HMAC_Update(hmac, link, size) ||
+		    !HMAC_Final(hmac, link, NULL))
+			return false;
+		for (unsigned int i = 0; i < size; i++)
+			sum[i] ^= link[i];
+	}
+	return weft_work_poll();
+}
+
 static bool pbkdf2(struct web_job *job)
 {
-	struct weft_str password = job->in[0], salt = job->in[1];
 	uint32_t len = job->numbers[0], iterations = job->numbers[1];
+	uint32_t size = EVP_MD_get_size(job->hash);
+	SSL_AUTO(HMAC_CTX) *hmac = HMAC_CTX_new();
 	unsigned char *out;
 
 	if (!iterations)
@@ -284,11 +355,14 @@ static bool pbkdf2(struct web_job *job)
 	if (pbkdf2_rounds(job) > MAX_PBKDF2_ROUNDS)
 		return web_job_fail(
 			job, "PBKDF2's iterations times its blocks of output is over 4000000");
-	out = web_job_room(job, len);
+	out = web_job_room(job, len + size);
+	if (!out || !hmac_start(hmac, job))
+		return false;
+	for (uint32_t at = 0; at < len; at += size)
+		if (!pbkdf2_block(job, hmac, at / size + 1, out + at))
+			return false;
 	job->out.len = len;
-	return out && (!len ||
-		       PKCS5_PBKDF2_HMAC(password.data, (int)password.len, web_octets(salt),
-					 (int)salt.len, (int)iterations, job->hash, (int)len, out));
+	return true;
 }
 
 const struct web_operation web_digest = { .arguments = "hb", .run = digest };
@@ -300,9 +374,9 @@ static JSValue native_digest(JSContext *ctx, JSValueConst self, int argc, JSValu
 
 WEB_OPERATION(hmac_sign, "shb")
 WEB_OPERATION(hmac_verify, "shbb", .result = WEB_JOB_VERDICT)
-WEB_OPERATION(aes_cbc, "nsbb")
-WEB_OPERATION(aes_ctr, "nsbbn")
-WEB_OPERATION(aes_gcm, "nsbbbn")
+WEB_OPERATION(aes_cbc, "nsbb", .in_place = true)
+WEB_OPERATION(aes_ctr, "nsbbn", .in_place = true)
+WEB_OPERATION(aes_gcm, "nsbbbn", .in_place = true)
 WEB_OPERATION(aes_kw, "nsb")
 WEB_OPERATION(hkdf, "shbbn")
 WEB_OPERATION(pbkdf2, "shbnn", .is_slow = pbkdf2_is_slow)

@@ -1,4 +1,5 @@
 /* TextDecoder. */
+#include "js/bulk.h"
 #include "js/module.h"
 #include "web/encoding/decoder.h"
 #include "web/encoding/encoding.h"
@@ -153,7 +154,7 @@ static JSValue decode(JSContext *ctx, struct text_decoder *text, struct weft_str
 
 	if (text->held_len) {
 		weft_buf_add(&joined, text->held, text->held_len);
-		weft_buf_add_str(&joined, input);
+		js_bulk_add(&joined, input);
 		text->held_len = 0;
 		if (joined.failed)
 			return JS_ThrowOutOfMemory(ctx);
@@ -164,7 +165,7 @@ static JSValue decode(JSContext *ctx, struct text_decoder *text, struct weft_str
 
 		if (likely(valid == input.len))
 			return give(ctx, text, input);
-		weft_buf_add(&out, input.data, valid);
+		js_bulk_add(&out, (struct weft_str){ input.data, valid });
 		input = (struct weft_str){ input.data + valid, input.len - valid };
 	}
 	if (transcode(text, input, &out))

@@ -1,6 +1,7 @@
 /* TextEncoder. */
 #include <unicode/utf8.h>
 
+#include "js/bulk.h"
 #include "js/module.h"
 
 extern struct js_class web_text_encoder_class;
@@ -42,8 +43,10 @@ static size_t utf16_length(struct weft_str text)
 {
 	size_t units = 0;
 
-	for (size_t i = 0; i < text.len; i++)
+	for (size_t i = 0; i < text.len; i++) {
 		units += !U8_IS_TRAIL(text.data[i]) + ((uint8_t)text.data[i] >= 0xf0);
+		js_bulk_step(i);
+	}
 	return units;
 }
 
@@ -68,7 +71,7 @@ static JSValue encoder_encode_into(JSContext *ctx, JSValueConst self, int argc, 
 	while (U8_IS_TRAIL(text.data[fitting.len]))
 		fitting.len--;
 	if (fitting.len)
-		memcpy((char *)room.data, fitting.data, fitting.len);
+		js_bulk_memcpy((char *)room.data, fitting.data, fitting.len);
 
 	result = JS_NewObject(ctx);
 	if (JS_IsException(result) ||

@@ -2,6 +2,7 @@
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
+#include "js/bulk.h"
 #include "web/encoding/decoder.h"
 #include "web/encoding/encoding.h"
 
@@ -81,7 +82,7 @@ bool web_utf8_valid(struct weft_str bytes)
 
 void web_utf8_put(struct weft_buf *out, uint32_t code)
 {
-	uint8_t *room = (uint8_t *)weft_buf_reserve(out, U8_MAX_LENGTH);
+	uint8_t *room = (uint8_t *)js_bulk_reserve(out, U8_MAX_LENGTH);
 	size_t len = 0;
 
 	if (!room)
@@ -95,7 +96,7 @@ void web_utf8_repair(struct weft_str bytes, struct weft_buf *out)
 	while (!out->failed) {
 		size_t used = web_utf8_span(bytes);
 
-		weft_buf_add(out, bytes.data, used);
+		js_bulk_add(out, (struct weft_str){ bytes.data, used });
 		if (used == bytes.len)
 			return;
 		web_utf8_put(out, 0xfffd);

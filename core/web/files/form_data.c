@@ -3,6 +3,7 @@
 #include <openssl/rand.h>
 #include <stdio.h>
 
+#include "js/bulk.h"
 #include "web/encoding/encoding.h"
 #include "web/files/files.h"
 #include "web/files/multipart.h"
@@ -49,7 +50,7 @@ static int append(JSContext *ctx, JSValueConst name, JSValueConst value, void *d
 static size_t find(JSContext *ctx, const struct form *form, JSValueConst name, size_t start)
 {
 	while (start < form->count && !JS_IsStrictEqual(ctx, form->entries[start].name, name))
-		start++;
+		js_bulk_slow_step(start++);
 	return start;
 }
 

@@ -1,6 +1,6 @@
 #include "web/files/mime.h"
 
-#include "lib/compiler.h"
+#include "js/bulk.h"
 
 static bool is_one_of(char c, const char *set)
 {
@@ -67,7 +67,7 @@ struct weft_str web_mime_take_until(struct weft_str *rest, const char *stops)
 	size_t len = 0;
 
 	while (len < rest->len && !is_one_of(rest->data[len], stops))
-		len++;
+		js_bulk_step(len++);
 	return take(rest, len);
 }
 
@@ -167,9 +167,12 @@ static void add_parameters(struct weft_str rest, struct weft_buf *out)
 
 bool web_mime_parse(struct weft_str input, struct weft_buf *out)
 {
-	struct weft_str rest = web_mime_trim(input);
-	struct weft_str type = web_mime_take_until(&rest, "/"), subtype;
+	struct weft_str rest, type, subtype;
 
+	if (input.len > WEB_MIME_MAX_LENGTH)
+		return false;
+	rest = web_mime_trim(input);
+	type = web_mime_take_until(&rest, "/");
 	if (!is_token(type) || !web_mime_skip(&rest, WEFT_STR("/")))
 		return false;
 	subtype = trim_end(web_mime_take_until(&rest, ";"));
@@ -225,7 +228,7 @@ bool web_mime_extract(struct weft_str values, struct weft_buf *out)
 	WEFT_AUTO_BUF struct weft_buf charset = { .ledger = out->ledger };
 	bool has_charset = false;
 
-	while (values.len) {
+	while (values.len && values.len <= WEB_MIME_MAX_LENGTH) {
 		struct weft_str type, essence;
 
 		next.len = 0;

@@ -6,6 +6,8 @@
 
 /* Parameters past this many are ignored, since each is compared with those before it. */
 #define WEB_MIME_MAX_PARAMETERS 64
+/* A longer type, or list of types, is not valid. */
+#define WEB_MIME_MAX_LENGTH 65536
 
 /** web_mime_trim() - @text without HTTP whitespace at either end */
 struct weft_str web_mime_trim(struct weft_str text);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "js/bulk.h"
 #include "web/files/mime.h"
 
 #define TEXT_OF(macro) STRINGIFY(macro)
@@ -17,7 +18,8 @@ static int fail(struct web_multipart *parser, const char *error)
 /* Takes what @rest has before @mark, and skips that; false if it is absent. */
 static bool take_before(struct weft_str *rest, struct weft_str mark, struct weft_str *before)
 {
-	const char *found = rest->len ? memmem(rest->data, rest->len, mark.data, mark.len) : NULL;
+	const char *found =
+		rest->len ? js_bulk_memmem(rest->data, rest->len, mark.data, mark.len) : NULL;
 
 	if (!found)
 		return false;
@@ -37,8 +39,9 @@ static struct weft_str delimiter(const struct web_multipart *parser, size_t newl
 
 static void skip_padding(struct weft_str *rest)
 {
-	while (web_mime_skip(rest, WEFT_STR(" ")) || web_mime_skip(rest, WEFT_STR("\t")))
-		continue;
+	for (size_t i = 0;
+	     web_mime_skip(rest, WEFT_STR(" ")) || web_mime_skip(rest, WEFT_STR("\t")); i++)
+		js_bulk_step(i);
 }
 
 int web_multipart_start(struct web_multipart *parser, struct weft_str body,
@@ -225,54 +228,73 @@ static bool skip_newline(struct weft_str *text)
 	return web_mime_skip(text, WEFT_STR("\n")) || cr;
 }
 
+static void add_text(struct weft_buf *out, const char *text)
+{
+	js_bulk_add(out, weft_str_of(text));
+}
+
+/* Appends @text up to one of @stops, with a preemption point wherever a piece of it ends. */
+static void copy_until(struct weft_buf *out, struct weft_str *text, const char *stops,
+		       size_t *pause)
+{
+	js_bulk_add(out, web_mime_take_until(text, stops));
+	if (text->len + 16 * KIB > *pause)
+		return;
+	*pause = text->len;
+	weft_preempt_point();
+}
+
 void web_replace_newlines(struct weft_buf *out, struct weft_str text, const char *newline)
 {
-	while (text.len) {
-		weft_buf_add_str(out, web_mime_take_until(&text, "\r\n"));
+	for (size_t pause = text.len; text.len;) {
+		copy_until(out, &text, "\r\n", &pause);
 		if (skip_newline(&text))
-			weft_buf_puts(out, newline);
+			add_text(out, newline);
 	}
 }
 
 static void add_quoted(struct weft_buf *out, struct weft_str text, bool normalize)
 {
-	weft_buf_putc(out, '"');
-	while (text.len) {
-		weft_buf_add_str(out, web_mime_take_until(&text, "\"\r\n"));
+	js_bulk_putc(out, '"');
+	for (size_t pause = text.len; text.len;) {
+		copy_until(out, &text, "\"\r\n", &pause);
 		if (normalize && skip_newline(&text)) {
-			weft_buf_puts(out, "%0D%0A");
+			add_text(out, "%0D%0A");
 		} else if (text.len) {
-			weft_buf_printf(out, "%%%02X", *text.data++);
+			add_text(out, *text.data == '"'	 ? "%22" :
+				      *text.data == '\r' ? "%0D" :
+							   "%0A");
+			text.data++;
 			text.len--;
 		}
 	}
-	weft_buf_putc(out, '"');
+	js_bulk_putc(out, '"');
 }
 
 void web_multipart_add(struct weft_buf *out, struct weft_str boundary, const struct web_part *part)
 {
-	weft_buf_puts(out, "--");
-	weft_buf_add_str(out, boundary);
-	weft_buf_puts(out, "\r\nContent-Disposition: form-data; name=");
+	add_text(out, "--");
+	js_bulk_add(out, boundary);
+	add_text(out, "\r\nContent-Disposition: form-data; name=");
 	add_quoted(out, part->name, true);
 	if (part->filename.data) {
-		weft_buf_puts(out, "; filename=");
+		add_text(out, "; filename=");
 		add_quoted(out, part->filename, false);
-		weft_buf_puts(out, "\r\nContent-Type: ");
-		weft_buf_add_str(out, part->type.len ? part->type :
-						       WEFT_STR("application/octet-stream"));
+		add_text(out, "\r\nContent-Type: ");
+		js_bulk_add(out,
+			    part->type.len ? part->type : WEFT_STR("application/octet-stream"));
 	}
-	weft_buf_puts(out, "\r\n\r\n");
+	add_text(out, "\r\n\r\n");
 	if (part->filename.data || part->verbatim)
-		weft_buf_add_str(out, part->body);
+		js_bulk_add(out, part->body);
 	else
 		web_replace_newlines(out, part->body, "\r\n");
-	weft_buf_puts(out, "\r\n");
+	add_text(out, "\r\n");
 }
 
 void web_multipart_finish(struct weft_buf *out, struct weft_str boundary)
 {
-	weft_buf_puts(out, "--");
-	weft_buf_add_str(out, boundary);
-	weft_buf_puts(out, "--\r\n");
+	add_text(out, "--");
+	js_bulk_add(out, boundary);
+	add_text(out, "--\r\n");
 }

@@ -1,4 +1,4 @@
-/* multipart/form-data, as bytes: nothing here calls the engine. */
+/* multipart/form-data, as bytes: nothing here calls the engine, but long input is preempted. */
 #ifndef WEFT_WEB_MULTIPART_H
 #define WEFT_WEB_MULTIPART_H
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "js/bulk.h"
 #include "js/shared.h"
 #include "web/messaging/channel.h"
 #include "web/messaging/store.h"
@@ -34,7 +35,7 @@ void web_clones_free(struct web_clone *list)
 		web_clone_move(clone, NULL);
 		list = clone_empty(clone, clone->next);
 		if (clone->data != clone->inline_data)
-			free(clone->data);
+			weft_free(clone->data);
 		weft_buf_free(&clone->address);
 		free(clone);
 	}
@@ -124,7 +125,10 @@ struct web_clone *web_clone_copy(const struct web_clone *clone)
 		web_clone_free(copy);
 		return NULL;
 	}
-	memcpy(copy->data, clone->data, clone->len);
+	/* Nobody is charged for it until it arrives, but a kill meanwhile must free it. */
+	weft_ledger_own(&weft_agent_self->ledger, &copy->resource, clone_release);
+	js_bulk_memcpy(copy->data, clone->data, clone->len);
+	weft_ledger_disown(&copy->resource);
 	copy->len = clone->len;
 	copy->charge = clone->charge;
 	copy->cluster = clone->cluster;

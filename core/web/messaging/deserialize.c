@@ -1,5 +1,6 @@
 /* StructuredDeserializeWithTransfer. Nothing in the bytes is trusted. */
 #include "js/atoms.h"
+#include "js/bulk.h"
 #include "js/shared.h"
 #include "web/messaging/port.h"
 #include "web/messaging/store.h"
@@ -132,7 +133,8 @@ static int number_object(struct web_reader *reader, JSValue object)
 {
 	if (JS_IsException(object))
 		return -1;
-	weft_buf_add(&reader->objects, &object, sizeof(object));
+	if (js_bulk_reserve(&reader->objects, sizeof(object)))
+		weft_buf_add(&reader->objects, &object, sizeof(object));
 	if (!reader->objects.failed)
 		return 0;
 	JS_FreeValue(reader->ctx, object);
@@ -514,8 +516,10 @@ static JSValue read_all(JSContext *ctx, struct web_clone *clone, struct weft_str
 		js_assign(ctx, &value, web_read_malformed(&reader));
 	if (ports)
 		*ports = JS_IsException(value) ? JS_UNDEFINED : js_take(&received);
-	for (size_t i = 0; i < object_count(&reader); i++)
+	for (size_t i = 0; i < object_count(&reader); i++) {
 		JS_FreeValue(ctx, *object_at(&reader, i));
+		js_bulk_slow_step(i);
+	}
 	weft_buf_free(&reader.objects);
 	return value;
 }

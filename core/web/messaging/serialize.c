@@ -42,6 +42,20 @@ static int refuse(struct web_writer *writer, const char *what)
 	return -1;
 }
 
+/* realloc(), with preemption points. Whichever block the clone does not have is held for a kill. */
+static char *move_data(struct web_writer *writer, size_t capacity)
+{
+	__attribute__((cleanup(js_native_drop))) struct js_native spare = { 0 };
+	struct web_clone *clone = writer->clone;
+	char *data = malloc(capacity);
+
+	if (!data || js_native_hold(writer->ctx, &spare, data, weft_free, 0))
+		return NULL;
+	js_bulk_memcpy(data, clone->data, clone->len);
+	spare.ptr = clone->data;
+	return clone->data = data;
+}
+
 static bool grow(struct web_writer *writer, size_t extra)
 {
 	struct web_clone *clone = writer->clone;
@@ -53,7 +67,9 @@ static bool grow(struct web_writer *writer, size_t extra)
 	writer->too_large |= extra > WEB_CLONE_MAX_SIZE - clone->len;
 	if (!writer->full && !writer->too_large &&
 	    !web_clone_charge(clone, capacity - clone->capacity))
-		data = realloc(was_inline ? NULL : clone->data, capacity);
+		data = clone->len > JS_BULK_PIECE ?
+			       move_data(writer, capacity) :
+			       realloc(was_inline ? NULL : clone->data, capacity);
 	if (!data) {
 		writer->full = true;
 		return false;
@@ -141,9 +157,11 @@ static int seen_grow(struct web_writer *writer)
 
 	if (!table)
 		return -1;
-	for (uint32_t i = 0; i <= writer->seen_mask; i++)
+	for (uint32_t i = 0; i <= writer->seen_mask; i++) {
 		if (writer->seen[i].object)
 			*seen_place(table, mask, writer->seen[i].object) = writer->seen[i];
+		js_bulk_slow_step(i);
+	}
 	if (writer->seen != writer->inline_seen)
 		js_free(writer->ctx, writer->seen);
 	writer->seen = table;
@@ -175,9 +193,11 @@ static void forget_all(struct web_writer *writer)
 {
 	if (!writer->seen)
 		return;
-	for (uint32_t i = 0; i <= writer->seen_mask; i++)
+	for (uint32_t i = 0; i <= writer->seen_mask; i++) {
 		if (writer->seen[i].object)
 			JS_FreeValue(writer->ctx, JS_MKPTR(JS_TAG_OBJECT, writer->seen[i].object));
+		js_bulk_slow_step(i);
+	}
 	if (writer->seen != writer->inline_seen)
 		js_free(writer->ctx, writer->seen);
 }
@@ -571,7 +591,7 @@ static int take_transfers(struct web_writer *writer)
 		JS_GetSlots(items[i], &slots);
 		attachment->length = slots.length;
 		attachment->max_length = slots.max_length;
-		attachment->ptr = web_store_of(&slots);
+		web_store_of(&slots, &attachment->ptr);
 		if (attachment->ptr)
 			web_store_detach(writer->ctx, items[i], attachment->ptr);
 		writer->full = !attachment->ptr || web_clone_charge(writer->clone, slots.length);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "js/bulk.h"
+
 /* @ledger: of the heap whose buffer is on it; NULL in a message */
 struct store {
 	struct weft_resource resource;
@@ -43,17 +45,15 @@ void web_store_free(void *data)
 	if (!data)
 		return;
 	store_disown(store_at(data));
-	free(store_at(data));
+	weft_free(store_at(data));
 }
 
-static struct store *store_copy(const void *data, size_t len, size_t size)
+static struct store *store_new(size_t size)
 {
 	struct store *store = malloc(sizeof(*store) + size);
 
-	if (!store)
-		return NULL;
-	*store = (struct store){ .size = size };
-	memcpy(store->data, data, len);
+	if (store)
+		*store = (struct store){ .size = size };
 	return store;
 }
 
@@ -67,23 +67,28 @@ static void *store_realloc(JSRuntime *rt, void *opaque, void *data, size_t size)
 			web_store_free(data);
 		return NULL;
 	}
-	store = store_copy(data, min(size, old->size), size);
+	store = store_new(size);
 	if (!store || store_own(store, old->ledger)) {
 		free(store);
 		return NULL;
 	}
+	js_bulk_memcpy(store->data, data, min(size, old->size));
 	web_store_free(data);
 	return store->data;
 }
 
-void *web_store_of(const JSSlots *buffer)
+void web_store_of(const JSSlots *buffer, void **data)
 {
 	struct store *store;
 
-	if (buffer->realloc_func == store_realloc)
-		return buffer->data;
-	store = store_copy(buffer->data, buffer->length, buffer->length);
-	return store ? store->data : NULL;
+	if (buffer->realloc_func == store_realloc) {
+		*data = buffer->data;
+		return;
+	}
+	store = store_new(buffer->length);
+	*data = store ? store->data : NULL;
+	if (store)
+		js_bulk_memcpy(store->data, buffer->data, buffer->length);
 }
 
 void web_store_detach(JSContext *ctx, JSValueConst buffer, void *data)

@@ -7,8 +7,11 @@
 
 #include "js/bind.h"
 
-/** web_store_of() - @buffer's bytes in a store: its own if it has one, else a copy; or NULL */
-void *web_store_of(const JSSlots *buffer);
+/**
+ * web_store_of() - @buffer's bytes in a store: its own if it has one, else a copy
+ * @data: is set to them, or to NULL, before any preemption point; a kill must free what it has
+ */
+void web_store_of(const JSSlots *buffer, void **data);
 
 /** web_store_detach() - detach @buffer, and leave @data, from web_store_of(), to the caller */
 void web_store_detach(JSContext *ctx, JSValueConst buffer, void *data);

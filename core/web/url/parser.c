@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "js/bulk.h"
+#include "web/url/ada_call.h"
 #include "web/url/internal.h"
 
 /* IDNA takes time in the square of a host's length. */
@@ -95,7 +97,7 @@ static int copy_out(ada_url url, struct weft_buf *out, struct web_url_parts *par
 {
 	ada_string href = ada_get_href(url);
 
-	weft_buf_add(out, href.data, href.length);
+	js_bulk_add(out, (struct weft_str){ href.data, href.length });
 	if (out->failed)
 		return -ENOMEM;
 	if (parts)
@@ -106,7 +108,8 @@ static int copy_out(ada_url url, struct weft_buf *out, struct web_url_parts *par
 /* The views are to be of the copy, so it is made first, and kept only if it is plain. */
 static bool copy_if_plain(struct weft_str input, struct weft_buf *out, struct web_url_parts *parts)
 {
-	char *copy = input.len && input.data[0] == 'h' ? weft_buf_reserve(out, input.len) : NULL;
+	bool may_be = input.len && input.len <= WEB_ADA_MAX_INLINE && input.data[0] == 'h';
+	char *copy = may_be ? weft_buf_reserve(out, input.len) : NULL;
 	struct web_url_parts unwanted;
 
 	if (!copy)
@@ -121,18 +124,15 @@ static bool copy_if_plain(struct weft_str input, struct weft_buf *out, struct we
 int web_url_parse(struct weft_str input, const struct weft_str *base, struct weft_buf *out,
 		  struct web_url_parts *parts)
 {
-	ada_url url;
-	int error;
+	WEB_AUTO_ADA struct web_ada_call call = { .input = input };
 
 	if (too_long(input) || (base && too_long(*base)))
 		return -E2BIG;
 	if (!base && copy_if_plain(input, out, parts))
 		return 0;
-	url = base ? ada_parse_with_base(input.data, input.len, base->data, base->len) :
-		     ada_parse(input.data, input.len);
-	error = ada_is_valid(url) ? copy_out(url, out, parts) : -EINVAL;
-	ada_free(url);
-	return error;
+	if (base)
+		call.base = base->data ? *base : WEFT_STR("");
+	return web_ada_call(&call) ?: copy_out(call.url, out, parts);
 }
 
 static bool set_search(ada_url url, const char *value, size_t len)
@@ -159,16 +159,14 @@ int web_url_change(struct weft_buf *href, struct web_url_parts *parts, enum web_
 	};
 	bool in_authority = part >= WEB_URL_USERNAME && part <= WEB_URL_HOSTNAME;
 	struct weft_buf changed = { .ledger = href->ledger };
-	ada_url url;
+	WEB_AUTO_ADA struct web_ada_call call = { weft_buf_str(href), .set = setters[part],
+						  .value = value };
 	int error;
 
 	if (part == WEB_URL_HREF ? too_long(value) :
 				   value.len > (in_authority ? MAX_AUTHORITY : WEB_URL_MAX_LENGTH))
 		return -E2BIG;
-	url = ada_parse(href->data, href->len);
-	error = setters[part](url, value.data, value.len) ? copy_out(url, &changed, parts) :
-							    -EINVAL;
-	ada_free(url);
+	error = web_ada_call(&call) ?: copy_out(call.url, &changed, parts);
 	if (error)
 		return error;
 	weft_buf_free(href);
@@ -178,8 +176,8 @@ int web_url_change(struct weft_buf *href, struct web_url_parts *parts, enum web_
 
 void web_url_origin(const struct web_url_parts *parts, struct weft_buf *out)
 {
+	WEB_AUTO_ADA struct web_ada_call call = { .input = parts->href };
 	ada_owned_string origin;
-	ada_url url;
 
 	if (weft_str_equal(parts->protocol, WEFT_STR("https:")) ||
 	    weft_str_equal(parts->protocol, WEFT_STR("http:"))) {
@@ -193,11 +191,13 @@ void web_url_origin(const struct web_url_parts *parts, struct weft_buf *out)
 		weft_buf_puts(out, "null");
 		return;
 	}
-	url = ada_parse(parts->href.data, parts->href.len);
-	origin = ada_get_origin(url);
+	if (web_ada_call(&call) == -ENOMEM) {
+		out->failed = true;
+		return;
+	}
+	origin = ada_get_origin(call.url);
 	weft_buf_add(out, origin.data, origin.length);
 	ada_free_owned_string(origin);
-	ada_free(url);
 }
 
 JSValue web_url_throw(JSContext *ctx, int error, struct weft_str input)

@@ -1,5 +1,6 @@
 /* URLSearchParams. */
 #include "js/atoms.h"
+#include "js/bulk.h"
 #include "web/pairs.h"
 #include "web/url/internal.h"
 
@@ -39,18 +40,22 @@ static struct weft_str value_of(const struct param *param)
 	return (struct weft_str){ param->text + param->name_len, param->value_len };
 }
 
+static bool same(struct weft_str a, struct weft_str b)
+{
+	return a.len == b.len && (!a.len || !js_bulk_memcmp(a.data, b.data, a.len));
+}
+
 /* A @value whose data is NULL matches any. */
 static bool matches(const struct param *param, struct weft_str name, struct weft_str value)
 {
-	return weft_str_equal(name_of(param), name) &&
-	       (!value.data || weft_str_equal(value_of(param), value));
+	return same(name_of(param), name) && (!value.data || same(value_of(param), value));
 }
 
 static size_t find(const struct search_params *params, size_t from, struct weft_str name,
 		   struct weft_str value)
 {
 	while (from < count(params) && !matches(items(params)[from], name, value))
-		from++;
+		js_bulk_slow_step(from++);
 	return from;
 }
 
@@ -59,7 +64,7 @@ static int append(JSContext *ctx, struct search_params *params, struct weft_str 
 {
 	struct param *param = NULL;
 
-	if (weft_buf_reserve(&params->list, sizeof(struct param *)))
+	if (js_bulk_reserve(&params->list, sizeof(struct param *)))
 		param = weft_ledger_alloc(params->list.ledger,
 					  sizeof(*param) + name.len + value.len);
 	if (!param) {
@@ -68,8 +73,8 @@ static int append(JSContext *ctx, struct search_params *params, struct weft_str 
 		return -1;
 	}
 	*param = (struct param){ name.len, value.len };
-	memcpy(param->text, name.data, name.len);
-	memcpy(param->text + name.len, value.data, value.len);
+	js_bulk_memcpy(param->text, name.data, name.len);
+	js_bulk_memcpy(param->text + name.len, value.data, value.len);
 	weft_buf_add(&params->list, &param, sizeof(struct param *));
 	return 0;
 }
@@ -84,14 +89,17 @@ static void remove_from(struct search_params *params, size_t from, struct weft_s
 			weft_ledger_free(params->list.ledger, items(params)[i]);
 		else
 			items(params)[kept++] = items(params)[i];
+		js_bulk_slow_step(i);
 	}
 	params->list.len = kept * sizeof(struct param *);
 }
 
 static void clear(struct search_params *params)
 {
-	for (size_t i = 0; i < count(params); i++)
+	for (size_t i = 0; i < count(params); i++) {
 		weft_ledger_free(params->list.ledger, items(params)[i]);
+		js_bulk_slow_step(i);
+	}
 	weft_buf_free(&params->list);
 }
 
@@ -169,10 +177,11 @@ bool web_search_params_serialize(JSValueConst value, struct weft_buf *out)
 
 	for (size_t i = 0; params && i < count(params); i++) {
 		if (i)
-			weft_buf_putc(out, '&');
+			js_bulk_putc(out, '&');
 		web_urlencoded_add(out, name_of(items(params)[i]));
-		weft_buf_putc(out, '=');
+		js_bulk_putc(out, '=');
 		web_urlencoded_add(out, value_of(items(params)[i]));
+		js_bulk_slow_step(i);
 	}
 	return params;
 }
@@ -254,7 +263,7 @@ static int append_property(JSContext *ctx, struct search_params *params, JSValue
 		return -1;
 
 	/* Two keys are one name only if their lone surrogates were replaced. */
-	if (memmem(pair.strings[0].data, pair.strings[0].len, "\xef\xbf\xbd", 3))
+	if (js_bulk_memmem(pair.strings[0].data, pair.strings[0].len, "\xef\xbf\xbd", 3))
 		return set(ctx, params, pair.strings[0], pair.strings[1]);
 	return append(ctx, params, pair.strings[0], pair.strings[1]);
 }
@@ -319,7 +328,8 @@ static JSValue get_all(JSContext *ctx, const struct search_params *params, struc
 	for (size_t i = 0; i < count(params) && !JS_IsException(values); i++) {
 		JSValue value;
 
-		if (!weft_str_equal(name_of(items(params)[i]), name))
+		js_bulk_slow_step(i);
+		if (!same(name_of(items(params)[i]), name))
 			continue;
 		value = js_from_utf8(ctx, value_of(items(params)[i]));
 		if (JS_IsException(value) ||
@@ -385,9 +395,11 @@ static bool sorts_before(const struct param *a, const struct param *b)
 {
 	size_t common = min(a->name_len, b->name_len);
 
-	for (size_t i = 0; i < common; i++)
+	for (size_t i = 0; i < common; i++) {
 		if (a->text[i] != b->text[i])
 			return utf16_rank(a->text[i]) < utf16_rank(b->text[i]);
+		js_bulk_step(i);
+	}
 	return a->name_len < b->name_len;
 }
 
@@ -401,10 +413,12 @@ static void merge_sort(struct param **list, size_t len, struct param **spare)
 	merge_sort(list, half, spare);
 	merge_sort(list + half, len - half, spare);
 	weft_preempt_point();
-	memcpy(spare, list, half * sizeof(struct param *));
-	for (size_t to = 0; left < half; to++)
+	js_bulk_memcpy(spare, list, half * sizeof(struct param *));
+	for (size_t to = 0; left < half; to++) {
 		list[to] = right < len && sorts_before(list[right], spare[left]) ? list[right++] :
 										   spare[left++];
+		js_bulk_slow_step(to);
+	}
 }
 
 static JSValue params_sort(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

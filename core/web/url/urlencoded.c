@@ -1,6 +1,7 @@
 /* Percent-encoding and application/x-www-form-urlencoded. */
 #include <ctype.h>
 
+#include "js/bulk.h"
 #include "web/encoding/encoding.h"
 #include "web/url/internal.h"
 
@@ -11,12 +12,13 @@ static int hex_value(char digit)
 
 static void decode(struct weft_str input, char plus, struct weft_buf *out)
 {
-	char *start = weft_buf_reserve(out, input.len), *to = start;
+	char *start = js_bulk_reserve(out, input.len), *to = start;
 	const char *from = input.data, *end = from + input.len;
 
 	if (!start)
 		return;
 	for (; from < end; from++) {
+		js_bulk_step(to - start);
 		if (*from == '%' && end - from > 2 && isxdigit((uint8_t)from[1]) &&
 		    isxdigit((uint8_t)from[2])) {
 			*to++ = (char)(hex_value(from[1]) << 4 | hex_value(from[2]));
@@ -50,7 +52,7 @@ static void decode_text(struct weft_str input, struct weft_buf *out)
 /* Return: what precedes @separator, or all of @text; @text is left with what follows. */
 static struct weft_str cut(struct weft_str *text, char separator)
 {
-	const char *found = memchr(text->data, separator, text->len);
+	const char *found = js_bulk_memchr(text->data, separator, text->len);
 	struct weft_str head = { text->data, found ? (size_t)(found - text->data) : text->len };
 
 	text->data += head.len + !!found;
@@ -101,10 +103,10 @@ void web_urlencoded_add(struct weft_buf *out, struct weft_str text)
 		uint8_t c = text.data[i];
 
 		if (isalnum(c) || c == '*' || c == '-' || c == '.' || c == '_')
-			weft_buf_putc(out, (char)c);
+			js_bulk_putc(out, (char)c);
 		else if (c == ' ')
-			weft_buf_putc(out, '+');
-		else
+			js_bulk_putc(out, '+');
+		else if (js_bulk_reserve(out, 3))
 			weft_buf_add(out, (char[]){ '%', digits[c >> 4], digits[c & 15] }, 3);
 		if (i % (64 * KIB) == 0)
 			weft_preempt_point();
