@@ -17,8 +17,16 @@ enum shard_nudge {
 	NUDGE_BUDGET = 1 << 1,
 };
 
+/**
+ * struct shard_counters
+ * @memory:    what its instances own
+ * @inherited: what background work still holds for instances that have ended
+ * @largest:   no instance of it owns more than this
+ * @drained:   the process is past its ceiling, and this shard has no idle instance left to evict
+ */
 struct shard_counters {
-	uint64_t memory, instances, frozen, accepted, forwarded, unrouted;
+	uint64_t memory, inherited, largest, instances, frozen, accepted, forwarded, unrouted;
+	bool drained;
 };
 
 /**
@@ -26,6 +34,8 @@ struct shard_counters {
  * @forwards: requests of its connections that other shards are working on
  * @work:     its requests, builds and bridges
  * @awake:    its instances that are not frozen, the one that was used longest ago first; @frozen too
+ * @check_at: the use of memory at which it next looks at the budget
+ * @peak:     its greatest use since it last gave freed memory back to the system
  * @nudge:    posted by any thread, for the reasons in @nudged: look for instances to end
  */
 struct shard {
@@ -44,6 +54,7 @@ struct shard {
 	struct weft_listener *listener;
 	struct weft_list awake, frozen;
 	struct weft_timer sweep;
+	uint64_t check_at, peak;
 
 	_Alignas(64) enum shard_order order;
 	struct weft_message ordered, answer, nudge;

@@ -85,6 +85,40 @@ static void check_deadlines(struct weft_timer *timer)
 	site_release(site);
 }
 
+static struct site *site_of(struct weft_payer *payer)
+{
+	return container_of(payer, struct site, payer);
+}
+
+static void hold_for_work(struct weft_payer *payer)
+{
+	site_hold(site_of(payer));
+}
+
+static void charge_for_work(struct weft_payer *payer, uint64_t cpu_ns)
+{
+	counter_add(&site_of(payer)->counters.cpu_ns, cpu_ns);
+}
+
+static void inherit_from_work(struct weft_payer *payer, size_t size)
+{
+	counter_add(&site_of(payer)->counters.memory, size);
+	counter_add(&site_of(payer)->shard->counters.inherited, size);
+}
+
+static void release_for_work(struct weft_payer *payer, size_t size)
+{
+	inherit_from_work(payer, -size);
+	site_release(site_of(payer));
+}
+
+static const struct weft_payer_ops payer_ops = {
+	.hold = hold_for_work,
+	.charge = charge_for_work,
+	.inherit = inherit_from_work,
+	.release = release_for_work,
+};
+
 static struct site *site_new(struct shard *shard, struct tenant *tenant)
 {
 	struct site *site = calloc(1, sizeof(*site));
@@ -93,6 +127,7 @@ static struct site *site_new(struct shard *shard, struct tenant *tenant)
 		return NULL;
 	site->tenant = tenant;
 	site->shard = shard;
+	site->payer.ops = &payer_ops;
 	weft_list_init(&site->queue);
 	weft_list_init(&site->awaited);
 	weft_timer_init(&site->deadline, check_deadlines);
@@ -259,7 +294,7 @@ void site_submit(struct shard *shard, struct tenant *tenant, struct client *clie
 
 static uint64_t load_of(const struct site *site)
 {
-	uint64_t load = site->counters.cpu_ns;
+	uint64_t load = site->script_ns;
 
 	for (size_t i = 0; i < ARRAY_SIZE(site->counters.responses); i++)
 		load += site->counters.responses[i] * REQUEST_LOAD_NS;

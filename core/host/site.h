@@ -14,7 +14,7 @@
 struct site_counters {
 	uint64_t responses[4]; /* 2xx to 5xx, which takes an upstream's 6xx to 9xx too */
 	uint64_t latencies[LATENCY_BUCKETS], latency_ns;
-	uint64_t cpu_ns, memory, cold_starts, cpu_kills, memory_kills, wall_kills;
+	uint64_t cpu_ns, memory, cold_starts, cpu_kills, memory_kills, wall_kills, budget_kills;
 	uint64_t evictions, shed, deploys, failed_deploys, dropped_lines;
 };
 
@@ -27,6 +27,8 @@ struct site_counters {
  * @awaited:  those that have started and have no response yet
  * @deadline: checks both lists. It is left armed, so most requests need not touch a timer.
  * @rollout:  at the tenant's home only
+ * @payer:    its instances'; it holds the site while their background work lasts
+ * @script_ns: the part of its CPU time that was spent on this thread
  * @reviewed: when its load was last looked at, and @reviewed_load what that was
  * @log_debt: the time by which what it has logged will have been paid for
  */
@@ -40,7 +42,8 @@ struct site {
 	struct weft_timer deadline;
 	struct site_counters counters;
 	struct rollout *rollout;
-	uint64_t reviewed, reviewed_load, log_debt;
+	struct weft_payer payer;
+	uint64_t script_ns, reviewed, reviewed_load, log_debt;
 };
 
 /** site_get() - @tenant's site on @shard, with a hold on it; NULL without memory */
