@@ -9,9 +9,16 @@
 
 #define ZLIB_MEMORY_LEVEL 8
 #define GZIP_WRAPPER 16
-/* For bodies made on the fly: about gzip's speed, with a window of 1 MiB. */
+/*
+ * For bodies made on the fly. With these, brotli is about as fast as gzip, and takes up to 3 MiB.
+ * An open-ended stream may be one of hundreds, so it gets the small ones, which take under 1 MiB.
+ */
 #define BROTLI_QUALITY 4
-#define BROTLI_WINDOW_BITS 20
+#define BROTLI_WINDOW_BITS 18
+#define SMALL_QUALITY 3
+#define SMALL_WINDOW_BITS 16
+/* A ledger is short of memory once it has used this part of its limit. */
+#define SHORT_SHARE 4
 
 /**
  * struct weft_codec
@@ -19,11 +26,17 @@
  *           process if it is refused memory. @ledger pays for it after each step.
  * @charged: what @ledger has paid
  * @error:   final once set
+ * @length:  of all the input, if that is known
+ * @taken:   how much of it has been used
+ * @encoder: NULL until there is input, and again while it is parked
  */
 struct weft_codec {
 	struct weft_ledger *ledger, state;
 	struct weft_resource resource;
 	size_t charged;
+	int64_t length;
+	uint64_t taken;
+	unsigned int quality, window_bits;
 	enum weft_coding coding;
 	bool encodes, ended;
 	int error;
@@ -116,15 +129,49 @@ static bool start_zlib(struct weft_codec *codec)
 
 static bool start_brotli(struct weft_codec *codec)
 {
-	if (!codec->encodes) {
+	if (!codec->encodes)
 		codec->decoder =
 			BrotliDecoderCreateInstance(state_alloc, state_free, &codec->state);
-		return codec->decoder;
-	}
-	codec->encoder = BrotliEncoderCreateInstance(state_alloc, state_free, &codec->state);
-	return codec->encoder &&
-	       BrotliEncoderSetParameter(codec->encoder, BROTLI_PARAM_QUALITY, BROTLI_QUALITY) &&
-	       BrotliEncoderSetParameter(codec->encoder, BROTLI_PARAM_LGWIN, BROTLI_WINDOW_BITS);
+	return codec->encodes || codec->decoder;
+}
+
+static bool short_of_memory(const struct weft_codec *codec)
+{
+	return codec->ledger && codec->ledger->used > codec->ledger->limit / SHORT_SHARE;
+}
+
+static void size_encoder(struct weft_codec *codec)
+{
+	bool small = codec->length == WEFT_LENGTH_UNKNOWN || short_of_memory(codec);
+
+	codec->quality = small ? SMALL_QUALITY : BROTLI_QUALITY;
+	codec->window_bits = small ? SMALL_WINDOW_BITS : BROTLI_WINDOW_BITS;
+	while (codec->window_bits > BROTLI_MIN_WINDOW_BITS &&
+	       (uint64_t)codec->length < UINT64_C(1) << (codec->window_bits - 1))
+		codec->window_bits--;
+}
+
+/* One that follows a parked encoder carries its stream on, and must have the same settings. */
+static bool start_encoder(struct weft_codec *codec)
+{
+	BrotliEncoderState *encoder =
+		BrotliEncoderCreateInstance(state_alloc, state_free, &codec->state);
+
+	if (!codec->window_bits)
+		size_encoder(codec);
+	codec->encoder = encoder;
+	return encoder &&
+	       BrotliEncoderSetParameter(encoder, BROTLI_PARAM_QUALITY, codec->quality) &&
+	       BrotliEncoderSetParameter(encoder, BROTLI_PARAM_LGWIN, codec->window_bits) &&
+	       BrotliEncoderSetParameter(encoder, BROTLI_PARAM_STREAM_OFFSET,
+					 min(codec->taken, UINT64_C(1) << codec->window_bits));
+}
+
+/* After a flush its state only helps to compress better, and a stream may now be idle for long. */
+static void park_encoder(struct weft_codec *codec)
+{
+	BrotliEncoderDestroyInstance(codec->encoder);
+	codec->encoder = NULL;
 }
 
 struct weft_codec *weft_codec_create(struct weft_ledger *ledger, enum weft_coding coding,
@@ -136,6 +183,7 @@ struct weft_codec *weft_codec_create(struct weft_ledger *ledger, enum weft_codin
 		return NULL;
 	codec->ledger = ledger;
 	codec->coding = coding;
+	codec->length = WEFT_LENGTH_UNKNOWN;
 	codec->encodes = direction == WEFT_ENCODE;
 	weft_ledger_init(&codec->state, NULL, SIZE_MAX);
 	weft_ledger_own(ledger, &codec->resource, release_state);
@@ -144,6 +192,11 @@ struct weft_codec *weft_codec_create(struct weft_ledger *ledger, enum weft_codin
 		return codec;
 	weft_codec_destroy(codec);
 	return NULL;
+}
+
+void weft_codec_expect(struct weft_codec *codec, int64_t length)
+{
+	codec->length = length;
 }
 
 void weft_codec_destroy(struct weft_codec *codec)
@@ -187,8 +240,12 @@ static int step_brotli_encoder(struct weft_codec *codec, struct window *w,
 		[WEFT_CODEC_FLUSH] = BROTLI_OPERATION_FLUSH,
 		[WEFT_CODEC_FINISH] = BROTLI_OPERATION_FINISH,
 	};
-	size_t none = 0;
+	size_t none = 0, offered = w->in_len;
 
+	if (!codec->encoder && !offered && flush != WEFT_CODEC_FINISH)
+		return WEFT_CODEC_HUNGRY;
+	if (!codec->encoder && !start_encoder(codec))
+		return fail(codec, -ENOMEM, NULL);
 	/* It refuses input while a flush is half done, so let it finish any output first. */
 	if (BrotliEncoderHasMoreOutput(codec->encoder)) {
 		BrotliEncoderCompressStream(codec->encoder, BROTLI_OPERATION_PROCESS, &none, &w->in,
@@ -200,7 +257,12 @@ static int step_brotli_encoder(struct weft_codec *codec, struct window *w,
 		return fail(codec, -EBADMSG, "brotli encoding failed");
 	if (BrotliEncoderIsFinished(codec->encoder))
 		return WEFT_CODEC_END;
-	return BrotliEncoderHasMoreOutput(codec->encoder) ? WEFT_CODEC_AGAIN : WEFT_CODEC_HUNGRY;
+	codec->taken += offered - w->in_len;
+	if (BrotliEncoderHasMoreOutput(codec->encoder) || w->in_len)
+		return WEFT_CODEC_AGAIN;
+	if (flush == WEFT_CODEC_FLUSH && short_of_memory(codec))
+		park_encoder(codec);
+	return WEFT_CODEC_HUNGRY;
 }
 
 static int step_brotli_decoder(struct weft_codec *codec, struct window *w)
@@ -232,6 +294,8 @@ int weft_codec_step(struct weft_codec *codec, struct weft_str *input, struct wef
 	w.out = (uint8_t *)weft_buf_reserve(output, WEFT_CODEC_STEP);
 	if (!w.out)
 		return fail(codec, -ENOMEM, NULL);
+	if (flush == WEFT_CODEC_FINISH && !codec->taken)
+		codec->length = (int64_t)input->len;
 	if (offered < input->len)
 		flush = WEFT_CODEC_CONTINUE;
 

@@ -85,11 +85,13 @@ static int step(struct filter *filter, const char **cause)
 	}
 	if (!filter->codec && !starts_stream(filter, input))
 		return WEFT_CODEC_END;
-	if (!filter->codec)
+	if (!filter->codec) {
 		filter->codec = weft_codec_create(filter->ledger, coding_of(filter, input),
 						  filter->direction);
-	if (!filter->codec)
-		return -ENOMEM;
+		if (!filter->codec)
+			return -ENOMEM;
+		weft_codec_expect(filter->codec, weft_pipe_length(filter->source));
+	}
 
 	filter->output.len = 0;
 	result = weft_codec_step(filter->codec, &input, &filter->output,

@@ -147,6 +147,73 @@ static void codec_stops_at_its_ledgers_limit_and_goes_with_it(void **state)
 	assert_int_equal(ledger.used, 0);
 }
 
+static size_t encoder_size_after(struct weft_ledger *ledger, int64_t length)
+{
+	static const char zeroes[4000];
+	struct weft_codec *codec = weft_codec_create(ledger, WEFT_BROTLI, WEFT_ENCODE);
+	WEFT_AUTO_BUF struct weft_buf output = {};
+	size_t before = ledger->used, size;
+
+	weft_codec_expect(codec, length);
+	for (int i = 0; i < 2; i++)
+		feed(codec, &(struct weft_str){ zeroes, sizeof(zeroes) }, &output,
+		     WEFT_CODEC_FLUSH);
+	size = ledger->used - before;
+	weft_codec_destroy(codec);
+	return size;
+}
+
+static void brotli_state_fits_the_stream_and_the_memory_that_is_left(void **state)
+{
+	struct weft_ledger ledger;
+
+	weft_ledger_init(&ledger, NULL, 16 << 20);
+	assert_in_range(encoder_size_after(&ledger, WEFT_LENGTH_UNKNOWN), 1, 600 << 10);
+	assert_true(encoder_size_after(&ledger, 8000) < encoder_size_after(&ledger, 8 << 20));
+	assert_int_equal(weft_ledger_charge(&ledger, 8 << 20), 0);
+	assert_int_equal(encoder_size_after(&ledger, WEFT_LENGTH_UNKNOWN), 0);
+	weft_ledger_release(&ledger);
+}
+
+static void brotli_stream_decodes_however_often_its_encoder_was_parked(void **state)
+{
+	static const char words[] = "<div class=\"content\">the information and development</div>";
+	uint64_t seed = 11;
+
+	for (int run = 0; run < 40; run++) {
+		WEFT_AUTO_BUF struct weft_buf plain = {}, packed = {}, unpacked = {};
+		struct weft_codec *decoder = weft_codec_create(NULL, WEFT_BROTLI, WEFT_DECODE);
+		struct weft_codec *encoder;
+		struct weft_ledger ledger;
+
+		weft_ledger_init(&ledger, NULL, SIZE_MAX);
+		encoder = weft_codec_create(&ledger, WEFT_BROTLI, WEFT_ENCODE);
+		weft_codec_expect(encoder, run % 2 ? WEFT_LENGTH_UNKNOWN : 100 * run * run);
+		weft_ledger_charge(&ledger, 64 << 20);
+		for (int round = 12; round >= 0; round--) {
+			enum weft_codec_flush flush = round ? WEFT_CODEC_FLUSH : WEFT_CODEC_FINISH;
+			int expected = round ? WEFT_CODEC_HUNGRY : WEFT_CODEC_END;
+			size_t start = plain.len, len = test_random(&seed);
+			struct weft_str input;
+
+			len %= test_random(&seed) % 2 ? 4 : 50000;
+			for (size_t i = 0; i < len; i++)
+				weft_buf_putc(&plain, test_random(&seed) % (run % 3 ? 50 : 1) ?
+							      words[i % (sizeof(words) - 1)] :
+							      (char)test_random(&seed));
+			ledger.limit = test_random(&seed) % 4 ? 128 << 20 : SIZE_MAX;
+			input = (struct weft_str){ weft_buf_str(&plain).data + start, len };
+			packed.len = 0;
+			assert_int_equal(feed(encoder, &input, &packed, flush), expected);
+			input = weft_buf_str(&packed);
+			assert_int_equal(feed(decoder, &input, &unpacked, flush), expected);
+			assert_true(weft_str_equal(weft_buf_str(&unpacked), weft_buf_str(&plain)));
+		}
+		weft_codec_destroy(decoder);
+		weft_ledger_release(&ledger);
+	}
+}
+
 static void filters_pass_each_write_on_at_once(void **state)
 {
 	FOR_EACH_CODING(coding)
@@ -232,6 +299,8 @@ int main(void)
 		cmocka_unit_test(any_split_round_trips_and_each_flush_is_decodable),
 		cmocka_unit_test(input_past_the_end_is_left_and_a_missing_end_is_an_error),
 		cmocka_unit_test(codec_stops_at_its_ledgers_limit_and_goes_with_it),
+		cmocka_unit_test(brotli_state_fits_the_stream_and_the_memory_that_is_left),
+		cmocka_unit_test(brotli_stream_decodes_however_often_its_encoder_was_parked),
 		cmocka_unit_test(filters_pass_each_write_on_at_once),
 		cmocka_unit_test(filter_reads_bodies_as_browsers_do),
 		cmocka_unit_test(filter_passes_failure_down_and_cancellation_up),

@@ -46,6 +46,13 @@ struct weft_codec *weft_codec_create(struct weft_ledger *ledger, enum weft_codin
 void weft_codec_destroy(struct weft_codec *codec);
 
 /**
+ * weft_codec_expect() - before the first step, say how long the input is, to size the codec's state
+ *
+ * A first step that finishes the stream says so by itself.
+ */
+void weft_codec_expect(struct weft_codec *codec, int64_t length);
+
+/**
  * weft_codec_step() - do a bounded amount of work
  * @input:  advanced past what was used
  * @output: appended to
