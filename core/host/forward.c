@@ -117,6 +117,7 @@ static bool copy_response(struct forward *forward, const struct weft_http_respon
 		headers[i].value = copy_str(&room, from->headers[i].value);
 	}
 	forward->response.status = response->status;
+	forward->response.encoded = response->encoded;
 	forward->response.reason = copy_str(&room, response->reason);
 	*to = (struct weft_http_content){ headers, from->header_count, copy_str(&room, bytes),
 					  NULL };

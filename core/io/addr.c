@@ -1,3 +1,4 @@
+/* Network addresses to and from text. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdio.h>
@@ -54,4 +55,41 @@ char *weft_addr_format(const union weft_addr *addr, char text[WEFT_ADDR_TEXT_SIZ
 			 inet_ntop(AF_INET, &addr->v4.sin_addr, host, sizeof(host)),
 			 ntohs(addr->v4.sin_port));
 	return text;
+}
+
+static struct in6_addr map_v4(struct in_addr v4)
+{
+	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(0xffff), v4.s_addr } };
+}
+
+bool weft_addr_ip(const union weft_addr *addr, struct in6_addr *ip)
+{
+	if (addr->any.sa_family == AF_INET)
+		*ip = map_v4(addr->v4.sin_addr);
+	else if (addr->any.sa_family == AF_INET6)
+		*ip = addr->v6.sin6_addr;
+	else
+		return false;
+	return true;
+}
+
+int weft_ip_parse(struct weft_str text, struct in6_addr *ip)
+{
+	char copy[INET6_ADDRSTRLEN] = "";
+	struct in_addr v4;
+
+	if (text.len >= sizeof(copy))
+		return -EINVAL;
+	memcpy(copy, text.data, text.len);
+	if (inet_pton(AF_INET, copy, &v4) != 1)
+		return inet_pton(AF_INET6, copy, ip) == 1 ? 0 : -EINVAL;
+	*ip = map_v4(v4);
+	return 0;
+}
+
+size_t weft_ip_format(const struct in6_addr *ip, char text[INET6_ADDRSTRLEN])
+{
+	if (IN6_IS_ADDR_V4MAPPED(ip))
+		return strlen(inet_ntop(AF_INET, &ip->s6_addr32[3], text, INET6_ADDRSTRLEN));
+	return strlen(inet_ntop(AF_INET6, ip, text, INET6_ADDRSTRLEN));
 }

@@ -1,3 +1,4 @@
+/* Stream sockets on a completion queue. */
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -296,6 +297,18 @@ void weft_socket_shutdown(struct weft_socket *socket)
 {
 	socket->shutting = true;
 	weft_handle_change(&socket->handle);
+}
+
+void weft_socket_flush(struct weft_socket *socket)
+{
+	size_t unsent = weft_socket_unsent(socket);
+	ssize_t sent;
+
+	if (!unsent || socket->offered || socket->output.failed)
+		return;
+	sent = send(socket->handle.fd, socket->output.data + socket->sent, unsent,
+		    MSG_DONTWAIT | MSG_NOSIGNAL);
+	socket->sent += max(sent, 0);
 }
 
 void weft_socket_close(struct weft_socket *socket)

@@ -11,7 +11,7 @@
 #include <weft/transport.h>
 
 #include "lib/compiler.h"
-#include "net/parser.h"
+#include "net/response_parser.h"
 
 #define POOL_BUCKETS 256
 
@@ -86,7 +86,7 @@ struct weft_http_connection {
 	struct weft_list in_client, in_idle, in_bucket;
 	union weft_addr addr;
 	struct origin origin;
-	struct weft_parser parser;
+	struct weft_response_parser parser;
 	struct weft_head head;
 	char host[];
 };

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "net/client.h"
+#include "net/fields.h"
 
 /* Room for all that weft adds to a head, the host's name aside. */
 #define HEAD_EXTRA 128
@@ -23,20 +24,6 @@ static char *put_number(char *at, uint64_t number)
 		*--first = (char)('0' + number % 10);
 	} while (number /= 10);
 	return mempcpy(at, first, digits + sizeof(digits) - first);
-}
-
-static bool is_token(struct weft_str text)
-{
-	/* One bit for each ASCII character: letters, digits and !#$%&'*+-.^_`|~ */
-	static const uint64_t allowed[4] = { 0x03ff6cfa00000000, 0x57ffffffc7fffffe };
-
-	for (size_t i = 0; i < text.len; i++) {
-		unsigned char c = text.data[i];
-
-		if (!(allowed[c / 64] >> c % 64 & 1))
-			return false;
-	}
-	return text.len;
 }
 
 static bool is_one_word(struct weft_str text)
@@ -86,7 +73,7 @@ static const char *check_request(const struct weft_http_request *request, struct
 
 	if (!is_one_word(host) || host.len > WEFT_DNS_MAX_NAME)
 		return "invalid host name";
-	if (!is_token(request->method) || is_method(request, "CONNECT"))
+	if (!weft_is_token(request->method) || is_method(request, "CONNECT"))
 		return "invalid request method";
 	if (!is_one_word(request->target))
 		return "invalid request target";
@@ -94,7 +81,7 @@ static const char *check_request(const struct weft_http_request *request, struct
 	for (size_t i = 0; i < content->header_count; i++) {
 		const struct weft_http_header *header = &content->headers[i];
 
-		if (!is_token(header->name))
+		if (!weft_is_token(header->name))
 			return "invalid request header name";
 		if (!is_one_line(header->value))
 			return "invalid request header value";
@@ -114,26 +101,22 @@ static char *put_host(char *at, const struct origin *origin)
 	return at;
 }
 
-static bool is_named(const struct weft_http_header *header, const char *name)
-{
-	return weft_str_iequal(header->name, weft_str_of(name));
-}
-
 static char *put_headers(char *at, struct weft_http_call *call,
 			 const struct weft_http_content *content)
 {
 	const struct weft_http_header *host = weft_http_find(content, WEFT_STR("host"));
+	struct weft_connection_options options;
 
+	weft_connection_options_read(&options, content->headers, content->header_count);
+	call->closes = options.close;
 	at = PUT(at, "Host: ");
 	at = PUT(host ? put(at, host->value) : put_host(at, &call->origin), "\r\n");
 	for (size_t i = 0; i < content->header_count; i++) {
 		const struct weft_http_header *header = &content->headers[i];
 
-		if (is_named(header, "connection"))
-			call->closes |= weft_str_iequal(header->value, WEFT_STR("close"));
-		else if (!is_named(header, "host") && !is_named(header, "content-length") &&
-			 !is_named(header, "transfer-encoding") &&
-			 !is_named(header, "keep-alive") && !is_named(header, "upgrade"))
+		if (!weft_is_named(header, "host") && !weft_is_named(header, "content-length") &&
+		    !weft_is_hop_by_hop(header->name) &&
+		    !weft_connection_names(&options, header->name))
 			at = PUT(put(PUT(put(at, header->name), ": "), header->value), "\r\n");
 	}
 	return call->closes ? PUT(at, "Connection: close\r\n") : at;

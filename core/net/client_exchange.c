@@ -36,8 +36,7 @@ static void fail_parse(struct weft_http_connection *connection, int error)
 		weft_exchange_fail(connection, error, strerror(-error));
 		return;
 	}
-	snprintf(cause, sizeof(cause), "malformed response: %s",
-		 weft_parser_error(&connection->parser));
+	snprintf(cause, sizeof(cause), "malformed response: %s", connection->parser.error);
 	weft_exchange_fail(connection, -EBADMSG, cause);
 }
 
@@ -258,7 +257,7 @@ static void deliver(struct weft_http_connection *connection, struct weft_str byt
 static void respond(struct weft_http_connection *connection, struct weft_str input)
 {
 	struct first_bytes first = { .bytes = WEFT_STR("") };
-	int result = weft_parser_body(&connection->parser, &input, to_first_bytes, &first);
+	int result = weft_response_body(&connection->parser, &input, to_first_bytes, &first);
 
 	if (!result)
 		deliver(connection, first.bytes, result, input.len);
@@ -273,23 +272,19 @@ static void respond(struct weft_http_connection *connection, struct weft_str inp
 static void read_head(struct weft_http_connection *connection, struct weft_str input)
 {
 	struct weft_head *head = &connection->head;
-	struct first_bytes none = {};
 	int result;
 
 	connection->answered = true;
-	while (!(result = weft_parser_head(&connection->parser, head, &input))) {
+	while (!(result = weft_response_head(&connection->parser, head, &input))) {
 		if (head->status >= 200) {
 			respond(connection, input);
 			return;
 		}
-		if (head->status == 101 || head->status < 100 || head->length) {
+		if (head->status == 101) {
 			weft_exchange_fail(connection, -EBADMSG,
 					   "malformed response: unexpected interim status");
 			return;
 		}
-		result = weft_parser_body(&connection->parser, &input, to_first_bytes, &none);
-		if (result)
-			break;
 	}
 	if (result != -EAGAIN)
 		fail_parse(connection, result);
@@ -304,8 +299,8 @@ static void received(void *user, const char *data, size_t len)
 	if (connection->call) {
 		read_head(connection, input);
 	} else if (connection->download) {
-		result = weft_parser_body(&connection->parser, &input, to_download,
-					  connection->download);
+		result = weft_response_body(&connection->parser, &input, to_download,
+					    connection->download);
 		after_body_bytes(connection, result, input.len);
 	} else {
 		weft_connection_close(connection);
@@ -327,7 +322,7 @@ static void ended(void *user, int error)
 		weft_exchange_fail(connection, -ECONNRESET, "connection closed before a response");
 	} else if (error) {
 		weft_exchange_fail(connection, error, cause);
-	} else if (connection->download && weft_parser_ends_at_eof(&connection->parser)) {
+	} else if (connection->download && weft_response_ends_at_eof(&connection->parser)) {
 		finish_download(connection);
 		weft_connection_close(connection);
 	} else {

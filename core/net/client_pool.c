@@ -1,3 +1,4 @@
+/* The client object, and its connections while they rest between exchanges. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -20,7 +21,6 @@ struct weft_http_connection *weft_connection_create(struct weft_http_call *call)
 	connection->origin = call->origin;
 	connection->origin.host.data = connection->host;
 	memcpy(connection->host, call->origin.host.data, call->origin.host.len);
-	weft_parser_init(&connection->parser, HTTP_RESPONSE);
 	weft_list_init(&connection->in_idle);
 	weft_list_init(&connection->in_bucket);
 	weft_list_add(&connection->in_client, &client->connections);
@@ -55,7 +55,7 @@ void weft_connection_close(struct weft_http_connection *connection)
 	weft_dial_stop(connection);
 	leave_pool(connection);
 	weft_list_del(&connection->in_client);
-	weft_transport_close(&connection->transport);
+	weft_transport_finish(&connection->transport);
 	if (client->delivering == connection)
 		client->delivering = NULL;
 	else

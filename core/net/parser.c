@@ -1,11 +1,18 @@
 /*
- * llhttp checks the syntax and finds where heads and bodies end. A finished head is then cut into
- * its fields here, in one piece, which is also where the forms that llhttp lets through are refused.
+ * Reading requests. llhttp checks the headers' syntax and finds where heads and bodies end. A
+ * finished head is then cut into its fields here, in one piece, which is also where the forms that
+ * llhttp lets through are refused.
+ *
+ * llhttp knows only a list of methods, and only ASCII targets. So the request line is checked here,
+ * and llhttp is given a plain one of the same version in its place.
  */
 #include <errno.h>
 
 #include "lib/compiler.h"
+#include "net/fields.h"
 #include "net/parser.h"
+
+#define VERSION_LEN (sizeof(" HTTP/1.1\r\n") - 1)
 
 /* What llhttp's data points at while a body is being read. */
 struct body_reader {
@@ -20,19 +27,11 @@ static struct weft_parser *parser_of(llhttp_t *llhttp)
 	return container_of(llhttp, struct weft_parser, llhttp);
 }
 
-static int64_t body_length(const struct weft_parser *parser)
+static int64_t body_length(const llhttp_t *llhttp)
 {
-	const llhttp_t *llhttp = &parser->llhttp;
-	int status = llhttp->status_code;
-	bool response = llhttp->type == HTTP_RESPONSE;
-
-	if (response && (parser->bodiless || status < 200 || status == 204 || status == 304))
-		return 0;
 	if (llhttp->flags & F_TRANSFER_ENCODING)
 		return WEFT_LENGTH_UNKNOWN;
-	if (llhttp->flags & F_CONTENT_LENGTH)
-		return (int64_t)llhttp->content_length;
-	return response ? WEFT_LENGTH_UNKNOWN : 0;
+	return llhttp->flags & F_CONTENT_LENGTH ? (int64_t)llhttp->content_length : 0;
 }
 
 static int on_headers_complete(llhttp_t *llhttp)
@@ -43,7 +42,7 @@ static int on_headers_complete(llhttp_t *llhttp)
 		return -1;
 	/* No other protocol is spoken, so an Upgrade header is like any other. */
 	llhttp->upgrade = 0;
-	head->length = body_length(parser_of(llhttp));
+	head->length = body_length(llhttp);
 	if (!head->length)
 		llhttp->flags |= F_SKIPBODY;
 	head->keep_alive = llhttp_should_keep_alive(llhttp);
@@ -68,7 +67,7 @@ static int on_message_complete(llhttp_t *llhttp)
 	return HPE_PAUSED;
 }
 
-void weft_parser_init(struct weft_parser *parser, llhttp_type_t type)
+void weft_parser_init(struct weft_parser *parser)
 {
 	static const llhttp_settings_t settings = {
 		.on_headers_complete = on_headers_complete,
@@ -77,25 +76,13 @@ void weft_parser_init(struct weft_parser *parser, llhttp_type_t type)
 	};
 
 	*parser = (struct weft_parser){};
-	llhttp_init(&parser->llhttp, type, &settings);
-}
-
-void weft_head_free(struct weft_head *head)
-{
-	weft_buf_free(&head->text);
-	weft_buf_free(&head->fields);
+	llhttp_init(&parser->llhttp, HTTP_REQUEST, &settings);
 }
 
 static int refuse(struct weft_parser *parser, int error, const char *reason)
 {
 	parser->llhttp.reason = reason;
 	return error;
-}
-
-static void advance(struct weft_str *input, size_t len)
-{
-	input->data += len;
-	input->len -= len;
 }
 
 /* Runs llhttp on @len bytes of @input: 0 if a callback paused it, -EAGAIN or -EPROTO. */
@@ -106,10 +93,10 @@ static int execute(struct weft_parser *parser, struct weft_str *input, size_t le
 	llhttp->data = data;
 	switch (llhttp_execute(llhttp, input->data, len)) {
 	case HPE_OK:
-		advance(input, len);
+		weft_advance(input, len);
 		return -EAGAIN;
 	case HPE_PAUSED:
-		advance(input, llhttp->error_pos - input->data);
+		weft_advance(input, llhttp->error_pos - input->data);
 		llhttp_resume(llhttp);
 		return 0;
 	default:
@@ -117,117 +104,150 @@ static int execute(struct weft_parser *parser, struct weft_str *input, size_t le
 	}
 }
 
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
-static struct weft_str trimmed(const char *start, const char *end)
-{
-	while (start < end && is_blank(*start))
-		start++;
-	while (start < end && is_blank(end[-1]))
-		end--;
-	return (struct weft_str){ start, end - start };
-}
-
 /* Takes a line off @text. Its data is NULL if it does not end in CRLF. */
-static struct weft_str take_line(struct weft_str *text)
+static inline struct weft_str take_line(struct weft_str *text)
 {
 	const char *start = text->data, *end = memchr(start, '\n', text->len);
 
 	if (!end || end == start || end[-1] != '\r')
 		return (struct weft_str){};
-	advance(text, end + 1 - start);
+	weft_advance(text, end + 1 - start);
 	return (struct weft_str){ start, end - 1 - start };
 }
 
-static bool split_request_line(struct weft_head *head, struct weft_str line)
+/* Only spaces may stand around it. */
+static bool find_target(struct weft_str *target, const char *start, const char *end)
 {
-	static const char version[] = " HTTP/1.";
-	const char *space = memchr(line.data, ' ', line.len), *end;
+	const char *at;
 
-	/* The place of the NUL stands for the minor version. */
-	if (!space || (size_t)(line.data + line.len - space) <= sizeof(version))
-		return false;
-	end = line.data + line.len - sizeof(version);
-	head->method = (struct weft_str){ line.data, space - line.data };
-	head->target = trimmed(space, end);
-	return !memcmp(end, version, sizeof(version) - 1);
+	while (start < end && *start == ' ')
+		start++;
+	for (at = start; at < end && *at != ' ' && !weft_is_control(*at);)
+		at++;
+	*target = (struct weft_str){ start, at - start };
+	while (at < end && *at == ' ')
+		at++;
+	return target->len && at == end;
 }
 
-static bool split_status_line(struct weft_head *head, struct weft_str line)
+static int split_request_line(struct weft_parser *parser, struct weft_head *head,
+			      struct weft_str line)
 {
-	size_t start = sizeof("HTTP/1.1 200") - 1;
+	const char *space = memchr(line.data, ' ', line.len), *version;
 
-	if (line.len < start || (line.len > start && line.data[start] != ' '))
-		return false;
-	head->reason = trimmed(line.data + start, line.data + line.len);
-	return head->status >= 100 && !memchr(line.data, '\r', line.len);
+	if (!space || (size_t)(line.data + line.len - space) <= VERSION_LEN)
+		return refuse(parser, -EPROTO, "Invalid request line");
+	version = line.data + line.len - VERSION_LEN;
+	head->minor = !memcmp(version, " HTTP/1.1\r\n", VERSION_LEN);
+	if (!head->minor && memcmp(version, " HTTP/1.0\r\n", VERSION_LEN) != 0)
+		return refuse(parser, -EPROTO, "Invalid request line");
+	head->method = (struct weft_str){ line.data, space - line.data };
+	if (!weft_is_token(head->method))
+		return refuse(parser, -EPROTO, "Invalid method");
+	if (!find_target(&head->target, space, version))
+		return refuse(parser, -EPROTO, "Invalid request target");
+	return 0;
 }
 
 static int split_fields(struct weft_parser *parser, struct weft_head *head, struct weft_str text)
 {
 	struct weft_str line;
 
-	head->fields.len = 0;
+	head->header_count = 0;
 	while ((line = take_line(&text)).len) {
 		const char *colon = memchr(line.data, ':', line.len);
-		struct weft_http_header header;
 
-		if (is_blank(line.data[0]))
+		if (weft_is_blank(line.data[0]))
 			return refuse(parser, -EPROTO, "Folded header line");
-		if (!colon || colon == line.data || is_blank(colon[-1]))
+		if (!colon || colon == line.data || weft_is_blank(colon[-1]))
 			return refuse(parser, -EPROTO, "Invalid header name");
-		header.name = (struct weft_str){ line.data, colon - line.data };
-		header.value = trimmed(colon + 1, line.data + line.len);
-		weft_buf_add(&head->fields, &header, sizeof(header));
+		weft_head_add(head, (struct weft_str){ line.data, colon - line.data },
+			      weft_trimmed(colon + 1, line.data + line.len));
 	}
 	if (!line.data || text.len)
 		return refuse(parser, -EPROTO, "Line does not end in CRLF");
-	head->headers = (struct weft_http_header *)head->fields.data;
-	head->header_count = head->fields.len / sizeof(*head->headers);
 	return head->fields.failed ? -ENOMEM : 0;
 }
 
-static int split_head(struct weft_parser *parser, struct weft_head *head)
+static size_t room_in(const struct weft_head *head, const struct weft_str *input)
 {
-	struct weft_str text = weft_buf_str(&head->text), line = take_line(&text);
-	const llhttp_t *llhttp = &parser->llhttp;
-	bool request = llhttp->type == HTTP_REQUEST;
+	return min(input->len, WEFT_HTTP_MAX_HEAD - head->text.len);
+}
 
-	head->status = llhttp->status_code;
-	head->minor = llhttp->http_minor;
-	if (!line.data || llhttp->http_major != 1 ||
-	    !(request ? split_request_line(head, line) : split_status_line(head, line)))
-		return refuse(parser, -EPROTO, "Invalid start line");
+/* A client that speaks TLS, say, may never send an LF. */
+static int check_unfinished_line(struct weft_parser *parser, struct weft_str piece)
+{
+	for (size_t i = 0; i < piece.len; i++) {
+		if (weft_is_control(piece.data[i]) && piece.data[i] != '\r')
+			return refuse(parser, -EPROTO, "Invalid request line");
+	}
+	return -EAGAIN;
+}
+
+static int read_request_line(struct weft_parser *parser, struct weft_head *head,
+			     struct weft_str *input)
+{
+	struct weft_str piece = { input->data, room_in(head, input) }, plain;
+	const char *newline = memchr(piece.data, '\n', piece.len);
+	int error;
+
+	if (newline)
+		piece.len = newline + 1 - piece.data;
+	weft_buf_add_str(&head->text, piece);
+	weft_advance(input, piece.len);
+	if (head->text.failed)
+		return -ENOMEM;
+	if (!newline)
+		return check_unfinished_line(parser, piece);
+	error = split_request_line(parser, head, weft_buf_str(&head->text));
+	if (error)
+		return error;
+	parser->line_len = head->text.len;
+	plain = head->minor ? WEFT_STR("GET / HTTP/1.1\r\n") : WEFT_STR("GET / HTTP/1.0\r\n");
+	return execute(parser, &plain, plain.len, head) == -EAGAIN ? 0 : -EPROTO;
+}
+
+/* The request line's parts point into the text, and follow it if it moves. */
+static int read_fields(struct weft_parser *parser, struct weft_head *head, struct weft_str *input)
+{
+	size_t target_offset = head->target.data - head->method.data;
+	const char *start = input->data;
+	int result = execute(parser, input, room_in(head, input), head);
+	struct weft_str text;
+
+	weft_buf_add(&head->text, start, input->data - start);
+	if (head->text.failed)
+		return -ENOMEM;
+	text = weft_buf_str(&head->text);
+	head->method.data = text.data;
+	head->target.data = text.data + target_offset;
+	if (result)
+		return result;
+	weft_advance(&text, parser->line_len);
 	return split_fields(parser, head, text);
 }
 
 int weft_parser_head(struct weft_parser *parser, struct weft_head *head, struct weft_str *input)
 {
-	const char *start;
 	int result;
 
 	if (!parser->in_head) {
 		while (input->len && (*input->data == '\r' || *input->data == '\n'))
-			advance(input, 1);
+			weft_advance(input, 1);
 		head->text.len = 0;
+		parser->line_len = 0;
 		parser->complete = false;
 		parser->framing_bytes = 0;
 	}
 	if (!input->len)
 		return -EAGAIN;
 
-	start = input->data;
-	result = execute(parser, input, min(input->len, WEFT_HTTP_MAX_HEAD - head->text.len), head);
+	result = parser->line_len ? 0 : read_request_line(parser, head, input);
+	result = result ?: read_fields(parser, head, input);
 	parser->in_head = result == -EAGAIN;
-	weft_buf_add(&head->text, start, input->data - start);
-	if (head->text.failed)
-		return -ENOMEM;
 	if (parser->in_head && head->text.len == WEFT_HTTP_MAX_HEAD)
 		return refuse(parser, -E2BIG, "Head is larger than 64 KiB");
-	return result ?: split_head(parser, head);
+	return result;
 }
 
 int weft_parser_body(struct weft_parser *parser, struct weft_str *input, weft_body_sink *sink,
@@ -247,13 +267,6 @@ int weft_parser_body(struct weft_parser *parser, struct weft_str *input, weft_bo
 	if (parser->framing_bytes > WEFT_HTTP_MAX_HEAD)
 		return refuse(parser, -EPROTO, "Chunk extensions or trailers are over 64 KiB");
 	return result;
-}
-
-bool weft_parser_ends_at_eof(const struct weft_parser *parser)
-{
-	const llhttp_t *llhttp = &parser->llhttp;
-
-	return !parser->in_head && (parser->complete || llhttp_message_needs_eof(llhttp));
 }
 
 const char *weft_parser_error(const struct weft_parser *parser)

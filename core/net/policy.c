@@ -1,3 +1,4 @@
+/* Ranges of addresses, and which addresses are public. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -90,9 +91,13 @@ static bool is_public(const struct in6_addr *ip)
 	return in_any(top, &global_unicast, 1) && !in_any(top, special_v6, ARRAY_SIZE(special_v6));
 }
 
-static struct in6_addr map_v4(struct in_addr v4)
+bool weft_cidrs_contain(const struct weft_cidr *cidrs, size_t count, const struct in6_addr *ip)
 {
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(0xffff), v4.s_addr } };
+	for (size_t i = 0; i < count; i++) {
+		if (in_cidr(ip, &cidrs[i]))
+			return true;
+	}
+	return false;
 }
 
 bool weft_policy_allows(const struct weft_policy *policy, const union weft_addr *addr)
@@ -101,38 +106,18 @@ bool weft_policy_allows(const struct weft_policy *policy, const union weft_addr 
 
 	if (!policy)
 		return true;
-	if (addr->any.sa_family == AF_INET)
-		ip = map_v4(addr->v4.sin_addr);
-	else if (addr->any.sa_family == AF_INET6)
-		ip = addr->v6.sin6_addr;
-	else
-		return false;
-
-	for (size_t i = 0; i < policy->allowed_count; i++) {
-		if (in_cidr(&ip, &policy->allowed[i]))
-			return true;
-	}
-	return is_public(&ip);
+	return weft_addr_ip(addr, &ip) &&
+	       (weft_cidrs_contain(policy->allowed, policy->allowed_count, &ip) || is_public(&ip));
 }
 
 int weft_cidr_parse(const char *text, struct weft_cidr *cidr)
 {
 	const char *slash = strchrnul(text, '/');
-	char address[INET6_ADDRSTRLEN] = "";
-	unsigned long offset = 0, bits;
-	struct in_addr v4;
+	unsigned long offset = strchr(text, ':') ? 0 : MAPPED_BITS, bits;
 	char *end;
 
-	if ((size_t)(slash - text) >= sizeof(address))
+	if (weft_ip_parse((struct weft_str){ text, slash - text }, &cidr->base))
 		return -EINVAL;
-	memcpy(address, text, slash - text);
-	if (inet_pton(AF_INET, address, &v4) == 1) {
-		cidr->base = map_v4(v4);
-		offset = MAPPED_BITS;
-	} else if (inet_pton(AF_INET6, address, &cidr->base) != 1) {
-		return -EINVAL;
-	}
-
 	cidr->bits = 128;
 	if (!*slash)
 		return 0;

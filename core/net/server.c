@@ -93,9 +93,9 @@ struct exchange *weft_server_new_exchange(struct connection *connection)
 		if (!exchange)
 			return NULL;
 		exchange->server = server;
-		exchange->public.secure = server->options.tls;
 	}
 	exchange->connection = connection;
+	exchange->public.secure = server->options.tls;
 	exchange->state = (struct exchange_state){};
 	exchange->body.len = 0;
 	return exchange;

@@ -48,6 +48,12 @@ enum wait {
 	WAIT_LINGER,
 };
 
+/* An IP address as text; @len is 0 if it is not known. */
+struct ip_text {
+	uint8_t len;
+	char text[INET6_ADDRSTRLEN];
+};
+
 /**
  * struct connection
  * @backlog:     input that has not been parsed, from @parsed on
@@ -56,6 +62,8 @@ enum wait {
  * @error:       it is to be cut, as soon as that cannot pull it from under a caller
  * @served:      it has had a request
  * @eof:         the client has finished sending
+ * @trusted:     @peer is a trusted proxy
+ * @resets:      closing its socket sends a reset, even if that is done by the end of the process
  */
 struct connection {
 	struct weft_http_server *server;
@@ -64,7 +72,8 @@ struct connection {
 	enum phase phase;
 	enum wait wait;
 	int error;
-	bool served, eof;
+	bool served, eof, trusted, resets;
+	struct ip_text peer;
 	uint64_t deadline;
 	size_t unsent_mark;
 	struct weft_timer timer;
@@ -86,6 +95,7 @@ enum reply {
  * @upload:        the writing end of the request's pipe, while it is open
  * @download:      the reading end of the response's pipe, while it is open
  * @remaining:     of the length that the response declared, or WEFT_LENGTH_UNKNOWN
+ * @client:        the value of the client header
  * @held:          the user has it; @told: and has had done()
  * @owes_continue: the client waits for 100 Continue
  * @probed:        weft_server_probe() has run; @prefix_sent: and sent the start of what comes next
@@ -98,6 +108,7 @@ struct exchange {
 	struct weft_buf body;
 	struct weft_pipe *upload, *download;
 	int64_t remaining;
+	struct ip_text client;
 	struct exchange_state {
 		enum reply reply;
 		bool held, told, keep_alive, chunked, owes_continue, probed, prefix_sent;
@@ -115,6 +126,12 @@ struct exchange *weft_server_new_exchange(struct connection *connection);
 void weft_server_recycle(struct exchange *exchange);
 void weft_server_connection_closed(struct weft_http_server *server);
 
+/* server_client.c */
+void weft_server_note_peer(struct connection *connection, int fd);
+
+/** weft_server_name_client() - give a parsed head its client header, and settle its scheme */
+void weft_server_name_client(struct exchange *exchange);
+
 /* server_connection.c */
 
 /** weft_server_step() - do all that the connection @user can do now. Context: the poll. */
@@ -122,6 +139,9 @@ void weft_server_step(void *user);
 void weft_server_step_later(struct connection *connection);
 void weft_server_cut_later(struct connection *connection, int error);
 void weft_server_cut(struct connection *connection, int error);
+
+/** weft_server_begin_stream() - the exchange's response has been given a pipe as its body */
+void weft_server_begin_stream(struct connection *connection);
 
 /** weft_server_user_acted() - the user has answered or released; this calls nobody back */
 void weft_server_user_acted(struct connection *connection);

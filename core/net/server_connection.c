@@ -89,16 +89,36 @@ static bool ends_with_connection(const struct exchange *exchange)
 	       exchange->remaining < 0;
 }
 
+static void reset_on_close(struct connection *connection, bool resets)
+{
+	struct linger linger = { .l_onoff = resets };
+
+	if (connection->resets == resets)
+		return;
+	connection->resets = resets;
+	setsockopt(weft_socket_fd(connection->transport.socket), SOL_SOCKET, SO_LINGER, &linger,
+		   sizeof(linger));
+}
+
+/* The reset is arranged in advance, as the process may end without coming back to this socket. */
+void weft_server_begin_stream(struct connection *connection)
+{
+	weft_pipe_on_readable(connection->exchange->download, weft_server_step, connection);
+	if (ends_with_connection(connection->exchange))
+		reset_on_close(connection, true);
+}
+
 void weft_server_cut(struct connection *connection, int error)
 {
 	struct weft_http_server *server = connection->server;
-	struct linger reset = { .l_onoff = 1 };
 
-	if (ends_with_connection(connection->exchange) || unsent(connection))
-		setsockopt(weft_socket_fd(connection->transport.socket), SOL_SOCKET, SO_LINGER,
-			   &reset, sizeof(reset));
+	reset_on_close(connection,
+		       ends_with_connection(connection->exchange) || unsent(connection));
 	end_exchange(connection, error);
-	weft_transport_close(&connection->transport);
+	if (connection->resets)
+		weft_transport_close(&connection->transport);
+	else
+		weft_transport_finish(&connection->transport);
 	weft_timer_stop(server->io, &connection->timer);
 	weft_defer_cancel(&connection->step);
 	weft_list_del(&connection->link);
@@ -377,6 +397,10 @@ static void settle(struct connection *connection)
 	bool watching = watches_output(connection);
 	enum wait wait = watching && unsent(connection) ? WAIT_STALL : wait_for_input(connection);
 
+	/* The kernel has all of the body, so from here on a close is its true end. */
+	if (unlikely(connection->resets) && connection->phase == PHASE_LINGER &&
+	    !unsent(connection))
+		reset_on_close(connection, false);
 	if (!connection->transport.tls)
 		weft_socket_quiet(connection->transport.socket, !watching);
 	if (wait != connection->wait)
@@ -531,7 +555,9 @@ int weft_http_server_adopt(struct weft_http_server *server, int fd)
 		return error;
 	}
 	connection->server = server;
-	weft_parser_init(&connection->parser, HTTP_REQUEST);
+	if (server->options.client_header.len)
+		weft_server_note_peer(connection, fd);
+	weft_parser_init(&connection->parser);
 	weft_timer_init(&connection->timer, on_timer);
 	weft_defer_init(&connection->step, on_deferred);
 	weft_list_add_tail(&connection->link, &server->connections);

@@ -1,4 +1,5 @@
 /* What a request must be beyond well-formed: one host, one framing, and a target that we serve. */
+#include "net/fields.h"
 #include "net/server.h"
 
 enum {
@@ -42,16 +43,6 @@ static bool is_authority(struct weft_str text)
 	       (end - port < 5 || (end - port == 5 && memcmp(port, "65535", 5) <= 0));
 }
 
-static bool skip_prefix(struct weft_str *text, struct weft_str prefix)
-{
-	if (text->len < prefix.len ||
-	    !weft_str_iequal((struct weft_str){ text->data, prefix.len }, prefix))
-		return false;
-	text->data += prefix.len;
-	text->len -= prefix.len;
-	return true;
-}
-
 /* Splits "http://host/path?query" in place. */
 static bool split_absolute_target(struct weft_exchange *public)
 {
@@ -59,7 +50,8 @@ static bool split_absolute_target(struct weft_exchange *public)
 	char *host;
 	size_t len = 0;
 
-	if (!skip_prefix(&rest, WEFT_STR("http://")) && !skip_prefix(&rest, WEFT_STR("https://")))
+	if (!weft_skip_prefix(&rest, WEFT_STR("http://")) &&
+	    !weft_skip_prefix(&rest, WEFT_STR("https://")))
 		return false;
 	host = (char *)rest.data;
 	while (len < rest.len && host[len] != '/' && host[len] != '?')
@@ -101,6 +93,46 @@ static int check_target(struct weft_exchange *public, struct weft_http_header *h
 	return 0;
 }
 
+/* Rewrites a Connection header's value in place, without the names of other headers. */
+static void keep_standard_options(struct weft_str *value)
+{
+	struct weft_str list = *value, item;
+	char *start = (char *)value->data, *end = start;
+
+	while (weft_next_item(&list, &item)) {
+		if (!weft_is_hop_by_hop(item) && !weft_str_iequal(item, WEFT_STR("close")))
+			continue;
+		if (end > start)
+			*end++ = ',';
+		memmove(end, item.data, item.len);
+		end += item.len;
+	}
+	value->len = end - start;
+}
+
+/*
+ * The headers that Connection names end here, and so do the names. If that waited until the request
+ * is passed on, a client could have a header removed that the user had added in between.
+ */
+static void drop_named_headers(struct weft_head *head)
+{
+	struct weft_connection_options options;
+	size_t kept = 0;
+
+	weft_connection_options_read(&options, head->headers, head->header_count);
+	if (likely(!options.count))
+		return;
+	for (size_t i = 0; i < head->header_count; i++) {
+		if (!weft_connection_names(&options, head->headers[i].name))
+			head->headers[kept++] = head->headers[i];
+	}
+	head->header_count = kept;
+	for (size_t i = 0; i < kept; i++) {
+		if (weft_is_named(&head->headers[i], "connection"))
+			keep_standard_options(&head->headers[i].value);
+	}
+}
+
 int weft_server_check_request(struct exchange *exchange, const char **cause)
 {
 	struct weft_exchange *public = &exchange->public;
@@ -108,19 +140,25 @@ int weft_server_check_request(struct exchange *exchange, const char **cause)
 	struct weft_http_header *host = NULL;
 	bool chunked = false;
 
+	drop_named_headers(head);
+	if (exchange->server->options.client_header.len)
+		weft_server_name_client(exchange);
+	if (head->fields.failed)
+		return refuse(cause, 503, "Out of memory");
+
 	for (size_t i = 0; i < head->header_count; i++) {
 		struct weft_http_header *header = &head->headers[i];
 
-		if (weft_str_iequal(header->name, WEFT_STR("host"))) {
+		if (weft_is_named(header, "host")) {
 			if (host)
 				return refuse(cause, 400, "More than one Host header");
 			host = header;
-		} else if (weft_str_iequal(header->name, WEFT_STR("transfer-encoding"))) {
+		} else if (weft_is_named(header, "transfer-encoding")) {
 			if (chunked || !head->minor || head->length != WEFT_LENGTH_UNKNOWN ||
 			    !weft_str_iequal(header->value, WEFT_STR("chunked")))
 				return refuse(cause, 400, "Invalid Transfer-Encoding");
 			chunked = true;
-		} else if (weft_str_iequal(header->name, WEFT_STR("expect")) && head->minor) {
+		} else if (weft_is_named(header, "expect") && head->minor) {
 			if (!weft_str_iequal(header->value, WEFT_STR("100-continue")))
 				return refuse(cause, 417, "Only 100-continue can be expected");
 			exchange->state.owes_continue = true;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "net/fields.h"
 #include "net/server.h"
 
 #define VERSION "HTTP/1.1 "
@@ -51,38 +52,23 @@ static char *put_date(char *p, struct weft_http_server *server)
 	return mempcpy(p, server->date_line, DATE_LINE_LEN);
 }
 
-/* Returns WEFT_LENGTH_UNKNOWN for anything but a plain number. */
-static int64_t parse_length(struct weft_str text)
-{
-	int64_t length = 0;
-
-	if (!text.len || text.len > 18)
-		return WEFT_LENGTH_UNKNOWN;
-	for (size_t i = 0; i < text.len; i++) {
-		if (text.data[i] < '0' || text.data[i] > '9')
-			return WEFT_LENGTH_UNKNOWN;
-		length = length * 10 + (text.data[i] - '0');
-	}
-	return length;
-}
-
-/* Writes Date and the user's headers. Those about framing are only noted. */
+/* Writes Date and the user's headers. Those about framing or the connection are only noted. */
 static char *put_headers(char *p, struct exchange *exchange,
 			 const struct weft_http_content *content, int64_t *claimed_length)
 {
+	struct weft_connection_options options;
 	bool dated = false;
 
+	weft_connection_options_read(&options, content->headers, content->header_count);
+	if (options.close)
+		exchange->state.keep_alive = false;
 	for (size_t i = 0; i < content->header_count; i++) {
 		struct weft_str name = content->headers[i].name, value = content->headers[i].value;
 
-		if (weft_str_iequal(name, WEFT_STR("content-length"))) {
-			*claimed_length = parse_length(value);
-		} else if (weft_str_iequal(name, WEFT_STR("connection"))) {
-			if (weft_str_iequal(value, WEFT_STR("close")))
-				exchange->state.keep_alive = false;
-		} else if (!weft_str_iequal(name, WEFT_STR("transfer-encoding")) &&
-			   !weft_str_iequal(name, WEFT_STR("keep-alive"))) {
-			dated |= weft_str_iequal(name, WEFT_STR("date"));
+		if (weft_name_is(name, WEFT_STR("content-length"))) {
+			*claimed_length = weft_parse_length(value);
+		} else if (!weft_is_hop_by_hop(name) && !weft_connection_names(&options, name)) {
+			dated |= weft_name_is(name, WEFT_STR("date"));
 			p = PUT(put(p, name), ": ");
 			p = PUT(put(p, value), "\r\n");
 		}
@@ -123,6 +109,22 @@ static size_t headers_size(const struct weft_http_content *content)
 	return size;
 }
 
+/*
+ * The Content-Length of a response whose body has @length and whose headers say @claimed. For HEAD
+ * and 304 it is that of the body of a GET, about which an empty body says nothing.
+ */
+static int64_t stated_length(int status, bool to_head, int64_t length, int64_t claimed)
+{
+	if (status == 204)
+		return WEFT_LENGTH_UNKNOWN;
+	if (status == 205)
+		return 0;
+	/* Servers that write 0 here mean the 304's own body, and a cache would believe it. */
+	if (status == 304)
+		return claimed ?: WEFT_LENGTH_UNKNOWN;
+	return to_head && length <= 0 ? claimed : length;
+}
+
 /* Queues the head, and the body if it is bytes. Returns whether a body belongs to it, or -ENOMEM. */
 static int write_response(struct exchange *exchange, const struct weft_http_response *response)
 {
@@ -149,12 +151,9 @@ static int write_response(struct exchange *exchange, const struct weft_http_resp
 	p = PUT(put(p, reason), "\r\n");
 	p = put_headers(p, exchange, content, &claimed_length);
 
-	if (status == 204)
-		length = WEFT_LENGTH_UNKNOWN;
-	else if (status == 205)
-		length = 0;
-	else if (status == 304 || (to_head && length <= 0 && claimed_length >= 0))
-		length = claimed_length;
+	if (response->encoded)
+		claimed_length = WEFT_LENGTH_UNKNOWN;
+	length = stated_length(status, to_head, length, claimed_length);
 	p = put_framing(p, exchange, length, has_body);
 	output->len = put(p, bytes) - output->data;
 	exchange->remaining = length;
@@ -192,7 +191,7 @@ static int respond(struct exchange *exchange, const struct weft_http_response *r
 	if (result && response->content.pipe) {
 		exchange->state.reply = REPLY_STREAMING;
 		exchange->download = response->content.pipe;
-		weft_pipe_on_readable(exchange->download, weft_server_step, connection);
+		weft_server_begin_stream(connection);
 	}
 	weft_server_user_acted(connection);
 	return 0;

@@ -291,6 +291,15 @@ void weft_tls_shutdown(struct weft_tls *tls)
 	weft_defer(tls->io, &tls->flush);
 }
 
+void weft_tls_notify_close(struct weft_tls *tls)
+{
+	if (!tls->ready || tls->error || weft_tls_unsent(tls))
+		return;
+	if (!tls->shut_down)
+		SSL_shutdown(tls->ssl);
+	weft_socket_flush(tls->socket);
+}
+
 void weft_tls_close(struct weft_tls *tls)
 {
 	weft_defer_cancel(&tls->flush);

@@ -1,4 +1,4 @@
-/* Each message must read the same however it is cut into pieces. */
+/* Each request must read the same however it is cut into pieces. */
 #include <errno.h>
 
 #include "lib/compiler.h"
@@ -15,10 +15,7 @@ static int add_body(void *user, const char *data, size_t len)
 
 static void describe_head(struct weft_buf *out, const struct weft_head *head)
 {
-	if (head->status)
-		weft_buf_printf(out, "%d <%.*s>", head->status, STR(head->reason));
-	else
-		weft_buf_printf(out, "%.*s %.*s", STR(head->method), STR(head->target));
+	weft_buf_printf(out, "%.*s %.*s", STR(head->method), STR(head->target));
 	weft_buf_printf(out, " 1.%d %s %ld", head->minor, head->keep_alive ? "keep" : "close",
 			(long)head->length);
 	for (size_t i = 0; i < head->header_count; i++)
@@ -28,14 +25,14 @@ static void describe_head(struct weft_buf *out, const struct weft_head *head)
 }
 
 /* Returns 0 if all of @text was read. */
-static int describe(struct weft_buf *out, llhttp_type_t type, struct weft_str text, size_t piece)
+static int describe(struct weft_buf *out, struct weft_str text, size_t piece)
 {
 	struct weft_head head = {};
 	struct weft_parser parser;
 	bool in_body = false;
 	int result = -EAGAIN;
 
-	weft_parser_init(&parser, type);
+	weft_parser_init(&parser);
 	for (size_t at = 0; at < text.len && result == -EAGAIN; at += piece) {
 		struct weft_str input = { text.data + at, min(piece, text.len - at) };
 
@@ -48,27 +45,25 @@ static int describe(struct weft_buf *out, llhttp_type_t type, struct weft_str te
 			in_body = !in_body;
 		}
 	}
-	if (in_body && weft_parser_ends_at_eof(&parser))
-		weft_buf_puts(out, "...");
 	weft_head_free(&head);
 	return result == -EAGAIN ? 0 : result;
 }
 
-static void assert_reads(llhttp_type_t type, const char *text, const char *expected)
+static void assert_reads(const char *text, const char *expected)
 {
 	for (size_t piece = 1; piece <= strlen(text); piece++) {
 		WEFT_AUTO_BUF struct weft_buf out = {};
 
-		assert_int_equal(describe(&out, type, weft_str_of(text), piece), 0);
+		assert_int_equal(describe(&out, weft_str_of(text), piece), 0);
 		assert_string_equal(weft_buf_cstr(&out), expected);
 	}
 }
 
-static void assert_refused(llhttp_type_t type, struct weft_str text, int error)
+static void assert_refused(struct weft_str text, int error)
 {
 	for (size_t piece = 1; piece < 2 * text.len; piece *= 2) {
 		WEFT_AUTO_BUF struct weft_buf out = {};
-		int result = describe(&out, type, text, piece);
+		int result = describe(&out, text, piece);
 
 		if (result != error)
 			fail_msg("%d for %.*s", result, (int)min(text.len, (size_t)200), text.data);
@@ -77,8 +72,7 @@ static void assert_refused(llhttp_type_t type, struct weft_str text, int error)
 
 static void requests_follow_one_another(void **state)
 {
-	assert_reads(HTTP_REQUEST,
-		     "\r\nGET /a?b HTTP/1.1\r\nHost: \t x \t\r\nEmpty:\r\nHigh: \xe9:\r\n\r\n"
+	assert_reads("\r\nGET /a?b HTTP/1.1\r\nHost: \t x \t\r\nEmpty:\r\nHigh: \xe9:\r\n\r\n"
 		     "POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\nabc\r\n"
 		     "PUT / HTTP/1.1\r\nTransfer-Encoding: Chunked\r\n\r\n"
 		     "2;x=y\r\nde\r\n01\r\nf\r\n0\r\nTrailer: t\r\n\r\n"
@@ -91,19 +85,14 @@ static void requests_follow_one_another(void **state)
 		     "PROPFIND / 1.0 close 0 []");
 }
 
-static void responses_follow_one_another(void **state)
+static void any_token_is_a_method_and_a_target_may_hold_any_letter(void **state)
 {
-	assert_reads(HTTP_RESPONSE,
-		     "HTTP/1.1 100 Continue\r\n\r\n"
-		     "HTTP/1.1 304 Not Modified\r\nContent-Length: 9\r\n\r\n"
-		     "HTTP/1.1 204\r\n\r\n"
-		     "HTTP/1.0 200 \r\nConnection: keep-alive\r\nContent-Length: 2\r\n\r\nab"
-		     "HTTP/1.1 200 Very well\r\n\r\nto the end",
-		     "100 <Continue> 1.1 keep 0 []"
-		     "304 <Not Modified> 1.1 keep 0 Content-Length=<9> []"
-		     "204 <> 1.1 keep 0 []"
-		     "200 <> 1.0 keep 2 Connection=<keep-alive> Content-Length=<2> [ab]"
-		     "200 <Very well> 1.1 close -1 [to the end...");
+	assert_reads("QUERY /?city=Z\xc3\xbcrich HTTP/1.1\r\nContent-Length: 1\r\n\r\nq"
+		     "get /\xff HTTP/1.1\r\n\r\n"
+		     "!#$%&'*+-.^_`|~09  /  HTTP/1.0\r\n\r\n",
+		     "QUERY /?city=Z\xc3\xbcrich 1.1 keep 1 Content-Length=<1> [q]"
+		     "get /\xff 1.1 keep 0 []"
+		     "!#$%&'*+-.^_`|~09 / 1.0 close 0 []");
 }
 
 static void ambiguous_requests_are_refused(void **state)
@@ -117,6 +106,18 @@ static void ambiguous_requests_are_refused(void **state)
 		"OPTIONS / RTSP/1.0\r\n\r\n",
 		"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
 		"GET /a b HTTP/1.1\r\n\r\n",
+		"GET / HTTP/1.2\r\n\r\n",
+		"GET / http/1.1\r\n\r\n",
+		"GET / HTTP/1.1 \r\n\r\n",
+		"GET / HTTP/1.1\r\r\n\r\n",
+		"GET   HTTP/1.1\r\n\r\n",
+		" / HTTP/1.1\r\n\r\n",
+		"G(T / HTTP/1.1\r\n\r\n",
+		"G\xc3\x89T / HTTP/1.1\r\n\r\n",
+		"GET\t/ HTTP/1.1\r\n\r\n",
+		"GET /\rA HTTP/1.1\r\n\r\n",
+		"GET /\x7f HTTP/1.1\r\n\r\n",
+		"\x16\x03\x01",
 		"GET / HTTP/1.1\nA: b\r\n\r\n",
 		POST "A: b\nC: d\r\n\r\n",
 		POST "A:\nC: d\r\n\r\n",
@@ -141,6 +142,8 @@ static void ambiguous_requests_are_refused(void **state)
 		POST "Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
 		POST "Transfer-Encoding: chunked, gzip\r\n\r\n0\r\n\r\n",
 		POST "Transfer-Encoding: xchunked\r\n\r\n0\r\n\r\n",
+		POST "Transfer-Encoding: chunked\x0b\r\n\r\n0\r\n\r\n",
+		CHUNKED "1  \r\nx\r\n0\r\n\r\n",
 		CHUNKED "1\nx\r\n0\r\n\r\n",
 		CHUNKED "1\rxx\r\n0\r\n\r\n",
 		CHUNKED "1\r\nx\n0\r\n\r\n",
@@ -152,8 +155,8 @@ static void ambiguous_requests_are_refused(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		assert_refused(HTTP_REQUEST, weft_str_of(texts[i]), -EPROTO);
-	assert_refused(HTTP_REQUEST, WEFT_STR(POST "A: b\0c\r\n\r\n"), -EPROTO);
+		assert_refused(weft_str_of(texts[i]), -EPROTO);
+	assert_refused(WEFT_STR(POST "A: b\0c\r\n\r\n"), -EPROTO);
 }
 
 static struct weft_str padded(struct weft_buf *text, const char *start, size_t len)
@@ -170,17 +173,18 @@ static void heads_and_trailers_are_bounded(void **state)
 {
 	WEFT_AUTO_BUF struct weft_buf text = {};
 
-	assert_refused(HTTP_REQUEST, padded(&text, POST "A: ", WEFT_HTTP_MAX_HEAD), 0);
-	assert_refused(HTTP_REQUEST, padded(&text, POST "A: ", WEFT_HTTP_MAX_HEAD + 1), -E2BIG);
-	assert_refused(HTTP_REQUEST, padded(&text, CHUNKED "0\r\nA: ", 100 * KIB), -EPROTO);
-	assert_refused(HTTP_REQUEST, padded(&text, CHUNKED "1;", 100 * KIB), -EPROTO);
+	assert_refused(padded(&text, POST "A: ", WEFT_HTTP_MAX_HEAD), 0);
+	assert_refused(padded(&text, POST "A: ", WEFT_HTTP_MAX_HEAD + 1), -E2BIG);
+	assert_refused(padded(&text, "GET /", 100 * KIB), -E2BIG);
+	assert_refused(padded(&text, CHUNKED "0\r\nA: ", 100 * KIB), -EPROTO);
+	assert_refused(padded(&text, CHUNKED "1;", 100 * KIB), -EPROTO);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(requests_follow_one_another),
-		cmocka_unit_test(responses_follow_one_another),
+		cmocka_unit_test(any_token_is_a_method_and_a_target_may_hold_any_letter),
 		cmocka_unit_test(ambiguous_requests_are_refused),
 		cmocka_unit_test(heads_and_trailers_are_bounded),
 	};

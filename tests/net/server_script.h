@@ -9,13 +9,14 @@
 #define WEFT_TEST_SERVER_SCRIPT_H
 
 #include <errno.h>
+#include <llhttp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <weft/http_server.h>
 
 #include "lib/compiler.h"
-#include "net/parser.h"
+#include "net/response_parser.h"
 
 #define MAX_ANSWERS 256
 
@@ -268,22 +269,33 @@ static int count_body(void *user, const char *data, size_t len)
 	return 0;
 }
 
+/* The client's parser forgives much, so llhttp judges each answer's syntax. */
+static bool is_tidy(const char *start, const char *end)
+{
+	static const llhttp_settings_t settings;
+	llhttp_t strict;
+
+	llhttp_init(&strict, HTTP_RESPONSE, &settings);
+	return llhttp_execute(&strict, start, end - start) == HPE_OK;
+}
+
 /* Returns how many of the user's answers arrived whole. */
 static int check_answers(struct script *script)
 {
 	struct weft_str input = weft_buf_str(&script->received);
 	struct weft_head head = {};
-	struct weft_parser parser;
+	struct weft_response_parser parser = {};
 	int result, whole = 0;
 
-	weft_parser_init(&parser, HTTP_RESPONSE);
 	for (;;) {
 		struct scripted_answer *answer = &script->answers[whole % MAX_ANSWERS];
+		const char *start = input.data;
 		ssize_t length = 0;
 
 		parser.bodiless = whole < script->count && answer->to_head;
-		result = weft_parser_head(&parser, &head, &input) ?:
-				 weft_parser_body(&parser, &input, count_body, &length);
+		result = weft_response_head(&parser, &head, &input) ?:
+				 weft_response_body(&parser, &input, count_body, &length);
+		require(is_tidy(start, input.data));
 		if (result || (head.status >= 400 && head.status < 600))
 			break;
 		if (head.status == 100)

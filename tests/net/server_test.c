@@ -81,6 +81,11 @@ static void head_and_bodiless_statuses_send_no_body(void **state)
 	expect(OK(3));
 	answer_with(ask(HEAD), (struct weft_http_response){ 200, .content = claims });
 	expect(OK(7));
+	answer(ask(HEAD), "");
+	expect(OK_WITH(""));
+	answer_with(ask(HEAD),
+		    (struct weft_http_response){ 200, .content = claims, .encoded = true });
+	expect(OK_WITH(""));
 	exchange = ask(HEAD);
 	pipe = answer_by_pipe(exchange, WEFT_LENGTH_UNKNOWN);
 	assert_true(weft_pipe_cancelled(pipe));
@@ -157,7 +162,12 @@ static void bad_requests_are_refused_with_their_cause(void **state)
 		int status;
 		const char *cause;
 	} cases[] = {
-		{ "this is not http\r\n\r\n", 400, "Invalid method encountered" },
+		{ "this is not http\r\n\r\n", 400, "Invalid request line" },
+		{ WITH_TARGET("G@T /"), 400, "Invalid method" },
+		{ WITH_TARGET("GET a"), 400, "Invalid request target" },
+		{ WITH_TARGET("GET http://\xc3\xa9/"), 400, "Invalid request target" },
+		{ POST("Transfer-Encoding: chunked\t") "0\r\n\r\n", 400,
+		  "Request has invalid `Transfer-Encoding`" },
 		{ "GET / HTTP/1.1\r\n\r\n", 400, "Missing Host header" },
 		{ POST("Host: a"), 400, "More than one Host header" },
 		{ WITH_HOST(""), 400, "Invalid Host header" },
@@ -215,7 +225,7 @@ static void pipelined_requests_are_handed_over_one_at_a_time(void **state)
 	answer(next_request(), "2");
 	answer(next_request(), "3");
 	expect(OK(1) "1" OK(1) "2" OK(1) "3");
-	expect_refusal(400, "Invalid method encountered");
+	expect_refusal(400, "Invalid request line");
 }
 
 #define EXPECTING POST("Content-Length: 4\r\nExpect: 100-Continue")

@@ -70,6 +70,58 @@ static void large_answer_arrives_whole_before_an_orderly_close(void **state)
 	poll_until(weft_http_server_connections(server) == 1);
 }
 
+static void expect_close_notify(const char *received)
+{
+	poll_until(peer.ended != NOT_DONE);
+	assert_int_equal(peer.ended, 0);
+	assert_int_equal(peer.got.len, strlen(received));
+	close_peer();
+}
+
+static void idle_timeout_sends_close_notify(void **state)
+{
+	start_with((struct weft_http_server_options){ .tls = context, .idle_timeout = WEFT_MSEC });
+	connect_peer(GET);
+	answer(next_request(), "1");
+	expect_close_notify(OK(1) "1");
+}
+
+static void drain_sends_close_notify(void **state)
+{
+	start_with((struct weft_http_server_options){ .tls = context });
+	connect_peer(GET);
+	answer(next_request(), "1");
+	weft_http_server_drain(server);
+	expect_close_notify(OK(1) "1");
+}
+
+static void close_notify_is_answered_with_one(void **state)
+{
+	start_with((struct weft_http_server_options){ .tls = context });
+	connect_peer(GET);
+	answer(next_request(), "1");
+	poll_until(peer.got.len);
+	weft_transport_shutdown(&peer.transport);
+	expect_close_notify(OK(1) "1");
+}
+
+static void cut_body_that_ends_with_the_connection_gets_no_close_notify(void **state)
+{
+	struct weft_exchange *exchange;
+	struct weft_pipe *pipe;
+
+	start_with((struct weft_http_server_options){ .tls = context });
+	connect_peer("GET / HTTP/1.0\r\n\r\n");
+	exchange = next_request();
+	pipe = answer_by_pipe(exchange, WEFT_LENGTH_UNKNOWN);
+	weft_exchange_release(exchange);
+	poll_until(peer.got.len);
+	weft_pipe_fail(pipe, -EIO, NULL);
+	poll_until(peer.ended != NOT_DONE);
+	assert_int_equal(peer.ended, -ECONNRESET);
+	close_peer();
+}
+
 static void client_that_leaves_is_noticed(void **state)
 {
 	struct weft_exchange *exchange;
@@ -111,6 +163,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		server_test(large_answer_arrives_whole_before_an_orderly_close),
+		server_test(idle_timeout_sends_close_notify),
+		server_test(drain_sends_close_notify),
+		server_test(close_notify_is_answered_with_one),
+		server_test(cut_body_that_ends_with_the_connection_gets_no_close_notify),
 		server_test(client_that_leaves_is_noticed),
 		server_test(plain_request_is_not_served),
 		server_test(handshake_counts_against_the_header_timeout),

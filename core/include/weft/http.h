@@ -14,7 +14,8 @@ struct weft_http_header {
 /**
  * struct weft_http_content - a message's headers and body
  * @headers: when received, as they came: in order, in any case, with values trimmed. When sent,
- *           the connection writes the framing headers itself and leaves out any given here.
+ *           the connection writes the framing headers itself. It leaves out any given here, and
+ *           the other hop-by-hop headers: Connection, those that it names, Upgrade and the like.
  * @bytes:   the whole body, if @pipe is NULL
  * @pipe:    the reading end of a streamed body, which passes to whoever is given this struct
  */
@@ -31,11 +32,16 @@ struct weft_http_request {
 	struct weft_http_content content;
 };
 
-/* An empty @reason is sent as the status's usual one. */
+/**
+ * struct weft_http_response
+ * @reason:  if it is empty, the status's usual one is sent
+ * @encoded: the sender has encoded the body, so a Content-Length among the headers is out of date
+ */
 struct weft_http_response {
 	int status;
 	struct weft_str reason;
 	struct weft_http_content content;
+	bool encoded;
 };
 
 /** weft_http_find() - the first header named @name, in any case, or NULL */

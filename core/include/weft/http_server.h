@@ -11,7 +11,7 @@
 #define WEFT_HTTP_SERVER_H
 
 #include <weft/http.h>
-#include <weft/socket.h>
+#include <weft/policy.h>
 
 struct weft_http_server;
 struct weft_tls_context;
@@ -21,9 +21,10 @@ struct weft_tls_context;
  * @request: its body is @request.content.bytes if all of it came with the head. Otherwise it is
  *           @request.content.pipe, which the user must close. A client that expects 100-continue
  *           is sent it unless the user answers with bytes, or closes the pipe, in the same turn.
+ *           Headers that its Connection header names, beyond the standard ones, have been removed.
  * @host:    the authority of an absolute target, or else the Host header. It holds only characters
  *           that a host and port may have, and is empty only in HTTP/1.0.
- * @secure:  the connection is TLS
+ * @secure:  the client used TLS: to reach this server, or a trusted proxy that says so
  * @user:    &weft_http_server_options.user_size bytes for the user, not cleared
  */
 struct weft_exchange {
@@ -58,11 +59,18 @@ struct weft_http_server_ops {
  * @idle_timeout:   between requests (75 s)
  * @stall_timeout:  for a client that neither sends the body it owes nor takes the response (60 s)
  * @tls:            a server context that outlives the server, or NULL for plain HTTP
+ * @client_header:  optional; each request is given a header of this name that holds its client's IP
+ *                  address, in place of any that it came with
+ * @proxies:        with @client_header, the @proxy_count ranges of peers whose X-Forwarded-For and
+ *                  X-Forwarded-Proto are believed. The array and the name outlive the server.
  */
 struct weft_http_server_options {
 	size_t user_size;
 	uint64_t header_timeout, idle_timeout, stall_timeout;
 	struct weft_tls_context *tls;
+	struct weft_str client_header;
+	const struct weft_cidr *proxies;
+	size_t proxy_count;
 };
 
 /** weft_http_server_create() - @options is copied, @ops is not; NULL without memory */
@@ -92,6 +100,7 @@ void weft_http_server_drain(struct weft_http_server *server);
  * @response: copied; its pipe is taken whatever the result. The caller has checked that the reason
  *            and headers hold no CR, LF or NUL. The server adds Date if it is missing. A
  *            Content-Length among the headers is kept only in an empty answer to HEAD, or a 304.
+ *            Without one, such an answer states no length.
  *
  * Return: 0; -EPIPE if the client has left; -ENOMEM, which cuts the connection; or -EINVAL if
  * the status is not from 200 to 999, after which another answer may be given.

@@ -17,6 +17,9 @@ struct weft_cidr {
 /** weft_cidr_parse() - read "10.0.0.0/8", "fd00::/8" or a single address; 0 or -EINVAL */
 int weft_cidr_parse(const char *text, struct weft_cidr *cidr);
 
+/** weft_cidrs_contain() - whether @ip is in one of the @count ranges; an IPv6 one holds no IPv4 */
+bool weft_cidrs_contain(const struct weft_cidr *cidrs, size_t count, const struct in6_addr *ip);
+
 /* All zeroes allows public addresses only. */
 struct weft_policy {
 	const struct weft_cidr *allowed;

@@ -23,6 +23,17 @@ union weft_addr {
 int weft_addr_parse(const char *text, union weft_addr *addr);
 char *weft_addr_format(const union weft_addr *addr, char text[WEFT_ADDR_TEXT_SIZE]);
 
+/* An address without a port. IPv4 is held in its IPv4-mapped form, and written in its own. */
+
+/** weft_addr_ip() - false if @addr is neither IPv4 nor IPv6 */
+bool weft_addr_ip(const union weft_addr *addr, struct in6_addr *ip);
+
+/** weft_ip_parse() - read "1.2.3.4" or "::1"; 0 or -EINVAL */
+int weft_ip_parse(struct weft_str text, struct in6_addr *ip);
+
+/** weft_ip_format() - write its usual form, with a NUL, and return the length */
+size_t weft_ip_format(const struct in6_addr *ip, char text[INET6_ADDRSTRLEN]);
+
 struct weft_socket;
 
 /**
@@ -72,6 +83,9 @@ void weft_socket_pause(struct weft_socket *socket, bool paused);
 
 /** weft_socket_shutdown() - finish sending once the output is sent */
 void weft_socket_shutdown(struct weft_socket *socket);
+
+/** weft_socket_flush() - before a close: send what the kernel takes of the output at once */
+void weft_socket_flush(struct weft_socket *socket);
 
 /** weft_socket_close() - close now, dropping unsent output */
 void weft_socket_close(struct weft_socket *socket);

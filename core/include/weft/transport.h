@@ -37,6 +37,7 @@ const char *weft_transport_cause(const struct weft_transport *transport, int err
 struct weft_buf *weft_tls_output(struct weft_tls *tls);
 size_t weft_tls_unsent(const struct weft_tls *tls);
 void weft_tls_shutdown(struct weft_tls *tls);
+void weft_tls_notify_close(struct weft_tls *tls);
 void weft_tls_close(struct weft_tls *tls);
 
 static inline struct weft_buf *weft_transport_output(struct weft_transport *transport)
@@ -72,6 +73,14 @@ static inline void weft_transport_close(struct weft_transport *transport)
 	else if (transport->socket)
 		weft_socket_close(transport->socket);
 	*transport = (struct weft_transport){};
+}
+
+/* As weft_transport_close(), but if all output has gone, TLS first says that this is the end. */
+static inline void weft_transport_finish(struct weft_transport *transport)
+{
+	if (transport->tls)
+		weft_tls_notify_close(transport->tls);
+	weft_transport_close(transport);
 }
 
 #endif
