@@ -1,6 +1,9 @@
+/* A header list, and its storage. */
 #include "web/fetch/header_list.h"
 
 #include <errno.h>
+
+#include "net/fields.h"
 
 /* Room for the few headers that are usually added after the first. */
 #define SPARE_ENTRIES 4
@@ -141,6 +144,29 @@ int web_headers_delete(struct weft_ledger *ledger, struct web_header_list *list,
 	return err;
 }
 
+int web_headers_end_hop(struct weft_ledger *ledger, struct web_header_list *list)
+{
+	struct weft_connection_options options;
+	uint32_t kept = 0;
+
+	if (!web_headers_find(list, WEFT_STR("connection")))
+		return 0;
+	if (!list->capacity && rebuild(ledger, list, 0))
+		return -ENOMEM;
+	weft_connection_options_read(&options, list->items, list->count);
+	for (uint32_t i = 0; i < list->count; i++) {
+		const struct weft_http_header *entry = &list->items[i];
+
+		if (weft_is_named(entry, "connection") ||
+		    weft_connection_names(&options, entry->name))
+			list->size -= size_of(entry);
+		else
+			list->items[kept++] = *entry;
+	}
+	list->count = kept;
+	return 0;
+}
+
 int web_headers_default(struct weft_ledger *ledger, struct web_header_list *list,
 			struct weft_str name, struct weft_str value)
 {
@@ -165,17 +191,7 @@ int web_headers_copy(struct weft_ledger *ledger, struct web_header_list *list,
 
 bool web_is_token(struct weft_str text)
 {
-	static const bool is_token_char[256] = {
-		['!'] = 1,	   ['#' ... '\''] = 1, ['*'] = 1,	  ['+'] = 1,
-		['-'] = 1,	   ['.'] = 1,	       ['0' ... '9'] = 1, ['A' ... 'Z'] = 1,
-		['^' ... 'z'] = 1, ['|'] = 1,	       ['~'] = 1,
-	};
-
-	for (size_t i = 0; i < text.len; i++) {
-		if (!is_token_char[(unsigned char)text.data[i]])
-			return false;
-	}
-	return text.len;
+	return weft_is_token(text);
 }
 
 bool web_is_header_value(struct weft_str text)
@@ -187,6 +203,20 @@ bool web_is_header_value(struct weft_str text)
 			return false;
 	}
 	return true;
+}
+
+void web_add_escaped(struct weft_buf *out, struct weft_str bytes)
+{
+	static const char digits[] = "0123456789ABCDEF";
+
+	for (size_t i = 0; i < bytes.len; i++) {
+		unsigned char c = bytes.data[i];
+
+		if (c < 0x80)
+			weft_buf_putc(out, (char)c);
+		else
+			weft_buf_add(out, (char[]){ '%', digits[c / 16], digits[c % 16] }, 3);
+	}
 }
 
 void web_add_lowercase(struct weft_buf *out, struct weft_str text)

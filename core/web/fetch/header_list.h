@@ -77,6 +77,9 @@ int web_headers_set(struct weft_ledger *ledger, struct web_header_list *list, st
 int web_headers_delete(struct weft_ledger *ledger, struct web_header_list *list,
 		       struct weft_str name);
 
+/** web_headers_end_hop() - delete Connection, and the headers that it names; 0 or -ENOMEM */
+int web_headers_end_hop(struct weft_ledger *ledger, struct web_header_list *list);
+
 /** web_headers_default() - append unless @name is there */
 int web_headers_default(struct weft_ledger *ledger, struct web_header_list *list,
 			struct weft_str name, struct weft_str value);
@@ -116,6 +119,9 @@ static inline struct weft_str web_http_trim(struct weft_str text)
 	}
 	return text;
 }
+
+/** web_add_escaped() - append the @bytes of a URL, which need not be UTF-8, as ASCII */
+void web_add_escaped(struct weft_buf *out, struct weft_str bytes);
 
 /** web_add_lowercase() - append @text with its ASCII letters in lower case */
 void web_add_lowercase(struct weft_buf *out, struct weft_str text);

@@ -11,7 +11,7 @@ static void add_target(struct weft_buf *url, struct weft_str target)
 	struct web_url_parts parts;
 
 	weft_buf_puts(&raw, target.len && target.data[0] == '/' ? "http://h" : "http://h/");
-	weft_buf_add_str(&raw, target);
+	web_add_escaped(&raw, target);
 	if (raw.failed || web_url_parse(weft_buf_str(&raw), NULL, &parsed, &parts))
 		url->failed = true;
 	else
@@ -31,6 +31,21 @@ JSValue web_incoming_url(JSContext *ctx, const struct web_request *request)
 	else
 		add_target(&url, target);
 	return js_from_buf(ctx, &url);
+}
+
+JSValue web_incoming_cf(JSContext *ctx, struct web_request *request)
+{
+	JS_AUTO JSValue cf = JS_NewObject(ctx), address = JS_UNDEFINED;
+	const struct weft_http_header *client =
+		web_headers_find(web_message_list(&request->message), WEFT_STR(WEB_CLIENT_HEADER));
+
+	if (JS_IsException(cf) || !client)
+		return js_take(&cf);
+	address = js_from_latin1(ctx, client->value);
+	if (JS_IsException(address) ||
+	    JS_DefinePropertyValueStr(ctx, cf, "clientIp", js_take(&address), JS_PROP_C_W_E) < 0)
+		return JS_EXCEPTION;
+	return js_take(&cf);
 }
 
 static bool has_body(const struct weft_http_request *incoming)

@@ -26,11 +26,9 @@ static int delete_all(JSContext *ctx, struct web_request *request, const struct 
 	return web_check(ctx, err);
 }
 
-static bool turns_into_get(struct weft_str method, int status)
+static bool leaves_body_behind(struct weft_str method, int status)
 {
-	if (status == 303)
-		return !web_is_get_or_head(method);
-	return status < 303 && weft_str_equal(method, WEFT_STR("POST"));
+	return status == 303 || (status < 303 && weft_str_equal(method, WEFT_STR("POST")));
 }
 
 static int parse_location(JSContext *ctx, struct weft_str location, struct weft_str base,
@@ -38,24 +36,13 @@ static int parse_location(JSContext *ctx, struct weft_str location, struct weft_
 {
 	WEFT_AUTO_BUF struct weft_buf ascii = { .ledger = js_ledger(ctx) };
 
-	/* A header is bytes, which need not be UTF-8. */
-	for (size_t i = 0; i < location.len; i++) {
-		unsigned char c = location.data[i];
-
-		if (c < 0x80)
-			weft_buf_putc(&ascii, (char)c);
-		else
-			weft_buf_printf(&ascii, "%%%02X", c);
-	}
+	web_add_escaped(&ascii, location);
 	if (ascii.failed)
 		return web_check(ctx, -ENOMEM);
 	if (web_url_parse(weft_buf_str(&ascii), &base, &url->text, &url->parts))
 		return web_throw_fetch_error(ctx, 0, "a redirect's Location is not a valid URL");
 	if (!web_is_http_url(&url->parts))
 		return web_throw_fetch_error(ctx, 0, "a redirect leads to a URL that is not HTTP");
-	if (url->parts.username.len || url->parts.password.len)
-		return web_throw_fetch_error(ctx, 0,
-					     "a redirect's URL has a user name or password");
 	return 0;
 }
 
@@ -70,12 +57,14 @@ int web_follow_redirect(JSContext *ctx, struct web_request *request, struct web_
 	if (parse_location(ctx, location, old.href, url))
 		return -1;
 
-	if (turns_into_get(request->method, status)) {
-		request->method = WEFT_STR("GET");
+	if (leaves_body_behind(request->method, status)) {
 		web_body_free(JS_GetRuntime(ctx), body);
 		body->state = WEB_BODY_NULL;
-		if (delete_all(ctx, request, body_headers, ARRAY_SIZE(body_headers)))
-			return -1;
+		if (!web_is_get_or_head(request->method)) {
+			request->method = WEFT_STR("GET");
+			if (delete_all(ctx, request, body_headers, ARRAY_SIZE(body_headers)))
+				return -1;
+		}
 	} else if (body->state == WEB_BODY_STREAM) {
 		return web_throw_fetch_error(
 			ctx, 0, "a %d redirect needs the body again, but it was a stream", status);

@@ -112,6 +112,39 @@ JSValueConst web_request_signal(JSContext *ctx, struct web_request *request)
 	return signal;
 }
 
+/* As on workerd, each Request has a copy of its own, made as JSON would make it. */
+static int copy_cf(JSContext *ctx, struct web_request *request, JSValueConst cf)
+{
+	JS_AUTO JSValue json = JS_JSONStringify(ctx, cf, JS_UNDEFINED, JS_UNDEFINED);
+	JS_AUTO_STR struct weft_str text = { 0 };
+	JSValue copy = JS_UNDEFINED;
+
+	if (JS_IsException(json))
+		return -1;
+	if (JS_IsString(json)) {
+		text = js_to_usv_string(ctx, json);
+		copy = text.data ? JS_ParseJSON(ctx, text.data, text.len, "cf") : JS_EXCEPTION;
+	}
+	if (JS_IsException(copy))
+		return -1;
+	js_assign(ctx, &request->cf, copy);
+	request->has_cf = true;
+	return 0;
+}
+
+static int inherit_cf(JSContext *ctx, struct web_request *request, JSValueConst source)
+{
+	const struct web_request *from = js_unwrap(source, &web_request_class);
+	JS_AUTO JSValue cf =
+		JS_DupValue(ctx, from->from_client && !from->has_cf ? source : from->cf);
+
+	if (from->has_cf)
+		return copy_cf(ctx, request, cf);
+	js_assign(ctx, &request->cf, js_take(&cf));
+	request->has_cf = false;
+	return 0;
+}
+
 /* Takes all but the URL, the headers and the body from the Request @source. */
 static int inherit(JSContext *ctx, struct web_request *request, JSValueConst source)
 {
@@ -123,6 +156,8 @@ static int inherit(JSContext *ctx, struct web_request *request, JSValueConst sou
 		  JS_DupValue(ctx, from->from_client ? source : from->follows));
 	js_assign(ctx, &request->referrer, JS_DupValue(ctx, from->referrer));
 	js_assign(ctx, &request->integrity, JS_DupValue(ctx, from->integrity));
+	if (inherit_cf(ctx, request, source))
+		return -1;
 	return web_check(ctx, web_request_set_method(js_ledger(ctx), request, from->method));
 }
 
@@ -139,7 +174,8 @@ static int read_method(JSContext *ctx, struct web_request *request, JSValueConst
 	}
 	if (!web_is_token(method))
 		return throw_type_error(ctx, "the method is not a valid HTTP token");
-	if (web_is_forbidden_method(method)) {
+	if (web_like_workerd(ctx) ? weft_str_iequal(method, WEFT_STR("CONNECT")) :
+				    web_is_forbidden_method(method)) {
 		JS_ThrowTypeError(ctx, "the method %s is forbidden", method.data);
 		return -1;
 	}
@@ -190,10 +226,14 @@ static int read_option(JSContext *ctx, struct web_request *request, enum web_wor
 	return 0;
 }
 
-/* @body waits for the rest, as it cannot be taken back. */
+/**
+ * struct request_init
+ * @body:        waits for the rest, as it cannot be taken back
+ * @body_of_get: @body is that of a GET or HEAD request, which only a client can have made
+ */
 struct request_init {
 	JSValue body;
-	bool has_headers, has_duplex;
+	bool has_headers, has_duplex, body_of_get;
 };
 
 /* These mean something only to a browser, and workerd does not even read them. */
@@ -204,6 +244,13 @@ static bool is_for_browsers(enum web_word word)
 	       word == WEB_WORD_referrerPolicy || word == WEB_WORD_window;
 }
 
+static bool has_effect(JSContext *ctx, enum web_word word)
+{
+	if (word == WEB_WORD_cf)
+		return web_like_workerd(ctx);
+	return !is_for_browsers(word) || !web_like_workerd(ctx);
+}
+
 static int read_member(JSContext *ctx, struct web_request *request, struct request_init *init,
 		       enum web_word word, JSValueConst value)
 {
@@ -211,6 +258,10 @@ static int read_member(JSContext *ctx, struct web_request *request, struct reque
 	case WEB_WORD_body:
 		init->body = JS_DupValue(ctx, value);
 		return 0;
+	case WEB_WORD_cf:
+		if (!JS_IsObject(value) && !JS_IsNull(value))
+			return throw_type_error(ctx, "cf must be an object");
+		return JS_IsNull(value) ? 0 : copy_cf(ctx, request, value);
 	case WEB_WORD_duplex:
 		init->has_duplex = true;
 		return read_option(ctx, request, word, value);
@@ -249,7 +300,7 @@ static int read_dictionary(JSContext *ctx, struct web_request *request, struct r
 		return throw_type_error(ctx, "a Request's options must be an object");
 	for (enum web_word word = 0; word <= WEB_WORD_window; word++) {
 		JS_AUTO JSValue value = JS_UNDEFINED;
-		bool counts = !is_for_browsers(word) || !web_like_workerd(ctx);
+		bool counts = has_effect(ctx, word);
 
 		/* Libraries learn that a body may be a stream from a getter for `duplex`. */
 		if (counts || (word == WEB_WORD_duplex && web_is_stream(init->body)))
@@ -276,6 +327,7 @@ static int read_request(JSContext *ctx, struct web_request *request, struct requ
 	struct web_request *from = js_unwrap(source, &web_request_class);
 
 	init->has_headers = init->has_duplex = true;
+	init->body_of_get = web_is_get_or_head(from->method);
 	init->body = web_message_get_body(ctx, source, WEB_OF_REQUEST);
 	if (JS_IsException(init->body) || inherit(ctx, request, source))
 		return -1;
@@ -307,14 +359,16 @@ static int apply_browser_rules(JSContext *ctx, struct web_request *request,
 	return web_check(ctx, web_guard_apply(js_ledger(ctx), &request->message.list, guard));
 }
 
-static int take_body(JSContext *ctx, struct web_request *request, JSValueConst given,
+static int take_body(JSContext *ctx, struct web_request *request, const struct request_init *init,
 		     struct web_request *input)
 {
+	JSValueConst given = init->body;
 	bool inherits = input && input->message.body.state && js_is_nullish(given);
+	bool body_of_get = inherits ? web_is_get_or_head(input->method) : init->body_of_get;
 
 	if (js_is_nullish(given) && (!inherits || (JS_IsNull(given) && web_like_workerd(ctx))))
 		return 0;
-	if (web_is_get_or_head(request->method))
+	if (web_is_get_or_head(request->method) && !body_of_get)
 		return throw_type_error(ctx, "a GET or HEAD request cannot have a body");
 	if (inherits) {
 		if (web_body_check_usable(ctx, &input->message.body))
@@ -364,7 +418,7 @@ int web_request_init(JSContext *ctx, struct web_request *request, JSValueConst i
 	if (!err && unlikely(web_fetch_as_browser))
 		err = apply_browser_rules(ctx, request, &init);
 	if (!err)
-		err = check_options(ctx, request) ?: take_body(ctx, request, init.body, from);
+		err = check_options(ctx, request) ?: take_body(ctx, request, &init, from);
 	JS_FreeValue(ctx, init.body);
 	return err;
 }
@@ -443,27 +497,31 @@ static JSValue request_get(JSContext *ctx, JSValueConst self, int attribute)
 
 static JSValue request_set_cf(JSContext *ctx, JSValueConst self, JSValueConst value)
 {
-	if (!js_this(ctx, self, &web_request_class) ||
-	    JS_DefinePropertyValueStr(ctx, self, "cf", JS_DupValue(ctx, value),
-				      JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE) < 0)
-		return JS_EXCEPTION;
-	return JS_UNDEFINED;
-}
-
-/* Cloudflare's facts about a client. There are none here, but `request.cf.country` must not throw. */
-static JSValue request_get_cf(JSContext *ctx, JSValueConst self)
-{
 	struct web_request *request = js_this(ctx, self, &web_request_class);
-	JS_AUTO JSValue facts = JS_UNDEFINED;
 
 	if (!request)
 		return JS_EXCEPTION;
-	if (!request->from_client && !js_unwrap(request->follows, &web_request_class))
-		return JS_UNDEFINED;
-	facts = JS_NewObject(ctx);
-	if (JS_IsException(facts) || JS_IsException(request_set_cf(ctx, self, facts)))
+	js_assign(ctx, &request->cf, JS_DupValue(ctx, value));
+	request->has_cf = true;
+	return JS_UNDEFINED;
+}
+
+static JSValue request_get_cf(JSContext *ctx, JSValueConst self)
+{
+	struct web_request *original, *request = js_this(ctx, self, &web_request_class);
+	JS_AUTO JSValue cf = JS_UNDEFINED;
+
+	if (!request)
 		return JS_EXCEPTION;
-	return js_take(&facts);
+	if (request->has_cf)
+		return JS_DupValue(ctx, request->cf);
+	original = request->from_client ? request : js_unwrap(request->cf, &web_request_class);
+	if (!original)
+		return JS_UNDEFINED;
+	cf = web_incoming_cf(ctx, original);
+	if (!JS_IsException(cf))
+		request_set_cf(ctx, self, cf);
+	return js_take(&cf);
 }
 
 static void free_value(JSRuntime *rt, JSValue value)
@@ -484,6 +542,7 @@ void web_request_free(JSRuntime *rt, void *data)
 	}
 	free_value(rt, request->url);
 	free_value(rt, request->follows);
+	free_value(rt, request->cf);
 	free_value(rt, request->referrer);
 	free_value(rt, request->integrity);
 	if (request->freed)
@@ -496,6 +555,7 @@ static void request_mark(JSRuntime *rt, void *data, JS_MarkFunc *mark)
 
 	web_message_mark(rt, &request->message, mark);
 	JS_MarkValue(rt, request->follows, mark);
+	JS_MarkValue(rt, request->cf, mark);
 }
 
 #define ATTRIBUTE(name, magic) JS_ATTRIBUTE_MAGIC(name, request_get, NULL, magic)

@@ -5,6 +5,9 @@
 #include "web/fetch/body.h"
 #include "web/url/url.h"
 
+/* In an incoming request, the header that the host gives the client's address in. */
+#define WEB_CLIENT_HEADER "CF-Connecting-IP"
+
 /* RequestInit's enumerations. Each one's first value is its default. */
 enum web_request_option {
 	WEB_CACHE,
@@ -38,6 +41,7 @@ enum web_redirect_mode {
  * @method:       static, in @method_block, or the incoming request's
  * @follows:      what the message's signal, once it is asked for, depends on: an AbortSignal, or
  *                the incoming Request that this one is a copy of
+ * @cf:           the attribute if @has_cf; until then, the incoming Request that it will come from
  * @incoming:     with @host and @secure, where @url will come from; NULL once it is detached
  * @from_client:  it came from a client, which has left if @client_left
  * @freed:        optional; set to true when the object goes
@@ -46,9 +50,9 @@ struct web_request {
 	struct web_message message;
 	struct weft_str method;
 	char *method_block;
-	JSValue url, follows, referrer, integrity;
+	JSValue url, follows, cf, referrer, integrity;
 	uint8_t options[WEB_REQUEST_OPTIONS];
-	bool keepalive, secure, from_client, client_left;
+	bool keepalive, has_cf, secure, from_client, client_left;
 	const struct weft_http_request *incoming;
 	struct weft_str host;
 	bool *freed;
@@ -81,6 +85,9 @@ JSValueConst web_request_signal(JSContext *ctx, struct web_request *request);
 
 /** web_incoming_url() - the URL of a request that has not been detached */
 JSValue web_incoming_url(JSContext *ctx, const struct web_request *request);
+
+/** web_incoming_cf() - a new object with the facts about an incoming request's client */
+JSValue web_incoming_cf(JSContext *ctx, struct web_request *request);
 
 static inline bool web_is_get_or_head(struct weft_str method)
 {

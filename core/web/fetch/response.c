@@ -6,6 +6,7 @@
 #include "web/fetch/guard.h"
 #include "web/fetch/words.h"
 #include "web/url/url.h"
+#include "web/workerd.h"
 
 static const struct weft_http_header json_type = {
 	WEB_LITERAL("Content-Type"),
@@ -53,6 +54,12 @@ static int read_status(JSContext *ctx, struct web_response *response, JSValueCon
 	return -1;
 }
 
+struct weft_str web_reason_bytes(JSContext *ctx, JSValueConst status_text)
+{
+	return web_like_workerd(ctx) ? js_to_usv_string(ctx, status_text) :
+				       js_to_byte_string(ctx, status_text);
+}
+
 static int read_status_text(JSContext *ctx, struct web_response *response, JSValueConst value)
 {
 	JS_AUTO_STR struct weft_str text = { 0 };
@@ -60,7 +67,7 @@ static int read_status_text(JSContext *ctx, struct web_response *response, JSVal
 	response->status_text = JS_ToString(ctx, value);
 	if (JS_IsException(response->status_text))
 		return -1;
-	text = js_to_byte_string(ctx, response->status_text);
+	text = web_reason_bytes(ctx, response->status_text);
 	for (size_t i = 0; i < text.len; i++) {
 		unsigned char c = text.data[i];
 

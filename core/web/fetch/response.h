@@ -29,6 +29,9 @@ static inline bool web_is_redirect_status(int status)
 	return (status >= 301 && status <= 303) || status == 307 || status == 308;
 }
 
+/** web_reason_bytes() - a status text as it is sent: UTF-8 in a function, and otherwise Latin-1 */
+struct weft_str web_reason_bytes(JSContext *ctx, JSValueConst status_text);
+
 /** web_content_coding() - whether Content-Encoding names just one coding, and one that is known */
 bool web_content_coding(const struct web_header_list *list, enum weft_coding *coding);
 

@@ -6,10 +6,10 @@
 
 /* RequestInit's come first, in the order in which they are read. */
 /* clang-format off */
-#define WEB_WORDS(X)                                                                           \
-	X(body) X(cache) X(credentials) X(duplex) X(encodeResponseBody) X(headers) X(integrity) \
-	X(keepalive) X(method) X(mode) X(priority) X(redirect) X(referrer) X(referrerPolicy)   \
-	X(signal) X(window) X(encodeBody) X(status) X(statusText)
+#define WEB_WORDS(X)                                                                        \
+	X(body) X(cache) X(cf) X(credentials) X(duplex) X(encodeResponseBody) X(headers)    \
+	X(integrity) X(keepalive) X(method) X(mode) X(priority) X(redirect) X(referrer)     \
+	X(referrerPolicy) X(signal) X(window) X(encodeBody) X(status) X(statusText)
 /* clang-format on */
 
 #define WEB_WORD_CONSTANT(name) WEB_WORD_##name,
