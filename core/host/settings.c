@@ -1,7 +1,10 @@
+/* The options of weft serve: their table, and reading, copying and comparing their values. */
 #include "host/settings.h"
 
 #include <errno.h>
 #include <stdlib.h>
+
+#include "lib/compiler.h"
 
 #define DAY_MS (UINT64_C(24) * 60 * 60 * 1000)
 #define TIB_IN_MB (UINT64_C(1) << 20)
@@ -44,6 +47,30 @@ static int parse_ranges(void *field, const char *text, struct weft_buf *why)
 		text += len + strspn(text + len, ", \t");
 	} while (*text);
 	return allowed->failed ? -ENOMEM : 0;
+}
+
+static int parse_proxies(void *field, const char *text, struct weft_buf *why)
+{
+	WEFT_AUTO_BUF struct weft_buf ranges = { 0 };
+	struct trusted_proxies *proxies = field;
+	bool none = !strcasecmp(text, "none");
+	int err = none ? 0 : parse_ranges(&ranges, text, why);
+	size_t count = ranges.len / sizeof(struct weft_cidr);
+
+	if (err == -EINVAL)
+		weft_buf_puts(why, ", or none");
+	if (err)
+		return err;
+	if (none || !proxies->listing)
+		proxies->count = 0;
+	proxies->set = proxies->listing = true;
+	if (proxies->count + count > MAX_TRUSTED_PROXIES) {
+		weft_buf_printf(why, "expected at most %d ranges", MAX_TRUSTED_PROXIES);
+		return -EINVAL;
+	}
+	memcpy(proxies->ranges + proxies->count, weft_buf_str(&ranges).data, ranges.len);
+	proxies->count += count;
+	return 0;
 }
 
 #define SERVER(field) \
@@ -94,6 +121,9 @@ const struct weft_option settings_options[] = {
 	{ "tls-cert", SERVER_PATH(tls_cert),
 	  .help = "serve HTTPS with this PEM certificate chain" },
 	{ "tls-key", SERVER_PATH(tls_key), .help = "its private key" },
+	{ "trusted-proxies", SERVER(proxies), CUSTOM("RANGE,...", parse_proxies),
+	  .help = "peers whose X-Forwarded-For and X-Forwarded-Proto are believed, or none "
+		  "(default loopback)" },
 	{ "log-format", SERVER(log_format), CHOICE("text", "json"), .initial = "text",
 	  .help = "how log lines are written" },
 	{ "access-log", SERVER(access_log), .help = "log each response" },
@@ -146,6 +176,23 @@ bool settings_equal(const struct settings *a, const struct settings *b)
 	       weft_str_equal(weft_buf_str(&a->allowed), weft_buf_str(&b->allowed));
 }
 
+const struct weft_cidr *settings_proxies(const struct server_settings *server, size_t *count)
+{
+	static const struct weft_cidr loopback[] = {
+		{ .base.s6_addr = { [10] = 0xff, 0xff, 127 }, .bits = 96 + 8 },
+		{ .base = IN6ADDR_LOOPBACK_INIT, .bits = 128 },
+	};
+
+	*count = server->proxies.set ? server->proxies.count : ARRAY_SIZE(loopback);
+	return server->proxies.set ? server->proxies.ranges : loopback;
+}
+
+static bool same_proxies(const struct trusted_proxies *a, const struct trusted_proxies *b)
+{
+	return a->set == b->set && a->count == b->count &&
+	       !memcmp(a->ranges, b->ranges, a->count * sizeof(*a->ranges));
+}
+
 static bool same_value(const struct weft_option *option, const void *a, const void *b)
 {
 	static const size_t sizes[] = {
@@ -155,6 +202,8 @@ static bool same_value(const struct weft_option *option, const void *a, const vo
 		[WEFT_OPTION_CUSTOM] = sizeof(union weft_addr),
 	};
 
+	if (option->parse == parse_proxies)
+		return same_proxies(a, b);
 	if (option->type == WEFT_OPTION_STRING)
 		return !strcmp(*(char *const *)a ?: "", *(char *const *)b ?: "");
 	return !memcmp(a, b, sizes[option->type]);

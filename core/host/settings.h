@@ -8,6 +8,19 @@
 #include "host/shared.h"
 #include "lib/options.h"
 
+#define MAX_TRUSTED_PROXIES 256
+
+/**
+ * struct trusted_proxies
+ * @set:     if not, loopback is trusted
+ * @listing: another value adds to @ranges, and does not replace them
+ */
+struct trusted_proxies {
+	struct weft_cidr ranges[MAX_TRUSTED_PROXIES];
+	size_t count;
+	bool set, listing;
+};
+
 /* Fixed at start-up. An address whose family is 0 has not been set. */
 struct server_settings {
 	union weft_addr listen, admin;
@@ -17,6 +30,7 @@ struct server_settings {
 	enum log_format log_format;
 	bool access_log, lockdown;
 	const char *tls_cert, *tls_key;
+	struct trusted_proxies proxies;
 };
 
 struct limits {
@@ -56,6 +70,9 @@ struct settings *settings_copy(const struct settings *from);
 void settings_clear(struct settings *settings);
 
 bool settings_equal(const struct settings *a, const struct settings *b);
+
+/** settings_proxies() - the ranges of the trusted proxies, and their @count */
+const struct weft_cidr *settings_proxies(const struct server_settings *server, size_t *count);
 
 /** settings_first_change() - the name of a server setting in which the two differ, or NULL */
 const char *settings_first_change(const struct server_settings *a, const struct server_settings *b);

@@ -8,6 +8,7 @@
 
 #include "host/request.h"
 #include "host/site.h"
+#include "web/fetch/request.h"
 
 __thread struct shard *shard_self;
 
@@ -224,13 +225,15 @@ int shard_enter(struct weft_thread *thread, void *user)
 {
 	struct host *host = user;
 	struct shard *shard = &host->shards[weft_thread_index(thread)];
-	const struct weft_http_server_options options = {
+	struct weft_http_server_options options = {
 		.user_size = sizeof(struct client),
 		.header_timeout = host->server->header_timeout_ms * WEFT_MSEC,
 		.idle_timeout = host->server->idle_timeout_ms * WEFT_MSEC,
 		.tls = host->tls,
+		.client_header = WEFT_STR(WEB_CLIENT_HEADER),
 	};
 
+	options.proxies = settings_proxies(host->server, &options.proxy_count);
 	shard_self = shard;
 	shard->host = host;
 	shard->thread = thread;
