@@ -1,4 +1,4 @@
-/* What ICU knows of locales, time zones and currencies. */
+/* What ICU knows of locales and currencies. */
 #include <stdio.h>
 #include <unicode/ucal.h>
 #include <unicode/ucol.h>
@@ -73,14 +73,11 @@ enum list {
 	PREFERRED_CALENDARS,
 	COLLATIONS,
 	CURRENCIES,
-	NUMBERING_SYSTEMS,
-	TIME_ZONES
+	NUMBERING_SYSTEMS
 };
 
 static UEnumeration *open_list(enum list list, const char *id, UErrorCode *status)
 {
-	char region[ULOC_COUNTRY_CAPACITY] = "";
-
 	switch (list) {
 	case CALENDARS:
 	case PREFERRED_CALENDARS:
@@ -90,13 +87,8 @@ static UEnumeration *open_list(enum list list, const char *id, UErrorCode *statu
 			     ucol_getKeywordValues("collation", status);
 	case CURRENCIES:
 		return ucurr_openISOCurrencies(UCURR_COMMON | UCURR_NON_DEPRECATED, status);
-	case NUMBERING_SYSTEMS:
-		return unumsys_openAvailableNames(status);
 	default:
-		if (*id)
-			uloc_getCountry(id, region, sizeof(region) - 1, status);
-		return ucal_openTimeZoneIDEnumeration(UCAL_ZONE_TYPE_CANONICAL_LOCATION,
-						      *id ? region : NULL, NULL, status);
+		return unumsys_openAvailableNames(status);
 	}
 }
 
@@ -158,36 +150,6 @@ static JSValue currency_digits(JSContext *ctx, JSValueConst self, int argc, JSVa
 	return JS_NewInt32(ctx, ucurr_getDefaultFractionDigits(code, &status));
 }
 
-/* The canonical name of a time zone in any case, or of the machine's; undefined if there is none. */
-static JSValue time_zone(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	UChar found[INTL_SHORT_TEXT], canonical[INTL_SHORT_TEXT];
-	JS_AUTO_STR struct weft_str name = js_to_dom_string(ctx, argv[0]);
-	UErrorCode status = U_ZERO_ERROR;
-	UEnumeration *all;
-	const char *each;
-	UBool is_known = false;
-	int32_t len = 0;
-
-	if (!name.data)
-		return JS_EXCEPTION;
-	if (JS_IsUndefined(argv[0])) {
-		len = ucal_getDefaultTimeZone(found, ARRAY_SIZE(found), &status);
-	} else {
-		all = ucal_openTimeZones(&status);
-		while ((each = uenum_next(all, NULL, &status)) &&
-		       !weft_str_iequal(name, weft_str_of(each)))
-			continue;
-		for (; each && each[len]; len++)
-			found[len] = (UChar)each[len];
-		uenum_close(all);
-	}
-	len = ucal_getCanonicalTimeZoneID(found, len, canonical, ARRAY_SIZE(canonical), &is_known,
-					  &status);
-	return U_SUCCESS(status) && is_known ? JS_NewStringUTF16(ctx, canonical, len) :
-					       JS_UNDEFINED;
-}
-
 /* Whether it is written right to left, its first weekday, then whether each day is at the weekend. */
 static JSValue conventions(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
@@ -224,10 +186,8 @@ static const JSCFunctionListEntry functions[] = {
 	JS_METHOD_MAGIC("collations", 0, list_values, COLLATIONS),
 	JS_METHOD_MAGIC("currencies", 0, list_values, CURRENCIES),
 	JS_METHOD_MAGIC("numberingSystems", 0, list_values, NUMBERING_SYSTEMS),
-	JS_METHOD_MAGIC("timeZones", 0, list_values, TIME_ZONES),
 	JS_METHOD("numberingSystem", 1, numbering_system),
 	JS_METHOD("currencyDigits", 1, currency_digits),
-	JS_METHOD("timeZone", 1, time_zone),
 	JS_METHOD("conventions", 1, conventions),
 };
 

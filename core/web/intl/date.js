@@ -1,6 +1,8 @@
 // Intl.DateTimeFormat, on ICU's date patterns.
 import * as data from "native:intl/data";
-import * as icu from "native:intl/format";
+import * as icu from "native:intl/date";
+import { formatNumber, openNumber } from "native:intl/format";
+import { canonicalZone, findZone } from "native:intl/zone";
 import { anonymous, bounded, cached, coerceOptions, flag, listOf, localeList, needEnds, numberingOf, open, option, readMatcher, resolveLocale, service, toParts, typeOption } from "./common.js";
 
 const MAX_TIME = 8.64e15;
@@ -65,17 +67,34 @@ function componentsIn(pattern) {
   );
 }
 
-/** @param {unknown} given */
+/** @param {string} name */
+function toOffset(name) {
+  const offset = /^([+-])([01]\d|2[0-3])(?::?([0-5]\d))?$/.exec(name);
+  return offset && `${offset[1]}${offset[2]}:${offset[3] ?? "00"}`.replace("-00:00", "+00:00");
+}
+
+/** A zone's name for resolvedOptions(), and for openDate(). @param {unknown} given */
 function toTimeZone(given) {
   const name = given === undefined ? undefined : `${given}`;
   return cached(`zone|${name?.length}|${name}`, () => {
-    const offset = /^([+-])([01]\d|2[0-3])(?::?([0-5]\d))?$/.exec(name ?? "");
-    if (offset) return `${offset[1]}${offset[2]}:${offset[3] ?? "00"}`.replace("-00:00", "+00:00");
-    const zone = data.timeZone(name);
-    if (!zone && name !== undefined) throw new RangeError(`'${name.slice(0, 64)}' is not a time zone`);
-    return !zone || /^(?:Etc\/)?(?:UTC|GMT)$/.test(zone) ? "UTC" : zone;
+    // The name of the local zone is always accepted, even if it is Etc/Unknown.
+    const zone = name === undefined ? findZone() : (toOffset(name) ?? findZone(name) ?? (name === findZone() && name));
+    if (!zone) throw new RangeError(`'${name?.slice(0, 64)}' is not a time zone`);
+    if (/^[+-]/.test(zone)) return { timeZone: zone, zone: `GMT${zone}` };
+    return { timeZone: zone === "UTC" ? zone : canonicalZone(zone), zone };
   });
 }
+
+/**
+ * Canadian English writes numeric dates as 2025-06-17. CLDR 42, which ICU 72 has, is alone in writing
+ * 6/17/2025, though later releases still do so with an era, and in a range of dates alone.
+ * @param {string} tag
+ */
+const isYearFirst = (tag) => tag.startsWith("en-CA-u-ca-gregory-");
+
+/** @param {string} pattern */
+const withYearFirst = (pattern) =>
+  pattern.includes("G") ? pattern : pattern.replace(/\bMM?(\/dd?)?(?:\/(y+))?\b/, (all, day, year) => (day || year ? [year, "MM", day && "dd"].filter(Boolean).join("-") : all));
 
 /** @param {IntlOptions} options */
 function readSkeleton(options) {
@@ -102,7 +121,7 @@ export function dateTimeFormat(locales, given, required = "any", defaults = "yMd
   const hc = option(options, "hourCycle", Object.keys(HOUR_LETTERS));
   const match = resolveLocale(requested, { ca, hc: hour12 === undefined ? hc : null, nu });
   const { locale, base, values } = match;
-  const timeZone = toTimeZone(options.timeZone);
+  const { timeZone, zone } = toTimeZone(options.timeZone);
   let skeleton = readSkeleton(options);
   option(options, "formatMatcher", ["basic", "best fit"]);
   const dateStyle = option(options, "dateStyle", STYLES);
@@ -119,7 +138,7 @@ export function dateTimeFormat(locales, given, required = "any", defaults = "yMd
   // Asking for the usual cycle by name would make ICU rebuild the locale's own time patterns.
   if (cycle === undefined || cycle === defaultCycle(base)) cycle = "";
   const tag = `${base}-u-ca-${calendar === "iso8601" ? "gregory" : calendar}${cycle && `-hc-${cycle}`}-nu-${numberingSystem}`;
-  const { pattern, hourCycle, components } = cached(`pattern|${tag}|${skeleton}|${dateStyle}|${timeStyle}`, () => {
+  const { pattern, rangePattern, hourCycle, components } = cached(`pattern|${tag}|${skeleton}|${dateStyle}|${timeStyle}`, () => {
     const letter = HOUR_LETTERS[cycle];
     // "j" brings the locale's AM and PM with it, which would displace a day period.
     const hour = letter ?? (skeleton.includes("B") ? HOUR_LETTERS[defaultCycle(base)] : "j");
@@ -127,14 +146,15 @@ export function dateTimeFormat(locales, given, required = "any", defaults = "yMd
       ? withCycle(tag, icu.stylePattern(tag, STYLES.indexOf(dateStyle), STYLES.indexOf(timeStyle)), cycle)
       : icu.skeletonPattern(tag, skeleton.replaceAll("j", hour));
     // As in V8, CLDR's narrow space before AM becomes a plain one, which deployed code parses.
-    const pattern = found.replace(/'[^']*'|[hHkK]/g, (each) => (each[0] === "'" ? each : (letter ?? each))).replaceAll("\u202f", " ");
-    return { pattern, hourCycle: cycleIn(pattern), components: styled ? {} : componentsIn(pattern) };
+    let rangePattern = found.replace(/'[^']*'|[hHkK]/g, (each) => (each[0] === "'" ? each : (letter ?? each))).replaceAll("\u202f", " ");
+    if (styled && isYearFirst(tag)) rangePattern = rangePattern.replace("/yy", "/y");
+    const pattern = isYearFirst(tag) ? withYearFirst(rangePattern) : rangePattern;
+    return { pattern, rangePattern, hourCycle: cycleIn(pattern), components: styled ? {} : componentsIn(pattern) };
   });
-  const zone = /^[+-]/.test(timeZone) ? `GMT${timeZone}` : timeZone;
   return {
     resolved: { locale, calendar, numberingSystem, timeZone, hourCycle, hour12: hourCycle && hourCycle < "h2", ...components, dateStyle, timeStyle },
     tag,
-    pattern,
+    rangePattern,
     zone,
     handle: open(icu.openDate, tag, pattern, zone, STYLES.indexOf(dateStyle) + 1),
   };
@@ -169,15 +189,40 @@ const PARTS = new Map(
 /** @param {number} _ @param {number} id */
 const partName = (_, id) => PARTS.get(id) ?? "unknown";
 
+/** withYearFirst(), for the dates that ICU puts in a range of times. @param {IntlOptions[]} parts @param {string} tag */
+function putYearsFirst(parts, tag) {
+  const zero = formatNumber(open(openNumber, tag), 0);
+  const padded = (/** @type {IntlOptions} */ part) => ([...part.value].length > 1 ? part : { ...part, value: zero + part.value });
+  for (let i = 0; i < parts.length; i++) {
+    if (parts[i].type !== "month" || parts[i + 1]?.value !== "/") continue;
+    const [month, slash, ...rest] = parts.slice(i, i + (parts[i + 3]?.value === "/" ? 5 : 3));
+    const fields = [rest.find(({ type }) => type === "year"), month, rest.find(({ type }) => type === "day")];
+    const date = fields.flatMap((field) => (field ? [{ ...slash, value: "-" }, field.type === "year" ? field : padded(field)] : [])).slice(1);
+    parts.splice(i, date.length, ...date);
+  }
+}
+
+/** Gives each name of the zone the text that it has in its own end. @param {IntlOptions[]} parts @param {IntlHandle} handle @param {number[]} ends */
+function renameZones(parts, handle, ends) {
+  let end = 0;
+  for (const part of parts) {
+    if (part.source !== "shared") end = +(part.source === "endRange");
+    if (part.type === "timeZoneName") part.value = toParts(icu.formatDate(handle, ends[end], true), partName).find(({ type }) => type === part.type)?.value;
+  }
+}
+
 /** @param {ReturnType<typeof dateTimeFormat>} state @param {any} start @param {any} end */
-function rangeParts({ handle, tag, pattern, zone }, start, end) {
+function rangeParts({ handle, tag, rangePattern, zone, resolved }, start, end) {
   needEnds(start, end);
   const [from, to] = [+start, +end].map(toTime);
-  const [text, fields] = icu.formatDateRange(handle, open(icu.openDateRange, tag, pattern, zone), from, to);
+  const [text, fields, named] = icu.formatDateRange(handle, open(icu.openDateRange, tag, rangePattern, zone), from, to);
   // As in V8, CLDR's thin and narrow spaces become plain ones.
   const parts = toParts([text.replace(/[\u2009\u202f]/g, " "), fields], partName, true);
   // Ends that look the same are shown as format() shows one.
-  return parts.some(({ source }) => source !== "shared") ? parts : toParts(icu.formatDate(handle, from, true), partName, true);
+  if (parts.every(({ source }) => source === "shared")) return toParts(icu.formatDate(handle, from, true), partName, true);
+  if (!named) renameZones(parts, handle, [from, to]);
+  if (resolved.hourCycle && isYearFirst(tag) && !rangePattern.includes("G")) putYearsFirst(parts, tag);
+  return parts;
 }
 
 export const DateTimeFormat = service(

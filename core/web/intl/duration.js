@@ -1,5 +1,5 @@
 // Intl.DurationFormat, which is made of number formats and a list format.
-import { skeletonPattern } from "native:intl/format";
+import { skeletonPattern } from "native:intl/date";
 import { bounded, cached, isObject, option, service, strictOptions, WIDTHS } from "./common.js";
 import { negotiate, numberFormat, numberParts } from "./number.js";
 import { listFormat, listParts } from "./text.js";

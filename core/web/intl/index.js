@@ -1,5 +1,6 @@
 // The Intl namespace.
 import * as data from "native:intl/data";
+import { timeZones } from "native:intl/zone";
 import { check, collationsOf, install, listOf, localeList, setTag } from "./common.js";
 import { DateTimeFormat } from "./date.js";
 import { DurationFormat } from "./duration.js";
@@ -13,7 +14,7 @@ const VALUES = {
   collation: () => collationsOf(),
   currency: () => listOf(data.currencies),
   numberingSystem: () => listOf(data.numberingSystems),
-  timeZone: () => [...listOf(data.timeZones), "UTC"],
+  timeZone: () => [...listOf(timeZones).filter(Boolean), "UTC"],
   unit: () => UNITS,
 };
 

@@ -5,6 +5,7 @@
 #ifndef WEFT_WEB_INTL_INTERNAL_H
 #define WEFT_WEB_INTL_INTERNAL_H
 
+#include <unicode/uformattedvalue.h>
 #include <unicode/uloc.h>
 
 #include "js/module.h"
@@ -36,6 +37,17 @@ JSValue intl_throw(JSContext *ctx, UErrorCode status);
 
 /** intl_string() - a string of @text, unless @status is a failure */
 JSValue intl_string(JSContext *ctx, const UChar *text, int32_t len, UErrorCode status);
+
+struct intl_field {
+	int32_t category, id, start, end;
+};
+
+/** intl_with_fields() - a result with parts: @text, which is consumed, and an ArrayBuffer of those */
+JSValue intl_with_fields(JSContext *ctx, JSValue text, const struct weft_buf *fields);
+
+/** intl_result() - the text of @value, with its fields if @parts is true */
+JSValue intl_result(JSContext *ctx, const UFormattedValue *value, JSValueConst parts,
+		    UErrorCode *status);
 
 /* What an ICU object is opened with; each kind uses some of them. */
 struct intl_arguments {
@@ -80,6 +92,8 @@ struct intl_handle *intl_handle(JSContext *ctx, JSValueConst value, const struct
 	{                                                           \
 		return prefix##_openResult(status);                 \
 	}
+#define INTL_WITH_RESULT(prefix) \
+	call_##prefix##_close, call_##prefix##_openResult, call_##prefix##_closeResult
 
 /** intl_compare() - order two values as strings with the handle @collator */
 JSValue intl_compare(JSContext *ctx, JSValueConst collator, JSValueConst a, JSValueConst b);

@@ -52,6 +52,47 @@ JSValue intl_string(JSContext *ctx, const UChar *text, int32_t len, UErrorCode s
 	return U_FAILURE(status) ? intl_throw(ctx, status) : JS_NewStringUTF16(ctx, text, len);
 }
 
+JSValue intl_with_fields(JSContext *ctx, JSValue text, const struct weft_buf *fields)
+{
+	JSValue pair[2] = { text, JS_EXCEPTION };
+
+	if (JS_IsException(text))
+		return JS_EXCEPTION;
+	pair[1] = fields->failed ?
+			  JS_ThrowOutOfMemory(ctx) :
+			  JS_NewArrayBufferCopy(ctx, (const uint8_t *)weft_buf_str(fields).data,
+						fields->len);
+	if (!JS_IsException(pair[1]))
+		return JS_NewArrayFrom(ctx, 2, pair);
+	JS_FreeValue(ctx, text);
+	return JS_EXCEPTION;
+}
+
+JSValue intl_result(JSContext *ctx, const UFormattedValue *value, JSValueConst parts,
+		    UErrorCode *status)
+{
+	WEFT_AUTO_BUF struct weft_buf fields = { .ledger = js_ledger(ctx) };
+	UConstrainedFieldPosition *at;
+	const UChar *text;
+	int32_t len;
+
+	if (U_FAILURE(*status))
+		return intl_throw(ctx, *status);
+	text = ufmtval_getString(value, &len, status);
+	if (!JS_ToBool(ctx, parts))
+		return intl_string(ctx, text, len, *status);
+	at = ucfpos_open(status);
+	while (U_SUCCESS(*status) && ufmtval_nextPosition(value, at, status)) {
+		struct intl_field field = { ucfpos_getCategory(at, status),
+					    ucfpos_getField(at, status), 0, 0 };
+
+		ucfpos_getIndexes(at, &field.start, &field.end, status);
+		weft_buf_add(&fields, &field, sizeof(field));
+	}
+	ucfpos_close(at);
+	return intl_with_fields(ctx, intl_string(ctx, text, len, *status), &fields);
+}
+
 static void handle_finalize(JSRuntime *rt, void *data)
 {
 	struct intl_handle *handle = data;

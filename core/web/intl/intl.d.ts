@@ -15,10 +15,9 @@ declare module "native:intl/data" {
   /** Each list is joined by commas. */
   type List = (tag?: string) => string;
   export const calendars: List, preferredCalendars: List, collations: List;
-  export const currencies: List, numberingSystems: List, timeZones: List;
+  export const currencies: List, numberingSystems: List;
   export function numberingSystem(tag: string): string;
   export function currencyDigits(code: string): number;
-  export function timeZone(name?: string): string | undefined;
   export function conventions(tag: string): Uint8Array;
 }
 
@@ -26,18 +25,28 @@ declare module "native:intl/data" {
 declare module "native:intl/format" {
   type Decimal = number | string;
   export const openNumber: IntlOpener, openNumberRange: IntlOpener, openPlural: IntlOpener;
-  export const openDate: IntlOpener, openDateRange: IntlOpener, openRelative: IntlOpener, openList: IntlOpener;
+  export const openRelative: IntlOpener, openList: IntlOpener;
   export function formatNumber(format: IntlHandle, value: Decimal, parts?: boolean): any;
   export function formatNumberRange(format: IntlHandle, from: Decimal, to: Decimal, parts?: boolean): any;
   export function selectPlural(rules: IntlHandle, format: IntlHandle, value: Decimal): string;
   export function selectPluralRange(rules: IntlHandle, format: IntlHandle, from: Decimal, to: Decimal): string;
   export function pluralCategories(rules: IntlHandle): string;
+  export function formatRelative(format: IntlHandle, offset: number, unit: number, numeric: boolean, parts: boolean): any;
+  export function formatList(format: IntlHandle, joined: string, lengths: Int32Array, parts: boolean): any;
+}
+
+declare module "native:intl/date" {
+  export const openDate: IntlOpener, openDateRange: IntlOpener;
   export function skeletonPattern(locale: string, skeleton: string): string;
   export function stylePattern(locale: string, date: number, time: number): string;
   export function formatDate(format: IntlHandle, time: number, parts?: boolean): any;
-  export function formatDateRange(format: IntlHandle, range: IntlHandle, from: number, to: number): IntlFields;
-  export function formatRelative(format: IntlHandle, offset: number, unit: number, numeric: boolean, parts: boolean): any;
-  export function formatList(format: IntlHandle, joined: string, lengths: Int32Array, parts: boolean): any;
+  export function formatDateRange(format: IntlHandle, range: IntlHandle, from: number, to: number): [...IntlFields, boolean];
+}
+
+declare module "native:intl/zone" {
+  export function findZone(name?: string): string | undefined;
+  export function canonicalZone(name: string): string;
+  export function timeZones(country?: string): string;
 }
 
 declare module "native:intl/text" {

@@ -1,5 +1,6 @@
 // Intl.Locale.
 import * as data from "native:intl/data";
+import { timeZones } from "native:intl/zone";
 import { check, coerceOptions, collationsOf, flag, isObject, listOf, localeTags, numberingOf, option, resolveLocale, setTag } from "./common.js";
 import { defaultCycle } from "./date.js";
 import { baseName, canonicalize, LANGUAGE, maximize, parse, REGION, SCRIPT, serialize, titleCase, TYPE, VARIANT } from "./tags.js";
@@ -135,7 +136,7 @@ export class Locale {
 
   getTimeZones() {
     const { region } = this.#tag;
-    return region && data.timeZones(`und-${region}`).split(",").filter(Boolean).sort();
+    return region && timeZones(region).split(",").filter(Boolean).sort();
   }
 
   getTextInfo() {

@@ -1,5 +1,6 @@
 // localeCompare() and the toLocale...() methods. Each takes `this` as its first argument.
-import { formatDate, formatNumber } from "native:intl/format";
+import { formatDate } from "native:intl/date";
+import { formatNumber } from "native:intl/format";
 import { changeCase, compare as compareWith } from "native:intl/text";
 import { cached, DEFAULT_LOCALE, localeList } from "./common.js";
 import { dateTimeFormat } from "./date.js";
