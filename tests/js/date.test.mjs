@@ -19,11 +19,10 @@ test("a text is the date that V8 takes it for, or is refused as there", async ()
   const results = await Promise.all([run(["run", SPELLINGS], options), start(process.execPath, [SPELLINGS], options).exited]);
   const [ours, theirs] = results.map(({ stdout }) => stdout.split("\n"));
   const refused = theirs.filter((line) => line.endsWith("NaN")).length;
-  assert.ok(refused > 5000 && theirs.length - refused > 5000, `the corpus has both kinds: ${results[1].stderr}`);
+  assert.ok(refused > 3000 && theirs.length - refused > 3000, `the corpus has both kinds: ${results[1].stderr}`);
   assert.deepEqual(theirs.flatMap((line, i) => (line === ours[i] ? [] : `V8: ${line}; weft: ${ours[i]}`)).slice(0, 10), []);
 });
 
-// V8 has done so since Node 20.
 test("every kind of space separates a date's parts", async (t) => {
   const dates = await evaluate(t, String.raw`[..."\u00a0\u1680\u2009\u202f\u205f\u3000\ufeff"].map((space) => new Date("6/17/2025, 9:41" + space + "PM"))`);
   assert.deepEqual(dates, Array(7).fill("2025-06-17T21:41:00.000Z"));

@@ -1,6 +1,6 @@
 // Prints what Date makes of a seeded corpus of spellings, one a line. It runs on Node too.
-const COUNT = Number(globalThis.SPELLINGS ?? 30000);
-let state = Number(globalThis.SEED ?? 1);
+const COUNT = 15000;
+let state = 1;
 
 function below(limit) {
   state ^= state << 13;

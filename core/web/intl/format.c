@@ -10,7 +10,6 @@
 #include "web/intl/internal.h"
 
 #define MAX_DIGITS 10000
-#define MAX_LIST_ITEMS 10000
 
 INTL_CLOSER(unumf_close)
 INTL_CLOSER(unumrf_close)
@@ -225,10 +224,8 @@ static JSValue format_list(JSContext *ctx, JSValueConst self, int argc, JSValueC
 
 	if (!handle || intl_to_text(ctx, argv[1], &joined) || js_to_bytes(ctx, argv[2], &bytes))
 		return JS_EXCEPTION;
-	if (bytes.len > MAX_LIST_ITEMS * sizeof(*lengths) ||
-	    JS_GetTypedArrayType(argv[2]) != JS_TYPED_ARRAY_INT32)
-		return JS_ThrowRangeError(ctx, "Intl formats lists of at most %d items",
-					  MAX_LIST_ITEMS);
+	if (JS_GetTypedArrayType(argv[2]) != JS_TYPED_ARRAY_INT32)
+		return intl_throw(ctx, U_ILLEGAL_ARGUMENT_ERROR);
 	lengths = (const int32_t *)bytes.data;
 	count = (int32_t)(bytes.len / sizeof(*lengths));
 	for (int i = 0; i < count; i++) {

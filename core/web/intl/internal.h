@@ -10,8 +10,9 @@
 
 #include "js/module.h"
 
-/* In UTF-16 units. ICU cannot be preempted, so this bounds how long one call keeps the thread. */
+/* In UTF-16 units. A slice cannot end inside ICU, so a long text is given to it in pieces. */
 #define INTL_MAX_TEXT (1 << 20)
+#define INTL_PIECE 2048
 #define INTL_MAX_TAG 100
 /* For a pattern, a name or a formatted date. */
 #define INTL_SHORT_TEXT 512

@@ -49,10 +49,20 @@ declare module "native:intl/zone" {
   export function timeZones(country?: string): string;
 }
 
-declare module "native:intl/text" {
-  export const openCollator: IntlOpener, openSegmenter: IntlOpener;
+declare module "native:intl/collate" {
+  export const openCollator: IntlOpener;
   export function compare(collator: IntlHandle, a: unknown, b: unknown): number;
+}
+
+declare module "native:intl/case" {
   export function changeCase(language: string, text: string, upper: boolean): string;
-  export function segment(segmenter: IntlHandle, text: string): ArrayBuffer;
+}
+
+declare module "native:intl/segment" {
+  export const openSegmenter: IntlOpener;
+  export function segment(segmenter: IntlHandle, text: string, words: boolean): ArrayBuffer;
+}
+
+declare module "native:intl/names" {
   export function displayName(locale: string, type: number, style: number, code: string | number): string;
 }

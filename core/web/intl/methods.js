@@ -1,7 +1,8 @@
 // localeCompare() and the toLocale...() methods. Each takes `this` as its first argument.
+import { changeCase } from "native:intl/case";
+import { compare as compareWith } from "native:intl/collate";
 import { formatDate } from "native:intl/date";
 import { formatNumber } from "native:intl/format";
-import { changeCase, compare as compareWith } from "native:intl/text";
 import { cached, DEFAULT_LOCALE, localeList } from "./common.js";
 import { dateTimeFormat } from "./date.js";
 import { numberFormat, toDecimal } from "./number.js";

@@ -1,6 +1,8 @@
 // Intl.Collator, Intl.ListFormat, Intl.Segmenter and Intl.DisplayNames.
+import { compare, openCollator } from "native:intl/collate";
 import { formatList, openList } from "native:intl/format";
-import { compare, displayName, openCollator, openSegmenter, segment } from "native:intl/text";
+import { displayName } from "native:intl/names";
+import { openSegmenter, segment } from "native:intl/segment";
 import { anonymous, check, coerceOptions, flag, localeList, open, option, readMatcher, resolveLocale, service, setTag, strictOptions, toParts, typeOption, WIDTHS } from "./common.js";
 import { baseName, canonicalize, parse, REGION, SCRIPT, titleCase, TYPE } from "./tags.js";
 
@@ -54,18 +56,51 @@ function negotiate(locales, given) {
 const LIST_TYPES = ["conjunction", "disjunction", "unit"];
 const LIST_ELEMENT_FIELD = 1;
 
-/** @param {IntlHandle} handle @param {boolean} parts @param {Iterable<unknown>} list */
-function joinList(handle, parts, list = []) {
+const MAX_LIST_ITEMS = 10000;
+const MAX_LIST_TEXT = 2 ** 20;
+
+/** @param {Iterable<unknown>} list */
+function toItems(list = []) {
   const items = [];
+  let length = 0;
   for (const item of list) {
     if (typeof item !== "string") throw new TypeError("a list's items must be strings");
-    items.push(item);
+    if (items.push(item) > MAX_LIST_ITEMS) throw new RangeError(`Intl formats lists of at most ${MAX_LIST_ITEMS} items`);
+    length += item.length;
   }
-  return formatList(handle, items.join(""), Int32Array.from(items, (item) => item.length), parts);
+  if (length > MAX_LIST_TEXT) throw new RangeError(`Intl takes texts of at most ${MAX_LIST_TEXT} characters`);
+  return { items, isShort: items.length <= 256 && length <= 8192 };
 }
 
-/** @param {IntlHandle} handle @param {Iterable<unknown>} list */
-export const listParts = (handle, list) => toParts(joinList(handle, true, list), (_, id) => (id === LIST_ELEMENT_FIELD ? "element" : "literal"));
+/** @param {IntlHandle} handle @param {string[]} items @param {boolean} parts */
+const joinShort = (handle, items, parts) => formatList(handle, items.join(""), Int32Array.from(items, (item) => item.length), parts);
+
+/** @param {IntlHandle} handle @param {string[]} items */
+const shortParts = (handle, items) => toParts(joinShort(handle, items, true), (_, id) => (id === LIST_ELEMENT_FIELD ? "element" : "literal"));
+
+/**
+ * A time slice cannot end inside ICU. So it joins only a sample of a long list, which shows the
+ * words at the start, in the middle and at the end. Spanish and Hebrew choose the last by how its
+ * item begins, and both take an alef as they take an empty item.
+ * @param {IntlHandle} handle @param {string[]} items
+ */
+function longParts(handle, items) {
+  const sample = items.slice(-4).map((item) => item.slice(0, 8) || "\u05d0");
+  const words = [""];
+  for (const { type, value } of shortParts(handle, sample)) {
+    if (type === "element") words.push("");
+    else words[words.length - 1] = value;
+  }
+  const literal = (/** @type {string} */ value) => (value ? [{ type: "literal", value }] : []);
+  const wordBefore = (/** @type {number} */ i) => words[i < 2 ? i : Math.max(2, i + sample.length - items.length)];
+  return [...items.flatMap((value, i) => [...literal(wordBefore(i)), { type: "element", value }]), ...literal(words[sample.length])];
+}
+
+/** @param {IntlHandle} handle @param {Iterable<unknown>} list @returns {IntlOptions[]} */
+export function listParts(handle, list) {
+  const { items, isShort } = toItems(list);
+  return (isShort ? shortParts : longParts)(handle, items);
+}
 
 /** @param {string} locale @param {string} type @param {string} style */
 export const listFormat = (locale, type, style) => open(openList, locale, "", "", 3 * LIST_TYPES.indexOf(type) + WIDTHS.indexOf(style));
@@ -80,7 +115,9 @@ export const ListFormat = service(
   },
   (stateOf) => ({
     format(/** @type {Iterable<unknown>} */ list) {
-      return joinList(stateOf(this).handle, false, list);
+      const { handle } = stateOf(this);
+      const { items, isShort } = toItems(list);
+      return isShort ? joinShort(handle, items, false) : longParts(handle, items).map(({ value }) => value).join("");
     },
     formatToParts(/** @type {Iterable<unknown>} */ list) {
       return listParts(stateOf(this).handle, list);
@@ -154,7 +191,8 @@ export const Segmenter = service(
     segment(/** @type {unknown} */ text) {
       const { handle, resolved } = stateOf(this);
       const input = `${text}`;
-      return new Segments({ input, ends: new Int32Array(segment(handle, input)), words: resolved.granularity === "word" });
+      const words = resolved.granularity === "word";
+      return new Segments({ input, ends: new Int32Array(segment(handle, input, words)), words });
     },
   }),
 );

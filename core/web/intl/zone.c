@@ -269,10 +269,14 @@ void intl_zone_set_time(const struct intl_zone *zone, UCalendar *calendar, doubl
 		use_zone(calendar, zone->id, time, status);
 		own = fit_of(calendar, clock, status);
 	}
-	/* A generic name may be that of a place, so another zone's will not do. */
-	if (own == FITS ||
-	    (zone->names == INTL_SPECIFIC_NAMES && use_stand_in(zone, calendar, time, status)))
+	if (own == FITS)
 		return;
+	if (zone->names && use_stand_in(zone, calendar, time, status)) {
+		if (zone->names == INTL_SPECIFIC_NAMES)
+			return;
+		/* A generic name may be that of a place, so another zone's will not do. */
+		own = WRONG_OFFSET;
+	}
 	/* The seasons always differ for Ireland, whose winter the system counts as the exception. */
 	if (own == WRONG_SEASON)
 		use_zone(calendar, zone->id, time, status);
