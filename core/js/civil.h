@@ -15,15 +15,14 @@ static inline int64_t floor_divide(int64_t value, int64_t divisor)
 /** civil_days() - the days from 1970 to the first of @month, which is from 1 to 13 */
 static inline int64_t civil_days(int64_t year, int month)
 {
-	static const int16_t before[] = {
-		0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365
-	};
-	const int leap_days_before_1970 = 477;
-	int64_t last = month > 2 ? year : year - 1;
+	/* Years that start in March end with their leap day, and five of their months have 153 days. */
+	const int days_to_1970 = 719468;
+	int64_t years = month > 2 ? year : year - 1;
 	int64_t leap_days =
-		floor_divide(last, 4) - floor_divide(last, 100) + floor_divide(last, 400);
+		floor_divide(years, 4) - floor_divide(years, 100) + floor_divide(years, 400);
+	int months = month > 2 ? month - 3 : month + 9;
 
-	return 365 * (year - 1970) + leap_days - leap_days_before_1970 + before[month - 1];
+	return 365 * years + leap_days + (153 * months + 2) / 5 - days_to_1970;
 }
 
 #endif

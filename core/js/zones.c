@@ -14,7 +14,6 @@
 #include "lib/compiler.h"
 
 #define MAX_FILE_SIZE MIB
-#define MAX_NAME_LEN 63
 /* As in America/Argentina/Salta. */
 #define MAX_FOLDER_DEPTH 2
 #define MAX_LINKS 8
@@ -92,11 +91,14 @@ static int by_name(const void *a, const void *b)
 	return strcasecmp(((const struct js_zone *)a)->name, ((const struct js_zone *)b)->name);
 }
 
+static int has_name(const void *name, const void *zone)
+{
+	return strcasecmp(name, ((const struct js_zone *)zone)->name);
+}
+
 static struct js_zone *find(const char *name)
 {
-	struct js_zone key = { .name = (char *)name };
-
-	return zones ? bsearch(&key, zones, zone_count, sizeof(key), by_name) : NULL;
+	return zones ? bsearch(name, zones, zone_count, sizeof(*zones), has_name) : NULL;
 }
 
 /* The capital leaves out posix/, right/, localtime and the tables. Factory is a placeholder. */
@@ -108,7 +110,7 @@ static int is_zone_name(const struct dirent *entry)
 /* Adds each file to @list, with no rules yet. */
 static void list_folder(const char *prefix, int depth, struct weft_buf *list)
 {
-	char path[PATH_MAX], name[MAX_NAME_LEN + 2];
+	char path[PATH_MAX], name[JS_ZONE_NAME_MAX + 2];
 	struct dirent **entries;
 	int count = scandir(path_of(prefix, path), &entries, is_zone_name, NULL);
 
@@ -117,7 +119,7 @@ static void list_folder(const char *prefix, int depth, struct weft_buf *list)
 		struct js_zone zone = { 0 };
 		struct stat st;
 
-		if (len > MAX_NAME_LEN)
+		if (len > JS_ZONE_NAME_MAX)
 			continue;
 		/* With its slash, only a folder exists. */
 		if (entries[i]->d_type != DT_REG && !stat(path_of(name, path), &st)) {
@@ -125,9 +127,8 @@ static void list_folder(const char *prefix, int depth, struct weft_buf *list)
 				list_folder(name, depth + 1, list);
 			continue;
 		}
-		zone.name = strndup(name, len);
-		if (zone.name)
-			weft_buf_add(list, &zone, sizeof(zone));
+		memcpy(zone.name, name, len);
+		weft_buf_add(list, &zone, sizeof(zone));
 	}
 	if (count >= 0)
 		free(entries);
@@ -143,7 +144,7 @@ static void read_countries(void)
 		return;
 	rest = weft_buf_cstr(&text);
 	for (char *line; (line = strsep(&rest, "\n"));) {
-		char country[3], name[MAX_NAME_LEN + 1];
+		char country[3], name[JS_ZONE_NAME_MAX + 1];
 		struct js_zone *zone;
 
 		if (sscanf(line, "%2[A-Z] %*s %63s", country, name) == 2 && (zone = find(name)))
@@ -209,8 +210,6 @@ static void load(void)
 		zones[i].rules = read_rules(path_of(zones[i].name, path));
 		if (zones[i].rules)
 			zones[zone_count++] = zones[i];
-		else
-			free(zones[i].name);
 	}
 	qsort(zones, zone_count, sizeof(*zones), by_name);
 	read_countries();

@@ -9,14 +9,15 @@
 
 #include "js/tzif.h"
 
+#define JS_ZONE_NAME_MAX 63
+
 /**
  * struct js_zone
  * @country: its ISO 3166 code if zone.tab lists it, or else empty
  */
 struct js_zone {
-	char *name;
 	const struct tz_rules *rules;
-	char country[3];
+	char name[JS_ZONE_NAME_MAX + 1], country[3];
 };
 
 /**

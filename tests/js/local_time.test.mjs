@@ -10,7 +10,7 @@ const CHECKER = fs.readFileSync(new URL("clock_changes.js", import.meta.url));
 
 function changesOf(zone, years, env) {
   const lines = years.flatMap((range) => execFileSync("zdump", ["-V", "-c", range, zone], { encoding: "utf8", env: { ...process.env, ...env } }).split("\n").filter(Boolean));
-  const states = lines.map((line) => /  (\w.*) UT = .* gmtoff=(-?\d+)$/.exec(line)).map(([, time, offset]) => [Date.parse(`${time} UTC`), offset * 1000]);
+  const states = lines.map((line) => / {2}(\w.*) UT = .* gmtoff=(-?\d+)$/.exec(line)).map(([, time, offset]) => [Date.parse(`${time} UTC`), offset * 1000]);
   return states.flatMap(([time, offset], i) => (i % 2 ? [[time, states[i - 1][1], offset]] : []));
 }
 
@@ -41,8 +41,9 @@ Zone Europe/Berlin 1:00 - CET 2024 Jun
 }
 
 // Among them: half an hour of summer time, a skipped day, changes at midnight, a negative summer
-// time, offsets with seconds, rules that are newer than ICU 72, and a zone that it does not know.
-for (const zone of ["America/Los_Angeles", "Australia/Lord_Howe", "Pacific/Apia", "America/Asuncion", "Europe/Dublin", "Africa/Monrovia", "America/Nuuk", "Africa/Cairo", "America/Ciudad_Juarez"])
+// time, offsets with seconds, rules that are newer than ICU 72, and zones that it does not know or
+// would rename to another.
+for (const zone of ["America/Los_Angeles", "Australia/Lord_Howe", "Pacific/Apia", "America/Asuncion", "Europe/Dublin", "Africa/Monrovia", "America/Nuuk", "Africa/Cairo", "America/Ciudad_Juarez", "Pacific/Chuuk"])
   test(`every change of the clocks in ${zone} is right`, (t) => checkChanges(t, zone));
 
 test("TZ may name its zone in every way that the C library takes", async (t) => {

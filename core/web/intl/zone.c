@@ -26,11 +26,17 @@ static bool icu_id(const char *name, UChar id[INTL_ZONE_ID])
 	return false;
 }
 
+/* ICU's name for a zone, unless the system gives that name other rules, as Debian does Pacific/Truk. */
 static const char *canonical_name(const char *name, char out[INTL_ZONE_ID])
 {
+	const struct js_zone *given, *renamed;
 	UChar id[INTL_ZONE_ID];
 
-	return icu_id(name, id) ? u_austrcpy(out, id) : name;
+	if (!icu_id(name, id))
+		return name;
+	given = js_zone_find(name);
+	renamed = js_zone_find(u_austrcpy(out, id));
+	return given && renamed && !tz_same(given->rules, renamed->rules) ? name : out;
 }
 
 static bool is_utc(const char *name)
