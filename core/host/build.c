@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,7 +19,16 @@
 #define MAX_FOLDER_ENTRIES 8192
 #define MAX_FOLDER_DEPTH 8
 #define MAX_CODE_SIZE (512 * MIB)
-#define MAX_ATTEMPTS 3
+
+/*
+ * cpu-ms is chosen with a request in mind, and a bundle may well need more than that to compile.
+ * This is several times what the slowest ordinary code takes.
+ */
+#define BASE_CPU_NS WEFT_SEC
+#define CPU_NS_PER_BYTE (10 * WEFT_SEC / MIB)
+#define MAX_CPU_NS (120 * WEFT_SEC)
+/* How often a long build looks at its limit and its files. */
+#define CHECK_NS (50 * WEFT_MSEC)
 
 JS_REGISTRY(js_module);
 
@@ -29,20 +39,21 @@ struct import {
 /**
  * struct builder
  * @dir_fd:   the tenant's folder, which &code.folder names
- * @lone:     the tenant is one file in a folder of tenants, and the rest of that is not its own
- * @deadline: of a quick build, or else 0
+ * @effort:   NULL for a quick build
+ * @began_ns: the thread's CPU time at the start of a long one
+ * @size:     how many bytes have been read
  * @room:     how many more bytes may be read
  * @modules:  an array, as are @inputs and @imports. The first @done have been compiled.
- * @computed: some import() has a specifier that is not a plain string
  * @abort:    a negative errno once the whole build has failed
  */
 struct builder {
 	const struct code_source *source;
 	struct code *code;
 	int dir_fd, abort;
-	bool quick, lone, computed;
-	uint64_t deadline;
-	size_t room, done, entries_seen;
+	struct code_effort *effort;
+	struct compiler_guard guard;
+	uint64_t began_ns;
+	size_t size, room, done, entries_seen;
 	struct weft_buf modules, inputs, imports;
 };
 
@@ -81,6 +92,57 @@ static void push(struct builder *builder, struct weft_buf *array, const void *it
 		builder->abort = -ENOMEM;
 }
 
+static struct code_input *input_at(struct builder *builder, size_t index)
+{
+	return (struct code_input *)builder->inputs.data + index;
+}
+
+static size_t input_count(const struct builder *builder)
+{
+	return builder->inputs.len / sizeof(struct code_input);
+}
+
+static bool inputs_have_changed(struct builder *builder)
+{
+	for (size_t i = 0; i < input_count(builder); i++) {
+		const struct code_input *input = input_at(builder, i);
+
+		if (file_has_changed(builder->source->root_fd, input->path, &input->stamp))
+			return true;
+	}
+	return false;
+}
+
+static uint64_t cpu_limit(const struct builder *builder)
+{
+	return max(builder->effort->limit_ns,
+		   min(BASE_CPU_NS + builder->size * CPU_NS_PER_BYTE, MAX_CPU_NS));
+}
+
+static int why_stop(struct builder *builder)
+{
+	struct code_effort *effort = builder->effort;
+
+	if (!effort)
+		return -EWOULDBLOCK;
+	counter_set(&effort->spent_ns,
+		    weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - builder->began_ns);
+	if (counter_read(&effort->cancelled))
+		return -ECANCELED;
+	if (inputs_have_changed(builder))
+		return -ESTALE;
+	return effort->spent_ns > cpu_limit(builder) ? -ETIME : 0;
+}
+
+static int check_progress(struct compiler_guard *guard)
+{
+	struct builder *builder = container_of(guard, struct builder, guard);
+
+	builder->abort = builder->abort ?: why_stop(builder);
+	guard->check_at = weft_now() + CHECK_NS;
+	return builder->abort;
+}
+
 /* FNV-1a. Only a tenant's own versions are ever compared. */
 static void digest(struct code *code, struct weft_str bytes)
 {
@@ -102,31 +164,39 @@ static bool note_input(struct builder *builder, const char *path)
 
 static bool is_own(const struct builder *builder, const char *path)
 {
-	const char *start = builder->lone ? builder->code->entry : builder->code->folder;
+	const char *start = builder->code->lone ? builder->code->entry : builder->code->folder;
 	size_t len = strlen(start);
 
 	if (strncmp(path, start, len) != 0)
 		return false;
-	return !builder->lone || !path[len] || !strcmp(path + len, ".map");
+	return !builder->code->lone || !path[len] || !strcmp(path + len, ".map");
 }
 
 static int read_file(struct builder *builder, const char *path, struct weft_buf *out)
 {
+	const char *relative = path + strlen(builder->code->folder);
+	enum file_state state;
 	int err;
 
 	if (!is_own(builder, path))
 		return -EXDEV;
 	note_input(builder, path);
-	err = file_read_beneath(builder->dir_fd, path + strlen(builder->code->folder),
-				builder->room, out);
-	if (err == -EFBIG && builder->quick)
+	if (builder->abort)
+		return builder->abort;
+	err = file_read_beneath(builder->dir_fd, relative, builder->room, out, &state);
+	if (err == -EFBIG && !builder->effort)
 		builder->abort = -EWOULDBLOCK;
-	else if (is_transient(err))
+	else if (is_transient(err) || err == -ETXTBSY)
 		builder->abort = err;
 	if (err)
 		return err;
+	if (state != FILE_FINISHED) {
+		input_at(builder, input_count(builder) - 1)->unsure = true;
+		builder->code->unsure = true;
+	}
+	builder->size += out->len;
 	builder->room -= out->len;
-	digest(builder->code, (struct weft_str){ path, strlen(path) + 1 });
+	digest(builder->code, (struct weft_str){ relative, strlen(relative) + 1 });
 	digest(builder->code, weft_buf_str(out));
 	return 0;
 }
@@ -175,9 +245,9 @@ static const char *add_import(struct builder *builder, size_t from, const char *
 		return NULL;
 	}
 	if (!is_own(builder, path.data))
-		return builder->lone ? "a tenant that is one file can import no other; "
-				       "make it a folder with an index.js" :
-				       file_error(-EXDEV);
+		return builder->code->lone ? "a tenant that is one file can import no other; "
+					     "make it a folder with an index.js" :
+					     file_error(-EXDEV);
 	to = add_module(builder, path.data);
 	if (to < 0)
 		return "the tenant has too many modules";
@@ -215,7 +285,8 @@ static void add_map(struct builder *builder, struct module *module, struct weft_
 	int err = read_map(builder, module->path, source, &json);
 
 	if (!err)
-		module->map = source_map_parse(&builder->code->arena, weft_buf_str(&json), &error);
+		module->map = source_map_parse(&builder->code->arena, weft_buf_str(&json),
+					       &builder->guard, &error);
 	builder->code->has_maps |= !!module->map;
 	if (!module->map && err != -ENOENT)
 		builder->code->warning =
@@ -239,7 +310,7 @@ static void add_imports(struct builder *builder, size_t index, const struct weft
 			module->error = keep(builder, "%s: cannot import '%s': %s", module->path,
 					     specifier, fault);
 	}
-	builder->computed |= compiler_find_dynamic_imports(source, &dynamics);
+	builder->code->computed |= compiler_find_dynamic_imports(source, &dynamics);
 	if (dynamics.failed) {
 		builder->abort = -ENOMEM;
 		return;
@@ -253,12 +324,13 @@ static void compile_module(struct builder *builder, size_t index)
 	struct module *module = module_at(builder, index);
 	struct compilation job = {
 		.path = module->path,
-		.deadline = builder->deadline,
+		.guard = &builder->guard,
 		.bytes.ledger = &builder->code->arena,
 	};
 	bool json = module_is_json(module->path);
 	int err = read_file(builder, module->path, &text);
 
+	module->blank = err == -ENOENT || (!err && !text.data[strspn(text.data, " \t\r\n")]);
 	if (err) {
 		module->error = keep(builder, "cannot read %s: %s", module->path, file_error(err));
 		return;
@@ -343,6 +415,28 @@ static void spread_errors(struct builder *builder)
 	}
 }
 
+/* A single file's imports are beside what its links lead to, which each deploy may change. */
+static int follow_entry(struct builder *builder)
+{
+	const struct code_source *source = builder->source;
+	struct file_walk walk = { .root_fd = source->root_fd, .root = source->root };
+	struct code *code = builder->code;
+	char *slash;
+
+	note_input(builder, code->entry);
+	/* Reading it will fail too, and say why. */
+	if (file_walk(&walk, source->name))
+		return 0;
+	code->entry = keep(builder, "%s/%s", source->root, walk.real);
+	slash = strrchr(walk.real, '/');
+	if (!slash)
+		return 0;
+	*slash = '\0';
+	code->folder = keep(builder, "%s/%s/", source->root, walk.real);
+	builder->dir_fd = file_open_beneath(source->root_fd, walk.real, O_DIRECTORY);
+	return builder->dir_fd == -ENOENT ? -ESTALE : min(builder->dir_fd, 0);
+}
+
 /* NAME.js comes before NAME/index.js, as the folder may hold the sources of the bundle. */
 static int find_entry(struct builder *builder)
 {
@@ -353,10 +447,12 @@ static int find_entry(struct builder *builder)
 	code->folder = keep(builder, "%s/", source->root);
 	code->entry =
 		keep(builder, "%s/%s%s", source->root, source->name, source->alone ? "" : ".js");
-	if (builder->abort || source->alone)
+	if (builder->abort)
 		return 0;
-	builder->lone = note_input(builder, code->entry);
-	if (builder->lone)
+	if (source->alone)
+		return follow_entry(builder);
+	builder->code->lone = note_input(builder, code->entry);
+	if (builder->code->lone)
 		return 0;
 	code->folder = keep(builder, "%s/%s/", source->root, source->name);
 	code->entry = keep(builder, "%sindex.js", code->folder);
@@ -370,8 +466,8 @@ static void add_modules(struct builder *builder)
 {
 	add_module(builder, builder->code->entry);
 	compile_modules(builder);
-	if (builder->computed && !builder->lone && !builder->abort) {
-		if (builder->quick) {
+	if (builder->code->computed && !builder->code->lone && !builder->abort) {
+		if (!builder->effort) {
 			builder->abort = -EWOULDBLOCK;
 			return;
 		}
@@ -387,6 +483,24 @@ static int compare_modules(const void *a, const void *b)
 	return strcmp(((const struct module *)a)->path, ((const struct module *)b)->path);
 }
 
+static void explain_failure(struct builder *builder)
+{
+	struct code *code = builder->code;
+
+	if (code->status == -ETXTBSY)
+		code->busy = &code->inputs[code->input_count - 1];
+	if (code->status == -ESTALE)
+		code->status = -ETXTBSY;
+	if (code->status == -ETIME)
+		code->error = keep(builder,
+				   "%s: compiling it went over the CPU limit of %" PRIu64
+				   " ms; a higher cpu-ms allows more",
+				   code->entry, cpu_limit(builder) / WEFT_MSEC);
+	else
+		code->error =
+			keep(builder, "cannot read %s: %s", code->entry, file_error(code->status));
+}
+
 static void build(struct builder *builder)
 {
 	struct code *code = builder->code;
@@ -394,12 +508,14 @@ static void build(struct builder *builder)
 
 	if (!err && !builder->abort)
 		add_modules(builder);
-	code->inputs = (struct code_input *)builder->inputs.data;
-	code->input_count = builder->inputs.len / sizeof(*code->inputs);
+	/* Files that changed while they were read may be of two versions. */
+	if (!builder->abort && module_count(builder) > 1 && inputs_have_changed(builder))
+		builder->abort = -ESTALE;
+	code->inputs = input_at(builder, 0);
+	code->input_count = input_count(builder);
 	code->status = builder->abort ?: err;
 	if (code->status) {
-		code->error =
-			keep(builder, "cannot read %s: %s", code->entry, file_error(code->status));
+		explain_failure(builder);
 		return;
 	}
 	code->modules = module_at(builder, 0);
@@ -417,15 +533,16 @@ static void code_destroy(void *object)
 	free(code);
 }
 
-static struct code *build_once(const struct code_source *source, bool quick)
+struct code *code_build(const struct code_source *source, struct code_effort *effort)
 {
 	struct code *code = calloc(1, sizeof(*code));
 	struct builder builder = {
 		.source = source,
 		.code = code,
-		.quick = quick,
-		.deadline = quick ? weft_now() + QUICK_NS : 0,
-		.room = quick ? QUICK_SIZE : JS_MAX_SOURCE_SIZE,
+		.effort = effort,
+		.guard = { weft_now() + (effort ? 0 : QUICK_NS), check_progress },
+		.began_ns = effort ? weft_clock_read(CLOCK_THREAD_CPUTIME_ID) : 0,
+		.room = effort ? JS_MAX_SOURCE_SIZE : QUICK_SIZE,
 	};
 
 	if (!code)
@@ -441,19 +558,26 @@ static struct code *build_once(const struct code_source *source, bool quick)
 	return code;
 }
 
-/* Files that change while they are read may be of two versions, so then it starts again. */
-struct code *code_build(const struct code_source *source, bool quick)
+/* Both are sorted by path, and a single file's folder changes with its links. */
+bool code_lacks(const struct code *code, const struct code *old)
 {
-	for (int attempt = 1;; attempt++) {
-		struct code *code = build_once(source, quick);
+	size_t at = 0;
 
-		if (!code || code->module_count < 2 || !code_is_stale(code, source->root_fd))
-			return code;
-		if (quick || attempt == MAX_ATTEMPTS) {
-			code->status = -EWOULDBLOCK;
-			code->error = "the tenant's files keep changing while they are read";
-			return code;
-		}
-		shared_put(code);
+	if (code->status == -ENOENT)
+		return true;
+	if (!code->module_count)
+		return false;
+	if (old->lone && !code->lone)
+		return true;
+	for (size_t i = 0; i < old->module_count && old->lone == code->lone; i++) {
+		const char *path = old->modules[i].path + strlen(old->folder);
+		int order = 1;
+
+		while (at < code->module_count &&
+		       (order = strcmp(code->modules[at].path + strlen(code->folder), path)) < 0)
+			at++;
+		if (!old->modules[i].blank && (order ? code->computed : code->modules[at].blank))
+			return true;
 	}
+	return false;
 }

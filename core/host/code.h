@@ -1,6 +1,6 @@
 /*
  * One version of a tenant's modules, compiled: a snapshot, from which instances load without
- * touching a file. It never changes once it is built, so any thread may use it.
+ * touching a file. It never changes once it is built and vetted, so any thread may use it.
  */
 #ifndef WEFT_HOST_CODE_H
 #define WEFT_HOST_CODE_H
@@ -14,7 +14,8 @@
 /**
  * struct code_source - where a tenant's modules are
  * @root:  the folder that is served, as an absolute path; "" for the root of the file system
- * @name:  in a folder of tenants, NAME as in NAME.js and NAME/index.js; else the one file's name
+ * @name:  in a folder of tenants, NAME as in NAME.js and NAME/index.js; else the one file's path
+ *         below @root
  * @alone: it is not in a folder of tenants, so all of @root is its own
  */
 struct code_source {
@@ -23,22 +24,35 @@ struct code_source {
 	bool alone;
 };
 
-/* @bytes is bytecode, or for JSON the text. With an @error, importing it throws that. */
+/*
+ * @bytes is bytecode, or for JSON the text. With an @error, importing it throws that. A @blank
+ * one's file is missing or empty.
+ */
 struct module {
 	const char *path, *error;
 	struct weft_str bytes;
 	struct source_map *map;
+	bool blank;
 };
 
-/* A file that was read, or looked for; @path is relative to the root. */
+/*
+ * A file that was read, or looked for; @path is relative to the root. If it is @unsure, the kernel
+ * would not say whether it was being written.
+ */
 struct code_input {
 	const char *path;
 	struct file_stamp stamp;
+	bool unsure;
 };
 
 /**
  * struct code
- * @status:   0; or a negative errno, with @error saying why: -ENOENT if there is no such tenant
+ * @status:   0; or a negative errno, with @error saying why: -ENOENT if there is no such tenant,
+ *            -ETXTBSY if its files are not finished, -ETIME past the limit on CPU time
+ * @busy:     with -ETXTBSY, the input that is being written; NULL if they only changed meanwhile
+ * @unsure:   some input is, so the control thread must vet it, and may yet set @status and @busy
+ * @lone:     the tenant is one file in a folder of tenants, and the rest of that is not its own
+ * @computed: some import() has a specifier that is not a plain string
  * @warning:  optional
  * @folder:   what every module's path begins with
  * @modules:  sorted by path
@@ -54,7 +68,8 @@ struct code {
 	struct code_input *inputs;
 	size_t module_count, input_count;
 	uint64_t digest;
-	bool has_maps;
+	const struct code_input *busy;
+	bool has_maps, unsure, lone, computed;
 	struct weft_ledger arena;
 
 	struct tenant *tenant;
@@ -63,12 +78,26 @@ struct code {
 };
 
 /**
+ * struct code_effort - what a long build and the thread that waits for it share
+ * @limit_ns:  the CPU time that it may take at least; large sources get more
+ * @spent_ns:  atomic; what it has taken so far
+ * @cancelled: atomic; it is to end soon, with a status of -ECANCELED
+ */
+struct code_effort {
+	uint64_t limit_ns, spent_ns;
+	bool cancelled;
+};
+
+/**
  * code_build() - read and compile the entry, all that it imports and all that its import() calls may
- * @quick: give up, with a status of -EWOULDBLOCK, unless it is done within a time slice
+ * @effort: or NULL to give up, with a status of -EWOULDBLOCK, unless it is done within a time slice
  *
  * Return: the code, even if it has an error; NULL without memory.
  */
-struct code *code_build(const struct code_source *source, bool quick);
+struct code *code_build(const struct code_source *source, struct code_effort *effort);
+
+/** code_lacks() - a file that @old had is missing or empty, and @code would have used it */
+bool code_lacks(const struct code *code, const struct code *old);
 
 /** code_is_stale() - a file is no longer as it was when @code was built; this blocks */
 bool code_is_stale(const struct code *code, int root_fd);

@@ -1,3 +1,4 @@
+/* Parsing modules and JSON in an engine of their own, which can be cut off at any allocation. */
 #include "host/compiler.h"
 
 #include <ctype.h>
@@ -29,7 +30,7 @@ static JSModuleDef *load_stand_in(JSContext *ctx, const char *name, void *unused
 struct heap {
 	struct weft_ledger ledger;
 	jmp_buf escape;
-	uint64_t deadline;
+	struct compiler_guard *guard;
 	int error;
 };
 
@@ -46,8 +47,12 @@ static void *heap_realloc(void *opaque, void *block, size_t size)
 
 	if (size > COMPILER_MAX_MEMORY || others + size > COMPILER_MAX_MEMORY)
 		give_up(heap, -E2BIG);
-	if (heap->deadline && weft_now() > heap->deadline)
-		give_up(heap, -EWOULDBLOCK);
+	if (heap->guard && weft_now() > heap->guard->check_at) {
+		int err = heap->guard->check(heap->guard);
+
+		if (err)
+			give_up(heap, err);
+	}
 	block = weft_ledger_realloc(&heap->ledger, block, size);
 	if (!block)
 		give_up(heap, -ENOMEM);
@@ -95,9 +100,9 @@ static __attribute__((noinline)) int run_on(struct heap *heap, compiler_steps *s
 	return steps(ctx, arg);
 }
 
-int compiler_run(compiler_steps *steps, void *arg, uint64_t deadline)
+int compiler_run(compiler_steps *steps, void *arg, struct compiler_guard *guard)
 {
-	struct heap heap = { .deadline = deadline };
+	struct heap heap = { .guard = guard };
 	int result;
 
 	weft_ledger_init(&heap.ledger, NULL, SIZE_MAX);
@@ -174,7 +179,7 @@ static int compile_module(JSContext *ctx, void *arg)
 
 int compiler_compile(struct compilation *job, bool json)
 {
-	int err = compiler_run(json ? compile_json : compile_module, job, job->deadline);
+	int err = compiler_run(json ? compile_json : compile_module, job, job->guard);
 
 	if (err == -E2BIG) {
 		weft_buf_printf(&job->error, "%s: compiling it takes more than %zu MiB", job->path,

@@ -10,15 +10,25 @@
 typedef int compiler_steps(JSContext *ctx, void *arg);
 
 /**
+ * struct compiler_guard - what may cut the engine off
+ * @check_at: the first allocation after this time calls @check
+ * @check:    returns a negative errno to stop; or 0, having moved @check_at on
+ */
+struct compiler_guard {
+	uint64_t check_at;
+	int (*check)(struct compiler_guard *guard);
+};
+
+/**
  * compiler_run() - call @steps with an engine of their own, which then goes with all its values
- * @deadline: 0, or a time after which their next allocation is their last
+ * @guard: optional
  *
  * So they need free none. They may be cut off inside any call to the engine.
  *
- * Return: what @steps returned; -E2BIG past COMPILER_MAX_MEMORY; -EWOULDBLOCK past @deadline;
+ * Return: what @steps returned; -E2BIG past COMPILER_MAX_MEMORY; what @guard stopped them with;
  * or -ENOMEM.
  */
-int compiler_run(compiler_steps *steps, void *arg, uint64_t deadline);
+int compiler_run(compiler_steps *steps, void *arg, struct compiler_guard *guard);
 
 /** compiler_string() - for steps: the text of @value, or NULL unless it is a string */
 const char *compiler_string(JSContext *ctx, JSValue value);
@@ -36,14 +46,15 @@ int compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text, 
 struct compilation {
 	const char *path;
 	struct weft_str source;
-	uint64_t deadline;
+	struct compiler_guard *guard;
 	struct weft_buf bytes, imports, error;
 };
 
 /**
  * compiler_compile() - compile a module, or check a JSON one
  *
- * Return: 0; -EINVAL, with "PATH:LINE:COLUMN: cause" in @job->error; -EWOULDBLOCK; or -ENOMEM.
+ * Return: 0; -EINVAL, with "PATH:LINE:COLUMN: cause" in @job->error; the guard's error; or
+ * -ENOMEM.
  */
 int compiler_compile(struct compilation *job, bool json);
 

@@ -306,6 +306,13 @@ static bool resolve(struct parser *parser, const struct weft_buf *flags)
 	return true;
 }
 
+static bool is_blank(struct weft_str text)
+{
+	while (text.len && isspace((unsigned char)text.data[text.len - 1]))
+		text.len--;
+	return !text.len;
+}
+
 struct config *config_parse(const char *folder, struct weft_str text, const struct weft_buf *flags,
 			    struct weft_buf *error)
 {
@@ -317,6 +324,7 @@ struct config *config_parse(const char *folder, struct weft_str text, const stru
 		return NULL;
 	}
 	weft_ledger_init(&config->arena, NULL, SIZE_MAX);
+	config->blank = is_blank(text);
 	parser.hosts.ledger = &config->arena;
 	if (!read_entries(&parser, text) || !resolve_hosts(&parser) || !resolve(&parser, flags)) {
 		config_free(config);

@@ -34,13 +34,17 @@ struct config_host {
 	int line;
 };
 
-/* @sections is sorted by name. @arena holds both arrays and every string. */
+/*
+ * @sections is sorted by name. @arena holds both arrays and every string. A @blank one was made
+ * of no text, or only of blanks.
+ */
 struct config {
 	struct server_settings server;
 	struct settings *defaults;
 	struct config_section *sections;
 	struct config_host *hosts;
 	size_t section_count, host_count;
+	bool blank;
 	struct weft_ledger arena;
 };
 

@@ -10,21 +10,42 @@
 
 #include "host/shard.h"
 
+#define WRITER_POLL_NS (50 * WEFT_MSEC)
+
 struct stem {
 	char text[MAX_TENANT_NAME + 1];
 };
 
-struct config *folder_read_config(const struct host *host, struct weft_buf *error)
+struct config *folder_parse_config(const struct host *host, int err, const struct weft_buf *text,
+				   struct weft_buf *error)
 {
-	WEFT_AUTO_BUF struct weft_buf text = { 0 };
-	int err = 0;
-
-	if (!host->file)
-		err = file_read_beneath(host->root_fd, CONFIG_FILE, CONFIG_MAX_SIZE, &text);
 	if (!err || err == -ENOENT)
-		return config_parse(host->root, weft_buf_str(&text), host->flags, error);
+		return config_parse(host->root, weft_buf_str(text), host->flags, error);
 	weft_buf_printf(error, "cannot read %s/" CONFIG_FILE ": %s", host->root, file_error(err));
 	return NULL;
+}
+
+struct config *folder_read_config(struct host *host, struct weft_buf *error)
+{
+	WEFT_AUTO_BUF struct weft_buf text = { 0 };
+	enum file_state state;
+	bool told = false;
+	int err = 0;
+
+	while (!host->file) {
+		text.len = 0;
+		host->config_stamp = file_stamp(host->root_fd, CONFIG_FILE);
+		err = file_read_beneath(host->root_fd, CONFIG_FILE, CONFIG_MAX_SIZE, &text, &state);
+		if (err != -ETXTBSY && state != FILE_MAYBE_OPEN_AND_NEW)
+			break;
+		if (state == FILE_OPEN && !told) {
+			fprintf(stderr, "weft: waiting for %s/" CONFIG_FILE ": %s\n", host->root,
+				file_error(err));
+			told = true;
+		}
+		nanosleep(&(struct timespec){ .tv_nsec = WRITER_POLL_NS }, NULL);
+	}
+	return folder_parse_config(host, err, &text, error);
 }
 
 bool folder_tenant_stem(const char *entry, char stem[MAX_TENANT_NAME + 1])
@@ -39,13 +60,29 @@ bool folder_tenant_stem(const char *entry, char stem[MAX_TENANT_NAME + 1])
 	return true;
 }
 
-static bool is_folder(const struct host *host, const struct dirent *entry)
+bool folder_has_tenant(const struct host *host, const char *stem)
 {
+	char script[MAX_TENANT_NAME + sizeof(".js")];
 	struct stat st;
 
+	snprintf(script, sizeof(script), "%s.js", stem);
+	return !fstatat(host->root_fd, script, &st, 0) ||
+	       (!fstatat(host->root_fd, stem, &st, 0) && S_ISDIR(st.st_mode));
+}
+
+static bool is_tenant(const struct host *host, const struct dirent *entry, const char *stem)
+{
+	const char *suffix = entry->d_name + strlen(stem);
+
+	if (*suffix && strcmp(suffix, ".js") != 0)
+		return false;
 	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
-		return entry->d_type == DT_DIR;
-	return !fstatat(host->root_fd, entry->d_name, &st, 0) && S_ISDIR(st.st_mode);
+		return *suffix || entry->d_type == DT_DIR;
+	if (folder_has_tenant(host, stem))
+		return true;
+	/* Its target may have come before that was watched. */
+	watch_dangling_link(host, entry->d_name);
+	return folder_has_tenant(host, stem);
 }
 
 static bool has_index(const struct host *host, const char *entry)
@@ -75,12 +112,10 @@ void folder_warn_if_misnamed(const struct host *host, const char *entry)
 
 static void add_stem(const struct host *host, const struct dirent *entry, struct weft_buf *stems)
 {
-	const char *suffix = strrchr(entry->d_name, '.');
-	bool is_script = suffix && !strcmp(suffix, ".js");
 	struct stem stem = { 0 };
 
 	if (folder_tenant_stem(entry->d_name, stem.text)) {
-		if (is_script || (!suffix && is_folder(host, entry)))
+		if (is_tenant(host, entry, stem.text))
 			weft_buf_add(stems, &stem, sizeof(stem));
 	} else if (!host->routes) {
 		folder_warn_if_misnamed(host, entry->d_name);
@@ -91,6 +126,17 @@ static void add_stem(const struct host *host, const struct dirent *entry, struct
 static int compare_stems(const void *a, const void *b)
 {
 	return strcasecmp(a, b) ?: strcmp(b, a);
+}
+
+static size_t stem_count(const struct weft_buf *stems)
+{
+	return stems->len / sizeof(struct stem);
+}
+
+static void sort_stems(struct weft_buf *stems)
+{
+	if (stems->len)
+		qsort(stems->data, stem_count(stems), sizeof(struct stem), compare_stems);
 }
 
 static int list_stems(const struct host *host, struct weft_buf *stems)
@@ -110,10 +156,32 @@ static int list_stems(const struct host *host, struct weft_buf *stems)
 		add_stem(host, entry, stems);
 	err = stems->failed ? -ENOMEM : -errno;
 	closedir(dir);
-	if (stems->len)
-		qsort(stems->data, stems->len / sizeof(struct stem), sizeof(struct stem),
-		      compare_stems);
+	sort_stems(stems);
 	return err;
+}
+
+/* Copying a tenant again, or saving it in an editor, removes it for a moment. */
+static int add_absent_stems(const struct host *host, struct weft_buf *stems)
+{
+	size_t listed = stem_count(stems);
+	uint64_t now = weft_now();
+
+	for (size_t i = 0; host->routes && i < host->routes->count; i++) {
+		struct tenant *tenant = host->routes->tenants[i];
+		struct stem stem = { 0 };
+
+		snprintf(stem.text, sizeof(stem.text), "%s", tenant->source.name);
+		if (listed && bsearch(&stem, stems->data, listed, sizeof(stem), compare_stems)) {
+			tenant->away_since = 0;
+			continue;
+		}
+		tenant->away_since = tenant->away_since ?: now;
+		if (now < tenant->away_since + FILE_GRACE_NS)
+			weft_buf_add(stems, &stem, sizeof(stem));
+	}
+	if (stem_count(stems) > listed)
+		sort_stems(stems);
+	return stems->failed ? -ENOMEM : 0;
 }
 
 static void add_tenant(struct host *host, const char *stem, struct weft_buf *tenants)
@@ -134,7 +202,7 @@ static void add_tenants(struct host *host, const struct weft_buf *array, struct 
 {
 	const struct stem *stems = (const struct stem *)array->data;
 
-	for (size_t i = 0; i < array->len / sizeof(*stems); i++) {
+	for (size_t i = 0; i < stem_count(array); i++) {
 		if (!i || strcasecmp(stems[i].text, stems[i - 1].text) != 0)
 			add_tenant(host, stems[i].text, tenants);
 		else if (strcmp(stems[i].text, stems[i - 1].text) != 0)
@@ -170,6 +238,7 @@ static void mark_removed(struct host *host, const struct routes *old)
 		if (routes_tenant(host->routes, tenant->name) == tenant)
 			continue;
 		counter_set(&tenant->removed, true);
+		watch_forget(tenant);
 		log_printf(JS_LOG_INFO, tenant->name, "removed");
 		any = true;
 	}
@@ -177,12 +246,22 @@ static void mark_removed(struct host *host, const struct routes *old)
 		shard_nudge(&host->shards[i], NUDGE_REMOVED);
 }
 
+static void watch_added(struct host *host, const struct routes *old)
+{
+	for (size_t i = 0; i < host->routes->count; i++) {
+		struct tenant *tenant = host->routes->tenants[i];
+
+		if (routes_tenant(old, tenant->name) != tenant)
+			watch_tenant(tenant);
+	}
+}
+
 int folder_scan(struct host *host)
 {
 	WEFT_AUTO_BUF struct weft_buf stems = { 0 }, replaced = { 0 };
 	struct weft_buf tenants = { 0 };
 	struct routes *routes;
-	int err = host->file ? 0 : list_stems(host, &stems);
+	int err = host->file ? 0 : list_stems(host, &stems) ?: add_absent_stems(host, &stems);
 
 	if (err)
 		return err;
@@ -193,6 +272,7 @@ int folder_scan(struct host *host)
 	if (!routes)
 		return -ENOMEM;
 	routes = shared_replace(&host->routes, routes);
+	watch_added(host, routes);
 	mark_removed(host, routes);
 	publish_settings(host, &replaced);
 

@@ -34,11 +34,13 @@ enum host_phase {
 
 /**
  * struct host
- * @root:   the folder that is served, or that @file is in; absolute, with no final slash
- * @file:   the name of the single file that is served, or NULL
+ * @root:   the folder that is served, or that @file is below; absolute, with no final slash
+ * @file:   the path from there to the single file that is served, or NULL
  * @server: in @first_config
  * @budget: bytes, for all instances
  * @routes: published by the control thread
+ * @deploys_ended: atomic; the host is closing down, and follows its files no longer
+ * @config_stamp: of weft.ini as it was last read, whether it was right or not
  * @next_shard: atomic; it gets the next connection
  *
  * The first group of fields never changes while shards run. The last is the control thread's.
@@ -56,12 +58,14 @@ struct host {
 	struct weft_thread *control;
 	struct routes *routes;
 	ck_epoch_t epoch;
+	bool deploys_ended;
 
 	_Alignas(64) unsigned int next_shard;
 
 	_Alignas(64) enum host_phase phase;
 	unsigned int next_home;
 	struct config *config, *first_config;
+	struct file_stamp config_stamp;
 	uint64_t config_errors;
 	struct watcher *watcher;
 	struct control *controller;
@@ -80,11 +84,31 @@ void control_verdict(struct tenant *tenant);
 
 /* folder.c; for the control thread. */
 
-/** folder_read_config() - weft.ini with the flags; or NULL, with the cause in @error */
-struct config *folder_read_config(const struct host *host, struct weft_buf *error);
+/** folder_open() - set @host's root and file for serving @path; 0 or a negative errno */
+int folder_open(struct host *host, const char *path);
 
-/** folder_scan() - publish routes and settings for what the folder has now; 0 or a negative errno */
+/**
+ * folder_read_config() - at start-up: weft.ini with the flags, once it is no longer being written
+ *
+ * Return: the config; or NULL, with the cause in @error.
+ */
+struct config *folder_read_config(struct host *host, struct weft_buf *error);
+
+/** folder_parse_config() - the same for the @text that reading it gave, with @err */
+struct config *folder_parse_config(const struct host *host, int err, const struct weft_buf *text,
+				   struct weft_buf *error);
+
+/**
+ * folder_scan() - publish routes and settings for what the folder has now
+ *
+ * A tenant that is missing stays until it has been away for FILE_GRACE_NS.
+ *
+ * Return: 0 or a negative errno.
+ */
 int folder_scan(struct host *host);
+
+/** folder_has_tenant() - there is a file called @stem.js, or a folder called @stem */
+bool folder_has_tenant(const struct host *host, const char *stem);
 
 /** folder_check_sections() - warn of each section of weft.ini that names no tenant */
 void folder_check_sections(const struct host *host);
@@ -104,8 +128,24 @@ void watch_stop(struct host *host);
 /** watch_recheck() - look at every file again, as if all had changed */
 void watch_recheck(struct host *host);
 
-/** watch_build() - have the control thread reload @tenant if @code's files change. Any thread. */
+/** watch_tenant() - follow the files of a tenant that has been added to the routes */
+void watch_tenant(struct tenant *tenant);
+
+/** watch_forget() - drop the watches of one that has been removed */
+void watch_forget(struct tenant *tenant);
+
+/** watch_dangling_link() - during a scan: have another once @entry may lead somewhere */
+void watch_dangling_link(const struct host *host, const char *entry);
+
+/**
+ * watch_build() - have the control thread reload @tenant if @code's files change. Any thread.
+ *
+ * If @code is unsure, that thread also vets it, and then calls rollout_vetted().
+ */
 void watch_build(struct tenant *tenant, struct code *code);
+
+/** rollout_vetted() - hand @code back to its tenant's home */
+void rollout_vetted(struct code *code);
 
 /* admin.c and metrics.c; for the control thread. */
 

@@ -9,25 +9,48 @@
 
 #include "host/instance.h"
 
+/* How long requests that have no version to go to wait for a file to be finished. */
+#define PATIENCE_NS (2 * WEFT_SEC)
+#define TICK_NS (50 * WEFT_MSEC)
+
+/* In any but the first, the rollout holds its site and counts as its shard's work. */
+enum stage {
+	STAGE_IDLE,
+	STAGE_BUILDING,	  /* on a background thread */
+	STAGE_VETTING,	  /* the control thread looks for writers that the build could not see */
+	STAGE_UNFINISHED, /* requests wait until &rollout.deadline for the files to be finished */
+	STAGE_LACKING,	  /* the candidate waits until then for a file to come back */
+};
+
 /**
  * struct rollout
- * @candidate: the latest build, until it is published
- * @result:    the background thread's, while @building
- * @again:     the files changed during the build
- * @probed:    the control thread waits for a verdict
+ * @candidate:  the latest build, until it is published
+ * @result:     the background thread's, while it builds
+ * @charged_ns: how much of that build's time the site has been charged for
+ * @tick:       runs unless it is idle, to see whether it is still wanted
+ * @probed:     the control thread waits for a verdict
  */
 struct rollout {
 	struct site *site;
+	enum stage stage;
 	struct code *candidate, *result;
 	struct instance *trial;
 	struct weft_work work;
-	bool building, again, probed;
+	struct code_effort effort;
+	uint64_t charged_ns, deadline;
+	struct weft_timer tick;
+	bool probed;
 };
+
+static void on_tick(struct weft_timer *timer);
+static void start_build(struct rollout *rollout);
 
 static struct rollout *rollout_of(struct site *site)
 {
-	if (!site->rollout && (site->rollout = calloc(1, sizeof(*site->rollout))))
+	if (!site->rollout && (site->rollout = calloc(1, sizeof(*site->rollout)))) {
 		site->rollout->site = site;
+		weft_timer_init(&site->rollout->tick, on_tick);
+	}
 	return site->rollout;
 }
 
@@ -36,6 +59,43 @@ void rollout_free(struct rollout *rollout)
 	if (rollout)
 		shared_put(rollout->candidate);
 	free(rollout);
+}
+
+static void begin_stage(struct rollout *rollout, enum stage stage, uint64_t duration)
+{
+	struct site *site = rollout->site;
+	uint64_t now = weft_now();
+
+	rollout->stage = stage;
+	rollout->deadline = now + duration;
+	site_hold(site);
+	site->shard->work++;
+	weft_timer_start(site->shard->io, &rollout->tick, now + TICK_NS);
+}
+
+/* @next, which is optional, may begin another stage. The rollout may be gone afterwards. */
+static void end_stage(struct rollout *rollout, void (*next)(struct rollout *rollout))
+{
+	struct site *site = rollout->site;
+
+	rollout->stage = STAGE_IDLE;
+	weft_timer_stop(site->shard->io, &rollout->tick);
+	if (next)
+		next(rollout);
+	shard_work_done(site->shard);
+	site_release(site);
+}
+
+static bool is_check(const struct rollout *rollout)
+{
+	return rollout->site->shard->host->listen_fd < 0;
+}
+
+/* Compiling is no reason to spread a tenant over more threads, so its review leaves it out. */
+static void charge(struct site *site, uint64_t ns)
+{
+	counter_add(&site->counters.cpu_ns, ns);
+	site->reviewed_load += ns;
 }
 
 static void deliver_verdict(struct weft_message *message)
@@ -80,13 +140,46 @@ static void reject(struct rollout *rollout, int error, const char *message)
 	/* A folder without an index.js is just a folder. */
 	if (error != -ENOENT || has_version)
 		site_error(site, 0, "%s%s", message, has_version ? STILL_SERVING : "");
-	conclude(rollout, error == -ENOENT ? 404 : is_transient(error) ? 503 : 500);
+	conclude(rollout, error == -ENOENT			 ? 404 :
+			  is_transient(error) || error == -ETIME ? 503 :
+								   500);
+}
+
+static void refuse_unfinished(struct rollout *rollout)
+{
+	const struct code *code = rollout->candidate;
+	struct site *site = rollout->site;
+
+	if (code->busy)
+		site_error(site, 0, "cannot read %s/%s: %s", site->tenant->source.root,
+			   code->busy->path, file_error(-ETXTBSY));
+	else
+		site_error(site, 0, "cannot load: its files keep changing while they are read");
+	if (is_check(rollout))
+		conclude(rollout, 503);
+	else
+		site_fail_queue(site, 503);
+}
+
+/* The control thread has them loaded again once they are finished. */
+static void await_files(struct rollout *rollout)
+{
+	struct site *site = rollout->site;
+
+	if (is_check(rollout))
+		refuse_unfinished(rollout);
+	else if (!site->tenant->code && site->requests)
+		begin_stage(rollout, STAGE_UNFINISHED, PATIENCE_NS);
 }
 
 static void try_candidate(struct rollout *rollout)
 {
 	struct code *code = rollout->candidate;
 
+	if (code->status == -ETXTBSY) {
+		await_files(rollout);
+		return;
+	}
 	if (code->status) {
 		reject(rollout, code->status, code->error);
 		if (is_transient(code->status))
@@ -98,71 +191,163 @@ static void try_candidate(struct rollout *rollout)
 		conclude(rollout, 503);
 }
 
-static void take_build(struct rollout *rollout, struct code *code)
+static void abandon(struct rollout *rollout)
 {
 	struct site *site = rollout->site;
-	const struct code *serving = site->tenant->code;
 
-	set_candidate(rollout, code);
-	if (!code) {
-		reject(rollout, -ENOMEM, "cannot load: out of memory");
+	set_candidate(rollout, NULL);
+	if (!site->tenant->code)
+		site_fail_queue(site, counter_read(&site->tenant->removed) ? 404 : 503);
+}
+
+static void judge_candidate(struct rollout *rollout)
+{
+	struct site *site = rollout->site;
+	const struct code *code = rollout->candidate, *serving = site->tenant->code;
+
+	if (code->status == -ETXTBSY) {
+		await_files(rollout);
 		return;
 	}
-	watch_build(site->tenant, code);
 	if (!code->status && serving && serving->digest == code->digest) {
 		set_candidate(rollout, NULL);
 		return;
 	}
 	if (code->warning)
 		site_log(site, NULL, JS_LOG_WARN, 0, weft_str_of(code->warning));
-	try_candidate(rollout);
+	if (serving && code_lacks(code, serving))
+		begin_stage(rollout, STAGE_LACKING, FILE_GRACE_NS);
+	else
+		try_candidate(rollout);
 }
 
-static void start_build(struct rollout *rollout);
+static void deliver_vetted(struct weft_message *message)
+{
+	struct tenant *tenant = container_of(message, struct code, built)->tenant;
+
+	end_stage(tenant->sites[tenant->home]->rollout, judge_candidate);
+}
+
+void rollout_vetted(struct code *code)
+{
+	struct tenant *tenant = code->tenant;
+
+	code->built.deliver = deliver_vetted;
+	weft_thread_post(tenant->host->shards[tenant->home].thread, &code->built);
+}
+
+static void take_result(struct rollout *rollout)
+{
+	struct site *site = rollout->site;
+	struct code *code = rollout->result;
+
+	set_candidate(rollout, code);
+	if (!code) {
+		reject(rollout, -ENOMEM, "cannot load: out of memory");
+		return;
+	}
+	if (code->status == -ECANCELED || counter_read(&site->tenant->removed)) {
+		abandon(rollout);
+		return;
+	}
+	if (code->status == -ETIME)
+		counter_add(&site->counters.cpu_kills, 1);
+	watch_build(site->tenant, code);
+	if (code->unsure)
+		begin_stage(rollout, STAGE_VETTING, 0);
+	else
+		judge_candidate(rollout);
+}
 
 static void build_in_background(struct weft_work *work)
 {
 	struct rollout *rollout = container_of(work, struct rollout, work);
 
-	rollout->result = code_build(&rollout->site->tenant->source, false);
+	rollout->result = code_build(&rollout->site->tenant->source, &rollout->effort);
+}
+
+static void charge_build(struct rollout *rollout, uint64_t spent_ns)
+{
+	charge(rollout->site, spent_ns - rollout->charged_ns);
+	rollout->charged_ns = spent_ns;
 }
 
 static void background_build_done(struct weft_work *work)
 {
 	struct rollout *rollout = container_of(work, struct rollout, work);
-	struct site *site = rollout->site;
 
-	rollout->building = false;
-	if (rollout->again) {
-		shared_put(rollout->result);
-		start_build(rollout);
-	} else {
-		take_build(rollout, rollout->result);
-	}
-	shard_work_done(site->shard);
-	site_release(site);
+	charge_build(rollout, work->cpu_ns);
+	end_stage(rollout, take_result);
+}
+
+static void start_background_build(struct rollout *rollout)
+{
+	const struct limits *limits = &rollout->site->settings->limits;
+
+	rollout->effort = (struct code_effort){ .limit_ns = limits->cpu_ms * WEFT_MSEC };
+	rollout->charged_ns = 0;
+	rollout->work.run = build_in_background;
+	rollout->work.done = background_build_done;
+	/* Not the tenant's lane for script, or a fix would wait behind what it is meant to end. */
+	rollout->work.owner = rollout;
+	if (weft_work_submit(&rollout->work))
+		reject(rollout, -EAGAIN, "cannot load: no thread could be started to compile it");
+	else
+		begin_stage(rollout, STAGE_BUILDING, 0);
 }
 
 static void start_build(struct rollout *rollout)
 {
-	struct site *site = rollout->site;
-	struct code *code = code_build(&site->tenant->source, true);
+	uint64_t began = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
+	struct code *code = code_build(&rollout->site->tenant->source, NULL);
 
-	rollout->again = false;
-	if (!code || code->status != -EWOULDBLOCK) {
-		take_build(rollout, code);
+	charge(rollout->site, weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - began);
+	if (code && code->status == -EWOULDBLOCK) {
+		shared_put(code);
+		start_background_build(rollout);
 		return;
 	}
-	shared_put(code);
-	rollout->work.run = build_in_background;
-	rollout->work.done = background_build_done;
-	if (weft_work_submit(&rollout->work)) {
-		reject(rollout, -EAGAIN, "cannot load: no thread could be started to compile it");
+	rollout->result = code;
+	take_result(rollout);
+}
+
+/* A first version is worth having even once its requests have given up, as more will come. */
+static bool is_wanted(const struct rollout *rollout)
+{
+	const struct site *site = rollout->site;
+	const struct tenant *tenant = site->tenant;
+
+	if (counter_read(&tenant->removed))
+		return false;
+	return !counter_read(&tenant->host->deploys_ended) || (!tenant->code && site->requests);
+}
+
+/* A build sees for itself that its files have been superseded. */
+static void tend_build(struct rollout *rollout)
+{
+	charge_build(rollout, counter_read(&rollout->effort.spent_ns));
+	if (is_wanted(rollout))
 		return;
-	}
-	rollout->building = true;
-	site->shard->work++;
-	site_hold(site);
+	counter_set(&rollout->effort.cancelled, true);
+	if (weft_work_cancel(&rollout->work))
+		end_stage(rollout, abandon);
+}
+
+static void on_tick(struct weft_timer *timer)
+{
+	struct rollout *rollout = container_of(timer, struct rollout, tick);
+	uint64_t now = weft_now();
+
+	if (rollout->stage == STAGE_VETTING)
+		return;
+	weft_timer_start(rollout->site->shard->io, timer, now + TICK_NS);
+	if (rollout->stage == STAGE_BUILDING)
+		tend_build(rollout);
+	else if (!is_wanted(rollout))
+		end_stage(rollout, abandon);
+	else if (now >= rollout->deadline)
+		end_stage(rollout,
+			  rollout->stage == STAGE_LACKING ? try_candidate : refuse_unfinished);
 }
 
 void rollout_begin(struct site *site)
@@ -171,7 +356,7 @@ void rollout_begin(struct site *site)
 
 	if (!rollout)
 		site_fail_queue(site, 503);
-	else if (rollout->building || rollout->trial)
+	else if (rollout->stage != STAGE_IDLE || rollout->trial)
 		return;
 	else if (rollout->candidate)
 		try_candidate(rollout);
@@ -215,7 +400,7 @@ void rollout_trial_over(struct site *site, struct instance *trial, int status)
 		site_set_instance(site, trial);
 	}
 	/* `weft check` has no further use for it. */
-	if (status == 200 && site->shard->host->listen_fd < 0)
+	if (status == 200 && is_check(rollout))
 		site_set_instance(site, NULL);
 	conclude(rollout, status);
 }
@@ -228,20 +413,23 @@ static void restart(struct rollout *rollout)
 		instance_retire(rollout->trial);
 	rollout->trial = NULL;
 	set_candidate(rollout, NULL);
-	if (rollout->building)
-		rollout->again = true;
-	else if (site->tenant->code || site->requests || rollout->probed)
+	if (site->tenant->code || site->requests || rollout->probed)
 		start_build(rollout);
 }
 
 static void deliver_reload(struct weft_message *message)
 {
 	struct tenant *tenant = container_of(message, struct tenant, reload);
-	struct site *site = site_get(shard_self, tenant);
-
 	/* It has been built before, so its site and rollout exist. */
+	struct site *site = site_get(shard_self, tenant);
+	struct rollout *rollout = site->rollout;
+
 	(void)__atomic_exchange_n(&tenant->reload_posted, false, __ATOMIC_ACQ_REL);
-	restart(site->rollout);
+	/* A build that is under way goes on: the control thread has yet to compare it with the files. */
+	if (rollout->stage == STAGE_IDLE)
+		restart(rollout);
+	else if (rollout->stage == STAGE_UNFINISHED || rollout->stage == STAGE_LACKING)
+		end_stage(rollout, restart);
 	site_release(site);
 	shared_put(tenant);
 }

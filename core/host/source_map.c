@@ -173,11 +173,11 @@ static int read_map(JSContext *ctx, void *arg)
 }
 
 struct source_map *source_map_parse(struct weft_ledger *arena, struct weft_str json,
-				    struct weft_buf *error)
+				    struct compiler_guard *guard, struct weft_buf *error)
 {
 	struct reading reading = { arena, json,
 				   weft_ledger_zalloc(arena, sizeof(struct source_map)), error };
-	int err = reading.map ? compiler_run(read_map, &reading, 0) : -ENOMEM;
+	int err = reading.map ? compiler_run(read_map, &reading, guard) : -ENOMEM;
 
 	if (err && err != -EINVAL)
 		weft_buf_puts(error, "it is too large");

@@ -4,6 +4,7 @@
 
 #include <weft/buf.h>
 
+struct compiler_guard;
 struct source_map;
 
 /* Lines and columns count from 1, as in a stack trace. */
@@ -15,11 +16,12 @@ struct source_place {
 /**
  * source_map_parse() - a pure function of @json, which has a NUL after it
  * @arena: owns the map, and whatever a failure leaves behind
+ * @guard: optional
  *
  * Return: the map; or NULL, with the cause in @error.
  */
 struct source_map *source_map_parse(struct weft_ledger *arena, struct weft_str json,
-				    struct weft_buf *error);
+				    struct compiler_guard *guard, struct weft_buf *error);
 
 /** source_map_find() - turn a @place in the generated file into the original one, if it has one */
 bool source_map_find(const struct source_map *map, struct source_place *place);

@@ -1,3 +1,4 @@
+/* Making and freeing a tenant. */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ static void tenant_destroy(void *object)
 	shared_put(tenant->settings);
 	shared_put(tenant->code);
 	shared_put(tenant->watched);
-	weft_buf_free(&tenant->watches);
+	weft_buf_free(&tenant->trail);
 	free((char *)tenant->source.name);
 	free(tenant);
 }
@@ -21,8 +22,9 @@ static void tenant_destroy(void *object)
 struct tenant *tenant_new(struct host *host, const char *stem, struct settings *settings)
 {
 	size_t size = sizeof(struct tenant) + host->threads * sizeof(struct site *);
-	const char *suffix = strrchr(stem, '.');
-	size_t len = suffix && suffix != stem ? (size_t)(suffix - stem) : strlen(stem);
+	const char *slash = strrchr(stem, '/'), *name = slash ? slash + 1 : stem;
+	const char *suffix = strrchr(name, '.');
+	size_t len = suffix && suffix != name ? (size_t)(suffix - name) : strlen(name);
 	struct tenant *tenant;
 
 	if (posix_memalign((void **)&tenant, _Alignof(struct tenant), size))
@@ -30,7 +32,7 @@ struct tenant *tenant_new(struct host *host, const char *stem, struct settings *
 	memset(tenant, 0, size);
 	shared_init(&tenant->shared, tenant_destroy);
 	for (size_t i = 0; i < min(len, (size_t)MAX_TENANT_NAME); i++)
-		tenant->name[i] = (char)tolower((unsigned char)stem[i]);
+		tenant->name[i] = (char)tolower((unsigned char)name[i]);
 	tenant->host = host;
 	tenant->settings = shared_get(settings);
 	tenant->home = host->next_home++ % host->threads;

@@ -22,10 +22,12 @@ struct site;
  * @removed: it is no longer in the routes
  * @reload:  to its home, while @reload_posted: its files have changed
  * @probe:   to its home and back, once: does it load? @verdict is 0 or a negative errno.
- * @watched: the control thread's: its latest build, whether it loaded or not
- * @watches: an array of the inotify watches on that one's folders
- * @dirty:   something has happened near its files
- * @retry:   its settings have changed, so a build that failed to load may do so now
+ * @watched: the control thread's, as are the next five: its latest build, whether it loaded or not
+ * @trail:   the watches on the way to its files; see "host/notify.h"
+ * @dirty:   its files are to be compared with that build
+ * @retry:   a build that failed to load may do so now, as after a change of its settings
+ * @away_since: when it was found to be missing from the folder, or 0
+ * @held_since: when it began to wait for a writer, or 0; WEFT_NEVER once that has been logged
  * @sites:   one for each thread, which makes its own when it first needs it
  */
 struct tenant {
@@ -34,7 +36,8 @@ struct tenant {
 	bool reload_posted, dirty, retry;
 	int verdict;
 	struct code *watched;
-	struct weft_buf watches;
+	struct weft_buf trail;
+	uint64_t away_since, held_since;
 	char name[MAX_TENANT_NAME + 1];
 	struct code_source source;
 

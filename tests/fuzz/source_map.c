@@ -9,7 +9,7 @@ static void look_up(struct weft_str json)
 	struct source_map *map;
 
 	weft_ledger_init(&arena, NULL, SIZE_MAX);
-	map = source_map_parse(&arena, json, &error);
+	map = source_map_parse(&arena, json, NULL, &error);
 	assert(!map == !!error.len);
 	for (uint32_t i = 0; map && i < 64; i++) {
 		struct source_place place = { "", i % 8, i / 8 * 5 };

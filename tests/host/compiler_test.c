@@ -3,11 +3,16 @@
 #include "host/compiler.h"
 #include "test.h"
 
-static int compile(const char *source, uint64_t deadline, const char *error_start)
+static int refuse(struct compiler_guard *guard)
+{
+	return -ECANCELED;
+}
+
+static int compile(const char *source, uint64_t check_at, const char *error_start)
 {
 	struct compilation job = { .path = "/a.js",
 				   .source = weft_str_of(source),
-				   .deadline = deadline };
+				   .guard = &(struct compiler_guard){ check_at, refuse } };
 	int result = compiler_compile(&job, false);
 
 	job.error.len = min(job.error.len, strlen(error_start));
@@ -18,9 +23,9 @@ static int compile(const char *source, uint64_t deadline, const char *error_star
 	return result;
 }
 
-static void a_compilation_is_cut_off_at_its_deadline(void **state)
+static void a_compilation_is_cut_off_by_its_guard(void **state)
 {
-	assert_int_equal(compile("/\\p{L}/iv", 1, ""), -EWOULDBLOCK);
+	assert_int_equal(compile("/\\p{L}/iv", 1, ""), -ECANCELED);
 	assert_int_equal(compile("/\\p{L}/iv", WEFT_NEVER, ""), 0);
 }
 
@@ -30,7 +35,7 @@ static void nesting_too_deep_to_parse_is_an_error(void **state)
 
 	for (const char *opener = "([{!"; *opener; opener++) {
 		memset(source, *opener, sizeof(source) - 1);
-		assert_int_equal(compile(source, 0, "/a.js"), -EINVAL);
+		assert_int_equal(compile(source, WEFT_NEVER, "/a.js"), -EINVAL);
 	}
 }
 
@@ -46,14 +51,14 @@ static void steps_never_hear_that_they_are_over_the_limit(void **state)
 {
 	int count = 0;
 
-	assert_int_equal(compiler_run(hoard, &count, 0), -E2BIG);
+	assert_int_equal(compiler_run(hoard, &count, NULL), -E2BIG);
 	assert_int_equal(count, 3);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_compilation_is_cut_off_at_its_deadline),
+		cmocka_unit_test(a_compilation_is_cut_off_by_its_guard),
 		cmocka_unit_test(nesting_too_deep_to_parse_is_an_error),
 		cmocka_unit_test(steps_never_hear_that_they_are_over_the_limit),
 	};

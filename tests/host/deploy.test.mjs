@@ -6,7 +6,8 @@ import http from "node:http";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { listen } from "../support/weft.mjs";
+import { listen, tempDir } from "../support/weft.mjs";
+import { seen } from "./deploying.mjs";
 import { BALLAST, COUNTER, handler, host, keepAlive, says, underLoad } from "./support.mjs";
 
 test("tenants come and go with their files", async (t) => {
@@ -121,11 +122,12 @@ test("renaming a file, or a link to a folder, into place deploys it", async (t) 
 });
 
 test("SIGHUP finds a change that inotify cannot see", async (t) => {
-  const server = await host(t, { ".store/app.js": says("one") }, [], {
-    prepare: (dir) => fs.symlinkSync(".store/app.js", path.join(dir, "app.js")),
-  });
+  const server = await host(t, { "app.js": says("one"), "clock.js": says("0") });
   assert.equal(await server.get("app"), "200 one");
-  server.write(".store/app.js", says("two"));
+  await seen(server);
+  const elsewhere = path.join(tempDir(t), "app.js");
+  fs.linkSync(path.join(server.dir, "app.js"), elsewhere);
+  fs.writeFileSync(elsewhere, says("two"));
   process.kill(server.pid, "SIGHUP");
   await server.answers("app", "200 two");
 });

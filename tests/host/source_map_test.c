@@ -13,7 +13,7 @@ static void assert_traced(const char *json, uint32_t line, uint32_t column, cons
 	struct source_map *map;
 
 	weft_ledger_init(&arena, NULL, SIZE_MAX);
-	map = source_map_parse(&arena, weft_str_of(json), &out);
+	map = source_map_parse(&arena, weft_str_of(json), NULL, &out);
 	if (map && source_map_find(map, &place))
 		weft_buf_printf(&out, "%s:%u:%u", place.file, place.line, place.column);
 	else if (map)

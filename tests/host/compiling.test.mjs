@@ -1,0 +1,82 @@
+// Compiling is a tenant's own work: charged to it, limited, and ended when nobody needs it.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import os from "node:os";
+import { test } from "node:test";
+import { eventually } from "../support/weft.mjs";
+import { at } from "./deploying.mjs";
+import { BALLAST, host, says } from "./support.mjs";
+
+// Each of these takes milliseconds to compile, and is never run.
+const slow = (count, words = "slow") => `function unused() {\n${"/\\p{RGI_Emoji}/iv;\n".repeat(count)}}\n${says(words)}`;
+const ENDLESS = slow(100000);
+const UNLIMITED = ["--cpu-ms", "3600000", "--wall-ms", "3600000"];
+
+const cpu = (server, name) => server.metric(`cpu_seconds_total{tenant="${name}"}`);
+
+// Returns once `name` has been charged for more than it had been.
+async function compiling(server, name) {
+  const before = await cpu(server, name);
+  await eventually(async () => (await cpu(server, name)) > before + 0.05, `${name} is compiling`);
+}
+
+// The CPU time of the whole process, in clock ticks.
+function ticks(server) {
+  const [user, system] = fs.readFileSync(`/proc/${server.pid}/stat`, "latin1").split(") ")[1].split(" ").slice(11, 13);
+  return Number(user) + Number(system);
+}
+
+test("a bundle may take more than cpu-ms to compile, and its tenant is charged for it", async (t) => {
+  const bundle = Array.from({ length: 5000 }, (_, i) => `function f${i}(a) { return f${i + 1}(a + ${i}); }\n`).join("");
+  const server = await host(t, { "app.js": bundle + slow(60), "idle.js": says("idle") }, ["--cpu-ms", "100"]);
+  assert.equal(await server.get("idle"), "200 idle");
+  const before = ticks(server);
+  assert.equal(await server.get("app"), "200 slow");
+  const [used, charged] = [(ticks(server) - before) / 100, await cpu(server, "app")];
+  assert.ok(charged > used / 2 && (await cpu(server, "idle")) < used / 2, `${charged} s charged of ${used} s`);
+});
+
+test("a source that is slow for its size is stopped once, and tried again with more cpu-ms", async (t) => {
+  const server = await host(t, { "app.js": slow(4000) }, ["--cpu-ms", "100"]);
+  assert.deepEqual([await server.get("app"), await server.get("app")], Array(2).fill("503 Service Unavailable"));
+  await server.logged(/app\.js: compiling it went over the CPU limit of \d+ ms/);
+  assert.equal(await server.metric('kills_total{tenant="app",limit="cpu"}'), 1);
+  server.write("weft.ini", "[app]\ncpu-ms = 3600000");
+  await server.logged(/read the settings again/);
+  const asking = eventually(async () => (await server.get("app")) !== "503 Service Unavailable");
+  await compiling(server, "app");
+  server.write("app.js", says("quick"));
+  await asking;
+});
+
+test("a build ends when it is superseded, when its tenant is removed, and at a drain", async (t) => {
+  const server = await host(t, { "app.js": ENDLESS, "gone.js": ENDLESS }, [...UNLIMITED, "--drain-timeout-ms", "3600000"]);
+  const [first, gone] = [server.get("app"), server.get("gone")];
+  await compiling(server, "gone");
+  fs.rmSync(at(server, "gone.js"));
+  await compiling(server, "app");
+  server.write("app.js", says("one") + BALLAST);
+  assert.equal(await first, "200 one");
+
+  server.write("app.js", ENDLESS);
+  await compiling(server, "app");
+  server.write("app.js", says("two"));
+  await server.answers("app", "200 two");
+  assert.equal(await gone, "503 Service Unavailable");
+
+  server.write("app.js", ENDLESS);
+  await compiling(server, "app");
+  await server.stop();
+});
+
+test("a small tenant does not wait for large ones", async (t) => {
+  const names = Array.from({ length: Math.min(Math.max(os.cpus().length, 4), 32) }, (_, i) => `large${i}`);
+  const files = Object.fromEntries(names.map((name) => [`${name}.js`, slow(10000)]));
+  const server = await host(t, { ...files, "small.js": says("small") + BALLAST }, UNLIMITED);
+  let answered = 0;
+  const requests = names.map((name) => server.open(name).on("response", () => answered++).on("error", () => {}).end());
+  await server.reaches("spread", names.length);
+  assert.deepEqual([await server.get("small"), answered], ["200 small", 0]);
+  requests.forEach((request) => request.destroy());
+  names.forEach((name) => server.write(`${name}.js`, says("")));
+});
