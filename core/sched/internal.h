@@ -61,7 +61,7 @@ struct weft_thread {
 
 	timer_t tick;
 	bool has_tick;
-	volatile sig_atomic_t ticking, ran_since_tick;
+	volatile sig_atomic_t ticking, ran_since_tick, retrying, retries;
 
 	struct weft_reclaim reclaim;
 

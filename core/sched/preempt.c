@@ -10,8 +10,12 @@
 /* Ignored by default, passed on silently by debuggers, and not otherwise of use. */
 #define TICK_SIGNAL SIGURG
 
-/* Code that is mostly in libc, as a large collection is, gets this many more chances to be set aside. */
-#define RETRIES_IN_SLICE 8
+/*
+ * Code that is mostly in libc and never polls, as a large collection is, gets more chances to be set
+ * aside. They are few, because under a tracer a signal can take longer than the time between two.
+ */
+#define RETRY_NS (WEFT_SLICE_NS / 8)
+#define MAX_RETRIES 32
 
 static uintptr_t text_start, text_end;
 
@@ -38,18 +42,23 @@ static void set_tick(struct weft_thread *thread, bool on)
 
 static void tick_again_soon(struct weft_thread *thread)
 {
-	struct itimerspec times = {
-		.it_interval.tv_nsec = WEFT_SLICE_NS,
-		.it_value.tv_nsec = WEFT_SLICE_NS / RETRIES_IN_SLICE,
-	};
+	struct itimerspec times = { .it_interval.tv_nsec = WEFT_SLICE_NS,
+				    .it_value.tv_nsec = RETRY_NS };
 
+	/* A tick that interrupts this one asks for no other, or their frames would pile up. */
+	if (thread->retrying || thread->retries == MAX_RETRIES)
+		return;
+	thread->retries++;
+	thread->retrying = true;
 	timer_settime(thread->tick, 0, &times, NULL);
+	thread->retrying = false;
 }
 
 void weft_tick_start(struct weft_thread *thread)
 {
 	/* In this order: the handler stops the tick only if no agent has run. */
 	thread->ran_since_tick = true;
+	thread->retries = 0;
 	if (unlikely(!thread->ticking) && thread->has_tick)
 		set_tick(thread, true);
 }
