@@ -2,7 +2,7 @@
  * Which instances stay in memory. One that is idle is frozen: its garbage is collected and its
  * timers wait. While the process is over its budget, shards that have more than their share evict
  * idle instances, the one that was used longest ago first. If running instances take it past a
- * ceiling just above the budget, every idle one goes, and then the largest of those that are left.
+ * ceiling just above the budget, every shard evicts, and then the largest instance is ended.
  *
  * Each shard writes only its own counters, and reads the others' when it has grown by a step.
  */
@@ -19,8 +19,13 @@
 
 /* Room above the budget for admitted requests to finish, although no new instance may start. */
 #define HEADROOM (8 * MIB)
-/* Within that room, an instance that was used this recently is evicted only to admit another. */
+/*
+ * A small instance that is in use would be asked for again at once, and refused. So it is evicted
+ * only if such instances together have enough of a shard's share to matter.
+ */
 #define IN_USE_NS WEFT_SEC
+#define SMALL_INSTANCE MIB
+#define SPARED_PART 16
 
 #define MAX_STEP (4 * MIB)
 #define STEPS_IN_SHARE 16
@@ -197,20 +202,32 @@ static bool over_ceiling(const struct host *host)
 	return total_memory(host) > host->budget + HEADROOM;
 }
 
-static struct instance *oldest_idle(struct weft_list *list)
+static bool is_small_and_in_use(const struct instance *instance)
 {
-	struct instance *instance;
-
-	weft_list_for_each(instance, list, resident) {
-		if (is_idle(instance))
-			return instance;
-	}
-	return NULL;
+	return instance->counted_memory < SMALL_INSTANCE &&
+	       instance->used_at + IN_USE_NS > weft_io_now(instance->site->shard->io);
 }
 
 static struct instance *next_to_evict(struct shard *shard)
 {
-	return oldest_idle(&shard->frozen) ?: oldest_idle(&shard->awake);
+	struct instance *instance, *first_spared = NULL;
+	uint64_t spared = 0;
+
+	weft_list_for_each(instance, &shard->frozen, resident) {
+		if (is_idle(instance))
+			return instance;
+	}
+	weft_list_for_each(instance, &shard->awake, resident) {
+		if (!is_idle(instance))
+			continue;
+		if (!is_small_and_in_use(instance))
+			return instance;
+		first_spared = first_spared ?: instance;
+		spared += instance->counted_memory;
+		if (spared > share_of(shard) / SPARED_PART)
+			return first_spared;
+	}
+	return NULL;
 }
 
 static void evict(struct instance *instance)
@@ -219,33 +236,8 @@ static void evict(struct instance *instance)
 	site_set_instance(instance->site, NULL);
 }
 
-/*
- * An instance that is in use would be asked for again at once, and refused. Evicting it is worth
- * that only if it is large enough to matter.
- */
-static bool is_worth_keeping(const struct instance *instance)
-{
-	const struct shard *shard = instance->site->shard;
-
-	return instance->used_at + IN_USE_NS > weft_io_now(shard->io) &&
-	       instance->counted_memory < HEADROOM / 8;
-}
-
-static struct instance *next_not_worth_keeping(struct shard *shard)
-{
-	struct instance *instance = oldest_idle(&shard->frozen);
-
-	if (instance)
-		return instance;
-	weft_list_for_each(instance, &shard->awake, resident) {
-		if (is_idle(instance) && !is_worth_keeping(instance))
-			return instance;
-	}
-	return NULL;
-}
-
-/* Return: false if this shard must give up memory, and @choose finds no instance. */
-static bool keep_to_budget(struct shard *shard, struct instance *(*choose)(struct shard *))
+/* Return: false if this shard must give up memory, and has no instance to evict. */
+static bool keep_to_budget(struct shard *shard)
 {
 	struct host *host = shard->host;
 
@@ -263,7 +255,7 @@ static bool keep_to_budget(struct shard *shard, struct instance *(*choose)(struc
 			sweep_by(shard, weft_now() + BATCH_PAUSE_NS);
 			break;
 		}
-		victim = choose(shard);
+		victim = next_to_evict(shard);
 		if (!victim)
 			return false;
 		evict(victim);
@@ -273,7 +265,7 @@ static bool keep_to_budget(struct shard *shard, struct instance *(*choose)(struc
 
 bool residency_admit(struct shard *shard)
 {
-	return keep_to_budget(shard, next_to_evict);
+	return keep_to_budget(shard);
 }
 
 /* Return: true if that was not enough. */
@@ -376,7 +368,7 @@ static void keep_under_ceiling(struct shard *shard)
 
 static void enforce_budget(struct shard *shard)
 {
-	keep_to_budget(shard, next_not_worth_keeping);
+	keep_to_budget(shard);
 	keep_under_ceiling(shard);
 }
 

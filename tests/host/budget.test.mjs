@@ -25,10 +25,10 @@ for (const threads of [1, 4]) {
     const hogs = ["hog0", "hog1", "hog2"];
     const server = await host(t, {
       ...Object.fromEntries(hogs.map((name) => [`${name}.js`, handler(`if (path === "/ok") return new Response("ok"); console.log("holds", path); await request.text(); ${HOARD}`)])),
-      "idle.js": COUNTER,
+      "idle.js": handler("return new Response('ok');", "globalThis.kept = new Uint8Array(2 << 20);"),
       "small.js": holder(2),
     }, ARGS, { threads });
-    assert.equal(await server.get("idle"), "200 1");
+    assert.equal(await server.get("idle"), "200 ok");
     const small = await hold(server, "small");
     const started = await Promise.all(hogs.map((name) => hold(server, name)));
     assert.deepEqual(await Promise.all(started.map((go) => go())), [503, 503, 503]);
@@ -56,6 +56,16 @@ for (const threads of [1, 4]) {
     assert.deepEqual([await large(), await server.metric("kills_total")], [200, 0]);
   });
 }
+
+test("a small instance in use keeps its state while a neighbour outgrows the budget", async (t) => {
+  const server = await host(t, { "hog.js": handler(HOARD), "counter.js": COUNTER }, ARGS);
+  let count = 0, answer;
+  const ask = async () => assert.equal(await server.get("counter"), `200 ${++count}`);
+  await ask();
+  for (server.get("hog").then((got) => (answer = got)); !answer; ) await ask();
+  await ask();
+  assert.equal(answer, UNAVAILABLE);
+});
 
 test("a module that grows past the budget as it loads is ended", async (t) => {
   const server = await host(t, { "app.js": handler("", HOARD) }, ARGS);
