@@ -104,3 +104,12 @@ test("a kill in the middle of a large copy frees both ends of it", async (t) => 
   assert.equal(await server.metric("kills_total"), Object.keys(LOOPS).length);
   await server.reaches("memory_bytes", 0);
 });
+
+test("a MIME type over 64 KiB is not valid", async (t) => {
+  const server = await host(t, {
+    "app.js": handler(`
+      const read = (length) => new Response("a=b", { headers: { "content-type": "application/x-www-form-urlencoded;x=".padEnd(length, "y") } }).formData();
+      return Response.json([(await read(65536)).get("a"), await read(65537).catch((error) => error.name)]);`),
+  });
+  assert.equal(await server.get("app"), '200 ["b","TypeError"]');
+});
