@@ -5,6 +5,7 @@
 
 #include "js/internal.h"
 #include "js/shared.h"
+#include "js/sort.h"
 
 /* Stack that script may not use: for our own frames, libraries', and a signal's. */
 #define NATIVE_STACK ((WEFT_SANITIZE ? 512 : 256) * KIB)
@@ -164,6 +165,7 @@ int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledge
 	js_modules_setup(heap);
 	js_shared_setup(heap);
 	js_atomics_setup(heap);
+	js_sort_setup(heap->rt);
 	return 0;
 }
 
