@@ -6,6 +6,7 @@
 #include <weft/socket.h>
 
 #include "io/backend.h"
+#include "io/reserve.h"
 
 /* The largest output buffer that a socket keeps while it has nothing to send. */
 #define KEEP_OUTPUT (2 * KIB)
@@ -246,7 +247,7 @@ struct weft_socket *weft_socket_connect(struct weft_io *io, const union weft_add
 	int fd = socket(addr->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	struct weft_socket *socket;
 
-	if (fd < 0)
+	if (weft_reserve_admit(fd) < 0)
 		return NULL;
 	if (weft_tcp_configure(fd) ||
 	    (connect(fd, &addr->any, sizeof(*addr)) && errno != EINPROGRESS)) {

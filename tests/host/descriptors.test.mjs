@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import net from "node:net";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { inParallel, keepAlive, message, says } from "./support.mjs";
+import { listen } from "../support/weft.mjs";
+import { handler, inParallel, keepAlive, message, says } from "./support.mjs";
 import { wrappedHost } from "./wrapped.mjs";
 
 const LIMITED = 'ulimit -n 128; exec "$@"';
@@ -33,3 +34,12 @@ for (const [name, args] of [["the default back end", []], ["epoll", ["--io", "ep
     await server.stop();
   });
 }
+
+test("the admin address answers while a tenant's fetches take each descriptor that comes free", async (t) => {
+  const silent = await listen(t, net.createServer());
+  const app = handler(`for (const end = Date.now() + 20000; Date.now() < end; await sleep(0)) fetch("http://127.0.0.1:${silent}/").catch(() => {});`);
+  const server = await wrappedHost(t, LIMITED, { "app.js": app }, ["--threads", "1", "--allow-net", "127.0.0.1", "--cpu-ms", "60000"]);
+  server.open("app").on("error", () => {}).end();
+  await server.logged(new RegExp(WARNING.source));
+  await probe(t, server);
+});
