@@ -9,6 +9,7 @@
 #include <weft/tls.h>
 
 #include "host/lockdown.h"
+#include "host/porter.h"
 #include "host/shard.h"
 #include "io/reserve.h"
 #include "lib/cgroup.h"
@@ -111,10 +112,14 @@ static bool make_shards(struct host *host)
 }
 
 /* All that reads the system's files, or would stall an event loop at its first use. */
-static bool prepare_process(void)
+static bool prepare_process(const struct host *host, bool check)
 {
+	int err = host->server->lockdown && !check ? porter_start() : 0;
 	struct rlimit files;
 
+	if (err)
+		fail("cannot start weft-porter (%s): restart weft if /etc/resolv.conf is replaced",
+		     strerror(-err));
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
@@ -213,9 +218,11 @@ int host_main(const char *path, const struct weft_buf *flags, bool check)
 		take_early_signals();
 	/* A check may run where the keys and the ports are not to be had. */
 	if (open_root(&host, path) && read_config(&host) && make_shards(&host) &&
-	    prepare_process() && (check || (load_tls(&host) && open_listeners(&host, &admin_fd))))
+	    prepare_process(&host, check) &&
+	    (check || (load_tls(&host) && open_listeners(&host, &admin_fd))))
 		status = run(&host, admin_fd, check);
 
+	porter_stop();
 	shared_put(host.routes);
 	if (host.config != host.first_config)
 		config_free(host.config);

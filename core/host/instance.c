@@ -200,10 +200,12 @@ static JSContext *boot(struct instance *instance)
 	struct js_realm_config config = {
 		.exposure = JS_IN_FUNCTION,
 		.ops = &realm_ops,
-		.policy = &instance->settings->policy,
+		.policy = &instance->policy,
 		.user = instance,
 	};
 
+	instance->policy = instance->settings->policy;
+	instance->policy.owner = instance->site->tenant;
 	js_path_to_url(instance->code->entry, &url);
 	config.base_url = weft_buf_cstr(&url);
 	return js_agent_boot(&instance->js, &config);

@@ -8,6 +8,7 @@
 
 /**
  * struct instance
+ * @policy:   that of @settings, which tenants may share, with its tenant as the owner
  * @exports:  the module's default export, which has @handler
  * @waiting:  its requests that wait for its script: for a response, or for waitUntil
  * @sending:  those whose response is on its way
@@ -27,6 +28,7 @@ struct instance {
 	struct site *site;
 	struct code *code;
 	struct settings *settings;
+	struct weft_policy policy;
 	JSContext *ctx;
 	JSValue exports, handler, env;
 	struct weft_list waiting, sending, resident;

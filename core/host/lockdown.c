@@ -160,6 +160,7 @@ static const char *const allowed_calls[] = {
 	"rseq",
 	"exit",
 	"exit_group",
+	"wait4",
 	"getpid",
 	"gettid",
 	"getcpu",
@@ -233,7 +234,7 @@ static const char *const allowed_calls[] = {
 };
 
 static const char *const sanitizer_calls[] = {
-	"clone", "ptrace", "wait4", "prctl",	"getppid",   "getdents",  "open",  "stat",
+	"clone", "ptrace", "prctl", "getppid",	"getdents",  "open",	  "stat",
 	"pipe",	 "pipe2",  "mmap",  "mprotect", "getrlimit", "prlimit64", "ioctl",
 };
 
@@ -263,6 +264,7 @@ static int allow_with_arguments(scmp_filter_ctx filter)
 		{ SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET) },
 		{ SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET6) },
 		{ SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_EQ, FIONREAD) },
+		{ SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_EQ, SIOCGIFINDEX) },
 		{ SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, getpid()) },
 		{ SCMP_SYS(prctl), SCMP_A0(SCMP_CMP_EQ, PR_SET_NAME) },
 	};

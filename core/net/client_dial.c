@@ -18,11 +18,23 @@ struct dial {
 	int first_error;
 };
 
+static int resolve(struct dial *dial, bool whole)
+{
+	struct weft_http_connection *connection = dial->connection;
+	const struct weft_policy *policy = connection->call->policy;
+
+	dial->answer.partial = false;
+	weft_timer_start(connection->client->io, &dial->timer, dial->deadline);
+	return weft_dns_resolve_for(connection->client->dns, connection->host, &dial->query,
+				    policy ? policy->owner : NULL, whole);
+}
+
 static int try_next_address(struct dial *dial)
 {
 	struct weft_http_connection *connection = dial->connection;
 	struct weft_io *io = connection->client->io;
 	struct weft_tls_context *context = NULL;
+	size_t left = dial->answer.count - dial->tried + dial->answer.partial;
 	uint64_t now, share;
 
 	if (connection->origin.https) {
@@ -31,7 +43,7 @@ static int try_next_address(struct dial *dial)
 			return -ENOMEM;
 	}
 	now = min(weft_now(), dial->deadline);
-	share = max((dial->deadline - now) / (dial->answer.count - dial->tried), MIN_ATTEMPT);
+	share = max((dial->deadline - now) / left, MIN_ATTEMPT);
 	weft_timer_start(io, &dial->timer, min(now + share, dial->deadline));
 
 	weft_transport_close(&connection->transport);
@@ -59,6 +71,14 @@ void weft_dial_failed(struct weft_http_connection *connection, int error, const 
 			return;
 		cause = strerror(-error);
 	}
+	/* The family that DNS was slow to answer for may be the one that works. */
+	if (!is_final(error) && dial->answer.partial && weft_now() < dial->deadline) {
+		if (dial->tried == 1)
+			dial->first_error = error;
+		weft_transport_close(&connection->transport);
+		if (!resolve(dial, true))
+			return;
+	}
 	/* The first address says most: the last may be of a family that this machine lacks. */
 	if (dial->first_error && !is_final(error)) {
 		connection->addr = dial->answer.addrs[0];
@@ -76,26 +96,39 @@ static void timed_out(struct weft_timer *timer)
 			 dial->tried ? "timed out while connecting" : "DNS lookup timed out");
 }
 
+static bool is_listed(const struct weft_dns_answer *answer, const union weft_addr *addr)
+{
+	for (size_t i = 0; i < answer->count; i++) {
+		if (!memcmp(&answer->addrs[i].v6, &addr->v6, sizeof(addr->v6)))
+			return true;
+	}
+	return false;
+}
+
 static void resolved(struct weft_dns_query *query, const struct weft_dns_answer *answer, int error,
 		     const char *cause)
 {
 	struct dial *dial = container_of(query, struct dial, query);
 	struct weft_http_connection *connection = dial->connection;
+	size_t room;
 
 	if (!answer) {
-		weft_exchange_fail(connection, error, cause);
+		weft_dial_failed(connection, error, cause);
 		return;
 	}
-	for (size_t i = 0; i < answer->count; i++) {
+	dial->answer.partial = answer->partial;
+	room = answer->partial ? WEFT_DNS_MAX_ADDRS / 2 : WEFT_DNS_MAX_ADDRS;
+	for (size_t i = 0; i < answer->count && dial->answer.count < room; i++) {
 		union weft_addr addr = answer->addrs[i];
 
 		/* The port is at the same place in both families. */
 		addr.v4.sin_port = htons(connection->origin.port);
-		if (weft_policy_allows(connection->call->policy, &addr))
+		if (weft_policy_allows(connection->call->policy, &addr) &&
+		    !is_listed(&dial->answer, &addr))
 			dial->answer.addrs[dial->answer.count++] = addr;
 	}
 	/* The message leaves the address out: what a private name stands for is private too. */
-	if (!dial->answer.count)
+	if (!dial->answer.count && !answer->partial)
 		weft_exchange_fail(
 			connection, -EACCES,
 			"not a public address, and the outbound policy does not allow it");
@@ -115,8 +148,7 @@ int weft_dial_start(struct weft_http_connection *connection)
 	dial->deadline = weft_now() + client->options.connect_timeout;
 	dial->query.done = resolved;
 	weft_timer_init(&dial->timer, timed_out);
-	weft_timer_start(client->io, &dial->timer, dial->deadline);
-	return weft_dns_resolve(client->dns, connection->host, &dial->query);
+	return resolve(dial, false);
 }
 
 void weft_dial_stop(struct weft_http_connection *connection)

@@ -1,175 +1,31 @@
-#include <ares.h>
-#include <arpa/inet.h>
+/* The resolver's cache, and what a change of the system's files does to it. */
+#include <ctype.h>
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <weft/dns.h>
 
-#include "lib/compiler.h"
+#include "net/resolver.h"
 
 #define MAX_CACHED 256
-/* c-ares has 65,536 query identifiers, and loops for ever if it runs out. */
-#define MAX_LOOKUPS 4096
-/* The floor keeps a burst of connections to one lookup, even when the TTL is 0. */
-#define MIN_TTL 1
-#define MAX_TTL 300
-#define TRY_TIMEOUT_MS 2000
-#define TRIES 2
+#define RECHECK_INTERVAL (500 * WEFT_MSEC)
 
-/* An entry is on the resolver's @lookups until c-ares answers, then on its @cache. */
-struct entry {
-	struct weft_list link, waiters;
-	struct weft_defer deliver;
-	struct weft_dns *dns;
-	uint64_t expires;
-	int error;
-	const char *cause;
-	struct weft_dns_answer answer;
-	char name[];
-};
-
-struct server_socket {
-	struct weft_list link;
-	struct weft_dns *dns;
-	struct weft_watch *watch;
-	int fd;
-};
-
-/* @cache has the most recently used entry first. */
-struct weft_dns {
-	struct weft_io *io;
-	const char *servers;
-	ares_channel channel;
-	struct weft_timer timer;
-	struct weft_list lookups, cache, sockets;
-	size_t lookup_count, cached_count;
-};
-
-static int errno_of(int status)
+void weft_dns_settle(struct entry *entry)
 {
-	switch (status) {
-	case ARES_ENOTFOUND:
-	case ARES_ENODATA:
-	case ARES_EBADNAME:
-		return -ENOENT;
-	case ARES_ETIMEOUT:
-		return -ETIMEDOUT;
-	case ARES_ENOMEM:
-		return -ENOMEM;
-	case ARES_EBADSTR:
-		return -EINVAL;
-	default:
-		return -EIO;
-	}
-}
-
-static void follow_timeouts(struct weft_dns *dns)
-{
-	struct timeval left;
-
-	if (ares_timeout(dns->channel, NULL, &left))
-		weft_timer_start(dns->io, &dns->timer,
-				 weft_now() + left.tv_sec * WEFT_SEC + left.tv_usec * WEFT_USEC);
-	else
-		weft_timer_stop(dns->io, &dns->timer);
-}
-
-static void timer_fired(struct weft_timer *timer)
-{
-	struct weft_dns *dns = container_of(timer, struct weft_dns, timer);
-
-	ares_process_fd(dns->channel, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
-	follow_timeouts(dns);
-}
-
-static void socket_ready(void *user, unsigned int events)
-{
-	struct server_socket *socket = user;
-	struct weft_dns *dns = socket->dns;
-
-	ares_process_fd(dns->channel, events & ~POLLOUT ? socket->fd : ARES_SOCKET_BAD,
-			events & POLLOUT ? socket->fd : ARES_SOCKET_BAD);
-	follow_timeouts(dns);
-}
-
-/* A socket that cannot be watched is never read, so its lookups time out. */
-static void socket_changed(void *user, ares_socket_t fd, int readable, int writable)
-{
-	unsigned int events = (readable ? POLLIN : 0) | (writable ? POLLOUT : 0);
-	struct server_socket *socket;
-	struct weft_dns *dns = user;
-
-	weft_list_for_each(socket, &dns->sockets, link) {
-		if (socket->fd != fd)
-			continue;
-		weft_watch_close(socket->watch);
-		weft_list_del(&socket->link);
-		free(socket);
-		break;
-	}
-	socket = events ? malloc(sizeof(*socket)) : NULL;
-	if (!socket)
-		return;
-	*socket = (struct server_socket){ .dns = dns, .fd = fd };
-	socket->watch = weft_watch_open(dns->io, fd, events, socket_ready, socket);
-	if (socket->watch)
-		weft_list_add(&socket->link, &dns->sockets);
-	else
-		free(socket);
-}
-
-int weft_dns_prepare(struct weft_dns *dns)
-{
-	struct ares_options options = {
-		.timeout = TRY_TIMEOUT_MS,
-		.tries = TRIES,
-		.sock_state_cb = socket_changed,
-		.sock_state_cb_data = dns,
-	};
-	ares_channel channel;
-	int status;
-
-	if (dns->channel)
-		return 0;
-	status = ares_init_options(&channel, &options,
-				   ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB);
-	if (status != ARES_SUCCESS)
-		return errno_of(status);
-	if (dns->servers)
-		status = ares_set_servers_ports_csv(channel, dns->servers);
-	if (status != ARES_SUCCESS) {
-		ares_destroy(channel);
-		return errno_of(status);
-	}
-	dns->channel = channel;
-	return 0;
-}
-
-static void deliver(struct weft_defer *defer)
-{
-	struct entry *entry = container_of(defer, struct entry, deliver);
-	/* Copies, because a callback's own lookup may evict the entry. */
-	struct weft_dns_answer answer = entry->answer;
-	const char *cause = entry->cause;
-	int error = entry->error;
-	struct weft_list waiters;
-
-	weft_list_init(&waiters);
-	weft_list_splice_tail(&entry->waiters, &waiters);
-	while (!weft_list_empty(&waiters)) {
-		struct weft_dns_query *query =
-			weft_list_first(&waiters, struct weft_dns_query, link);
-
-		weft_list_del(&query->link);
-		query->done(query, error ? NULL : &answer, error, cause);
-	}
-}
-
-static void forget(struct entry *entry)
-{
-	entry->dns->cached_count--;
-	weft_defer_cancel(&entry->deliver);
+	weft_dns_stop_listening(entry);
+	if (entry->share)
+		weft_dns_share_leave(entry);
 	weft_list_del(&entry->link);
+	weft_list_add(&entry->link, &entry->dns->cache);
+	entry->dns->cached_count++;
+}
+
+void weft_dns_forget(struct entry *entry)
+{
+	if (entry->share)
+		weft_dns_settle(entry);
+	entry->dns->cached_count--;
+	weft_defer_cancel(&entry->step);
+	weft_list_del(&entry->link);
+	weft_list_del(&entry->in_bucket);
 	free(entry);
 }
 
@@ -182,203 +38,197 @@ static void trim_cache(struct weft_dns *dns)
 
 		node = node->prev;
 		if (weft_list_empty(&entry->waiters))
-			forget(entry);
+			weft_dns_forget(entry);
 	}
 }
 
-static void settle(struct entry *entry, uint64_t expires)
+static struct weft_list *bucket_of(struct weft_dns *dns, const char *name)
 {
-	struct weft_dns *dns = entry->dns;
+	size_t hash = 0;
 
-	entry->expires = expires;
-	weft_list_del(&entry->link);
-	weft_list_add(&entry->link, &dns->cache);
-	dns->cached_count++;
-	weft_defer(dns->io, &entry->deliver);
-}
-
-static const struct ares_addrinfo_node *next_in_family(const struct ares_addrinfo_node *node,
-						       int family)
-{
-	while (node && node->ai_family != family)
-		node = node->ai_next;
-	return node;
-}
-
-/* Returns the seconds for which the answer holds. */
-static int read_answer(const struct ares_addrinfo *info, struct weft_dns_answer *answer)
-{
-	const struct ares_addrinfo_node *next[] = { next_in_family(info->nodes, AF_INET),
-						    next_in_family(info->nodes, AF_INET6) };
-	int ttl = MAX_TTL;
-
-	for (int turn = 0; (next[0] || next[1]) && answer->count < WEFT_DNS_MAX_ADDRS; turn ^= 1) {
-		const struct ares_addrinfo_node *node = next[turn];
-
-		if (!node)
-			continue;
-		memcpy(&answer->addrs[answer->count++], node->ai_addr, node->ai_addrlen);
-		ttl = min(ttl, node->ai_ttl);
-		next[turn] = next_in_family(node->ai_next, node->ai_family);
-	}
-	for (const struct ares_addrinfo_cname *alias = info->cnames; alias; alias = alias->next) {
-		if (alias->ttl > 0)
-			ttl = min(ttl, alias->ttl);
-	}
-	return max(ttl, MIN_TTL);
-}
-
-static void looked_up(void *user, int status, int timeouts, struct ares_addrinfo *info)
-{
-	struct entry *entry = user;
-	uint64_t expires = 0;
-
-	if (status == ARES_SUCCESS)
-		expires = weft_now() + read_answer(info, &entry->answer) * WEFT_SEC;
-	if (status == ARES_SUCCESS && !entry->answer.count)
-		status = ARES_ENODATA;
-	if (status != ARES_SUCCESS) {
-		entry->error = errno_of(status);
-		entry->cause = ares_strerror(status);
-	}
-	if (info)
-		ares_freeaddrinfo(info);
-	entry->dns->lookup_count--;
-	settle(entry, expires);
-}
-
-static bool add_literal(struct weft_dns_answer *answer, const char *text)
-{
-	union weft_addr *addr = &answer->addrs[answer->count];
-
-	if (inet_pton(AF_INET, text, &addr->v4.sin_addr) == 1)
-		addr->any.sa_family = AF_INET;
-	else if (inet_pton(AF_INET6, text, &addr->v6.sin6_addr) == 1)
-		addr->any.sa_family = AF_INET6;
-	else
-		return false;
-	answer->count++;
-	return true;
-}
-
-/* RFC 6761 keeps "localhost", and every name under it, for loopback and away from DNS. */
-static bool is_localhost(const char *name)
-{
-	size_t len = strlen(name);
-	const char *dot;
-
-	len -= len && name[len - 1] == '.';
-	dot = memrchr(name, '.', len);
-	dot = dot ? dot + 1 : name;
-	return weft_str_iequal((struct weft_str){ dot, name + len - dot }, WEFT_STR("localhost"));
-}
-
-static int look_up(struct weft_dns *dns, struct entry *entry)
-{
-	/* Sorting would open a socket towards each address, before the policy has seen it. */
-	static const struct ares_addrinfo_hints hints = { .ai_flags = ARES_AI_NOSORT,
-							  .ai_socktype = SOCK_STREAM };
-	int error;
-
-	if (is_localhost(entry->name)) {
-		add_literal(&entry->answer, "127.0.0.1");
-		add_literal(&entry->answer, "::1");
-	}
-	if (entry->answer.count || add_literal(&entry->answer, entry->name)) {
-		settle(entry, WEFT_NEVER);
-		return 0;
-	}
-
-	error = dns->lookup_count < MAX_LOOKUPS ? weft_dns_prepare(dns) : -EAGAIN;
-	if (error)
-		return error;
-	dns->lookup_count++;
-	weft_list_add(&entry->link, &dns->lookups);
-	ares_getaddrinfo(dns->channel, entry->name, NULL, &hints, looked_up, entry);
-	follow_timeouts(dns);
-	return 0;
-}
-
-static struct entry *find(struct weft_list *list, const char *name)
-{
-	struct entry *entry;
-
-	weft_list_for_each(entry, list, link) {
-		if (!strcasecmp(entry->name, name))
-			return entry;
-	}
-	return NULL;
+	while (*name)
+		hash = hash * 31 + tolower((unsigned char)*name++);
+	return &dns->buckets[hash % BUCKETS];
 }
 
 static struct entry *find_usable(struct weft_dns *dns, const char *name)
 {
-	struct entry *entry = find(&dns->cache, name);
+	struct entry *entry;
+
+	weft_list_for_each(entry, bucket_of(dns, name), in_bucket) {
+		if (strcasecmp(entry->name, name) != 0)
+			continue;
+		if (entry->share)
+			return entry;
+		if (entry->expires <= weft_now() && weft_list_empty(&entry->waiters)) {
+			weft_dns_forget(entry);
+			return NULL;
+		}
+		weft_list_del(&entry->link);
+		weft_list_add(&entry->link, &dns->cache);
+		return entry;
+	}
+	return NULL;
+}
+
+static struct entry *new_entry(struct weft_dns *dns, const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct entry *entry = calloc(1, sizeof(*entry) + size);
 
 	if (!entry)
-		return find(&dns->lookups, name);
-	if (entry->expires <= weft_now() && weft_list_empty(&entry->waiters)) {
-		forget(entry);
 		return NULL;
-	}
-	weft_list_del(&entry->link);
-	weft_list_add(&entry->link, &dns->cache);
-	weft_defer(dns->io, &entry->deliver);
+	entry->dns = dns;
+	memcpy(entry->name, name, size);
+	weft_list_init(&entry->link);
+	weft_list_init(&entry->waiters);
+	weft_dns_lookup_init(entry);
 	return entry;
+}
+
+static void recheck_later(struct weft_dns *dns)
+{
+	if (!weft_list_empty(&dns->lookups) && !weft_timer_pending(&dns->recheck))
+		weft_timer_start(dns->io, &dns->recheck, weft_now() + RECHECK_INTERVAL);
+}
+
+static void recheck(struct weft_timer *timer)
+{
+	struct weft_dns *dns = container_of(timer, struct weft_dns, recheck);
+
+	weft_dns_prepare(dns);
+	recheck_later(dns);
+}
+
+int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted)
+{
+	struct entry *entry = find_usable(dns, query->name);
+	int begun = 1;
+
+	if (!entry) {
+		trim_cache(dns);
+		entry = new_entry(dns, query->name);
+		if (!entry)
+			return -ENOMEM;
+		if (weft_dns_answer_locally(entry))
+			weft_dns_settle(entry);
+		else
+			begun = weft_dns_share_enter(entry, query, admitted);
+		if (begun <= 0) {
+			free(entry);
+			return begun;
+		}
+		weft_list_add(&entry->in_bucket, bucket_of(dns, entry->name));
+	}
+	weft_list_add_tail(&query->link, &entry->waiters);
+	weft_defer(dns->io, &entry->step);
+	recheck_later(dns);
+	return 0;
+}
+
+static void drop_channel(struct weft_dns *dns)
+{
+	struct entry *entry;
+
+	weft_list_for_each(entry, &dns->lookups, link)
+		weft_dns_stop_listening(entry);
+	if (dns->channel)
+		weft_dns_channel_close(dns->channel);
+	dns->channel = NULL;
+}
+
+/* What was learnt or asked under the old files no longer holds. */
+static void start_over(struct weft_dns *dns)
+{
+	struct entry *entry, *next;
+
+	drop_channel(dns);
+	weft_list_for_each_safe(entry, next, &dns->lookups, link) {
+		if (weft_list_empty(&entry->waiters)) {
+			weft_dns_forget(entry);
+		} else if (weft_dns_answer_locally(entry)) {
+			weft_dns_settle(entry);
+			weft_defer(dns->io, &entry->step);
+		} else {
+			weft_dns_share_count(entry, true);
+			weft_dns_ask_for_next(entry);
+		}
+	}
+	weft_list_for_each(entry, &dns->cache, link)
+		entry->expires = 0;
+}
+
+int weft_dns_prepare(struct weft_dns *dns)
+{
+	bool changed = false;
+	int error = weft_dns_files_refresh(&dns->files, &changed);
+
+	/* While a file cannot be read, what it last said will do, but the defaults will not. */
+	if (dns->configured && !changed)
+		return 0;
+	if (!dns->configured && error)
+		return error;
+	weft_dns_config_free(&dns->config);
+	error = weft_dns_config_parse(&dns->config, dns->files.texts, dns->servers);
+	dns->configured = !error;
+	start_over(dns);
+	return error;
+}
+
+int weft_dns_resolve_for(struct weft_dns *dns, const char *name, struct weft_dns_query *query,
+			 const void *owner, bool whole)
+{
+	struct weft_str text = weft_str_of(name);
+	union weft_addr addr;
+	int error = 0;
+
+	*query = (struct weft_dns_query){
+		.done = query->done, .name = name, .owner = owner, .whole = whole
+	};
+	weft_list_init(&query->link);
+	if (!text.len || text.len > WEFT_DNS_MAX_NAME)
+		return -EINVAL;
+	if (!weft_dns_is_localhost(name) && !weft_dns_parse_ip(text, &addr))
+		error = weft_dns_prepare(dns);
+	return error ?: weft_dns_submit(dns, query, NULL);
 }
 
 int weft_dns_resolve(struct weft_dns *dns, const char *name, struct weft_dns_query *query)
 {
-	size_t len = strlen(name);
-	struct entry *entry;
-	int error;
-
-	weft_list_init(&query->link);
-	if (!len || len > WEFT_DNS_MAX_NAME)
-		return -EINVAL;
-	entry = find_usable(dns, name);
-	if (!entry) {
-		trim_cache(dns);
-		entry = calloc(1, sizeof(*entry) + len + 1);
-		if (!entry)
-			return -ENOMEM;
-		entry->dns = dns;
-		memcpy(entry->name, name, len + 1);
-		weft_list_init(&entry->link);
-		weft_list_init(&entry->waiters);
-		weft_defer_init(&entry->deliver, deliver);
-		error = look_up(dns, entry);
-		if (error) {
-			free(entry);
-			return error;
-		}
-	}
-	weft_list_add_tail(&query->link, &entry->waiters);
-	return 0;
+	return weft_dns_resolve_for(dns, name, query, NULL, false);
 }
 
 struct weft_dns *weft_dns_create(struct weft_io *io, const char *servers)
 {
-	struct weft_dns *dns = malloc(sizeof(*dns));
+	struct weft_dns *dns = calloc(1, sizeof(*dns));
 
 	if (!dns)
 		return NULL;
-	*dns = (struct weft_dns){ .io = io, .servers = servers };
-	weft_timer_init(&dns->timer, timer_fired);
+	dns->io = io;
+	dns->servers = servers;
+	weft_timer_init(&dns->recheck, recheck);
 	weft_list_init(&dns->lookups);
 	weft_list_init(&dns->cache);
-	weft_list_init(&dns->sockets);
+	weft_list_init(&dns->shares);
+	for (size_t i = 0; i < BUCKETS; i++)
+		weft_list_init(&dns->buckets[i]);
 	return dns;
 }
 
 void weft_dns_destroy(struct weft_dns *dns)
 {
+	struct share *share, *next_share;
 	struct entry *entry, *next;
 
-	/* This fails each lookup, which moves it to the cache. */
-	if (dns->channel)
-		ares_destroy(dns->channel);
+	drop_channel(dns);
+	weft_list_for_each_safe(entry, next, &dns->lookups, link)
+		weft_dns_forget(entry);
 	weft_list_for_each_safe(entry, next, &dns->cache, link)
-		forget(entry);
-	weft_timer_stop(dns->io, &dns->timer);
+		weft_dns_forget(entry);
+	weft_list_for_each_safe(share, next_share, &dns->shares, link)
+		weft_dns_share_free(share);
+	weft_dns_config_free(&dns->config);
+	weft_timer_stop(dns->io, &dns->recheck);
+	weft_dns_files_free(&dns->files);
 	free(dns);
 }

@@ -2,7 +2,7 @@
  * Host names to addresses, on c-ares: the hosts file, then DNS, with a small cache.
  *
  * A resolver belongs to the thread of its &struct weft_io, and costs nothing until its first
- * lookup of a name.
+ * lookup of a name. At each one, it sees whether the system's files have changed.
  */
 #ifndef WEFT_DNS_H
 #define WEFT_DNS_H
@@ -15,21 +15,38 @@
 /* What is read after start-up, and so must stay readable in a process that locks itself down. */
 #define WEFT_DNS_FILES "/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf"
 
-/* IPv4 and IPv6 addresses alternate, so that one broken family costs one attempt. Ports are 0. */
+/**
+ * weft_dns_set_opener() - say how to get one of WEFT_DNS_FILES that the process may not open
+ * @open_file: called on any thread; returns a descriptor or a negative errno
+ *
+ * Context: no resolver is in use.
+ */
+void weft_dns_set_opener(int (*open_file)(unsigned int index));
+
+/*
+ * IPv4 and IPv6 addresses alternate, so that one broken family costs one attempt. Ports are 0. A
+ * @partial answer has one family, and did not wait any longer for the other.
+ */
 struct weft_dns_answer {
 	size_t count;
 	union weft_addr addrs[WEFT_DNS_MAX_ADDRS];
+	bool partial;
 };
 
 /**
  * struct weft_dns_query - a wait for one name; lookups of the same name share their packets
  * @done: called once, from the poll, with an answer that is valid during the call; or with NULL,
  *        a negative errno (-ENOENT: there is no such host) and its cause
+ *
+ * The other fields are the resolver's.
  */
 struct weft_dns_query {
 	struct weft_list link;
 	void (*done)(struct weft_dns_query *query, const struct weft_dns_answer *answer, int error,
 		     const char *cause);
+	const char *name;
+	const void *owner;
+	bool whole;
 };
 
 struct weft_dns;
@@ -49,6 +66,16 @@ int weft_dns_prepare(struct weft_dns *dns);
  * Return: 0 if @query, whose @done is set, now waits; or a negative errno.
  */
 int weft_dns_resolve(struct weft_dns *dns, const char *name, struct weft_dns_query *query);
+
+/**
+ * weft_dns_resolve_for() - the same, within one owner's share of the name servers
+ * @name:  must last as long as the wait
+ * @owner: any address that stands for one party, whose lookups past its share wait for its earlier
+ *         ones, cancelled or not; NULL has no limit but the resolver's
+ * @whole: a partial answer will not do
+ */
+int weft_dns_resolve_for(struct weft_dns *dns, const char *name, struct weft_dns_query *query,
+			 const void *owner, bool whole);
 
 static inline void weft_dns_cancel(struct weft_dns_query *query)
 {

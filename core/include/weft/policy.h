@@ -24,6 +24,7 @@ bool weft_cidrs_contain(const struct weft_cidr *cidrs, size_t count, const struc
 struct weft_policy {
 	const struct weft_cidr *allowed;
 	size_t allowed_count;
+	const void *owner; /* whose share of DNS its lookups take; see weft_dns_resolve_for() */
 };
 
 /**

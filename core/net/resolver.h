@@ -1,0 +1,105 @@
+/*
+ * The resolver's insides. A query finds its name's entry in the cache (dns.c), or waits for room in
+ * its owner's share (dns_share.c) and begins a lookup (dns_lookup.c).
+ */
+#ifndef WEFT_NET_RESOLVER_H
+#define WEFT_NET_RESOLVER_H
+
+#include "lib/compiler.h"
+#include "net/dns_channel.h"
+
+#define BUCKETS 128
+
+enum {
+	V4,
+	V6,
+	FAMILIES
+};
+
+/**
+ * struct share - what one owner has under way; it exists while there is any
+ * @entries:   the lookups that it began and that have not ended, whether or not it still waits
+ * @lookups:   those of them that have no answer yet
+ * @questions: those that c-ares has, which may outlast their lookup
+ * @queue:     queries that wait for room
+ */
+struct share {
+	struct weft_list link, queue;
+	struct weft_defer resume;
+	struct weft_dns *dns;
+	const void *owner;
+	size_t entries, lookups, questions;
+};
+
+/* @entry is NULL once the lookup has gone on without it. */
+struct question {
+	struct entry *entry;
+	struct share *share;
+	int family;
+};
+
+/**
+ * struct entry - a name, on the resolver's @lookups while it has @share, and then on its @cache
+ * @counted:   it is among its share's @lookups
+ * @impatient: @delay has run out
+ * @turn:      how many candidates it has asked for
+ * @asked, @status, @found: each family's open question, or what came of it
+ */
+struct entry {
+	struct weft_list link, in_bucket, waiters;
+	struct weft_defer step;
+	struct weft_timer delay;
+	struct weft_dns *dns;
+	struct share *share;
+	bool counted, impatient;
+	size_t turn;
+	uint64_t expires;
+	struct question *asked[FAMILIES];
+	int status[FAMILIES];
+	struct weft_dns_answer found[FAMILIES];
+	char name[];
+};
+
+/*
+ * @cache has the most recently used entry first. @config is from @files if it is @configured.
+ * @recheck looks at the files while lookups wait, as their server may have been replaced.
+ */
+struct weft_dns {
+	struct weft_io *io;
+	const char *servers;
+	struct dns_files files;
+	struct dns_config config;
+	bool configured;
+	struct dns_channel *channel;
+	struct weft_timer recheck;
+	struct weft_list lookups, cache, shares, buckets[BUCKETS];
+	size_t cached_count, questions;
+};
+
+/* dns.c */
+/** weft_dns_submit() - have @query wait; @admitted is the share whose queue it has left, or NULL */
+int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted);
+/** weft_dns_settle() - end @entry's lookup, if any, and put it in the cache */
+void weft_dns_settle(struct entry *entry);
+void weft_dns_forget(struct entry *entry);
+
+/* dns_share.c */
+/** weft_dns_share_enter() - 1 if @entry's lookup has begun, 0 if @query is queued, or an error */
+int weft_dns_share_enter(struct entry *entry, struct weft_dns_query *query, struct share *admitted);
+void weft_dns_share_leave(struct entry *entry);
+void weft_dns_share_count(struct entry *entry, bool counted);
+/** weft_dns_share_changed() - at the next poll, let queries in as far as there is room */
+void weft_dns_share_changed(struct share *share);
+void weft_dns_share_free(struct share *share);
+
+/* dns_lookup.c */
+void weft_dns_lookup_init(struct entry *entry);
+bool weft_dns_is_localhost(const char *name);
+/** weft_dns_answer_locally() - begin @entry anew; true if its answer needs no question */
+bool weft_dns_answer_locally(struct entry *entry);
+/** weft_dns_ask_for_next() - false if no candidate is left */
+bool weft_dns_ask_for_next(struct entry *entry);
+/** weft_dns_stop_listening() - leave @entry's open questions to its share alone */
+void weft_dns_stop_listening(struct entry *entry);
+
+#endif
