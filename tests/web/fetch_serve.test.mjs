@@ -103,7 +103,7 @@ test("Request, Headers and readers have workerd's habits", async (t) => {
     });
   });
   assert.deepEqual(JSON.parse((await ask("/", { method: "POST", body: "x" })).text), {
-    method: "PURGE", emptied: null, cf: [{}, true, {}, "undefined"], cookies: ["a", "b"], read: 4, refused: Array(3).fill("TypeError"),
+    method: "PURGE", emptied: null, cf: [{ clientIp: "127.0.0.1" }, true, { clientIp: "127.0.0.1" }, "undefined"], cookies: ["a", "b"], read: 4, refused: Array(3).fill("TypeError"),
   });
 });
 
@@ -124,7 +124,7 @@ test("a function's fetch adds no headers of its own", async (t) => {
   const sent = async (options) => JSON.parse((await ask("/", options)).text).headers;
   const { host: name } = new URL(up);
   assert.deepEqual(await sent(), { host: name });
-  assert.deepEqual(await sent({ method: "OPTIONS", headers: { range: "bytes=0-1" } }), { host: name, range: "bytes=0-1" });
+  assert.deepEqual(await sent({ method: "OPTIONS", headers: { range: "bytes=0-1" } }), { "cf-connecting-ip": "127.0.0.1", host: name, range: "bytes=0-1" });
 });
 
 test("forms, keys and aborts have workerd's habits", async (t) => {
