@@ -137,3 +137,14 @@ test("an HTTP/1.0 body that is cut is reset, however the process ends", async (t
     assert.equal(await ended, "ECONNRESET");
   }
 });
+
+test("a server's Connection header ends at fetch(), and so does a function's", async (t) => {
+  const server = await proxy(t, `
+    const upstream = await fetch(UP + path, { headers: { connection: "x-a", "x-a": "1" } });
+    const response = new Response(upstream.body, upstream);
+    response.headers.set("x-added", "1");
+    return response;`, { "/closes": "HTTP/1.1 200 OK\r\nConnection: close, x-added\r\nContent-Length: 0\r\n\r\n" });
+  const { headers } = await server.request("a", "/closes", { headers: { connection: "keep-alive" } });
+  assert.deepEqual([headers.connection, headers["x-added"]], [undefined, "1"]);
+  assert.equal(bodyOf(await exchange(server, "GET /")), "GET / HTTP/1.1\r\n\r\n");
+});

@@ -61,11 +61,8 @@ static const struct weft_http_header default_headers[] = {
 	{ WEB_LITERAL("User-Agent"), WEB_LITERAL("weft") },
 };
 
-/* These speak of one connection, and often come along with an incoming request's headers. */
-static const struct weft_str connection_headers[] = {
-	WEB_LITERAL("host"), WEB_LITERAL("connection"),	      WEB_LITERAL("expect"),
-	WEB_LITERAL("te"),   WEB_LITERAL("proxy-connection"), WEB_LITERAL("http2-settings"),
-};
+/* These often come along with an incoming request's headers, and the client would send them. */
+static const struct weft_str connection_headers[] = { WEB_LITERAL("host"), WEB_LITERAL("expect") };
 
 static void on_responded(void *user, const struct weft_http_response *response)
 {
@@ -157,7 +154,7 @@ static int adjust_headers(struct fetch *fetch)
 {
 	struct weft_ledger *ledger = js_ledger(fetch->op.ctx);
 	struct web_header_list *list = &fetch->request.message.list;
-	int err = 0;
+	int err = web_headers_end_hop(ledger, list);
 
 	for (size_t i = 0; i < ARRAY_SIZE(connection_headers) && list->count && !err; i++)
 		err = web_headers_delete(ledger, list, connection_headers[i]);
@@ -348,13 +345,17 @@ static JSValue network_response(struct fetch *fetch)
 
 	if (JS_IsException(object))
 		return JS_EXCEPTION;
+	/* A function may pass the headers on, and the server's "close" must not close its client. */
+	if (web_like_workerd(ctx) &&
+	    web_check(ctx, web_headers_end_hop(js_ledger(ctx), &answer->list)))
+		return JS_EXCEPTION;
 	response->status = answer->status;
 	response->usual_text = answer->usual_text;
 	response->message.list = answer->list;
 	response->message.list.immutable = true;
 	answer->list = (struct web_header_list){ 0 };
 	if (!answer->usual_text)
-		response->status_text = js_from_latin1(ctx, weft_buf_str(&answer->text));
+		response->status_text = web_header_text(ctx, weft_buf_str(&answer->text));
 	if (JS_IsException(response->status_text) || give_body(fetch, response))
 		return JS_EXCEPTION;
 	return js_take(&object);
