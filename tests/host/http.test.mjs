@@ -148,3 +148,23 @@ test("a server's Connection header ends at fetch(), and so does a function's", a
   assert.deepEqual([headers.connection, headers["x-added"]], [undefined, "1"]);
   assert.equal(bodyOf(await exchange(server, "GET /")), "GET / HTTP/1.1\r\n\r\n");
 });
+
+test("a status text is UTF-8, both made and fetched", async (t) => {
+  const server = await proxy(t, `
+    if (path === "/made") return new Response(null, { status: 400, statusText: "Bad – é" });
+    const { statusText } = await fetch(UP + path);
+    return new Response(statusText, { statusText });`, { "/fetched": "HTTP/1.0 200 Gut – é\r\n\r\n" });
+  assert.match(await exchange(server, "GET /made"), /^HTTP\/1.1 400 Bad – é\r\n/);
+  assert.match(await exchange(server, "GET /fetched"), /^HTTP\/1.1 200 Gut – é\r\n.*\r\n\r\nGut – é$/s);
+});
+
+test("HEAD states no length that encoding the body would make false", async (t) => {
+  const server = await proxy(t, `
+    if (path === "/fetched") return fetch(UP + path, request);
+    const headers = { "content-encoding": "gzip", ...(path === "/stream" && { "content-length": "5" }) };
+    return new Response(path === "/stream" ? ReadableStream.from(["hello"]) : "", { headers });`, {
+    "/fetched": "HTTP/1.0 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: 25\r\n\r\n",
+  });
+  const lengths = { "/stream": undefined, "/empty": undefined, "/fetched": "25" };
+  for (const [target, length] of Object.entries(lengths)) assert.equal(lengthOf(await exchange(server, `HEAD ${target}`)), length, target);
+});

@@ -41,6 +41,9 @@ static int send_bytes(JSContext *ctx, struct sending *sending, struct weft_str b
 	sending->http.content.bytes = bytes;
 	if (likely(!sending->encodes))
 		return transmit(sending);
+	/* This stands for a body that was left out, whose length its encoding would misstate. */
+	if (!bytes.len && weft_str_equal(sending->reply->request->method, WEFT_STR("HEAD")))
+		return transmit(sending);
 
 	codec = weft_codec_create(encoded.ledger, sending->coding, WEFT_ENCODE);
 	if (!codec)
@@ -64,6 +67,7 @@ static int send_pipe(JSContext *ctx, struct sending *sending, struct weft_pipe *
 	if (!pipe)
 		return -ENOMEM;
 	sending->http.content.pipe = pipe;
+	sending->http.encoded = sending->encodes;
 	return transmit(sending);
 }
 
@@ -242,7 +246,7 @@ int web_response_send(JSContext *ctx, JSValueConst value, const struct web_reply
 	sending.encodes = !response->manual &&
 			  web_content_coding(web_message_list(&response->message), &sending.coding);
 	if (JS_IsString(response->status_text)) {
-		reason = js_to_byte_string(ctx, response->status_text);
+		reason = web_reason_bytes(ctx, response->status_text);
 		if (!reason.data)
 			return -1;
 	}
