@@ -12,6 +12,7 @@
 #include "host/porter.h"
 #include "host/shard.h"
 #include "io/reserve.h"
+#include "js/zones.h"
 #include "lib/cgroup.h"
 #include "web/fetch/fetch.h"
 
