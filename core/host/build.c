@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <weft/thread.h>
 
 #include "host/code.h"
 #include "host/compiler.h"
@@ -27,7 +28,8 @@
 #define BASE_CPU_NS WEFT_SEC
 #define CPU_NS_PER_BYTE (10 * WEFT_SEC / MIB)
 #define MAX_CPU_NS (120 * WEFT_SEC)
-/* How often a long build looks at its limit and its files. */
+/* How often a long build lets others have their turn, and how often it looks at its files. */
+#define POLL_NS WEFT_MSEC
 #define CHECK_NS (50 * WEFT_MSEC)
 
 JS_REGISTRY(js_module);
@@ -39,8 +41,9 @@ struct import {
 /**
  * struct builder
  * @dir_fd:   the tenant's folder, which &code.folder names
- * @effort:   NULL for a quick build
- * @began_ns: the thread's CPU time at the start of a long one
+ * @limit_ns: as code_build() got it
+ * @began_ns: the thread's CPU time at the start of a long build
+ * @look_at:  when that next looks at its limit and its files
  * @size:     how many bytes have been read
  * @room:     how many more bytes may be read
  * @modules:  an array, as are @inputs and @imports. The first @done have been compiled.
@@ -50,9 +53,8 @@ struct builder {
 	const struct code_source *source;
 	struct code *code;
 	int dir_fd, abort;
-	struct code_effort *effort;
 	struct compiler_guard guard;
-	uint64_t began_ns;
+	uint64_t limit_ns, began_ns, look_at;
 	size_t size, room, done, entries_seen;
 	struct weft_buf modules, inputs, imports;
 };
@@ -113,25 +115,32 @@ static bool inputs_have_changed(struct builder *builder)
 	return false;
 }
 
+static bool is_quick(const struct builder *builder)
+{
+	return builder->limit_ns == CODE_QUICK;
+}
+
 static uint64_t cpu_limit(const struct builder *builder)
 {
-	return max(builder->effort->limit_ns,
+	return max(builder->limit_ns,
 		   min(BASE_CPU_NS + builder->size * CPU_NS_PER_BYTE, MAX_CPU_NS));
 }
 
 static int why_stop(struct builder *builder)
 {
-	struct code_effort *effort = builder->effort;
+	uint64_t spent_ns;
 
-	if (!effort)
+	if (is_quick(builder))
 		return -EWOULDBLOCK;
-	counter_set(&effort->spent_ns,
-		    weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - builder->began_ns);
-	if (counter_read(&effort->cancelled))
+	if (!weft_work_poll())
 		return -ECANCELED;
+	if (weft_now() < builder->look_at)
+		return 0;
 	if (inputs_have_changed(builder))
 		return -ESTALE;
-	return effort->spent_ns > cpu_limit(builder) ? -ETIME : 0;
+	builder->look_at = weft_now() + CHECK_NS;
+	spent_ns = weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - builder->began_ns;
+	return spent_ns > cpu_limit(builder) ? -ETIME : 0;
 }
 
 static int check_progress(struct compiler_guard *guard)
@@ -139,7 +148,7 @@ static int check_progress(struct compiler_guard *guard)
 	struct builder *builder = container_of(guard, struct builder, guard);
 
 	builder->abort = builder->abort ?: why_stop(builder);
-	guard->check_at = weft_now() + CHECK_NS;
+	guard->check_at = weft_now() + POLL_NS;
 	return builder->abort;
 }
 
@@ -184,7 +193,7 @@ static int read_file(struct builder *builder, const char *path, struct weft_buf 
 	if (builder->abort)
 		return builder->abort;
 	err = file_read_beneath(builder->dir_fd, relative, builder->room, out, &state);
-	if (err == -EFBIG && !builder->effort)
+	if (err == -EFBIG && is_quick(builder))
 		builder->abort = -EWOULDBLOCK;
 	else if (is_transient(err) || err == -ETXTBSY)
 		builder->abort = err;
@@ -467,7 +476,7 @@ static void add_modules(struct builder *builder)
 	add_module(builder, builder->code->entry);
 	compile_modules(builder);
 	if (builder->code->computed && !builder->code->lone && !builder->abort) {
-		if (!builder->effort) {
+		if (is_quick(builder)) {
 			builder->abort = -EWOULDBLOCK;
 			return;
 		}
@@ -533,16 +542,17 @@ static void code_destroy(void *object)
 	free(code);
 }
 
-struct code *code_build(const struct code_source *source, struct code_effort *effort)
+struct code *code_build(const struct code_source *source, uint64_t limit_ns)
 {
+	bool quick = limit_ns == CODE_QUICK;
 	struct code *code = calloc(1, sizeof(*code));
 	struct builder builder = {
 		.source = source,
 		.code = code,
-		.effort = effort,
-		.guard = { weft_now() + (effort ? 0 : QUICK_NS), check_progress },
-		.began_ns = effort ? weft_clock_read(CLOCK_THREAD_CPUTIME_ID) : 0,
-		.room = effort ? JS_MAX_SOURCE_SIZE : QUICK_SIZE,
+		.limit_ns = limit_ns,
+		.guard = { weft_now() + QUICK_NS, check_progress },
+		.began_ns = quick ? 0 : weft_clock_read(CLOCK_THREAD_CPUTIME_ID),
+		.room = quick ? QUICK_SIZE : JS_MAX_SOURCE_SIZE,
 	};
 
 	if (!code)
@@ -556,28 +566,4 @@ struct code *code_build(const struct code_source *source, struct code_effort *ef
 	if (builder.dir_fd >= 0 && builder.dir_fd != source->root_fd)
 		close(builder.dir_fd);
 	return code;
-}
-
-/* Both are sorted by path, and a single file's folder changes with its links. */
-bool code_lacks(const struct code *code, const struct code *old)
-{
-	size_t at = 0;
-
-	if (code->status == -ENOENT)
-		return true;
-	if (!code->module_count)
-		return false;
-	if (old->lone && !code->lone)
-		return true;
-	for (size_t i = 0; i < old->module_count && old->lone == code->lone; i++) {
-		const char *path = old->modules[i].path + strlen(old->folder);
-		int order = 1;
-
-		while (at < code->module_count &&
-		       (order = strcmp(code->modules[at].path + strlen(code->folder), path)) < 0)
-			at++;
-		if (!old->modules[i].blank && (order ? code->computed : code->modules[at].blank))
-			return true;
-	}
-	return false;
 }

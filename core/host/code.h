@@ -77,27 +77,18 @@ struct code {
 	struct weft_message built, replaced;
 };
 
-/**
- * struct code_effort - what a long build and the thread that waits for it share
- * @limit_ns:  the CPU time that it may take at least; large sources get more
- * @spent_ns:  atomic; what it has taken so far
- * @cancelled: atomic; it is to end soon, with a status of -ECANCELED
- */
-struct code_effort {
-	uint64_t limit_ns, spent_ns;
-	bool cancelled;
-};
+#define CODE_QUICK 0
 
 /**
  * code_build() - read and compile the entry, all that it imports and all that its import() calls may
- * @effort: or NULL to give up, with a status of -EWOULDBLOCK, unless it is done within a time slice
+ * @limit_ns: for background work, the CPU time that it may take; large sources get more. Or
+ *            CODE_QUICK: give up, with a status of -EWOULDBLOCK, unless it is done within a time slice.
+ *
+ * Work that is cancelled ends with a status of -ECANCELED.
  *
  * Return: the code, even if it has an error; NULL without memory.
  */
-struct code *code_build(const struct code_source *source, struct code_effort *effort);
-
-/** code_lacks() - a file that @old had is missing or empty, and @code would have used it */
-bool code_lacks(const struct code *code, const struct code *old);
+struct code *code_build(const struct code_source *source, uint64_t limit_ns);
 
 /** code_is_stale() - a file is no longer as it was when @code was built; this blocks */
 bool code_is_stale(const struct code *code, int root_fd);

@@ -26,7 +26,8 @@ enum stage {
  * struct rollout
  * @candidate:  the latest build, until it is published
  * @result:     the background thread's, while it builds
- * @charged_ns: how much of that build's time the site has been charged for
+ * @limit_ns:   for that build, as the site's settings may change meanwhile
+ * @charged_ns: how much of its time the site has been charged for
  * @tick:       runs unless it is idle, to see whether it is still wanted
  * @probed:     the control thread waits for a verdict
  */
@@ -36,8 +37,7 @@ struct rollout {
 	struct code *candidate, *result;
 	struct instance *trial;
 	struct weft_work work;
-	struct code_effort effort;
-	uint64_t charged_ns, deadline;
+	uint64_t limit_ns, charged_ns, deadline;
 	struct weft_timer tick;
 	bool probed;
 };
@@ -200,6 +200,33 @@ static void abandon(struct rollout *rollout)
 		site_fail_queue(site, counter_read(&site->tenant->removed) ? 404 : 503);
 }
 
+/*
+ * A file that @old had is missing or empty, and @code would have used it. Paths are compared below
+ * each one's folder, since a single file's changes with its links.
+ */
+static bool lacks_files(const struct code *code, const struct code *old)
+{
+	size_t at = 0;
+
+	if (code->status == -ENOENT)
+		return true;
+	if (!code->module_count)
+		return false;
+	if (old->lone && !code->lone)
+		return true;
+	for (size_t i = 0; i < old->module_count && old->lone == code->lone; i++) {
+		const char *path = old->modules[i].path + strlen(old->folder);
+		int order = 1;
+
+		while (at < code->module_count &&
+		       (order = strcmp(code->modules[at].path + strlen(code->folder), path)) < 0)
+			at++;
+		if (!old->modules[i].blank && (order ? code->computed : code->modules[at].blank))
+			return true;
+	}
+	return false;
+}
+
 static void judge_candidate(struct rollout *rollout)
 {
 	struct site *site = rollout->site;
@@ -215,7 +242,7 @@ static void judge_candidate(struct rollout *rollout)
 	}
 	if (code->warning)
 		site_log(site, NULL, JS_LOG_WARN, 0, weft_str_of(code->warning));
-	if (serving && code_lacks(code, serving))
+	if (serving && lacks_files(code, serving))
 		begin_stage(rollout, STAGE_LACKING, FILE_GRACE_NS);
 	else
 		try_candidate(rollout);
@@ -263,30 +290,31 @@ static void build_in_background(struct weft_work *work)
 {
 	struct rollout *rollout = container_of(work, struct rollout, work);
 
-	rollout->result = code_build(&rollout->site->tenant->source, &rollout->effort);
+	rollout->result = code_build(&rollout->site->tenant->source, rollout->limit_ns);
 }
 
-static void charge_build(struct rollout *rollout, uint64_t spent_ns)
+static void charge_build(struct weft_work *work)
 {
-	charge(rollout->site, spent_ns - rollout->charged_ns);
-	rollout->charged_ns = spent_ns;
+	struct rollout *rollout = container_of(work, struct rollout, work);
+
+	charge(rollout->site, work->cpu_ns - rollout->charged_ns);
+	rollout->charged_ns = work->cpu_ns;
 }
 
 static void background_build_done(struct weft_work *work)
 {
 	struct rollout *rollout = container_of(work, struct rollout, work);
 
-	charge_build(rollout, work->cpu_ns);
+	charge_build(work);
 	end_stage(rollout, take_result);
 }
 
 static void start_background_build(struct rollout *rollout)
 {
-	const struct limits *limits = &rollout->site->settings->limits;
-
-	rollout->effort = (struct code_effort){ .limit_ns = limits->cpu_ms * WEFT_MSEC };
+	rollout->limit_ns = rollout->site->settings->limits.cpu_ms * WEFT_MSEC;
 	rollout->charged_ns = 0;
 	rollout->work.run = build_in_background;
+	rollout->work.progress = charge_build;
 	rollout->work.done = background_build_done;
 	/* Not the tenant's lane for script, or a fix would wait behind what it is meant to end. */
 	rollout->work.owner = rollout;
@@ -299,7 +327,7 @@ static void start_background_build(struct rollout *rollout)
 static void start_build(struct rollout *rollout)
 {
 	uint64_t began = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
-	struct code *code = code_build(&rollout->site->tenant->source, NULL);
+	struct code *code = code_build(&rollout->site->tenant->source, CODE_QUICK);
 
 	charge(rollout->site, weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - began);
 	if (code && code->status == -EWOULDBLOCK) {
@@ -325,11 +353,7 @@ static bool is_wanted(const struct rollout *rollout)
 /* A build sees for itself that its files have been superseded. */
 static void tend_build(struct rollout *rollout)
 {
-	charge_build(rollout, counter_read(&rollout->effort.spent_ns));
-	if (is_wanted(rollout))
-		return;
-	counter_set(&rollout->effort.cancelled, true);
-	if (weft_work_cancel(&rollout->work))
+	if (!is_wanted(rollout) && weft_work_cancel(&rollout->work))
 		end_stage(rollout, abandon);
 }
 
