@@ -116,8 +116,11 @@ static bool make_shards(struct host *host)
 static bool prepare_process(const struct host *host, bool check)
 {
 	int err = host->server->lockdown && !check ? porter_start() : 0;
+	const char *zone_warning = js_zones_load();
 	struct rlimit files;
 
+	if (zone_warning)
+		fail("%s", zone_warning);
 	if (err)
 		fail("cannot start weft-porter (%s): restart weft if /etc/resolv.conf is replaced",
 		     strerror(-err));
