@@ -90,10 +90,8 @@ static void set_memory(struct instance *instance, uint64_t used)
 void residency_count(struct instance *instance)
 {
 	struct weft_agent *agent = &instance->js.agent;
-	uint64_t script_ns = agent->script_ns - instance->counted_ns;
 
-	counter_add(&instance->site->counters.cpu_ns, script_ns);
-	instance->site->script_ns += script_ns;
+	counter_add(&instance->site->counters.cpu_ns, agent->script_ns - instance->counted_ns);
 	instance->counted_ns = agent->script_ns;
 	if (!weft_list_empty(&instance->resident))
 		set_memory(instance, sizeof(*instance) + agent->ledger.used);

@@ -28,7 +28,6 @@ struct site_counters {
  * @deadline: checks both lists. It is left armed, so most requests need not touch a timer.
  * @rollout:  at the tenant's home only
  * @payer:    its instances'; it holds the site while their background work lasts
- * @script_ns: the part of its CPU time that was spent on this thread
  * @reviewed: when its load was last looked at, and @reviewed_load what that was
  * @log_debt: the time by which what it has logged will have been paid for
  */
@@ -43,7 +42,7 @@ struct site {
 	struct site_counters counters;
 	struct rollout *rollout;
 	struct weft_payer payer;
-	uint64_t script_ns, reviewed, reviewed_load, log_debt;
+	uint64_t reviewed, reviewed_load, log_debt;
 };
 
 /** site_get() - @tenant's site on @shard, with a hold on it; NULL without memory */

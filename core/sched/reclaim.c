@@ -95,15 +95,17 @@ static bool discard_piece(struct weft_list *block, size_t *done)
 /* @done belongs to the first of @blocks. */
 static void free_some(struct weft_list *blocks, size_t *done)
 {
-	for (int i = 0; i < BLOCKS_BETWEEN_LOOKS && !weft_list_empty(blocks); i++) {
-		struct weft_list *block = blocks->next;
+	struct weft_list *block = blocks->next, *next;
 
+	for (int i = 0; i < BLOCKS_BETWEEN_LOOKS && block != blocks; i++, block = next) {
 		if (discard_piece(block, done))
-			return;
+			break;
 		*done = 0;
-		weft_list_del(block);
+		next = block->next;
 		free(block);
 	}
+	blocks->next = block;
+	block->prev = blocks;
 }
 
 /* It takes a third of the thread at the least, which is more than making the garbage can outrun. */

@@ -72,6 +72,12 @@ test("background work that passes the CPU limit ends with a kill, long before it
   }
 });
 
+test("background work is no reason to spread a tenant", async (t) => {
+  const server = await host(t, { "app.js": tenant("await derive(2e5);") }, ["--cpu-ms", "60000"], { threads: 2 });
+  while ((await server.metric("cpu_seconds_total")) < 1) assert.equal(await server.get("app"), "200 ok");
+  assert.equal(await server.metric("spread"), 1);
+});
+
 test("work that cannot be stopped keeps its memory charged until it is over, also after a kill", async (t) => {
   const server = await host(t, {
     "app.js": tenant(`
