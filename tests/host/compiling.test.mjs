@@ -29,7 +29,7 @@ function ticks(server) {
 test("a bundle may take more than cpu-ms to compile, and its tenant is charged for it", async (t) => {
   const bundle = Array.from({ length: 5000 }, (_, i) => `function f${i}(a) { return f${i + 1}(a + ${i}); }\n`).join("");
   // The comments raise the limit above what a sanitizer's build needs.
-  const server = await host(t, { "app.js": bundle + slow(60) + BALLAST.repeat(256), "idle.js": says("idle") }, ["--cpu-ms", "100"]);
+  const server = await host(t, { "app.js": `function library() {${bundle}}` + slow(60) + BALLAST.repeat(256), "idle.js": says("idle") }, ["--cpu-ms", "100"]);
   assert.equal(await server.get("idle"), "200 idle");
   const before = ticks(server);
   assert.equal(await server.get("app"), "200 slow");
