@@ -1,5 +1,6 @@
 /* ExecutionContext: a handler's third argument. Its data is its request, until that ends. */
 #include "host/request.h"
+#include "js/op.h"
 
 extern struct js_class context_class;
 
@@ -31,7 +32,7 @@ static void on_settled(JSContext *ctx, JSValueConst result, bool rejected, JSVal
 {
 	struct request *request = context_request(context);
 
-	if (rejected)
+	if (rejected && !js_abandoning())
 		instance_log_error(js_realm(ctx)->user, request ? request->id : 0,
 				   "Uncaught (in waitUntil) ", result);
 	if (request && !--request->promises)

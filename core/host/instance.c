@@ -14,14 +14,18 @@ static struct instance *instance_of(struct weft_agent *agent)
 
 /* The realm's owner. */
 
-static struct request *current_request(struct instance *instance)
+static struct request *request_of(struct instance *instance, struct weft_activity *activity)
 {
 	struct weft_scope *root = &instance->js.agent.root;
-	struct weft_activity *activity = weft_activity_current(root);
 
-	if (activity == &root->own || activity == &instance->loading)
+	if (activity->scope != root || activity == &root->own || activity == &instance->loading)
 		return NULL;
 	return container_of(activity, struct request, activity);
+}
+
+static struct request *current_request(struct instance *instance)
+{
+	return request_of(instance, weft_activity_current(&instance->js.agent.root));
 }
 
 static uint64_t current_request_id(struct instance *instance)
@@ -91,11 +95,21 @@ static unsigned int hops(struct js_realm *realm, struct weft_str authority)
 	return *header->value.data - '0' + 1;
 }
 
+static void depends(struct js_realm *realm, struct weft_activity *other, JSValueConst promise)
+{
+	struct instance *instance = realm->user;
+	struct request *request = request_of(instance, other), *current = current_request(instance);
+
+	if (request && current && request != current)
+		linger_add_dependent(request, current, promise);
+}
+
 static const struct js_realm_ops realm_ops = {
 	.print = print,
 	.uncaught = uncaught,
 	.load = load,
 	.hops = hops,
+	.depends = depends,
 };
 
 /* Loading. */
@@ -420,6 +434,7 @@ struct instance *instance_new(struct site *site, struct code *code, bool trial)
 	weft_list_init(&instance->waiting);
 	weft_list_init(&instance->sending);
 	weft_list_init(&instance->resident);
+	output_init(instance);
 	residency_touch(instance);
 	weft_timer_init(&instance->timer, on_timer);
 	weft_timer_start(site->shard->io, &instance->timer,

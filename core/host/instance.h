@@ -20,6 +20,8 @@
  * @retired:  it takes no more requests, and ends when it has none
  * @failure:  why it will never be ready, as a status
  * @chore:    the task that evaluates its module, and later collects its garbage
+ * @relief:   the task that cuts responses short when they take it past its memory limit
+ * @unsent:   the sum of &request.unsent over its requests
  * @loading:  the activity of the module's own code, which lasts as long as the instance
  * @timer:    the wall limit of that; once it is over, tells the site on the scheduler's stack;
  *            and from then on is the wall limit of a nested run
@@ -36,7 +38,8 @@ struct instance {
 	bool loaded, ready, trial, retired, frozen;
 	int failure;
 	struct js_agent js;
-	struct weft_task chore;
+	struct weft_task chore, relief;
+	size_t unsent;
 	struct weft_activity loading;
 	struct weft_timer timer;
 };

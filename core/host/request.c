@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "js/op.h"
 #include "web/fetch/fetch.h"
 
 #define MAX_SPARE 1024
@@ -12,7 +13,7 @@
 /* What the logs and the metrics say of a client that left first. */
 #define STATUS_DEPARTED 499
 
-/* Its memory. */
+/* Allocation: finished requests are kept for reuse. */
 
 static void on_client_done(void *user, int error);
 static void on_timer(struct weft_timer *timer);
@@ -31,6 +32,8 @@ static struct request *allocate(struct shard *shard)
 		return NULL;
 	weft_task_init(&request->task, WEFT_SOURCE_HOST, NULL);
 	weft_timer_init(&request->timer, on_timer);
+	weft_list_init(&request->helpers);
+	weft_list_init(&request->in_helpers);
 	return request;
 }
 
@@ -62,6 +65,10 @@ static void leave_instance(struct request *request)
 	weft_activity_end(&request->activity);
 	weft_task_cancel(&request->task);
 	weft_list_del(&request->in_instance);
+	if (unlikely(request->lingering))
+		weft_list_del(&request->in_helpers);
+	if (unlikely(!weft_list_empty(&request->helpers)))
+		linger_wake_helpers(request);
 	request->instance = NULL;
 	if (unlikely(instance->retired))
 		instance_retire(instance);
@@ -153,32 +160,90 @@ static void set_sending(struct request *request, bool sending)
 	weft_list_del(&request->in_instance);
 	weft_list_add_tail(&request->in_instance,
 			   sending ? &instance->sending : &instance->waiting);
+	/* The instance may have been let off for the memory that this was about to free. */
+	if (unlikely(instance->js.agent.ledger.limit > instance->settings->limits.memory_mb * MIB))
+		weft_task_post(&instance->js.agent, &instance->relief);
+}
+
+static void start_timer(struct request *request, uint64_t deadline)
+{
+	weft_timer_start(request->site->shard->io, &request->timer, deadline);
+}
+
+static uint64_t wall_ns(const struct request *request)
+{
+	return request->instance->settings->limits.wall_ms * WEFT_MSEC;
+}
+
+/* The stream that made the body learns of it through its pipe, and must get to cancel. */
+static void give_time_to_cancel(struct request *request)
+{
+	start_timer(request, weft_now() + CANCEL_GRACE_NS);
+}
+
+static void stop_running_on(struct request *request)
+{
+	request->runs_on = false;
+	weft_timer_stop(request->site->shard->io, &request->timer);
+}
+
+static void discard_response(struct request *request, struct weft_pipe *pipe)
+{
+	if (pipe)
+		weft_pipe_close(pipe);
+	if (!request->runs_on)
+		return;
+	stop_running_on(request);
+	if (pipe) {
+		set_sending(request, true);
+		give_time_to_cancel(request);
+	}
+}
+
+static void refuse_response(struct request *request)
+{
+	counter_add(&request->site->counters.shed, 1);
+	site_error(request->site, request->id,
+		   "refusing a response: those that clients have not taken fill the memory limit");
+	send_error(request, 503);
 }
 
 static void send_response(void *user, const struct weft_http_response *response)
 {
 	const struct weft_http_content *content = &response->content;
+	bool waits = content->pipe || content->bytes.len > LARGE_BODY;
 	struct request *request = user;
+	struct instance *instance = request->instance;
 
+	if (unlikely(waits) && !request->answered && !instance->js.agent.dying &&
+	    output_overdrawn(instance))
+		refuse_response(request);
 	/* A script that caught the error of a limit may get this far before its end. */
-	if (unlikely(request->answered || request->instance->js.agent.dying)) {
-		if (content->pipe)
-			weft_pipe_close(content->pipe);
+	if (unlikely(request->answered || instance->js.agent.dying)) {
+		discard_response(request, content->pipe);
 		return;
 	}
 	mark_answered(request, response->status);
-	if (request->client->ops->respond(request->client, response))
+	if (request->client->ops->respond(request->client, response) || likely(!waits))
 		return;
-	if (unlikely(content->pipe || content->bytes.len > LARGE_BODY)) {
-		request->unsent = content->pipe ? 0 : content->bytes.len;
-		set_sending(request, true);
+	set_sending(request, true);
+	if (content->pipe) {
+		/* A stream may last for days, so only the limit on each task applies to it. */
+		request->activity.limit_ns = WEFT_NEVER;
+	} else {
+		request->unsent = content->bytes.len;
+		instance->unsent += request->unsent;
 	}
 }
 
 static void reject(struct request *request, JSValueConst error)
 {
-	instance_log_error(request->instance, request->id, "Uncaught ", error);
+	/* A handler that gives up because its client has left does as it should. */
+	if (!web_request_aborted_with(request->object, error))
+		instance_log_error(request->instance, request->id, "Uncaught ", error);
 	instance_check_error(request->instance, error);
+	if (request->runs_on)
+		stop_running_on(request);
 	if (!request->answered && !request->instance->js.agent.dying)
 		send_error(request, 500);
 }
@@ -192,16 +257,21 @@ static void reject_with_exception(struct request *request)
 
 static void deliver(struct request *request, JSValueConst result, bool rejected)
 {
+	struct instance *instance = request->instance;
 	struct web_reply reply = { .send = send_response, .user = request };
 
 	if (unlikely(rejected)) {
 		reject(request, result);
 		return;
 	}
-	if (unlikely(request->answered))
+	if (unlikely(request->answered && !request->runs_on))
 		return;
+	/* Garbage is no reason to refuse a response. */
+	if (unlikely(output_overdrawn(instance)))
+		JS_RunGC(instance->js.heap.rt);
 	reply.request = request->client->http;
-	if (unlikely(web_response_send(request->instance->ctx, result, &reply)))
+	reply.whole_limit = output_whole_limit(instance);
+	if (unlikely(web_response_send(instance->ctx, result, &reply)))
 		reject_with_exception(request);
 }
 
@@ -213,12 +283,15 @@ static void on_client_done(void *user, int error)
 
 	request->client_done = true;
 	request->departed = error && (!request->answered || request->sending);
-	if (!request->answered)
+	if (!request->answered) {
 		mark_answered(request, STATUS_DEPARTED);
-	/* The stream that made the body learns of it through its pipe, and must get to cancel. */
+		/* Other requests may share what it has begun, so it is not cut off half way. */
+		request->runs_on = request->started;
+		if (request->runs_on)
+			start_timer(request, request->arrived + wall_ns(request));
+	}
 	if (request->sending && error && !request->unsent)
-		weft_timer_start(request->site->shard->io, &request->timer,
-				 weft_now() + CANCEL_GRACE_NS);
+		give_time_to_cancel(request);
 	else if (request->sending)
 		set_sending(request, false);
 	move_on(request);
@@ -227,26 +300,40 @@ static void on_client_done(void *user, int error)
 static void on_timer(struct weft_timer *timer)
 {
 	struct request *request = container_of(timer, struct request, timer);
+	uint64_t wall_ms = request->instance->settings->limits.wall_ms;
 
-	if (request->sending) {
+	if (request->lingering) {
+		request->lingered = true;
+	} else if (request->runs_on) {
+		request->runs_on = false;
+		site_error(request->site, request->id,
+			   "no response within the wall limit of %" PRIu64 " ms", wall_ms);
+	} else if (request->sending) {
 		set_sending(request, false);
 	} else if (request->promises) {
 		request->expired = true;
 		site_error(request->site, request->id,
 			   "waitUntil() did not finish within the wall limit of %" PRIu64 " ms",
-			   request->instance->settings->limits.wall_ms);
+			   wall_ms);
 	}
 	request_wake(request);
 }
 
 void request_stuck(struct request *request)
 {
+	bool in_handler = !request->answered || request->runs_on;
+
+	/* It may be relaying a body, and ends anyway with the request that it lingers for. */
+	if (request->lingering)
+		return;
 	site_error(request->site, request->id, "%s will never settle, as nothing is pending",
-		   request->answered ? "a promise given to waitUntil()" : "the handler's promise");
-	if (request->answered)
-		request->expired = true;
-	else
+		   in_handler ? "the handler's promise" : "a promise given to waitUntil()");
+	if (request->runs_on)
+		stop_running_on(request);
+	else if (in_handler)
 		send_error(request, 500);
+	else
+		request->expired = true;
 	request_wake(request);
 }
 
@@ -266,15 +353,38 @@ void request_orphan(struct request *request)
 
 /* Its task. Any call to the engine may let the scheduler's stack run, and note something new. */
 
+static void forget_unsent(struct request *request)
+{
+	weft_ledger_refund(&request->instance->js.agent.ledger, request->charged);
+	request->instance->unsent -= request->unsent;
+	request->charged = request->unsent = 0;
+}
+
 static void release_client(struct request *request)
 {
-	struct instance *instance = request->instance;
-
-	web_request_detach(instance->ctx, js_take(&request->object));
-	if (unlikely(request->charged))
-		weft_ledger_refund(&instance->js.agent.ledger, request->charged);
+	web_request_detach(request->instance->ctx, js_take(&request->object));
+	if (unlikely(request->unsent))
+		forget_unsent(request);
 	client_release(request->client);
 	request->client = NULL;
+	/* What waitUntil() still has to do after a stream gets the limit once more. */
+	if (unlikely(request->activity.limit_ns == WEFT_NEVER))
+		request->activity.limit_ns = request->activity.script_ns +
+					     request->instance->settings->limits.cpu_ms * WEFT_MSEC;
+}
+
+void request_cut(struct request *request)
+{
+	struct weft_scope *root = &request->instance->js.agent.root;
+	weft_id outer = root->activity;
+
+	request->cut = true;
+	if (!request->client_done)
+		request->client->ops->abort(request->client);
+	forget_unsent(request);
+	root->activity = request->activity.id;
+	js_abandon_output(&request->activity);
+	root->activity = outer;
 }
 
 static void charge_output(struct request *request)
@@ -282,6 +392,20 @@ static void charge_output(struct request *request)
 	if (request->unsent && !request->charged &&
 	    !weft_ledger_charge(&request->instance->js.agent.ledger, request->unsent))
 		request->charged = request->unsent;
+}
+
+/* Return: false if its operations must go on for another request. */
+static bool let_go_of_work(struct request *request)
+{
+	bool was_lingering = request->lingering;
+
+	if (linger(request)) {
+		if (!was_lingering)
+			start_timer(request, weft_now() + wall_ns(request));
+		return false;
+	}
+	js_abandon_ops(&request->activity);
+	return true;
 }
 
 static void settle(struct request *request)
@@ -295,7 +419,8 @@ static void settle(struct request *request)
 	/* Microtasks may yet call waitUntil(), or start what should end with the request. */
 	if (unlikely(weft_jobs_pending()))
 		weft_checkpoint();
-	if (!request->answered || unlikely(request->departed && !request->aborted))
+	if (!request->answered || unlikely(request->runs_on) ||
+	    unlikely(request->departed && !request->aborted))
 		return;
 	if (unlikely(request->sending)) {
 		charge_output(request);
@@ -305,12 +430,14 @@ static void settle(struct request *request)
 		release_client(request);
 	if (unlikely(request->promises && !request->expired)) {
 		if (!weft_timer_pending(&request->timer))
-			weft_timer_start(js_io(), &request->timer,
-					 weft_now() +
-						 instance->settings->limits.wall_ms * WEFT_MSEC);
+			start_timer(request, weft_now() + wall_ns(request));
 		return;
 	}
 	context_free(instance->ctx, js_take(&request->context));
+	if (unlikely(!weft_list_empty(&request->activity.ops) || request->dependents.data ||
+		     request->lingering) &&
+	    !let_go_of_work(request))
+		return;
 	request_free(request);
 }
 

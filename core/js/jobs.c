@@ -1,5 +1,6 @@
 /* The engine's jobs, in the scopes' rings. */
 #include "js/internal.h"
+#include "js/op.h"
 
 /* The engine reads the running code's owner straight from the top scope. */
 _Static_assert(offsetof(struct weft_scope, id) == offsetof(JSJobOwner, scope), "owner");
@@ -112,9 +113,14 @@ static void enqueue_cleanup(JSContext *ctx, JSJobOwner owner, JSJob job)
 	weft_task_post(weft_agent_self, &cleanup->task);
 }
 
+static void wait_across(JSContext *ctx, weft_id maker, JSValueConst promise)
+{
+	js_depend_on(ctx, weft_activity_find(maker), promise);
+}
+
 void js_jobs_setup(struct js_heap *heap)
 {
-	static const JSJobHooks hooks = { enqueue, enqueue_cleanup, js_keep_target };
+	static const JSJobHooks hooks = { enqueue, enqueue_cleanup, js_keep_target, wait_across };
 
 	weft_list_init(&heap->kept);
 	JS_SetJobHooks(heap->rt, &hooks, (const JSJobOwner *const *)&weft_scope_top);

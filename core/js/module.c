@@ -388,6 +388,8 @@ static const struct js_op_type import_type = {
 	.size = sizeof(struct dynamic_import),
 	.source = WEFT_SOURCE_NETWORK,
 	.run = run_import,
+	/* Its promise is most often kept for all later requests, and nothing slow is left to do. */
+	.abandon = run_import,
 	.drop = drop_import,
 };
 

@@ -1,6 +1,9 @@
 /* The life of a script's pending operations. */
-#include "js/internal.h"
 #include "js/op.h"
+#include "js/internal.h"
+
+/* Enough for a loop of retries with a pause between them; an endless one is then left waiting. */
+#define MAX_ABANDON_ROUNDS 32
 
 /* Returns the heap to restore: an operation of the caller can run while a sandbox is innermost. */
 static struct js_heap *use_heap(struct js_heap *heap)
@@ -93,4 +96,86 @@ void *js_op_new(JSContext *ctx, const struct js_op_type *type)
 		      cancel_op);
 	weft_ledger_own(realm->heap->ledger, &op->resource, stop_op);
 	return op;
+}
+
+JSValue js_abandon_reason(JSContext *ctx)
+{
+	JS_ThrowDOMException(ctx, "AbortError",
+			     "the request that started this has ended; await it, or give it to "
+			     "ctx.waitUntil()");
+	return JS_GetException(ctx);
+}
+
+static void abandon(struct js_op *op)
+{
+	JSContext *ctx = op->ctx;
+	struct js_heap *outer = use_heap(js_heap_of(ctx));
+
+	js_op_pin(op);
+	if (op->type->abandon)
+		op->type->abandon(op);
+	js_op_end(op);
+	if (JS_IsObject(op->promise.pending))
+		js_promise_settle(ctx, &op->promise, JS_Throw(ctx, js_abandon_reason(ctx)));
+	js_op_unpin(op);
+	use_heap(outer);
+}
+
+/* Script may end any operation meanwhile, and adds new ones at the tail. */
+static void abandon_chosen(struct weft_activity *activity)
+{
+	while (!weft_list_empty(&activity->ops)) {
+		struct js_op *op = weft_list_first(&activity->ops, struct js_op, base.link);
+
+		if (!op->chosen)
+			break;
+		abandon(op);
+		weft_preempt_point();
+	}
+	weft_checkpoint();
+}
+
+void js_abandon_ops(struct weft_activity *activity)
+{
+	struct js_op *op;
+
+	activity->ending = true;
+	for (int round = 0; round < MAX_ABANDON_ROUNDS && !weft_list_empty(&activity->ops);
+	     round++) {
+		weft_list_for_each(op, &activity->ops, base.link)
+			op->chosen = true;
+		abandon_chosen(activity);
+	}
+}
+
+void js_abandon_output(struct weft_activity *activity)
+{
+	struct js_op *op, *next;
+
+	weft_list_for_each_safe(op, next, &activity->ops, base.link) {
+		if (!op->output)
+			continue;
+		op->chosen = true;
+		weft_list_del(&op->base.link);
+		weft_list_add(&op->base.link, &activity->ops);
+	}
+	abandon_chosen(activity);
+}
+
+size_t js_output_of(struct weft_activity *activity)
+{
+	struct js_op *op;
+	size_t sum = 0;
+
+	weft_list_for_each(op, &activity->ops, base.link)
+		sum += op->output;
+	return sum;
+}
+
+void js_depend_on(JSContext *ctx, struct weft_activity *other, JSValueConst promise)
+{
+	struct js_agent *agent = js_agent_self();
+
+	if (other && agent->realm->ops->depends && js_heap_of(ctx) == &agent->heap)
+		agent->realm->ops->depends(agent->realm, other, promise);
 }

@@ -19,6 +19,8 @@ struct js_op;
  *           but not call back.
  * @lasting: it belongs to its realm, and does not end with a request
  * @run:     its task. No script is under it, so each js_call() ends with a checkpoint.
+ * @abandon: optional; its request is ending first, and it may run script to say so. Afterwards it
+ *           is ended, and its promise is rejected if that is still pending.
  * @stop:    optional; lets go of all that is native. Called once however it ends, by a kill too,
  *           so it touches no JS value.
  * @drop:    optional; frees its JS values. Called after @stop, but not by a kill.
@@ -28,19 +30,26 @@ struct js_op_type {
 	enum weft_task_source source;
 	bool lasting;
 	void (*run)(struct js_op *op);
+	void (*abandon)(struct js_op *op);
 	void (*stop)(struct js_op *op);
 	void (*drop)(struct js_op *op);
 };
 
-/* @promise is for its user, and is freed with it. For timers and holding, see <weft/task.h>. */
+/**
+ * struct js_op - for timers and holding, see <weft/task.h>
+ * @promise: for its user, and freed with it
+ * @output:  set by its user: about how many bytes it keeps in memory until a reader takes them
+ * @chosen:  it is among those that are being abandoned
+ */
 struct js_op {
 	struct weft_op base;
 	struct weft_resource resource;
 	const struct js_op_type *type;
 	JSContext *ctx;
 	struct js_promise promise;
+	size_t output;
 	unsigned int running;
-	bool ended;
+	bool ended, chosen;
 };
 
 /** js_op_new() - a zeroed operation that holds its scope open. Return: NULL if it threw. */
@@ -62,5 +71,33 @@ static inline void js_op_wake(struct js_op *op)
 {
 	weft_op_wake(&op->base);
 }
+
+/* The end of a request. These are for the agent's stack, in a task with no script under it. */
+
+/**
+ * js_abandon_ops() - end the operations of @activity, which is current, and reject their promises
+ *
+ * Script gets to clean up, and what that starts is abandoned in turn, for a bounded number of
+ * rounds. No rejection that comes of this is reported as unhandled.
+ */
+void js_abandon_ops(struct weft_activity *activity);
+
+/** js_abandon_output() - the same, once, for just the operations that have &js_op.output */
+void js_abandon_output(struct weft_activity *activity);
+
+/** js_output_of() - the sum of &js_op.output over @activity. Context: any stack. */
+size_t js_output_of(struct weft_activity *activity);
+
+/** js_abandoning() - whether the running code is cleaning up, so that what it starts is in vain */
+static inline bool js_abandoning(void)
+{
+	return weft_activity_current(weft_scope_top)->ending;
+}
+
+/** js_abandon_reason() - the error with which an abandoned operation fails */
+JSValue js_abandon_reason(JSContext *ctx);
+
+/** js_depend_on() - see &js_realm_ops.depends; @other may be NULL, or the running activity */
+void js_depend_on(JSContext *ctx, struct weft_activity *other, JSValueConst promise);
 
 #endif

@@ -69,12 +69,15 @@ struct js_realm;
  *            js_module_load_file(). It returns a JS_TAG_MODULE value, or throws.
  * @hops:     if a fetch of @authority may come back to this server, how many in a row it makes, by
  *            the JS_HOPS_HEADER of the request that is being served; or else 0
+ * @depends:  the running code relies on the work of the activity @other: until @promise settles,
+ *            or for as long as its own activity lasts if that is undefined. It must run no script.
  */
 struct js_realm_ops {
 	void (*print)(struct js_realm *realm, enum js_log_level level, struct weft_str text);
 	void (*uncaught)(struct js_realm *realm, JSValueConst error, bool is_rejection);
 	JSValue (*load)(struct js_realm *realm, const char *path);
 	unsigned int (*hops)(struct js_realm *realm, struct weft_str authority);
+	void (*depends)(struct js_realm *realm, struct weft_activity *other, JSValueConst promise);
 };
 
 #define JS_HOPS_HEADER "Weft-Hops"

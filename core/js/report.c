@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "js/internal.h"
+#include "js/op.h"
 
 #define MAX_CAUSES 8
 
@@ -291,11 +292,13 @@ static void track_rejection(JSContext *ctx, JSValueConst promise, JSValueConst r
 {
 	struct js_heap *heap = opaque;
 
-	if (!handled)
-		queue_notification(ctx, promise, false);
-	else if (!cancel_notification(heap, promise) && heap->reported &&
-		 JS_GetOwnProperty(ctx, NULL, promise, heap->reported) > 0)
+	if (!handled) {
+		if (!js_abandoning())
+			queue_notification(ctx, promise, false);
+	} else if (!cancel_notification(heap, promise) && heap->reported &&
+		   JS_GetOwnProperty(ctx, NULL, promise, heap->reported) > 0) {
 		queue_notification(ctx, promise, true);
+	}
 }
 
 void js_rejections_setup(struct js_heap *heap)

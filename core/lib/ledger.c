@@ -31,11 +31,14 @@ void weft_ledger_init(struct weft_ledger *ledger, struct weft_ledger *parent, si
 static bool has_room(struct weft_ledger *ledger, size_t size)
 {
 	for (; ledger; ledger = ledger->parent) {
-		if (likely(size <= MAX_SIZE && ledger->used + size <= ledger->limit))
-			continue;
-		if (ledger->exceeded)
-			ledger->exceeded(ledger);
-		return false;
+		while (unlikely(size > MAX_SIZE || ledger->used + size > ledger->limit)) {
+			size_t limit = ledger->limit;
+
+			if (ledger->exceeded)
+				ledger->exceeded(ledger);
+			if (ledger->limit <= limit)
+				return false;
+		}
 	}
 	return true;
 }

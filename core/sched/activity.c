@@ -40,6 +40,7 @@ void weft_activity_drop(struct weft_activity *activity, bool call_back)
 	if (activity->id)
 		weft_handle_remove(&activities, activity->id);
 	activity->id = 0;
+	activity->watcher = NULL;
 	while (!weft_list_empty(&activity->ops)) {
 		struct weft_op *op = weft_list_first(&activity->ops, struct weft_op, link);
 
@@ -112,6 +113,8 @@ void weft_op_end(struct weft_op *op)
 	weft_task_cancel(&op->task);
 	weft_op_hold(op, false);
 	weft_list_del(&op->link);
+	if (unlikely(op->activity->watcher))
+		weft_task_post(op->activity->scope->agent, op->activity->watcher);
 	op->activity = NULL;
 }
 

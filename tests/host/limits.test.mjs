@@ -98,16 +98,6 @@ test("past max-requests a tenant is refused until some end", async (t) => {
   assert.equal(await server.get("app"), "200 ");
 });
 
-test("output that clients do not take counts against the memory limit", async (t) => {
-  const server = await host(t, { "app.js": handler("return new Response(bytes);", "const bytes = new Uint8Array(12 << 20);") }, ["--memory-mb", "40"]);
-  for (let i = 0; i < 5; i++) assert.equal((await server.request("app")).body.length, 12 << 20);
-  assert.equal(await server.metric("kills_total"), 0);
-  const stalled = Array.from({ length: 3 }, () => server.open("app").on("response", (response) => response.on("error", () => {})).on("error", () => {}).end());
-  await server.reaches('kills_total{tenant="app",limit="memory"}', 1);
-  stalled.forEach((request) => request.destroy());
-  await eventually(async () => (await server.request("app")).body.length === 12 << 20);
-});
-
 test("an idle instance is frozen: its timers wait, and its state stays", async (t) => {
   const server = await host(t, {
     "app.js": handler("const before = ticks; await sleep(30); return Response.json([++n, before, ticks]);", "let n = 0, ticks = 0; setInterval(() => console.log('tick', ++ticks), 5);"),

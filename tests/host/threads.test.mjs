@@ -42,11 +42,11 @@ test("a body that the handler ignores does not hold up the connection", (t) =>
     assert.equal(await server.get("app", "/", { method: "POST", body: Buffer.alloc(4 << 20), agent: keepAlive(t) }), `200 ${turn}`);
   }));
 
-test("a client that leaves aborts the request's signal, and ends its timers", (t) =>
+test("a client that leaves aborts the request's signal", (t) =>
   onEachThread(t, handler(`
     request.signal.addEventListener("abort", () => console.log("aborted", path));
     console.log("began", path);
-    await sleep(1e6);`), async (server, turn) => {
+    await scheduler.wait(1e6, { signal: request.signal });`), async (server, turn) => {
     const request = server.open("app", `/${turn}`).on("error", () => {}).end();
     await server.logged(new RegExp(`began /${turn}`));
     request.socket.resetAndDestroy();
@@ -57,7 +57,7 @@ test("a client that leaves during its upload is not taken to have finished it", 
   onEachThread(t, handler(`
     console.log("began", path);
     ctx.waitUntil(request.text().then(() => console.log("whole", path), () => console.log("cut", path)));
-    await sleep(1e6);`), async (server, turn) => {
+    await scheduler.wait(1e6, { signal: request.signal });`), async (server, turn) => {
     const request = server.open("app", `/${turn}`, { method: "POST" }).on("error", () => {});
     request.write("part");
     await server.logged(new RegExp(`began /${turn}`));

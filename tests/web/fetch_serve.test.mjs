@@ -188,12 +188,12 @@ test("the answer to HEAD cancels a stream without reading it", async (t) => {
   assert.equal((await ask("/")).text, '["cancel"]');
 });
 
-test("a client that leaves aborts request.signal, and closes what was fetched for it", async (t) => {
+test("a client that leaves aborts request.signal, and closes what was fetched with that or passed on", async (t) => {
   const { open, ask, state } = await host(t, (request) => {
     if (request.url.endsWith("kept")) return Response.json(kept);
     const { signal } = new Request(request);
     signal.onabort = () => kept.push(signal.reason.name);
-    return fetch(UP + new URL(request.url).pathname);
+    return fetch(UP + new URL(request.url).pathname, request.url.endsWith("body") ? {} : { signal });
   });
   const early = open("/hold").on("error", () => {});
   await eventually(() => state.opened === 1);

@@ -62,6 +62,24 @@ test("a posted task settles with its callback, or with its signal's reason", asy
   await assert.rejects(scheduler.postTask(() => {}, { priority: "soon" }), /TypeError: 'soon'/);
 });
 
+test("a posted task's promise is settled after the checkpoint that follows its callback", async () => {
+  async function order(callback) {
+    const log = [];
+    const controller = new AbortController();
+    const steps = () => {
+      Promise.resolve().then(() => log.push(1)).then(() => log.push(2)).then(() => log.push(3));
+      return callback(controller, log);
+    };
+    await scheduler.postTask(steps, { signal: controller.signal }).then(() => log.push("resolved"), () => log.push("rejected"));
+    await sleep(0);
+    return log.join();
+  }
+  assert.equal(await order(() => {}), "1,2,3,resolved");
+  assert.equal(await order(() => null.x), "1,2,3,rejected");
+  assert.equal(await order((_, log) => ({ get then() { return log.push("then"); } })), "1,2,3,then,resolved");
+  assert.equal(await order((controller) => queueMicrotask(() => controller.abort())), "1,2,rejected,3");
+});
+
 test("a continuation inherits its task's priority and signal, across any await", async () => {
   const controller = new TaskController({ priority: "background" });
   const log = [];

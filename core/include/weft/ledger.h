@@ -42,7 +42,7 @@ struct weft_ledger_bulk {
  * @used:     bytes in blocks and charges, those of child ledgers included
  * @limit:    the most that @used may be
  * @exceeded: optional; called each time that this ledger refuses, or the system refuses it a small
- *            block. It must only take note.
+ *            block. It must only take note, or raise @limit to have the request let through.
  * @bulk:     optional; a child starts with its parent's
  */
 struct weft_ledger {

@@ -52,13 +52,17 @@ enum weft_task_source {
  * @pending:   how many of its operations keep its scope waiting
  * @script_ns: the time that its tasks have taken, with their microtasks
  * @limit_ns:  the agent is killed when @script_ns passes this
+ * @watcher:   optional; a task that is posted whenever one of its operations ends
+ * @ending:    for its user to set while it lets go of the operations that are left
  */
 struct weft_activity {
 	weft_id id;
 	struct weft_scope *scope;
 	struct weft_list link, ops;
 	unsigned int pending;
+	bool ending;
 	uint64_t script_ns, limit_ns;
+	struct weft_task *watcher;
 };
 
 #define WEFT_SCOPE_INLINE_JOBS 8

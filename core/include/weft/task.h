@@ -80,6 +80,9 @@ int weft_activity_begin(struct weft_agent *agent, struct weft_activity *activity
  */
 void weft_activity_end(struct weft_activity *activity);
 
+/** weft_activity_find() - the activity that @id names, or NULL if it has ended */
+struct weft_activity *weft_activity_find(weft_id id);
+
 /** weft_activity_current() - what the code that is running in @scope works for */
 struct weft_activity *weft_activity_current(struct weft_scope *scope);
 

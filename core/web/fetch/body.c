@@ -5,7 +5,9 @@
 
 #include "js/bulk.h"
 #include "web/events/abort.h"
+#include "web/fetch/fetch.h"
 #include "web/files/files.h"
+#include "web/snapshot.h"
 #include "web/streams/streams.h"
 #include "web/url/url.h"
 
@@ -112,20 +114,43 @@ int web_body_check_usable(JSContext *ctx, const struct web_body *body)
 	return -1;
 }
 
+/* @keeper is consumed, and may be JS_EXCEPTION. It keeps *@bytes valid. */
+static int set_shared(JSContext *ctx, struct web_body *body, JSValue keeper,
+		      const struct weft_str *bytes)
+{
+	if (JS_IsException(keeper))
+		return -1;
+	web_body_free(JS_GetRuntime(ctx), body);
+	*body = (struct web_body){ WEB_BODY_BYTES, keeper, *bytes, NULL };
+	return 0;
+}
+
+static int share_if_long_text(JSContext *ctx, struct web_body *body)
+{
+	struct weft_str bytes;
+
+	if (body->state != WEB_BODY_STRING || !web_is_long_text(ctx, body->value))
+		return 0;
+	return set_shared(ctx, body, web_snapshot_text(ctx, body->value, &bytes), &bytes);
+}
+
 int web_body_stream(JSContext *ctx, struct web_body *body)
 {
 	bool used = body->state == WEB_BODY_USED;
 	JS_AUTO_STR struct weft_str text = { 0 };
-	struct weft_str bytes = used ? WEFT_STR("") : body->bytes;
+	struct weft_str bytes;
 
 	if (body->state == WEB_BODY_STREAM)
 		return 0;
+	if (share_if_long_text(ctx, body))
+		return -1;
+	bytes = used ? WEFT_STR("") : body->bytes;
 	if (body->state == WEB_BODY_STRING) {
 		bytes = text = js_to_usv_string(ctx, body->value);
 		if (!text.data)
 			return -1;
 	}
-	if (web_body_set_stream(ctx, body, web_stream_from_bytes(ctx, bytes)))
+	if (web_body_set_stream(ctx, body, web_stream_from_bytes(ctx, bytes, body->value)))
 		return -1;
 	if (used)
 		web_stream_take_bytes(body->value, &bytes);
@@ -139,6 +164,8 @@ int web_body_flatten(JSContext *ctx, struct web_body *body)
 
 	if (body->state == WEB_BODY_STREAM && web_stream_take_bytes(body->value, &body->bytes))
 		body->state = WEB_BODY_BYTES;
+	if (share_if_long_text(ctx, body))
+		return -1;
 	if (body->state != WEB_BODY_STRING)
 		return 0;
 	string = js_take(&body->value);
@@ -225,6 +252,17 @@ static int extract_string(JSContext *ctx, struct web_message *message, JSValueCo
 	return web_message_default_type(ctx, message, &text_type);
 }
 
+static int extract_buffer(JSContext *ctx, struct web_body *body, JSValueConst init)
+{
+	struct weft_str bytes;
+
+	if (js_to_bytes(ctx, init, &bytes))
+		return -1;
+	if (bytes.len <= WEB_SNAPSHOT_SIZE)
+		return copy_or_throw(ctx, body, bytes);
+	return set_shared(ctx, body, web_snapshot(ctx, &bytes), &bytes);
+}
+
 static int extract_object(JSContext *ctx, struct web_message *message, JSValueConst init)
 {
 	WEFT_AUTO_BUF struct weft_buf encoded = { .ledger = js_ledger(ctx) };
@@ -237,7 +275,7 @@ static int extract_object(JSContext *ctx, struct web_message *message, JSValueCo
 		return web_body_check_usable(ctx, body);
 	}
 	if (js_is_buffer_source(init))
-		return js_to_bytes(ctx, init, &bytes) ?: copy_or_throw(ctx, body, bytes);
+		return extract_buffer(ctx, body, init);
 	if (web_blob_get(init, &bytes, &type)) {
 		*body = (struct web_body){ WEB_BODY_BYTES, JS_DupValue(ctx, init), bytes, NULL };
 		return copy_default_type(ctx, message, type);
@@ -276,6 +314,15 @@ int web_message_heed_abort(JSContext *ctx, struct web_message *message)
 	if (web_body_stream(ctx, &message->body))
 		return -1;
 	return web_stream_error(ctx, message->body.value, web_signal_reason(signal));
+}
+
+bool web_request_aborted_with(JSValueConst request, JSValueConst error)
+{
+	const struct web_message *message = js_unwrap(request, &web_request_class);
+
+	return message && JS_IsObject(message->signal) && web_signal_aborted(message->signal) &&
+	       JS_IsObject(error) &&
+	       JS_VALUE_GET_PTR(web_signal_reason(message->signal)) == JS_VALUE_GET_PTR(error);
 }
 
 JSValue web_message_get_headers(JSContext *ctx, JSValueConst self, int magic)

@@ -12,7 +12,7 @@
 enum web_body_state {
 	WEB_BODY_NULL,
 	WEB_BODY_STRING, /* @value is the string */
-	WEB_BODY_BYTES,	 /* @bytes lie in @block, in the Blob @value, or in an incoming request */
+	WEB_BODY_BYTES,	 /* @bytes lie in @block, in what @value keeps, or in an incoming request */
 	WEB_BODY_STREAM, /* @value is the stream */
 	WEB_BODY_USED,	 /* it was a string or bytes */
 };

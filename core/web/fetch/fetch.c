@@ -568,6 +568,9 @@ static int start(struct fetch *fetch)
 		settle(fetch, data_response(fetch));
 		return 0;
 	}
+	/* It is about to be rejected, so the server should not hear of it. */
+	if (js_abandoning())
+		return 0;
 	if (check_reachable(fetch) || web_check(ctx, adjust_headers(fetch)) || count_hop(fetch) ||
 	    web_body_flatten(ctx, &fetch->request.message.body) ||
 	    web_turn_ask(&fetch->turn, &fetch->op))

@@ -37,6 +37,9 @@ void web_request_detach(JSContext *ctx, JSValue request);
  */
 void web_request_abort(JSContext *ctx, JSValueConst request);
 
+/** web_request_aborted_with() - whether @error is the reason of request.signal */
+bool web_request_aborted_with(JSValueConst request, JSValueConst error);
+
 /**
  * struct web_reply - where a Response goes
  * @send:    given the response, valid only during the call, which owns its pipe. Its reason and
@@ -44,11 +47,13 @@ void web_request_abort(JSContext *ctx, JSValueConst request);
  *           engine.
  * @request: what it answers. For HEAD a stream is cancelled, and not read. A client that does not
  *           accept the coding which fetch() asked for by itself is sent the body decoded.
+ * @whole_limit: a large body is given as bytes only up to this size, and otherwise through a pipe
  */
 struct web_reply {
 	void (*send)(void *user, const struct weft_http_response *response);
 	void *user;
 	const struct weft_http_request *request;
+	size_t whole_limit;
 };
 
 /**

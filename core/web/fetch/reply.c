@@ -3,11 +3,13 @@
 
 #include "js/op.h"
 #include "web/fetch/response.h"
+#include "web/snapshot.h"
 #include "web/streams/streams.h"
 
 /* Copying a body to its connection cannot be preempted, so one over this size goes in pieces. */
 #define LARGE_BODY (2 * MIB)
-#define PIECE (256 * KIB)
+/* Each slow client has one waiting in its pipe, and up to two in its connection. */
+#define PIECE (64 * KIB)
 
 /**
  * struct sending
@@ -129,6 +131,7 @@ static int send_in_pieces(JSContext *ctx, struct sending *sending, struct web_bo
 		return -1;
 	if (web_body_flatten(ctx, body) || web_body_move(ctx, &feed->body, body))
 		goto end_feed;
+	feed->op.output = feed->body.bytes.len;
 	feed->pipe = weft_pipe_create(js_io(), (int64_t)feed->body.bytes.len);
 	if (web_check(ctx, feed->pipe ? send_pipe(ctx, sending, feed->pipe) : -ENOMEM))
 		goto end_feed;
@@ -185,6 +188,12 @@ static int send_stream(JSContext *ctx, struct sending *sending, JSValueConst str
 	return 0;
 }
 
+static bool goes_whole(const struct sending *sending, size_t len)
+{
+	return likely(len <= WEB_SNAPSHOT_SIZE) ||
+	       len <= min(LARGE_BODY, sending->reply->whole_limit);
+}
+
 static int send_body(JSContext *ctx, struct sending *sending, struct web_body *body)
 {
 	JS_AUTO_STR struct weft_str text = { 0 };
@@ -198,7 +207,7 @@ static int send_body(JSContext *ctx, struct sending *sending, struct web_body *b
 		stream = JS_DupValue(ctx, body->value);
 		if (!web_stream_take_bytes(stream, &bytes))
 			return send_stream(ctx, sending, stream);
-		if (bytes.len <= LARGE_BODY)
+		if (goes_whole(sending, bytes.len))
 			return send_bytes(ctx, sending, bytes);
 		*body = (struct web_body){ WEB_BODY_BYTES, body->value, bytes, NULL };
 	}
@@ -207,7 +216,7 @@ static int send_body(JSContext *ctx, struct sending *sending, struct web_body *b
 		if (!text.data)
 			return -1;
 	}
-	if (unlikely(bytes.len > LARGE_BODY))
+	if (!goes_whole(sending, bytes.len))
 		return send_in_pieces(ctx, sending, body);
 	err = send_bytes(ctx, sending, bytes);
 	web_body_free(JS_GetRuntime(ctx), body);

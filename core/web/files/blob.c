@@ -373,7 +373,7 @@ static JSValue blob_stream(JSContext *ctx, JSValueConst self, int argc, JSValueC
 {
 	const struct blob *blob = js_this(ctx, self, &web_blob_class);
 
-	return blob ? web_stream_from_bytes(ctx, blob->bytes) : JS_EXCEPTION;
+	return blob ? web_stream_from_bytes(ctx, blob->bytes, self) : JS_EXCEPTION;
 }
 
 enum reading {

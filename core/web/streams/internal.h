@@ -18,7 +18,7 @@ enum web_content {
 /**
  * struct web_stream - a ReadableStream; a WritableStream has @record alone
  * @record: its state in JavaScript; for a native stream, made when a script first needs it
- * @buffer: the ArrayBuffer that holds @bytes
+ * @buffer: the ArrayBuffer that holds @bytes; or if they are @shared, whatever keeps them
  * @source: reads its pipe; NULL if the request has ended
  * @locked: mirrors the record if there is one, as does @disturbed
  */
@@ -28,7 +28,7 @@ struct web_stream {
 	struct web_source *source;
 	int64_t length;
 	enum web_content content;
-	bool locked, disturbed;
+	bool locked, disturbed, shared;
 };
 
 extern struct js_class web_writable_stream_class;

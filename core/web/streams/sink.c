@@ -2,13 +2,16 @@
 #include <errno.h>
 
 #include "js/bulk.h"
+#include "web/snapshot.h"
 #include "web/streams/internal.h"
 #include "web/workerd.h"
 
 /* How many chunks a pump takes before it lets the loop turn, however small they are. */
 #define BATCH 256
 /* A pipe outlives a kill, and copying into it cannot be preempted, so it gets no more at once. */
-#define PIECE (256 * KIB)
+#define LARGE_CHUNK (256 * KIB)
+/* What it gets of a larger chunk at a time: enough to fill it, and no more. */
+#define PIECE (64 * KIB)
 
 /**
  * struct sink - what consume.js writes to
@@ -29,15 +32,14 @@ struct sink {
  * struct pump
  * @resume: a function that reads on; given a reason, it cancels the stream instead
  * @paused: no read is under way
- * @rest:   what the pipe has yet to get of a large chunk; it points into @copy
+ * @rest:   what the pipe has yet to get of a large chunk; it points into @snapshot
  */
 struct pump {
 	struct js_op op;
 	struct weft_pipe *pipe;
 	struct sink *sink;
-	JSValue sink_object, resume;
+	JSValue sink_object, resume, snapshot;
 	struct weft_str rest;
-	char *copy;
 	unsigned int batched;
 	bool paused;
 };
@@ -164,26 +166,43 @@ JSValue web_sink_fail(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
 	return JS_UNDEFINED;
 }
 
+/* @snapshot, which is consumed, keeps @pump->rest. */
+static JSValue pump_in_pieces(struct pump *pump, JSValue snapshot)
+{
+	if (JS_IsException(snapshot)) {
+		pump->rest.len = 0;
+		return JS_EXCEPTION;
+	}
+	pump->snapshot = snapshot;
+	/* The stream has most likely queued its next chunk too. */
+	pump->op.output = 2 * pump->rest.len;
+	pump->paused = true;
+	js_op_wake(&pump->op);
+	return JS_FALSE;
+}
+
+/* The CPU limit applies to each task, so a task must not take on many chunks that are slow to make. */
+static bool batch_is_over(struct pump *pump)
+{
+	return ++pump->batched >= BATCH || weft_agent_self->task_ns > WEFT_SLICE_NS / 2;
+}
+
 static JSValue pump_write(JSContext *ctx, struct pump *pump, struct weft_str chunk)
 {
 	int error;
 
-	if (unlikely(chunk.len > PIECE)) {
-		pump->copy = js_malloc(ctx, chunk.len);
-		if (!pump->copy)
-			return JS_EXCEPTION;
-		js_bulk_memcpy(pump->copy, chunk.data, chunk.len);
-		pump->rest = (struct weft_str){ pump->copy, chunk.len };
-		pump->paused = true;
-		js_op_wake(&pump->op);
-		return JS_FALSE;
+	if (unlikely(chunk.len > LARGE_CHUNK)) {
+		pump->rest = chunk;
+		return pump_in_pieces(pump, web_snapshot(ctx, &pump->rest));
 	}
+	pump->op.output = 1 + chunk.len;
 	error = weft_pipe_write(pump->pipe, chunk.data, chunk.len);
 	if (error == -ENOMEM)
 		return JS_ThrowOutOfMemory(ctx);
-	if (error || ++pump->batched == BATCH)
+	pump->paused = error || batch_is_over(pump);
+	if (pump->paused)
 		js_op_wake(&pump->op);
-	pump->paused = error || pump->batched >= BATCH || weft_pipe_full(pump->pipe);
+	pump->paused |= weft_pipe_full(pump->pipe);
 	return JS_NewBool(ctx, !pump->paused);
 }
 
@@ -206,10 +225,14 @@ static JSValue to_chunk(JSContext *ctx, const struct sink *sink, JSValueConst gi
 JSValue web_sink_write(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	struct sink *sink = js_unwrap(argv[0], &web_sink_class);
-	JS_AUTO JSValue view = to_chunk(ctx, sink, argv[1]);
+	JS_AUTO JSValue view = JS_UNDEFINED;
 	struct weft_str chunk;
 	uint8_t *room;
 
+	if (sink->pump && web_like_workerd(ctx) && web_is_long_text(ctx, argv[1]))
+		return pump_in_pieces(sink->pump,
+				      web_snapshot_text(ctx, argv[1], &sink->pump->rest));
+	view = to_chunk(ctx, sink, argv[1]);
 	if (JS_IsException(view) || js_to_bytes(ctx, view, &chunk))
 		return JS_EXCEPTION;
 	if (sink->pump)
@@ -243,6 +266,12 @@ int web_stream_read_all(JSContext *ctx, JSValueConst self, js_settled_fn *done, 
 	sink->gathers = true;
 	if (web_stream_take_bytes(self, &bytes)) {
 		sink->buffer = js_take(&stream->buffer);
+		if (stream->shared)
+			js_assign(
+				ctx, &sink->buffer,
+				JS_NewArrayBufferCopy(ctx, (const uint8_t *)bytes.data, bytes.len));
+		if (JS_IsException(sink->buffer))
+			return -1;
 		return js_await(ctx, JS_UNDEFINED, end_later, sink_object);
 	}
 	if (web_stream_untouched(stream, WEB_CONTENT_PIPE) && stream->source) {
@@ -267,10 +296,8 @@ static void write_rest(struct pump *pump)
 	}
 	pump->rest = (struct weft_str){ pump->rest.data + len, pump->rest.len - len };
 	js_op_wake(&pump->op);
-	if (!pump->rest.len) {
-		js_free(ctx, pump->copy);
-		pump->copy = NULL;
-	}
+	if (!pump->rest.len)
+		js_assign(ctx, &pump->snapshot, JS_UNDEFINED);
 }
 
 static void pump_run(struct js_op *op)
@@ -293,6 +320,14 @@ static void pump_run(struct js_op *op)
 	}
 }
 
+static void pump_abandon(struct js_op *op)
+{
+	JS_AUTO JSValue reason = js_abandon_reason(op->ctx);
+
+	js_op_end(op);
+	js_callback(op->ctx, container_of(op, struct pump, op)->resume, JS_UNDEFINED, 1, &reason);
+}
+
 static void pump_stop(struct js_op *op)
 {
 	struct pump *pump = container_of(op, struct pump, op);
@@ -311,13 +346,14 @@ static void pump_drop(struct js_op *op)
 
 	JS_FreeValue(op->ctx, pump->sink_object);
 	JS_FreeValue(op->ctx, pump->resume);
-	js_free(op->ctx, pump->copy);
+	JS_FreeValue(op->ctx, pump->snapshot);
 }
 
 static const struct js_op_type pump_type = {
 	.size = sizeof(struct pump),
 	.source = WEFT_SOURCE_NETWORK,
 	.run = pump_run,
+	.abandon = pump_abandon,
 	.stop = pump_stop,
 	.drop = pump_drop,
 };
@@ -339,6 +375,7 @@ int web_stream_pump(JSContext *ctx, JSValueConst stream, struct weft_pipe *pipe,
 		return -1;
 	}
 	pump->pipe = pipe;
+	pump->op.output = 1;
 	weft_pipe_on_writable(pipe, web_wake_op, &pump->op);
 	weft_pipe_charge_to(pipe, js_ledger(ctx));
 

@@ -1,6 +1,7 @@
 /* Streams whose content is native: some bytes, or the reading end of a pipe. */
 #include <errno.h>
 
+#include "web/snapshot.h"
 #include "web/streams/internal.h"
 
 #define LARGEST_CHUNK (256 * KIB)
@@ -21,16 +22,24 @@ struct web_source {
 	JSValue waiting, sink;
 };
 
-JSValue web_stream_from_bytes(JSContext *ctx, struct weft_str bytes)
+JSValue web_stream_from_bytes(JSContext *ctx, struct weft_str bytes, JSValueConst keeper)
 {
 	struct web_stream *stream;
 	JS_AUTO JSValue self = web_stream_new(ctx, JS_UNDEFINED, &stream);
 
 	if (JS_IsException(self))
 		return JS_EXCEPTION;
-	stream->buffer = JS_NewArrayBufferCopy(ctx, (const uint8_t *)(bytes.data ?: ""), bytes.len);
-	if (JS_IsException(stream->buffer) || js_to_bytes(ctx, stream->buffer, &stream->bytes))
-		return JS_EXCEPTION;
+	stream->shared = JS_IsObject(keeper) && bytes.len > WEB_SNAPSHOT_SIZE;
+	if (stream->shared) {
+		stream->buffer = JS_DupValue(ctx, keeper);
+		stream->bytes = bytes;
+	} else {
+		stream->buffer =
+			JS_NewArrayBufferCopy(ctx, (const uint8_t *)(bytes.data ?: ""), bytes.len);
+		if (JS_IsException(stream->buffer) ||
+		    js_to_bytes(ctx, stream->buffer, &stream->bytes))
+			return JS_EXCEPTION;
+	}
 	stream->content = WEB_CONTENT_BYTES;
 	stream->length = (int64_t)bytes.len;
 	return js_take(&self);
@@ -58,6 +67,7 @@ void web_source_move(struct web_stream *from, struct web_stream *to)
 	to->content = from->content;
 	to->buffer = js_take(&from->buffer);
 	to->bytes = from->bytes;
+	to->shared = from->shared;
 	to->source = from->source;
 	if (to->source)
 		to->source->stream = to;
@@ -187,16 +197,39 @@ static void source_run(struct js_op *op)
 	}
 }
 
+/* A stream that script has not begun to read fails only if it ever does. */
+static void source_abandon(struct js_op *op)
+{
+	struct web_source *source = container_of(op, struct web_source, op);
+	struct web_stream *stream = source->stream;
+	JS_AUTO JSValue reason = JS_UNDEFINED, record = JS_UNDEFINED, result = JS_UNDEFINED;
+
+	if (!stream || (!JS_IsObject(source->sink) && !JS_IsObject(stream->record)))
+		return;
+	reason = js_abandon_reason(op->ctx);
+	if (JS_IsObject(source->sink)) {
+		web_source_stop_gathering(op->ctx, stream, &reason);
+		return;
+	}
+	record = JS_DupValue(op->ctx, stream->record);
+	result = js_builtin_call(op->ctx, STREAMS_MODULE("readable"), "fail", 2,
+				 (JSValueConst[]){ record, reason });
+	if (JS_IsException(result))
+		js_report_exception(op->ctx);
+}
+
 static const struct js_op_type source_type = {
 	.size = sizeof(struct web_source),
 	.source = WEFT_SOURCE_PUMP,
 	.run = source_run,
+	.abandon = source_abandon,
 	.stop = source_stop,
 	.drop = source_drop,
 };
 
 static void await_bytes(JSContext *ctx, JSValueConst self, struct web_source *source)
 {
+	js_depend_on(ctx, source->op.base.activity, JS_UNDEFINED);
 	js_assign(ctx, &source->waiting, JS_DupValue(ctx, self));
 	weft_op_hold(&source->op.base, true);
 	if (plain_pipe(source))
@@ -270,6 +303,8 @@ static struct weft_pipe *take(struct web_source *source)
 {
 	struct weft_pipe *pipe = source->pipe;
 
+	/* The fetch that fills the pipe may be another request's. */
+	js_depend_on(source->op.ctx, source->op.base.activity, JS_UNDEFINED);
 	source->pipe = NULL;
 	mark_consumed(source->stream);
 	/* The caller has had no chance to record the pipe yet. */
@@ -315,6 +350,17 @@ static JSValue read_pipe(JSContext *ctx, struct web_stream *stream)
 	return chunk;
 }
 
+static JSValue read_shared(JSContext *ctx, struct web_stream *stream)
+{
+	size_t len = min(stream->bytes.len, WEB_SNAPSHOT_SIZE);
+	JSValue chunk = JS_NewUint8ArrayCopy(ctx, (const uint8_t *)stream->bytes.data, len);
+
+	stream->bytes = (struct weft_str){ stream->bytes.data + len, stream->bytes.len - len };
+	if (!stream->bytes.len)
+		web_source_release(ctx, stream);
+	return chunk;
+}
+
 JSValue web_source_read(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	struct web_stream *stream = web_stream(argv[0]);
@@ -322,6 +368,8 @@ JSValue web_source_read(JSContext *ctx, JSValueConst self, int argc, JSValueCons
 
 	if (stream->content == WEB_CONTENT_PIPE)
 		return read_pipe(ctx, stream);
+	if (stream->content && stream->shared)
+		return read_shared(ctx, stream);
 	if (stream->content && stream->bytes.len)
 		chunk = JS_NewTypedArray(
 			ctx, 3, (JSValueConst[]){ stream->buffer, JS_UNDEFINED, JS_UNDEFINED },

@@ -33,7 +33,8 @@ int web_stream_tee(JSContext *ctx, JSValueConst self, JSValue branches[2])
 	JS_AUTO JSValue both = JS_UNDEFINED;
 
 	if (web_stream_untouched(stream, WEB_CONTENT_BYTES)) {
-		second = web_stream_from_bytes(ctx, stream->bytes);
+		second = web_stream_from_bytes(ctx, stream->bytes,
+					       stream->shared ? stream->buffer : JS_UNDEFINED);
 		first = JS_IsException(second) ? second : web_stream_proxy(ctx, self);
 	} else {
 		both = web_stream_call(ctx, self, STREAMS_MODULE("tee"), "teeWithClones",

@@ -25,8 +25,12 @@ static inline bool web_is_stream(JSValueConst value)
 bool web_stream_locked(JSValueConst stream);
 bool web_stream_disturbed(JSValueConst stream);
 
-/** web_stream_from_bytes() - a byte stream of a copy of @bytes */
-JSValue web_stream_from_bytes(JSContext *ctx, struct weft_str bytes);
+/**
+ * web_stream_from_bytes() - a byte stream of @bytes
+ * @keeper: an object that keeps them valid and unchanged, so that they need not be copied until
+ *          script reads them; or any other value, and they are copied now
+ */
+JSValue web_stream_from_bytes(JSContext *ctx, struct weft_str bytes, JSValueConst keeper);
 
 /**
  * web_stream_from_pipe() - a byte stream that reads @pipe only as fast as it is read itself
@@ -65,7 +69,7 @@ int64_t web_stream_length(JSValueConst stream);
  * web_stream_pump() - consume a stream of Uint8Arrays into @pipe, with backpressure
  * @pipe: a writing end, which passes to the pump even if this throws. It is finished when the
  *        stream closes; it fails if the stream errors, or if the request ends first. If its reader
- *        leaves, the stream is cancelled.
+ *        leaves or the request ends, the stream is cancelled.
  * @done: optional; called when the pipe has been closed, with the stream's error if that is why.
  *        It is not called if the request ends first.
  * @data: for @done, and kept alive until then
@@ -77,7 +81,7 @@ int web_stream_pump(JSContext *ctx, JSValueConst stream, struct weft_pipe *pipe,
 
 /**
  * web_stream_read_all() - consume a stream of Uint8Arrays
- * @done: called later, with an ArrayBuffer or the error; not if the request ends first
+ * @done: called later, with an ArrayBuffer or the error
  * @data: for @done, and kept alive until then
  */
 int web_stream_read_all(JSContext *ctx, JSValueConst stream, js_settled_fn *done,

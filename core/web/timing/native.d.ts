@@ -11,9 +11,11 @@ declare module "native:tasks" {
   export interface Task {
     readonly pendingTask: unique symbol;
   }
+  /** Called in place of the steps if the request that queued them ends first. */
+  type Abandoned = (reason: unknown) => void;
   /** Each queues a task of one source, after `delay` milliseconds if that is given. */
-  export function postedTask(steps: Steps, delay?: number): Task;
-  export function timerTask(steps: Steps, delay?: number): Task;
+  export function postedTask(steps: Steps, delay?: number, abandoned?: Abandoned): Task;
+  export function timerTask(steps: Steps, delay?: number, abandoned?: Abandoned): Task;
   export function domTask(steps: Steps, delay?: number): Task;
   export function idleTask(steps: Steps): Task;
   /** At the frame clock's next tick. */

@@ -22,7 +22,8 @@ const DEFAULT_PRIORITY = "user-visible";
  * @typedef {object} Posted
  * @property {State} state
  * @property {boolean} isContinuation
- * @property {() => void} steps
+ * @property {() => () => void} steps runs its callback, and gives what settles its promise
+ * @property {(reason: unknown) => void} abort
  * @property {number} order
  * @property {Set<Posted>} [queue]
  */
@@ -103,7 +104,15 @@ function reorder() {
 function askForTurn(task) {
   /** @type {State | undefined} */
   let running;
-  postedTask(() => {
+  /** @type {(() => void) | undefined} */
+  let settle;
+  // A turn has three steps, with a checkpoint after each: the callback, its promise, and letting go.
+  const step = () => {
+    if (settle) {
+      settle();
+      settle = undefined;
+      return true;
+    }
     if (running) return release(running);
     if (!task.queue) return false;
     const [next] = /** @type {Set<Posted>} */ (queues.find((queue) => queue.size));
@@ -112,9 +121,10 @@ function askForTurn(task) {
     running = next.state;
     hold(running);
     setLabel(4 * running.label + PRIORITIES.indexOf(running.source.priority));
-    next.steps();
+    settle = next.steps();
     return true;
-  });
+  };
+  postedTask(step, 0, (reason) => task.queue && task.abort(reason));
 }
 
 /** @param {State} state @param {Function | undefined} callback none for a continuation @param {number} delay */
@@ -123,10 +133,12 @@ function schedule(state, callback, delay) {
     const { signal } = state;
     /** @type {import("native:tasks").Task | undefined} */
     let timer;
+    const detach = () => signal && removeAlgorithm(signal, abort);
     /** @param {unknown} reason */
-    const aborted = (reason) => {
+    const abort = (reason) => {
       cancelTask(timer);
       remove(task);
+      detach();
       reject(reason);
     };
     const steps = () => {
@@ -137,14 +149,13 @@ function schedule(state, callback, delay) {
           hold(state);
           result.then(settled, settled);
         }
-        resolve(result);
+        return () => (resolve(result), detach());
       } catch (error) {
-        reject(error);
+        return () => (reject(error), detach());
       }
-      if (signal) removeAlgorithm(signal, aborted);
     };
     /** @type {Posted} */
-    const task = { state, isContinuation: !callback, steps, order: 0, queue: undefined };
+    const task = { state, isContinuation: !callback, steps, abort, order: 0, queue: undefined };
     const enqueue = () => {
       task.order = nextOrder++;
       place(task);
@@ -152,8 +163,8 @@ function schedule(state, callback, delay) {
     };
 
     if (signal?.aborted) return reject(signal.reason);
-    if (signal) addAlgorithm(signal, aborted);
-    if (delay) timer = timerTask(enqueue, delay);
+    if (signal) addAlgorithm(signal, abort);
+    if (delay) timer = timerTask(enqueue, delay, abort);
     else enqueue();
   });
 }
@@ -189,8 +200,9 @@ export class Scheduler {
     return schedule(inheritedState(), undefined, 0);
   }
 
-  /** As on workerd. @param {unknown} delay @param {unknown} [options] */
-  wait(delay, options = undefined) {
+  /** As on workerd, where any number is a delay. @param {unknown} ms @param {unknown} [options] */
+  wait(ms, options = undefined) {
+    const delay = Math.min(Math.max(Number(ms) || 0, 0), Number.MAX_SAFE_INTEGER);
     return this.postTask(() => {}, { delay, signal: toDictionary(options, "wait's options").signal });
   }
 }

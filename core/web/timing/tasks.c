@@ -4,11 +4,15 @@
 #include "web/events/callback.h"
 #include "web/timing/timing.h"
 
-/* @handle is what script cancels it by; that object's data points back here until it ends. */
+/**
+ * struct task
+ * @handle:    what script cancels it by; that object's data points back here until it ends
+ * @abandoned: optional; a function that is told if its request ends first
+ */
 struct task {
 	struct js_op op;
 	struct web_callback steps;
-	JSValue handle;
+	JSValue handle, abandoned;
 };
 
 JS_CLASS(web_task_class) = { .name = "Task", .size = sizeof(struct task *) };
@@ -27,18 +31,34 @@ static void task_run(struct js_op *op)
 	js_op_end(op);
 }
 
+static void task_abandon(struct js_op *op)
+{
+	JSValueConst abandoned = ((struct task *)op)->abandoned;
+	JS_AUTO JSValue reason = JS_UNDEFINED;
+
+	if (!JS_IsFunction(op->ctx, abandoned))
+		return;
+	reason = js_abandon_reason(op->ctx);
+	js_callback(op->ctx, abandoned, JS_UNDEFINED, 1, &reason);
+}
+
 static void task_drop(struct js_op *op)
 {
 	struct task *task = (struct task *)op;
 
 	*(struct task **)js_unwrap(task->handle, &web_task_class) = NULL;
 	JS_FreeValue(op->ctx, task->handle);
+	JS_FreeValue(op->ctx, task->abandoned);
 	web_callback_free(JS_GetRuntime(op->ctx), &task->steps);
 }
 
-#define TASK_TYPE(source_)                                                                         \
-	[source_] = {                                                                              \
-		.size = sizeof(struct task), .source = source_, .run = task_run, .drop = task_drop \
+#define TASK_TYPE(source_)                   \
+	[source_] = {                        \
+		.size = sizeof(struct task), \
+		.source = source_,           \
+		.run = task_run,             \
+		.abandon = task_abandon,     \
+		.drop = task_drop,           \
 	}
 
 static const struct js_op_type task_types[] = {
@@ -63,6 +83,7 @@ static JSValue task_queue(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 		return JS_EXCEPTION;
 	(*task)->steps = web_callback_of(ctx, argv[0]);
 	(*task)->handle = JS_DupValue(ctx, handle);
+	(*task)->abandoned = JS_DupValue(ctx, js_arg(argc, argv, 2));
 	if (source == WEFT_SOURCE_RENDERING) {
 		if (!weft_op_wake_at_frame(&(*task)->op.base))
 			return js_take(&handle);

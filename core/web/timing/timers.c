@@ -2,6 +2,7 @@
 #include "js/op.h"
 #include "web/events/callback.h"
 #include "web/timing/timing.h"
+#include "web/workerd.h"
 
 #define FIRST_CAPACITY 8
 #define MAX_UNCLAMPED_NESTING 5
@@ -26,7 +27,7 @@ struct timer {
 	struct web_callback handler;
 	JSValue *argv;
 	int argc;
-	int32_t delay;
+	double delay;
 	uint32_t id;
 	unsigned int nesting;
 	bool repeats;
@@ -104,7 +105,8 @@ static void timer_arm(struct timer *timer, unsigned int nesting)
 	bool clamped = nesting > MAX_UNCLAMPED_NESTING;
 
 	timer->nesting = clamped ? nesting : nesting + 1;
-	weft_op_wake_at(&timer->op.base, web_deadline(max(timer->delay, clamped ? CLAMPED_MS : 0)));
+	weft_op_wake_at(&timer->op.base,
+			web_deadline(fmax(timer->delay, clamped ? CLAMPED_MS : 0)));
 }
 
 static JSValue run_source(JSContext *ctx, JSValueConst source)
@@ -148,6 +150,12 @@ static void timer_run(struct js_op *op)
 		js_op_end(op);
 }
 
+/* `new Promise((resolve) => setTimeout(resolve, ms))` would otherwise be pending for ever. */
+static void timer_abandon(struct js_op *op)
+{
+	op->promise.pending = JS_ClaimCallbackPromise(op->ctx, ((struct timer *)op)->handler.value);
+}
+
 static void timer_drop(struct js_op *op)
 {
 	struct timer *timer = (struct timer *)op;
@@ -165,6 +173,7 @@ static const struct js_op_type timer_type = {
 	.size = sizeof(struct timer),
 	.source = WEFT_SOURCE_TIMER,
 	.run = timer_run,
+	.abandon = timer_abandon,
 	.drop = timer_drop,
 };
 
@@ -178,18 +187,35 @@ static int keep_arguments(JSContext *ctx, struct timer *timer, int argc, JSValue
 	return 0;
 }
 
+/* HTML takes a delay modulo 2^32, so that a month is no wait at all. workerd takes it as it is. */
+static int to_delay(JSContext *ctx, JSValueConst value, double *delay)
+{
+	int32_t wrapped;
+
+	if (web_like_workerd(ctx)) {
+		if (JS_ToFloat64(ctx, delay, value))
+			return -1;
+		*delay = trunc(*delay);
+		return 0;
+	}
+	if (JS_ToInt32(ctx, &wrapped, value))
+		return -1;
+	*delay = wrapped;
+	return 0;
+}
+
 static JSValue timer_start(JSContext *ctx, int argc, JSValueConst *argv, bool repeats)
 {
 	JS_AUTO JSValue handler = JS_UNDEFINED;
 	struct timer_map *map;
 	struct timer *timer;
-	int32_t delay;
+	double delay;
 
 	if (js_need_args(ctx, argc, 1, repeats ? "setInterval" : "setTimeout"))
 		return JS_EXCEPTION;
 	handler =
 		JS_IsFunction(ctx, argv[0]) ? JS_DupValue(ctx, argv[0]) : JS_ToString(ctx, argv[0]);
-	if (JS_IsException(handler) || JS_ToInt32(ctx, &delay, js_arg(argc, argv, 1)))
+	if (JS_IsException(handler) || to_delay(ctx, js_arg(argc, argv, 1), &delay))
 		return JS_EXCEPTION;
 	if (js_realm_ended(ctx))
 		return JS_NewInt32(ctx, 0);
