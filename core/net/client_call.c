@@ -261,7 +261,7 @@ struct weft_http_call *weft_http_call_start(struct weft_http_client *client,
 	}
 	wire = set_origin(&call->origin, call->bytes, host, hop);
 	call->wire = (struct weft_str){ wire, put_request(wire, call, request) - wire };
-	weft_call_dispatch(call, false);
+	weft_call_dispatch(call, hop->fresh);
 	return call;
 }
 

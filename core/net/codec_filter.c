@@ -1,5 +1,7 @@
+/* A codec between two pipes. */
 #include <errno.h>
 #include <stdlib.h>
+#include <weft/agent.h>
 #include <weft/codec.h>
 
 #include "lib/compiler.h"
@@ -13,6 +15,7 @@
 /**
  * struct filter
  * @codec:    made when there is input for it; NULL again after each stream
+ * @agent:    optional; it made the filter, for @activity, and pays for its time
  * @streams:  how many have been completed
  * @hungry:   the codec has nothing more to give until @source does
  */
@@ -20,6 +23,8 @@ struct filter {
 	struct weft_io *io;
 	struct weft_pipe *source, *sink;
 	struct weft_ledger *ledger;
+	struct weft_agent *agent;
+	weft_id activity;
 	struct weft_resource resource;
 	struct weft_defer work;
 	struct weft_codec *codec;
@@ -113,18 +118,37 @@ static int step(struct filter *filter, const char **cause)
 	return WEFT_CODEC_AGAIN;
 }
 
+static uint64_t cpu_time(const struct filter *filter)
+{
+	return filter->agent ? weft_clock_read(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
+static void charge(struct filter *filter, uint64_t cpu_ns)
+{
+	struct weft_activity *activity = weft_activity_find(filter->activity);
+	struct weft_payer *payer = filter->agent->payer;
+
+	if (payer)
+		payer->ops->charge(payer, cpu_ns);
+	if (activity)
+		weft_activity_charge(activity, cpu_ns, cpu_ns);
+}
+
 static void work(struct weft_defer *defer)
 {
 	struct filter *filter = container_of(defer, struct filter, work);
 	int steps =
 		filter->direction == WEFT_ENCODE ? ENCODE_STEPS_PER_POLL : DECODE_STEPS_PER_POLL;
 	const char *cause = "out of memory";
+	uint64_t began = cpu_time(filter);
 	int result = WEFT_CODEC_AGAIN;
 
 	if (weft_pipe_cancelled(filter->sink))
 		result = WEFT_CODEC_END;
 	for (; result == WEFT_CODEC_AGAIN && steps; steps--)
 		result = weft_pipe_full(filter->sink) ? WEFT_CODEC_HUNGRY : step(filter, &cause);
+	if (filter->agent)
+		charge(filter, cpu_time(filter) - began);
 
 	if (result == WEFT_CODEC_AGAIN)
 		weft_defer(filter->io, &filter->work);
@@ -161,6 +185,10 @@ struct weft_pipe *weft_codec_filter(struct weft_io *io, struct weft_pipe *source
 		.direction = direction,
 		.hungry = true,
 	};
+	if (weft_agent_self && ledger) {
+		filter->agent = weft_agent_self;
+		filter->activity = weft_activity_current(&filter->agent->root)->id;
+	}
 	weft_defer_init(&filter->work, work);
 	weft_ledger_own(ledger, &filter->resource, ledger_released);
 	if (ledger)

@@ -109,7 +109,6 @@ void weft_tasks_drop(struct weft_scope *scope, bool call_back);
 /* activity.c */
 void weft_activity_init(struct weft_activity *activity, struct weft_scope *scope);
 void weft_activity_drop(struct weft_activity *activity, bool call_back);
-struct weft_activity *weft_activity_find(weft_id id);
 void weft_activities_free(void);
 
 /* agent.c */

@@ -5,8 +5,6 @@
 
 /* How many snapshots, the most recently used first, are looked through. */
 #define MAX_SEARCH 512
-/* Comparing this much takes well under a time slice. */
-#define COMPARED_AT_ONCE (256 * KIB)
 
 /**
  * struct snapshot
@@ -106,16 +104,6 @@ static struct snapshot *find(struct weft_list *index, uintptr_t origin, size_t l
 	return NULL;
 }
 
-static bool same_bytes(const char *a, const char *b, size_t len)
-{
-	for (size_t done = 0; done < len; done += COMPARED_AT_ONCE) {
-		if (memcmp(a + done, b + done, min(len - done, COMPARED_AT_ONCE)) != 0)
-			return false;
-		weft_preempt_point();
-	}
-	return true;
-}
-
 JSValue web_snapshot(JSContext *ctx, struct weft_str *bytes)
 {
 	struct weft_list *index = realm_index(ctx);
@@ -130,7 +118,7 @@ JSValue web_snapshot(JSContext *ctx, struct weft_str *bytes)
 	if (snapshot) {
 		const char *kept = snapshot->bytes.data + (origin - snapshot->origin);
 
-		if (same_bytes(kept, bytes->data, bytes->len)) {
+		if (!js_bulk_memcmp(kept, bytes->data, bytes->len)) {
 			bytes->data = kept;
 			return use(ctx, index, snapshot);
 		}

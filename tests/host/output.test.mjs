@@ -1,6 +1,7 @@
 // Responses that take long to send: streams that last, and clients that read slowly.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import http from "node:http";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import zlib from "node:zlib";
@@ -131,4 +132,34 @@ test("many brotli streams fit in little memory, and each decodes", async (t) => 
   const texts = await Promise.all(Array.from({ length: COUNT }, async (_, i) => String(zlib.brotliDecompressSync(await buffer(await stall(t, server, `/${i}`))))));
   texts.forEach((text, i) => assert.equal(text, [0, 1, 2, 3].map((part) => `<p>part ${part} of /${i}</p>`.repeat(100)).join("")));
   await eventually(async () => (await server.metric("memory_bytes")) < 8 * MIB);
+});
+
+test("encoding a body counts as its tenant's CPU time", async (t) => {
+  const server = await host(t, { "app.js": handler(`return new Response(file, { headers: path === "/gzip" ? { "content-encoding": "gzip" } : {} });`,
+    "const file = new Uint8Array(16 << 20); for (let at = 0; at < file.length; at += 65536) crypto.getRandomValues(file.subarray(at, at + 65536));") });
+  const cost = async (target) => {
+    const before = await server.metric("cpu_seconds_total");
+    await outcome(await stall(t, server, target));
+    return (await server.metric("cpu_seconds_total")) - before;
+  };
+  await cost("/");
+  const [plain, encoded] = [await cost("/"), await cost("/gzip")];
+  assert.ok(encoded > 3 * plain, `${encoded} s with gzip, ${plain} s without`);
+});
+
+test("a large body is sent by fetch() without a copy, and again after a redirect", async (t) => {
+  const waiting = [];
+  const upstream = http.createServer(async (request, response) => {
+    if (request.url === "/moved") return request.resume().on("end", () => response.writeHead(307, { location: "/" }).end());
+    await new Promise((resolve) => waiting.push(resolve) === 6 && waiting.forEach((each) => each()));
+    const body = await buffer(request);
+    response.end(`${request.headers["content-length"]} ${body.length} ${body.at(-1)}`);
+  });
+  await once(upstream.listen(0, "127.0.0.1"), "listening");
+  t.after(() => (upstream.closeAllConnections(), upstream.close()));
+  const server = await host(t, { "app.js": handler(`
+    const put = () => fetch("http://127.0.0.1:${upstream.address().port}/moved", { method: "PUT", body: file }).then((r) => r.text());
+    return new Response([...new Set(await Promise.all(Array.from({ length: 6 }, put)))].join());`, `const file = new Uint8Array(${SIZE}).fill(7);`) },
+  ["--memory-mb", "40", "--allow-net", "127.0.0.1"]);
+  assert.equal(await server.get("app"), `200 ${SIZE} ${SIZE} 7`);
 });

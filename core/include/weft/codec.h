@@ -67,6 +67,7 @@ const char *weft_codec_cause(const struct weft_codec *codec);
  * weft_codec_filter() - encode or decode an HTTP body on its way through
  * @source: a reading end, which passes to the filter even on failure
  * @ledger: optional; pays for the codec and the new pipe. If it is released, the body fails.
+ *          Given on an agent's stack, it must go with that agent, which then pays for the time.
  *
  * The filter does a bounded amount in each poll, stops while the new pipe is full, flushes when
  * @source runs dry, and passes failure and cancellation on. As browsers do, it decodes an empty

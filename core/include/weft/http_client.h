@@ -54,6 +54,7 @@ struct weft_http_line {
  * @ledger: optional; pays for the copy of the request and for the response's pipe. Cancel the
  *          call before the ledger's blocks go: a resource's release() is early enough.
  * @line:   optional; used in place of the pool
+ * @fresh:  open a new connection, even if one is idle
  */
 struct weft_http_hop {
 	bool https;
@@ -62,6 +63,7 @@ struct weft_http_hop {
 	const struct weft_policy *policy;
 	struct weft_ledger *ledger;
 	struct weft_http_line *line;
+	bool fresh;
 };
 
 /**

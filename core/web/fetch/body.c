@@ -191,7 +191,7 @@ int web_body_move(JSContext *ctx, struct web_body *to, struct web_body *from)
 	return 0;
 }
 
-static int clone_body(JSContext *ctx, struct web_body *to, struct web_body *from)
+int web_body_clone(JSContext *ctx, struct web_body *to, struct web_body *from)
 {
 	JSValue branches[2];
 
@@ -217,7 +217,7 @@ int web_message_clone(JSContext *ctx, struct web_message *to, struct web_message
 		return -1;
 	to->list.guard = list->guard;
 	to->list.immutable = list->immutable;
-	return clone_body(ctx, &to->body, &from->body);
+	return web_body_clone(ctx, &to->body, &from->body);
 }
 
 int web_message_default_type(JSContext *ctx, struct web_message *message,

@@ -88,6 +88,19 @@ int web_body_move(JSContext *ctx, struct web_body *to, struct web_body *from);
  */
 int web_body_flatten(JSContext *ctx, struct web_body *body);
 
+/** web_body_clone() - fill the null @to with the same body as @from; a stream is teed */
+int web_body_clone(JSContext *ctx, struct web_body *to, struct web_body *from);
+
+/* Copying a body to its connection cannot be preempted, so one over this size is fed to a pipe. */
+#define WEB_LARGE_BODY (2 * MIB)
+
+/**
+ * web_body_feed() - consume @body, which is all in memory, into a pipe as fast as that is read
+ *
+ * Return: the reading end, which must be passed on before any call to the engine; NULL if it threw.
+ */
+struct weft_pipe *web_body_feed(JSContext *ctx, struct web_body *body);
+
 enum web_body_reader {
 	WEB_READ_ARRAY_BUFFER,
 	WEB_READ_BLOB,

@@ -194,6 +194,8 @@ static int start_call(struct fetch *fetch, struct weft_http_client *client, stru
 		.host = url->hostname,
 		.policy = js_realm(ctx)->settings.policy,
 		.ledger = js_ledger(ctx),
+		/* Bytes that go through a pipe could not be sent again if the connection were stale. */
+		.fresh = pipe && message->body.state == WEB_BODY_BYTES,
 	};
 	struct weft_http_request request = {
 		.method = fetch->request.method,
@@ -246,6 +248,21 @@ static int send_stream(struct fetch *fetch, struct weft_http_client *client)
 	return web_stream_pump(ctx, stream, pipe, upload_ended, upload);
 }
 
+/* The request keeps its body, which a redirect may ask for again. */
+static int send_in_pieces(struct fetch *fetch, struct weft_http_client *client)
+{
+	JSContext *ctx = fetch->op.ctx;
+	struct weft_pipe *pipe = NULL;
+	struct web_body copy = { 0 };
+
+	if (!web_body_clone(ctx, &copy, &fetch->request.message.body))
+		pipe = web_body_feed(ctx, &copy);
+	if (pipe)
+		return web_check(ctx, start_call(fetch, client, pipe));
+	web_body_free(JS_GetRuntime(ctx), &copy);
+	return -1;
+}
+
 static int send_request(struct fetch *fetch)
 {
 	struct weft_http_client *client = web_http_client();
@@ -255,6 +272,8 @@ static int send_request(struct fetch *fetch)
 		return web_check(fetch->op.ctx, -ENOMEM);
 	if (fetch->request.message.body.state == WEB_BODY_STREAM)
 		return send_stream(fetch, client);
+	if (fetch->request.message.body.bytes.len > WEB_LARGE_BODY)
+		return send_in_pieces(fetch, client);
 	return web_check(fetch->op.ctx, start_call(fetch, client, NULL));
 }
 

@@ -1,15 +1,9 @@
 /* Sending a Response to a client. */
 #include <errno.h>
 
-#include "js/op.h"
 #include "web/fetch/response.h"
 #include "web/snapshot.h"
 #include "web/streams/streams.h"
-
-/* Copying a body to its connection cannot be preempted, so one over this size goes in pieces. */
-#define LARGE_BODY (2 * MIB)
-/* Each slow client has one waiting in its pipe, and up to two in its connection. */
-#define PIECE (64 * KIB)
 
 /**
  * struct sending
@@ -73,75 +67,11 @@ static int send_pipe(JSContext *ctx, struct sending *sending, struct weft_pipe *
 	return transmit(sending);
 }
 
-/* @body.bytes is what the pipe has yet to get. */
-struct feed {
-	struct js_op op;
-	struct web_body body;
-	struct weft_pipe *pipe;
-};
-
-static void feed_run(struct js_op *op)
-{
-	struct feed *feed = container_of(op, struct feed, op);
-	struct weft_str *rest = &feed->body.bytes;
-	size_t len = min(rest->len, PIECE);
-
-	if (weft_pipe_full(feed->pipe))
-		return;
-	if (!weft_pipe_write(feed->pipe, rest->data, len)) {
-		*rest = (struct weft_str){ rest->data + len, rest->len - len };
-		if (rest->len)
-			return;
-		weft_pipe_finish(feed->pipe);
-		feed->pipe = NULL;
-	}
-	js_op_end(op);
-}
-
-static void feed_stop(struct js_op *op)
-{
-	struct feed *feed = container_of(op, struct feed, op);
-
-	if (feed->pipe)
-		weft_pipe_fail(feed->pipe, -ECANCELED, NULL);
-}
-
-static void feed_drop(struct js_op *op)
-{
-	web_body_free(JS_GetRuntime(op->ctx), &container_of(op, struct feed, op)->body);
-}
-
-static void wake_feed(void *feed)
-{
-	js_op_wake(feed);
-}
-
 static int send_in_pieces(JSContext *ctx, struct sending *sending, struct web_body *body)
 {
-	static const struct js_op_type type = {
-		.size = sizeof(struct feed),
-		.source = WEFT_SOURCE_PUMP,
-		.run = feed_run,
-		.stop = feed_stop,
-		.drop = feed_drop,
-	};
-	struct feed *feed = js_op_new(ctx, &type);
+	struct weft_pipe *pipe = web_body_feed(ctx, body);
 
-	if (!feed)
-		return -1;
-	if (web_body_flatten(ctx, body) || web_body_move(ctx, &feed->body, body))
-		goto end_feed;
-	feed->op.output = feed->body.bytes.len;
-	feed->pipe = weft_pipe_create(js_io(), (int64_t)feed->body.bytes.len);
-	if (web_check(ctx, feed->pipe ? send_pipe(ctx, sending, feed->pipe) : -ENOMEM))
-		goto end_feed;
-	weft_pipe_on_writable(feed->pipe, wake_feed, feed);
-	js_op_wake(&feed->op);
-	return 0;
-
-end_feed:
-	js_op_end(&feed->op);
-	return -1;
+	return pipe ? web_check(ctx, send_pipe(ctx, sending, pipe)) : -1;
 }
 
 static void print_failure(JSContext *ctx, JSValueConst error, bool failed, JSValueConst data)
@@ -191,7 +121,7 @@ static int send_stream(JSContext *ctx, struct sending *sending, JSValueConst str
 static bool goes_whole(const struct sending *sending, size_t len)
 {
 	return likely(len <= WEB_SNAPSHOT_SIZE) ||
-	       len <= min(LARGE_BODY, sending->reply->whole_limit);
+	       len <= min(WEB_LARGE_BODY, sending->reply->whole_limit);
 }
 
 static int send_body(JSContext *ctx, struct sending *sending, struct web_body *body)

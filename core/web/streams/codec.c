@@ -1,6 +1,7 @@
 /* "native:codec", for the compression streams; see native.d.ts. */
 #include <errno.h>
 
+#include "js/bulk.h"
 #include "web/streams/internal.h"
 #include "web/workerd.h"
 
@@ -73,7 +74,7 @@ static JSValue feed(JSContext *ctx, JSValueConst self, int argc, JSValueConst *a
 	} else if (js_to_bytes(ctx, argv[1], &chunk)) {
 		return JS_EXCEPTION;
 	}
-	weft_buf_add_str(&codec->input, chunk);
+	js_bulk_add(&codec->input, chunk);
 	codec->busy = true;
 	return codec->input.failed ? JS_ThrowOutOfMemory(ctx) : JS_UNDEFINED;
 }
