@@ -1,10 +1,8 @@
 /* Setting the process up for hosting, and taking it down again. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <weft/tls.h>
 
@@ -34,19 +32,9 @@ static PRINTF_LIKE(1, 2) bool fail(const char *format, ...)
 
 static bool open_root(struct host *host, const char *path)
 {
-	struct stat st;
+	int err = folder_open(host, path);
 
-	host->root = realpath(path, NULL);
-	if (!host->root || stat(host->root, &st))
-		return fail("cannot read %s: %m", path);
-	if (!S_ISDIR(st.st_mode) || !host->root[1]) {
-		char *slash = strrchr(host->root, '/');
-
-		*slash = '\0';
-		host->file = slash[1] ? slash + 1 : NULL;
-	}
-	host->root_fd = open(*host->root ? host->root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	return host->root_fd >= 0 || fail("cannot read %s: %m", path);
+	return !err || fail("cannot read %s: %s", path, strerror(-err));
 }
 
 static bool load_tls(struct host *host)

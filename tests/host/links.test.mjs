@@ -104,7 +104,7 @@ function project(dir, version, files) {
   fs.rmSync(path.join(dir, `..${version - 1}`), { recursive: true, force: true });
 }
 
-for (const file of [""]) {
+for (const file of ["", "app.js", "dist/index.js"]) {
   test(`a Kubernetes volume is followed when ${file || "all of it"} is served`, async (t) => {
     const files = (n) => ({ "app.js": says(`${n}`), "dist/index.js": IMPORTER, "dist/word.js": word(n), "env.js": ENV, "weft.ini": `[env]\nenv.V = ${n}` });
     const server = await host(t, {}, [], { file, prepare: (dir) => project(dir, 1, files(1)) });
@@ -115,3 +115,14 @@ for (const file of [""]) {
     assert.doesNotMatch(server.log, /still serving/);
   });
 }
+
+test("a single file that is a link imports from beside its target, wherever that moves", async (t) => {
+  const files = { "1/main.js": IMPORTER, "1/word.js": word("1"), "2/main.js": IMPORTER, "2/word.js": word("2"), "word.js": word("beside the link"), "bin/.keep": "" };
+  const server = await host(t, files, [], {
+    file: "bin/app.js",
+    prepare: (dir) => (link(dir, "1/main.js", "live.js"), link(dir, "../live.js", "bin/app.js")),
+  });
+  assert.equal(await server.get("any"), "200 1");
+  link(server.dir, path.join(fs.realpathSync(server.dir), "2/main.js"), "live.js");
+  await server.answers("any", "200 2");
+});
