@@ -257,6 +257,8 @@ static bool resolve_defaults(struct config *config, const struct entry *entries,
 		if (!strcmp(entries[i].section, GLOBAL))
 			ok &= apply(entries[i].option, entries[i].text, &all);
 	}
+	/* The flags' trusted proxies replace the file's. */
+	all.server.proxies.listing = false;
 	for (size_t i = 0; i < flag_array->len / sizeof(*flags); i++)
 		ok &= apply(flags[i].option, flags[i].text, &all);
 	config->server = all.server;

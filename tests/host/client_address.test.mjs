@@ -105,3 +105,8 @@ test("cf goes with each copy of a Request, and outlives the exchange", async (t)
     without: "undefined",
   });
 });
+
+test("a flag's proxies replace those in weft.ini", async (t) => {
+  const server = await host(t, { ...FILES, "weft.ini": "[global]\ntrusted-proxies = 127.0.0.1\n" }, ["--trusted-proxies", "127.0.0.2"]);
+  assert.equal(await server.get("a", "/", { headers: CLAIMS }), "200 http:127.0.0.1");
+});
