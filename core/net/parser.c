@@ -4,9 +4,10 @@
  * llhttp lets through are refused.
  *
  * llhttp knows only a list of methods, and only ASCII targets. So the request line is checked here,
- * and llhttp is given a plain one of the same version in its place.
+ * and llhttp goes on from the state in which a plain one of the same version leaves it.
  */
 #include <errno.h>
+#include <pthread.h>
 
 #include "lib/compiler.h"
 #include "net/fields.h"
@@ -21,6 +22,9 @@ struct body_reader {
 	int error;
 	const char *framing_start;
 };
+
+/* By minor version. Only prepare_states() writes to these. */
+static llhttp_t after_request_line[2];
 
 static struct weft_parser *parser_of(llhttp_t *llhttp)
 {
@@ -67,7 +71,7 @@ static int on_message_complete(llhttp_t *llhttp)
 	return HPE_PAUSED;
 }
 
-void weft_parser_init(struct weft_parser *parser)
+static void prepare_states(void)
 {
 	static const llhttp_settings_t settings = {
 		.on_headers_complete = on_headers_complete,
@@ -75,8 +79,20 @@ void weft_parser_init(struct weft_parser *parser)
 		.on_message_complete = on_message_complete,
 	};
 
+	for (size_t minor = 0; minor < ARRAY_SIZE(after_request_line); minor++) {
+		const char *line = minor ? "GET / HTTP/1.1\r\n" : "GET / HTTP/1.0\r\n";
+
+		llhttp_init(&after_request_line[minor], HTTP_REQUEST, &settings);
+		llhttp_execute(&after_request_line[minor], line, strlen(line));
+	}
+}
+
+void weft_parser_init(struct weft_parser *parser)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, prepare_states);
 	*parser = (struct weft_parser){};
-	llhttp_init(&parser->llhttp, HTTP_REQUEST, &settings);
 }
 
 static int refuse(struct weft_parser *parser, int error, const char *reason)
@@ -187,7 +203,7 @@ static int check_unfinished_line(struct weft_parser *parser, struct weft_str pie
 static int read_request_line(struct weft_parser *parser, struct weft_head *head,
 			     struct weft_str *input)
 {
-	struct weft_str piece = { input->data, room_in(head, input) }, plain;
+	struct weft_str piece = { input->data, room_in(head, input) };
 	const char *newline = memchr(piece.data, '\n', piece.len);
 	int error;
 
@@ -203,8 +219,8 @@ static int read_request_line(struct weft_parser *parser, struct weft_head *head,
 	if (error)
 		return error;
 	parser->line_len = head->text.len;
-	plain = head->minor ? WEFT_STR("GET / HTTP/1.1\r\n") : WEFT_STR("GET / HTTP/1.0\r\n");
-	return execute(parser, &plain, plain.len, head) == -EAGAIN ? 0 : -EPROTO;
+	parser->llhttp = after_request_line[head->minor];
+	return 0;
 }
 
 /* The request line's parts point into the text, and follow it if it moves. */

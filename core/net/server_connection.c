@@ -384,6 +384,9 @@ static void start_waiting(struct connection *connection, enum wait wait)
 	connection->wait = wait;
 	if (wait == WAIT_USER)
 		return;
+	/* The kernel has all of the body, so from here on a close is its true end. */
+	if (unlikely(wait == WAIT_LINGER))
+		reset_on_close(connection, false);
 	if (__builtin_add_overflow(weft_io_now(server->io), patience(server, wait),
 				   &connection->deadline))
 		connection->deadline = WEFT_NEVER;
@@ -397,10 +400,6 @@ static void settle(struct connection *connection)
 	bool watching = watches_output(connection);
 	enum wait wait = watching && unsent(connection) ? WAIT_STALL : wait_for_input(connection);
 
-	/* The kernel has all of the body, so from here on a close is its true end. */
-	if (unlikely(connection->resets) && connection->phase == PHASE_LINGER &&
-	    !unsent(connection))
-		reset_on_close(connection, false);
 	if (!connection->transport.tls)
 		weft_socket_quiet(connection->transport.socket, !watching);
 	if (wait != connection->wait)
