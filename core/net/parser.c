@@ -239,6 +239,9 @@ static int read_fields(struct weft_parser *parser, struct weft_head *head, struc
 	head->target.data = text.data + target_offset;
 	if (result)
 		return result;
+	/* llhttp says so only at the body's first byte, by when the request may have been served. */
+	if (head->length == WEFT_LENGTH_UNKNOWN && !(parser->llhttp.flags & F_CHUNKED))
+		return refuse(parser, -EPROTO, "Invalid Transfer-Encoding");
 	weft_advance(&text, parser->line_len);
 	return split_fields(parser, head, text);
 }

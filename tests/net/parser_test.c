@@ -143,6 +143,7 @@ static void ambiguous_requests_are_refused(void **state)
 		POST "Transfer-Encoding: chunked, gzip\r\n\r\n0\r\n\r\n",
 		POST "Transfer-Encoding: xchunked\r\n\r\n0\r\n\r\n",
 		POST "Transfer-Encoding: chunked\x0b\r\n\r\n0\r\n\r\n",
+		POST "Transfer-Encoding: chunked\t\r\n\r\n",
 		CHUNKED "1  \r\nx\r\n0\r\n\r\n",
 		CHUNKED "1\nx\r\n0\r\n\r\n",
 		CHUNKED "1\rxx\r\n0\r\n\r\n",

@@ -167,7 +167,7 @@ static void bad_requests_are_refused_with_their_cause(void **state)
 		{ WITH_TARGET("GET a"), 400, "Invalid request target" },
 		{ WITH_TARGET("GET http://\xc3\xa9/"), 400, "Invalid request target" },
 		{ POST("Transfer-Encoding: chunked\t") "0\r\n\r\n", 400,
-		  "Request has invalid `Transfer-Encoding`" },
+		  "Invalid Transfer-Encoding" },
 		{ "GET / HTTP/1.1\r\n\r\n", 400, "Missing Host header" },
 		{ POST("Host: a"), 400, "More than one Host header" },
 		{ WITH_HOST(""), 400, "Invalid Host header" },
