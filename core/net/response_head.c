@@ -13,10 +13,11 @@
  * @bad_length:   one is not a number, or two differ
  * @encoded:      there is a Transfer-Encoding header, even if it says nothing
  * @other_coding: it names something other than chunked and identity
+ * @past_chunked: it names anything after chunked, so other readers find another body
  */
 struct framing {
 	int64_t length;
-	bool bad_length, encoded, chunked, other_coding;
+	bool bad_length, encoded, chunked, other_coding, past_chunked;
 };
 
 /* Takes a line off @text, which ends in LF. The CRs before the LF are left out too. */
@@ -153,6 +154,7 @@ static void note_codings(struct framing *framing, struct weft_str list)
 
 	framing->encoded = true;
 	while (weft_next_item(&list, &item)) {
+		framing->past_chunked |= framing->chunked;
 		if (weft_str_iequal(item, WEFT_STR("chunked")))
 			framing->chunked = true;
 		else if (!weft_str_iequal(item, WEFT_STR("identity")))
@@ -207,7 +209,8 @@ static int choose_framing(struct weft_response_parser *parser, struct weft_head 
 	if (parser->bodiless || head->status < 200 || head->status == 204 || head->status == 304) {
 		head->length = 0;
 		parser->part = WEFT_PART_NONE;
-		parser->closing |= head->status == 204 && (framing.encoded || framing.length > 0);
+		parser->closing |= head->status == 204 &&
+				   (framing.encoded || framing.bad_length || framing.length > 0);
 		return 0;
 	}
 	if (framing.other_coding)
@@ -225,7 +228,7 @@ static int choose_framing(struct weft_response_parser *parser, struct weft_head 
 		parser->part = WEFT_PART_BODY_UNTIL_EOF;
 	else
 		parser->part = head->length ? WEFT_PART_SIZED_BODY : WEFT_PART_NONE;
-	parser->closing |= parser->part == WEFT_PART_BODY_UNTIL_EOF ||
+	parser->closing |= parser->part == WEFT_PART_BODY_UNTIL_EOF || framing.past_chunked ||
 			   (framing.encoded && (has_length || !head->minor));
 	return 0;
 }

@@ -71,8 +71,7 @@ static void untidy_framing_is_read(void **state)
 		{ OK "Content-Length: 4, 04,\r\n" SIZED, AS_SIZED },
 		{ OK CODED("chunked\t") CHUNKS, AS_CODED("chunked") },
 		{ OK CODED("\r\n CHUNKED") CHUNKS, AS_CODED("CHUNKED") },
-		{ OK CODED("identity, chunked,chunked,") CHUNKS,
-		  AS_CODED("identity, chunked,chunked,") },
+		{ OK CODED("identity, chunked,") CHUNKS, AS_CODED("identity, chunked,") },
 		{ OK "Transfer-Encoding : chunked\r\n\r\n" CHUNKS, AS_CODED("chunked") },
 		{ CHUNKED " 3 \t \r\nfin\r\n00000000000000000001 ; a = \"b\"\r\ne\r\n0 \r\n\r\n",
 		  AS_CODED("chunked") },
@@ -94,6 +93,12 @@ static void doubtful_framing_is_the_last_on_its_connection(void **state)
 		{ OK LENGTH CODED("identity") "fine",
 		  "200 <OK> close Content-Length=<4> Transfer-Encoding=<identity> [fine]" },
 		{ "HTTP/1.1 204 None\r\n" LENGTH "\r\n", "204 <None> close Content-Length=<4> []" },
+		{ "HTTP/1.1 204 None\r\nContent-Length: 0\r\n" LENGTH "\r\n",
+		  "204 <None> close []" },
+		{ OK CODED("identity, chunked,chunked,") CHUNKS,
+		  "200 <OK> close Transfer-Encoding=<identity, chunked,chunked,> [fine]" },
+		{ OK CODED("chunked, identity") CHUNKS,
+		  "200 <OK> close Transfer-Encoding=<chunked, identity> [fine]" },
 	};
 
 	assert_each_reads(cases, ARRAY_SIZE(cases));
