@@ -64,7 +64,7 @@ void weft_dial_failed(struct weft_http_connection *connection, int error, const 
 
 	while (!is_final(error) && dial->tried < dial->answer.count &&
 	       weft_now() < dial->deadline) {
-		if (dial->tried == 1)
+		if (dial->tried == 1 && !dial->first_error)
 			dial->first_error = error;
 		error = try_next_address(dial);
 		if (!error)
@@ -73,7 +73,7 @@ void weft_dial_failed(struct weft_http_connection *connection, int error, const 
 	}
 	/* The family that DNS was slow to answer for may be the one that works. */
 	if (!is_final(error) && dial->answer.partial && weft_now() < dial->deadline) {
-		if (dial->tried == 1)
+		if (dial->tried == 1 && !dial->first_error)
 			dial->first_error = error;
 		weft_transport_close(&connection->transport);
 		if (!resolve(dial, true))

@@ -166,8 +166,15 @@ static ares_ssize_t receive(ares_socket_t fd, void *data, size_t size, int flags
 static ares_ssize_t send_parts(ares_socket_t fd, const struct iovec *parts, int count, void *user)
 {
 	struct msghdr message = { .msg_iov = (struct iovec *)parts, .msg_iovlen = count };
+	ssize_t sent = sendmsg(fd, &message, MSG_NOSIGNAL);
 
-	return sendmsg(fd, &message, MSG_NOSIGNAL);
+	/*
+	 * This refusal is of an earlier datagram, which c-ares would leave to time out. Another
+	 * brings it back for the next read, and then c-ares moves every question on.
+	 */
+	if (sent < 0 && errno == ECONNREFUSED)
+		sent = sendmsg(fd, &message, MSG_NOSIGNAL);
+	return sent;
 }
 
 static int set_servers(struct dns_channel *channel)

@@ -66,6 +66,9 @@ static int refresh(struct dns_files *files, enum dns_file file, bool *changed)
 		files->stamps[file] = st;
 	if (error)
 		return error;
+	/* A write in place leaves resolv.conf empty for a moment, which is as good as missing. */
+	if (file == DNS_RESOLV_CONF && !text.len)
+		return 0;
 	if (!weft_str_equal(weft_buf_str(&text), weft_buf_str(&files->texts[file]))) {
 		weft_buf_free(&files->texts[file]);
 		files->texts[file] = text;

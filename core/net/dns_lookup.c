@@ -12,8 +12,13 @@
 #define MAX_TTL 300
 /* For an answer that lacks a family whose question failed. */
 #define INCOMPLETE_TTL 5
-/* How long one family's answer waits for the other's: RFC 8305's resolution delay. */
-#define RESOLUTION_DELAY (50 * WEFT_MSEC)
+/*
+ * How long one family's answer waits for the other's. The first is RFC 8305's resolution delay.
+ * IPv4 is tried first, and an answer that is merely uncached must not change that: a broken IPv6
+ * route costs seconds, and a server may know us only by our IPv4 address.
+ */
+#define WAIT_FOR_V6 (50 * WEFT_MSEC)
+#define WAIT_FOR_V4 (500 * WEFT_MSEC)
 
 static bool has_addresses(const struct entry *entry)
 {
@@ -187,11 +192,12 @@ static void delay_over(struct weft_timer *timer)
 static bool must_wait(struct entry *entry)
 {
 	bool no_such_name = !entry->asked[V4] && entry->status[V4] == ARES_ENOTFOUND;
+	uint64_t patience = entry->asked[V4] ? WAIT_FOR_V4 : WAIT_FOR_V6;
 
 	if (!is_asking(entry) || entry->impatient)
 		return false;
 	if ((has_addresses(entry) || no_such_name) && !weft_timer_pending(&entry->delay))
-		weft_timer_start(entry->dns->io, &entry->delay, weft_now() + RESOLUTION_DELAY);
+		weft_timer_start(entry->dns->io, &entry->delay, weft_now() + patience);
 	return true;
 }
 

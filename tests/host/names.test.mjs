@@ -89,6 +89,8 @@ test("resolv.conf is followed through renames, a link into /run, a write in plac
   await expect(3);
   replace("/run/resolve/stub.conf", "nameserver 127.0.1.4\n");
   await expect(4);
+  fs.truncateSync("/run/resolve/stub.conf");
+  await expect(4, "meanwhile.test");
   fs.writeFileSync("/run/resolve/stub.conf", "nameserver 127.0.1.1\n");
   await expect(1);
   fs.rmSync("/run/resolve", { recursive: true });

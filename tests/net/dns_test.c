@@ -148,6 +148,45 @@ static void one_family_is_given_while_the_other_is_still_asked_for(void **state)
 	expect(&lookup, "127.0.0.6:0 [::1]:0 ");
 }
 
+static void ipv4_is_waited_for_longer_than_ipv6(void **state)
+{
+	struct lookup four, both;
+
+	look_up(&both, NULL, "both.test", 0);
+	look_up(&four, NULL, "four.test", 0);
+	RUN_UNTIL(question_count == 4);
+	reply("both.test", AAAA, 0, "::1");
+	reply("four.test", A, 0, "127.0.0.4");
+	expect(&four, "127.0.0.4:0 so far");
+	reply("both.test", A, 0, "127.0.0.6");
+	expect(&both, "127.0.0.6:0 [::1]:0 ");
+}
+
+static void both_questions_leave_a_stopped_server_at_once(void **state)
+{
+	char servers[2 * WEFT_ADDR_TEXT_SIZE], stopped[WEFT_ADDR_TEXT_SIZE];
+	union weft_addr addr;
+	struct lookup lookup;
+	int fd;
+
+	/* A socket that is connected to itself keeps its port, and refuses everybody else. */
+	weft_addr_parse("127.0.0.1:0", &addr);
+	fd = bind_only(SOCK_DGRAM, &addr);
+	assert_int_equal(connect(fd, &addr.any, sizeof(addr.v4)), 0);
+	snprintf(servers, sizeof(servers), "%s,%s", weft_addr_format(&addr, stopped),
+		 rig.dns_servers);
+	weft_dns_destroy(dns);
+	dns = weft_dns_create(rig.io, servers);
+
+	look_up(&lookup, NULL, "api.test", 0);
+	RUN_UNTIL(question_count);
+	rig_sleep(10 * WEFT_MSEC);
+	assert_int_equal(question_count, 2);
+	reply_to_both("api.test", 0, "127.0.0.4");
+	expect(&lookup, "127.0.0.4:0 ");
+	close(fd);
+}
+
 static void call_connects_without_the_lost_answer(void **state)
 {
 	struct outcome *outcome;
@@ -181,7 +220,7 @@ static void call_that_cannot_use_the_first_family_waits_for_the_second(void **st
 		rig.hop.policy = i ? NULL : &policy;
 		outcome = send_simple("GET", "/");
 		reply(name, AAAA, 0, "::ffff:127.0.0.2");
-		rig_sleep(100 * WEFT_MSEC);
+		rig_sleep(550 * WEFT_MSEC);
 		reply(name, A, 0, "127.0.0.1");
 		peer_send(peer_await(i), OK_RESPONSE);
 		expect_body(outcome, "ok");
@@ -192,6 +231,14 @@ static void call_that_cannot_use_the_first_family_waits_for_the_second(void **st
 	rig_sleep(100 * WEFT_MSEC);
 	reply("shut.test", AAAA, 0, NULL);
 	expect_failure(outcome, -ECONNREFUSED, "shut.test:%d (127.0.0.2:%d): Connection refused");
+
+	/* If the late family fails too, the error is still that of the first address. */
+	rig.hop.host = WEFT_STR("both.test");
+	outcome = send_simple("GET", "/");
+	reply("both.test", A, 0, "127.0.0.2");
+	rig_sleep(100 * WEFT_MSEC);
+	reply("both.test", AAAA, 0, "::ffff:127.0.0.2");
+	expect_failure(outcome, -ECONNREFUSED, "both.test:%d (127.0.0.2:%d): Connection refused");
 	close(fd);
 }
 
@@ -278,6 +325,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		DNS_TEST(one_family_is_given_while_the_other_is_still_asked_for),
+		DNS_TEST(ipv4_is_waited_for_longer_than_ipv6),
+		DNS_TEST(both_questions_leave_a_stopped_server_at_once),
 		DNS_TEST(call_connects_without_the_lost_answer),
 		DNS_TEST(call_that_cannot_use_the_first_family_waits_for_the_second),
 		DNS_TEST(both_families_come_from_one_domain_of_the_search_list),
