@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/random.h>
 
+#include "js/bulk.h"
 #include "js/internal.h"
 #include "js/shared.h"
 #include "js/sort.h"
@@ -57,10 +58,10 @@ static bool may_overdraw(struct js_heap *heap, size_t size)
 static void *heap_realloc(void *opaque, void *block, size_t size)
 {
 	struct js_heap *heap = opaque;
-	void *moved = weft_ledger_realloc(heap->ledger, block, size);
+	void *moved = weft_ledger_realloc_with(heap->ledger, block, size, js_bulk_memcpy);
 
 	if (unlikely(!moved) && may_overdraw(heap, size))
-		moved = weft_ledger_realloc(heap->ledger, block, size);
+		moved = weft_ledger_realloc_with(heap->ledger, block, size, js_bulk_memcpy);
 	if (unlikely(!moved) && heap->agent->agent.dying)
 		weft_preempt_point();
 	return allocated(heap, moved);

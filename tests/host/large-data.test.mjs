@@ -10,6 +10,7 @@ const CALLS = {
   key: ["bytes()", 'crypto.subtle.importKey("raw", input, "HKDF", false, ["deriveBits"])'],
   equal: ["bytes()", "crypto.subtle.timingSafeEqual(input, input)"],
   transfer: ["bytes().buffer", "structuredClone(input, { transfer: [input] })"],
+  resize: ["new Uint8Array(new ArrayBuffer(SIZE - 64, { maxByteLength: 2 * SIZE })).fill(1).buffer", "input.resize(SIZE + 64)"],
   endings: [`flat("\\r".repeat(1e6))`, 'new Blob([input], { endings: "native" })'],
   url: ['flat("http://a/" + " b/.".repeat(5e5))', "URL.canParse(input)"],
 };
