@@ -1,90 +1,12 @@
-/*
- * Which instances stay in memory. One that is idle is frozen: its garbage is collected and its
- * timers wait. While the process is over its budget, shards that have more than their share evict
- * idle instances, the one that was used longest ago first. If running instances take it past a
- * ceiling just above the budget, every shard evicts, and then the largest instance is ended.
- *
- * Each shard writes only its own counters, and reads the others' when it has grown by a step.
- */
-#include <inttypes.h>
-
-#include "host/instance.h"
+/* Which instances are in memory. An idle one is frozen: its garbage is collected and its timers wait. */
+#include "host/budget.h"
 
 #define SWEEP_NS (250 * WEFT_MSEC)
-/* Collections and evictions come a few at a time, so that no request waits behind thousands. */
-#define BATCH 4
-#define BATCH_PAUSE_NS (2 * WEFT_MSEC)
-/* Past the ceiling, evictions must outpace an instance that does nothing but allocate. */
-#define URGENT_BATCH 32
 
-/* Room above the budget for admitted requests to finish, although no new instance may start. */
-#define HEADROOM (8 * MIB)
-/*
- * A small instance that is in use would be asked for again at once, and refused. So it is evicted
- * only if such instances together have enough of a shard's share to matter.
- */
-#define IN_USE_NS WEFT_SEC
-#define SMALL_INSTANCE MIB
-#define SPARED_PART 16
-
-#define MAX_STEP (4 * MIB)
-#define STEPS_IN_SHARE 16
-/* Freed memory is kept for reuse for a few seconds, but no more of it than this part of a share. */
-#define KEPT_PART 4
-
-static void sweep_by(struct shard *shard, uint64_t deadline)
+void residency_sweep_by(struct shard *shard, uint64_t deadline)
 {
 	if (!weft_timer_pending(&shard->sweep) || deadline < shard->sweep.deadline)
 		weft_timer_start(shard->io, &shard->sweep, deadline);
-}
-
-static uint64_t share_of(const struct shard *shard)
-{
-	return shard->host->budget / shard->host->threads;
-}
-
-static uint64_t step_of(const struct shard *shard)
-{
-	return min(share_of(shard) / STEPS_IN_SHARE, (uint64_t)MAX_STEP);
-}
-
-/* This may be on an agent's stack, so the budget is left to the end of the thread's turn. */
-static void shard_grew(struct shard *shard, uint64_t memory)
-{
-	shard->peak = max(shard->peak, memory);
-	if (likely(memory <= shard->check_at))
-		return;
-	shard->check_at = memory + step_of(shard);
-	sweep_by(shard, 0);
-}
-
-static void shard_shrank(struct shard *shard, uint64_t memory)
-{
-	shard->check_at = min(shard->check_at, memory + step_of(shard));
-	if (likely(shard->peak - memory <= share_of(shard) / KEPT_PART))
-		return;
-	shard->peak = memory;
-	weft_thread_purge();
-}
-
-static void set_memory(struct instance *instance, uint64_t used)
-{
-	struct site *site = instance->site;
-	struct shard_counters *counters = &site->shard->counters;
-	uint64_t before = instance->counted_memory, memory = counters->memory + used - before;
-
-	if (likely(used == before))
-		return;
-	instance->counted_memory = used;
-	counter_add(&site->counters.memory, used - before);
-	if (used > counters->largest)
-		counter_set(&counters->largest, used);
-	/* Pairs with total_memory(): whoever sees the growth also sees which shard is to blame. */
-	__atomic_store_n(&counters->memory, memory, __ATOMIC_RELEASE);
-	if (used > before)
-		shard_grew(site->shard, memory);
-	else
-		shard_shrank(site->shard, memory);
 }
 
 void residency_count(struct instance *instance)
@@ -94,7 +16,7 @@ void residency_count(struct instance *instance)
 	counter_add(&instance->site->counters.cpu_ns, agent->script_ns - instance->counted_ns);
 	instance->counted_ns = agent->script_ns;
 	if (!weft_list_empty(&instance->resident))
-		set_memory(instance, sizeof(*instance) + agent->ledger.used);
+		budget_count(instance, sizeof(*instance) + agent->ledger.used);
 }
 
 static void set_frozen(struct instance *instance, bool frozen)
@@ -124,7 +46,7 @@ void residency_touch(struct instance *instance)
 	instance->used_at = now;
 	residency_count(instance);
 	site_review(instance->site, now);
-	sweep_by(shard, now + SWEEP_NS);
+	residency_sweep_by(shard, now + SWEEP_NS);
 }
 
 void residency_forget(struct instance *instance)
@@ -135,14 +57,9 @@ void residency_forget(struct instance *instance)
 	if (weft_list_empty(&instance->resident))
 		return;
 	set_frozen(instance, false);
-	set_memory(instance, 0);
+	budget_count(instance, 0);
 	weft_list_del(&instance->resident);
 	counter_add(&shard->counters.instances, -1);
-}
-
-static bool is_idle(const struct instance *instance)
-{
-	return instance->ready && !instance_busy(instance) && instance->site->instance == instance;
 }
 
 static void collect_garbage(struct weft_task *task)
@@ -168,208 +85,6 @@ static void freeze(struct instance *instance)
 	weft_task_post(&instance->js.agent, &instance->chore);
 }
 
-/* The budget. */
-
-static uint64_t total_memory(const struct host *host)
-{
-	uint64_t total = 0;
-
-	for (unsigned int i = 0; i < host->threads; i++)
-		total += __atomic_load_n(&host->shards[i].counters.memory, __ATOMIC_ACQUIRE);
-	return total;
-}
-
-static bool over_share(const struct shard *shard)
-{
-	return counter_read(&shard->counters.memory) + counter_read(&shard->counters.inherited) >
-	       share_of(shard);
-}
-
-static bool over_budget(const struct host *host)
-{
-	uint64_t total = total_memory(host);
-
-	for (unsigned int i = 0; i < host->threads; i++)
-		total += counter_read(&host->shards[i].counters.inherited);
-	return total > host->budget;
-}
-
-/* What is inherited is about to be freed, so no instance is killed on its account. */
-static bool over_ceiling(const struct host *host)
-{
-	return total_memory(host) > host->budget + HEADROOM;
-}
-
-static bool is_small_and_in_use(const struct instance *instance)
-{
-	return instance->counted_memory < SMALL_INSTANCE &&
-	       instance->used_at + IN_USE_NS > weft_io_now(instance->site->shard->io);
-}
-
-static struct instance *next_to_evict(struct shard *shard)
-{
-	struct instance *instance, *first_spared = NULL;
-	uint64_t spared = 0;
-
-	weft_list_for_each(instance, &shard->frozen, resident) {
-		if (is_idle(instance))
-			return instance;
-	}
-	weft_list_for_each(instance, &shard->awake, resident) {
-		if (!is_idle(instance))
-			continue;
-		if (!is_small_and_in_use(instance))
-			return instance;
-		first_spared = first_spared ?: instance;
-		spared += instance->counted_memory;
-		if (spared > share_of(shard) / SPARED_PART)
-			return first_spared;
-	}
-	return NULL;
-}
-
-static void evict(struct instance *instance)
-{
-	counter_add(&instance->site->counters.evictions, 1);
-	site_set_instance(instance->site, NULL);
-}
-
-/* Return: false if this shard must give up memory, and has no instance to evict. */
-static bool keep_to_budget(struct shard *shard)
-{
-	struct host *host = shard->host;
-
-	for (int evicted = 0; over_budget(host); evicted++) {
-		struct instance *victim;
-
-		if (!over_share(shard)) {
-			for (unsigned int i = 0; i < host->threads; i++) {
-				if (over_share(&host->shards[i]))
-					shard_nudge(&host->shards[i], NUDGE_BUDGET);
-			}
-			break;
-		}
-		if (evicted == BATCH) {
-			sweep_by(shard, weft_now() + BATCH_PAUSE_NS);
-			break;
-		}
-		victim = next_to_evict(shard);
-		if (!victim)
-			return false;
-		evict(victim);
-	}
-	return true;
-}
-
-bool residency_admit(struct shard *shard)
-{
-	return keep_to_budget(shard);
-}
-
-/* Return: true if that was not enough. */
-static bool drain(struct shard *shard)
-{
-	for (int evicted = 0; over_ceiling(shard->host); evicted++) {
-		struct instance *victim = shard->counters.drained ? NULL : next_to_evict(shard);
-
-		if (!victim)
-			return true;
-		if (evicted == URGENT_BATCH) {
-			sweep_by(shard, 0);
-			break;
-		}
-		evict(victim);
-	}
-	return false;
-}
-
-static struct instance *largest_of(struct weft_list *list, struct instance *largest)
-{
-	struct instance *instance;
-
-	weft_list_for_each(instance, list, resident) {
-		if (!largest || instance->counted_memory > largest->counted_memory)
-			largest = instance;
-	}
-	return largest;
-}
-
-static struct instance *find_largest(struct shard *shard)
-{
-	struct instance *largest = largest_of(&shard->frozen, largest_of(&shard->awake, NULL));
-
-	/* Pairs with shard_to_act(): whoever sees this fall also sees that the memory has. */
-	__atomic_store_n(&shard->counters.largest, largest ? largest->counted_memory : 0,
-			 __ATOMIC_RELEASE);
-	return largest;
-}
-
-/* Return: the one with the largest instance; or NULL, having asked those with idle ones to go first. */
-static struct shard *shard_to_act(struct host *host)
-{
-	struct shard *chosen = NULL;
-	bool all_drained = true;
-	uint64_t most = 0;
-
-	for (struct shard *shard = host->shards; shard < host->shards + host->threads; shard++) {
-		uint64_t largest = __atomic_load_n(&shard->counters.largest, __ATOMIC_ACQUIRE);
-
-		if (!counter_read(&shard->counters.drained) &&
-		    counter_read(&shard->counters.memory)) {
-			all_drained = false;
-			shard_nudge(shard, NUDGE_BUDGET);
-		}
-		if (largest > most) {
-			most = largest;
-			chosen = shard;
-		}
-	}
-	return all_drained ? chosen : NULL;
-}
-
-static void end_for_budget(struct instance *instance)
-{
-	struct site *site = instance->site;
-
-	if (!instance->js.agent.dying) {
-		counter_add(&site->counters.budget_kills, 1);
-		site_error(site, 0,
-			   "over the memory budget of %" PRIu64
-			   " MiB: ending the largest instance, which has %.1f MiB",
-			   site->shard->host->budget / MIB, (double)instance->counted_memory / MIB);
-		weft_agent_kill(&instance->js.agent, WEFT_END_KILLED);
-	}
-	residency_forget(instance);
-}
-
-/* Shards pass the decision on until it is with the one that has the largest instance. */
-static void keep_under_ceiling(struct shard *shard)
-{
-	while (drain(shard)) {
-		struct instance *largest = find_largest(shard);
-		struct shard *chosen;
-
-		counter_set(&shard->counters.drained, true);
-		chosen = shard_to_act(shard->host);
-		if (chosen != shard) {
-			if (chosen)
-				shard_nudge(chosen, NUDGE_BUDGET);
-			/* To see the end of it, and so that no lost race leaves everybody waiting. */
-			sweep_by(shard, weft_now() + BATCH_PAUSE_NS);
-			return;
-		}
-		if (over_ceiling(shard->host))
-			end_for_budget(largest);
-	}
-	counter_set(&shard->counters.drained, false);
-}
-
-static void enforce_budget(struct shard *shard)
-{
-	keep_to_budget(shard);
-	keep_under_ceiling(shard);
-}
-
 static void retire_removed(struct weft_list *list)
 {
 	struct instance *instance, *next;
@@ -390,7 +105,7 @@ void residency_prune(struct shard *shard, bool tenants_removed)
 		retire_removed(&shard->frozen);
 		retire_removed(&shard->awake);
 	}
-	enforce_budget(shard);
+	budget_enforce(shard);
 }
 
 static void sweep(struct weft_timer *timer)
@@ -405,16 +120,16 @@ static void sweep(struct weft_timer *timer)
 
 		if (instance->used_at + TOUCH_NS + idle_ns > now)
 			break;
-		if (is_idle(instance)) {
+		if (residency_is_idle(instance)) {
 			freeze(instance);
 			frozen++;
 		} else {
 			residency_touch(instance);
 		}
 	}
-	enforce_budget(shard);
+	budget_enforce(shard);
 	if (!weft_list_empty(&shard->awake))
-		sweep_by(shard, now + (frozen == BATCH ? BATCH_PAUSE_NS : SWEEP_NS));
+		residency_sweep_by(shard, now + (frozen == BATCH ? BATCH_PAUSE_NS : SWEEP_NS));
 }
 
 void residency_init(struct shard *shard)

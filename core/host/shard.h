@@ -91,7 +91,7 @@ static inline void shard_work_done(struct shard *shard)
 void forward_request(struct shard *shard, struct shard *target, struct tenant *tenant,
 		     struct client *client);
 
-/* residency.c: which instances stay in memory. */
+/* residency.c and budget.c: which instances stay in memory. */
 
 struct instance;
 
