@@ -34,9 +34,11 @@ static int64_t now_ms(void)
 
 static bool is_printable(struct weft_str text)
 {
-	for (size_t i = 0; i < text.len; i++)
+	for (size_t i = 0; i < text.len; i++) {
 		if (text.data[i] < ' ' || text.data[i] > '~')
 			return false;
+		js_bulk_step(i);
+	}
 	return true;
 }
 
@@ -45,7 +47,7 @@ static int set_type(JSContext *ctx, struct blob *blob, struct weft_str type)
 	if (!type.len)
 		return 0;
 	blob->type.ledger = js_ledger(ctx);
-	weft_buf_add_str(&blob->type, type);
+	js_bulk_add(&blob->type, type);
 	if (!blob->type.failed)
 		return 0;
 	JS_ThrowOutOfMemory(ctx);
@@ -62,9 +64,11 @@ static int convert_type(JSContext *ctx, struct blob *blob, JSValueConst value)
 	type = js_to_dom_string(ctx, value);
 	if (!type.data || (is_printable(type) && set_type(ctx, blob, type)))
 		return -1;
-	for (size_t i = 0; i < blob->type.len; i++)
+	for (size_t i = 0; i < blob->type.len; i++) {
 		if (blob->type.data[i] >= 'A' && blob->type.data[i] <= 'Z')
 			blob->type.data[i] |= 0x20;
+		js_bulk_step(i);
+	}
 	return 0;
 }
 
