@@ -29,7 +29,7 @@ static const struct metric tenant_metrics[] = {
 	{ "requests_total", .label = "code=\"3xx\"", SUM(responses[1]) },
 	{ "requests_total", .label = "code=\"4xx\"", SUM(responses[2]) },
 	{ "requests_total", .label = "code=\"5xx\"", SUM(responses[3]) },
-	{ "cpu_seconds_total", "counter", "CPU time used by script and its background work.",
+	{ "cpu_seconds_total", "counter", "CPU time used by script, background work and compiling.",
 	  SUM(cpu_ns), .in_seconds = true },
 	{ "memory_bytes", "gauge", "What the tenant's instances own.", SUM(memory) },
 	{ "cold_starts_total", "counter", "Instances started.", SUM(cold_starts) },
@@ -40,7 +40,8 @@ static const struct metric tenant_metrics[] = {
 	{ "kills_total", .label = "limit=\"budget\"", SUM(budget_kills) },
 	{ "evictions_total", "counter", "Idle instances ended to keep to the memory budget.",
 	  SUM(evictions) },
-	{ "overloads_total", "counter", "Requests refused for overload.", SUM(shed) },
+	{ "overloads_total", "counter", "Requests refused, or responses cut, for overload.",
+	  SUM(shed) },
 	{ "deploys_total", "counter", "New versions, by whether they loaded.", "result=\"ok\"",
 	  SUM(deploys) },
 	{ "deploys_total", .label = "result=\"failed\"", SUM(failed_deploys) },
@@ -181,7 +182,8 @@ void metrics_write(const struct host *host, struct weft_buf *out)
 	write_one("memory_budget_bytes", "gauge", "For all instances.", host->budget, out);
 	write_one("config_errors_total", "counter", "Readings of weft.ini that failed.",
 		  host->config_errors, out);
-	write_one("log_lines_dropped_total", "counter", "Log lines that nobody read in time.",
+	write_one("log_lines_dropped_total", "counter",
+		  "Log lines that nobody read in time, or that could not be written.",
 		  log_dropped(), out);
 	write_shards(host, out);
 	for (size_t i = 0; i < routes->count; i++)
