@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "js/bulk.h"
 #include "js/internal.h"
 #include "js/op.h"
 
@@ -54,7 +55,7 @@ static void add_string(JSContext *ctx, JSValue value, struct weft_buf *out)
 	}
 	while (text.len && text.data[text.len - 1] == '\n')
 		text.len--;
-	weft_buf_add_str(out, text);
+	js_bulk_add(out, text);
 }
 
 /* A stack opens with the name and the message, which may quote frames; unless script has set it. */
@@ -67,7 +68,7 @@ static struct weft_str frames_in(struct weft_str stack, struct weft_str message)
 
 	if (message.len && quoted && memchr(message.data, '\n', message.len))
 		from = quoted + message.len;
-	found = memmem(from, end - from, frame.data, frame.len);
+	found = js_bulk_memmem(from, end - from, frame.data, frame.len);
 	if (found)
 		return (struct weft_str){ found, end - found };
 	return quoted ? WEFT_STR("") : stack;
@@ -84,7 +85,7 @@ void js_format_frames(JSContext *ctx, JSValueConst error, struct weft_buf *out)
 	if (stack.len <= 1)
 		return;
 	add_string(ctx, JS_GetPropertyStr(ctx, error, "message"), &message);
-	weft_buf_add_str(out, frames_in(weft_buf_str(&stack), weft_buf_str(&message)));
+	js_bulk_add(out, frames_in(weft_buf_str(&stack), weft_buf_str(&message)));
 }
 
 void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out)

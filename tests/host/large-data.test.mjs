@@ -12,6 +12,8 @@ const CALLS = {
   transfer: ["bytes().buffer", "structuredClone(input, { transfer: [input] })"],
   resize: ["new Uint8Array(new ArrayBuffer(SIZE - 64, { maxByteLength: 2 * SIZE })).fill(1).buffer", "input.resize(SIZE + 64)"],
   endings: [`flat("\\r".repeat(1e6))`, 'new Blob([input], { endings: "native" })'],
+  log: ['flat("a".repeat(SIZE))', "console.log(input)"],
+  type: ['flat("A".repeat(SIZE))', "new Blob([], { type: input })"],
   url: ['flat("http://a/" + " b/.".repeat(5e5))', "URL.canParse(input)"],
 };
 
@@ -104,6 +106,12 @@ test("a kill in the middle of a large copy frees both ends of it", async (t) => 
   for (const name of Object.keys(LOOPS)) assert.deepEqual([name, await server.get(name)], [name, "503 Service Unavailable"]);
   assert.equal(await server.metric("kills_total"), Object.keys(LOOPS).length);
   await server.reaches("memory_bytes", 0);
+});
+
+test("a status text over 1 MiB is refused", async (t) => {
+  const server = await host(t, { "app.js": handler(`return new Response(new Response("", { statusText: "a".repeat(path.slice(1)) }).statusText.length);`) });
+  assert.deepEqual([await server.get("app", "/1048576"), await server.get("app", "/1048577")], ["200 1048576", "500 Internal Server Error"]);
+  await server.logged(/statusText may take at most 1048576 bytes/);
 });
 
 test("a MIME type over 64 KiB is not valid", async (t) => {

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "js/bulk.h"
 #include "js/module.h"
 
 #define CONSOLE "web/console/console.js"
@@ -16,7 +17,7 @@ static int append_string(JSContext *ctx, JSValueConst value, struct weft_buf *ou
 
 	if (!text.data)
 		return -1;
-	weft_buf_add_str(out, text);
+	js_bulk_add(out, text);
 	return 0;
 }
 
@@ -53,12 +54,12 @@ static int append_message(JSContext *ctx, int argc, JSValueConst *argv, struct w
 			return append_formatted(ctx, argc, argv, out);
 	for (int i = 0; i < argc; i++) {
 		if (i == 1 && out->len > start &&
-		    memchr(out->data + start, '%', out->len - start)) {
+		    js_bulk_memchr(out->data + start, '%', out->len - start)) {
 			out->len = start;
 			return append_formatted(ctx, argc, argv, out);
 		}
 		if (i)
-			weft_buf_putc(out, ' ');
+			js_bulk_putc(out, ' ');
 		if (append_plain(ctx, argv[i], out))
 			return -1;
 	}
@@ -86,7 +87,8 @@ static void indent(struct weft_buf *text, int depth)
 
 	weft_buf_printf(&out, "%*s", 2 * depth, "");
 	for (size_t i = 0; i < text->len; i++) {
-		weft_buf_putc(&out, text->data[i]);
+		js_bulk_slow_step(i);
+		js_bulk_putc(&out, text->data[i]);
 		if (text->data[i] == '\n')
 			weft_buf_printf(&out, "%*s", 2 * depth, "");
 	}

@@ -73,6 +73,9 @@ static int put(JSContext *ctx, struct web_header_list *list, struct weft_str nam
 						    js_to_byte_string(ctx, value_arg);
 	struct weft_str value = web_http_trim(given);
 
+	/* Before it is looked through, which would take long. */
+	if (unlikely(name.len + value.len > WEB_HEADERS_MAX_SIZE))
+		return web_check(ctx, -E2BIG);
 	if (!given.data || check_name(ctx, name) || check_value(ctx, name, value) ||
 	    check_mutable(ctx, list))
 		return -1;

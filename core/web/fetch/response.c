@@ -68,6 +68,11 @@ static int read_status_text(JSContext *ctx, struct web_response *response, JSVal
 	if (JS_IsException(response->status_text))
 		return -1;
 	text = web_reason_bytes(ctx, response->status_text);
+	if (text.len > WEB_HEADERS_MAX_SIZE) {
+		JS_ThrowTypeError(ctx, "statusText may take at most %zu bytes",
+				  WEB_HEADERS_MAX_SIZE);
+		return -1;
+	}
 	for (size_t i = 0; i < text.len; i++) {
 		unsigned char c = text.data[i];
 
