@@ -197,12 +197,12 @@ static int read_file(struct builder *builder, const char *path, struct weft_buf 
 		builder->abort = -EWOULDBLOCK;
 	else if (is_transient(err) || err == -ETXTBSY)
 		builder->abort = err;
-	if (err)
-		return err;
-	if (state != FILE_FINISHED) {
+	if (state != FILE_FINISHED && (!err || err == -EACCES)) {
 		input_at(builder, input_count(builder) - 1)->unsure = true;
 		builder->code->unsure = true;
 	}
+	if (err)
+		return err;
 	builder->size += out->len;
 	builder->room -= out->len;
 	digest(builder->code, (struct weft_str){ relative, strlen(relative) + 1 });
@@ -339,7 +339,8 @@ static void compile_module(struct builder *builder, size_t index)
 	bool json = module_is_json(module->path);
 	int err = read_file(builder, module->path, &text);
 
-	module->blank = err == -ENOENT || (!err && !text.data[strspn(text.data, " \t\r\n")]);
+	module->blank = err == -ENOENT || err == -EACCES ||
+			(!err && !text.data[strspn(text.data, " \t\r\n")]);
 	if (err) {
 		module->error = keep(builder, "cannot read %s: %s", module->path, file_error(err));
 		return;

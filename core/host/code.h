@@ -26,7 +26,7 @@ struct code_source {
 
 /*
  * @bytes is bytecode, or for JSON the text. With an @error, importing it throws that. A @blank
- * one's file is missing or empty.
+ * one's file is missing, empty or forbidden.
  */
 struct module {
 	const char *path, *error;

@@ -88,6 +88,16 @@ static void ignore_sigio(void)
 	signal(SIGIO, SIG_IGN);
 }
 
+static enum file_state state_by_age(const struct stat *st)
+{
+	uint64_t now = weft_clock_read(CLOCK_REALTIME), written = to_ns(st->st_mtim);
+	uint64_t rested = now > written ? now - written : written - now;
+
+	if (rested > FILE_STALL_NS)
+		return FILE_FINISHED;
+	return rested < FILE_REST_NS ? FILE_MAYBE_OPEN_AND_NEW : FILE_MAYBE_OPEN;
+}
+
 /*
  * The kernel grants a read lease only if nobody has the file open for writing. It is given back at
  * once, since a writer that came meanwhile would have to wait.
@@ -95,19 +105,26 @@ static void ignore_sigio(void)
 static enum file_state state_of(int fd, const struct stat *st)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	uint64_t now = weft_clock_read(CLOCK_REALTIME), written = to_ns(st->st_mtim);
-	uint64_t rested = now > written ? now - written : written - now;
+	enum file_state state = state_by_age(st);
 
-	if (rested > FILE_STALL_NS)
-		return FILE_FINISHED;
+	if (state == FILE_FINISHED)
+		return state;
 	pthread_once(&once, ignore_sigio);
 	if (!fcntl(fd, F_SETLEASE, F_RDLCK)) {
 		fcntl(fd, F_SETLEASE, F_UNLCK);
 		return FILE_FINISHED;
 	}
-	if (errno == EAGAIN && !is_remote(fd))
-		return FILE_OPEN;
-	return rested < FILE_REST_NS ? FILE_MAYBE_OPEN_AND_NEW : FILE_MAYBE_OPEN;
+	return errno == EAGAIN && !is_remote(fd) ? FILE_OPEN : state;
+}
+
+/* tar and install let others read a file only once they have written it. */
+static enum file_state state_of_unopened(int dir_fd, const char *path, int error)
+{
+	struct stat st;
+
+	if (error != -EACCES || fstatat(dir_fd, path, &st, 0) || !S_ISREG(st.st_mode))
+		return FILE_FINISHED;
+	return state_by_age(&st);
 }
 
 enum file_state file_state(int dir_fd, const char *path)
@@ -117,7 +134,7 @@ enum file_state file_state(int dir_fd, const char *path)
 	struct stat st;
 
 	if (fd < 0)
-		return state;
+		return state_of_unopened(dir_fd, path, fd);
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
 		state = state_of(fd, &st);
 	close(fd);
@@ -153,7 +170,7 @@ int file_read_beneath(int dir_fd, const char *path, size_t limit, struct weft_bu
 {
 	int fd = file_open_beneath(dir_fd, path, 0), err;
 
-	*state = FILE_FINISHED;
+	*state = fd < 0 ? state_of_unopened(dir_fd, path, fd) : FILE_FINISHED;
 	if (fd < 0)
 		return fd;
 	err = read_finished(fd, limit, out, state);

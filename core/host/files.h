@@ -31,7 +31,7 @@ bool file_has_changed(int dir_fd, const char *path, const struct file_stamp *sta
  */
 int file_open_beneath(int dir_fd, const char *path, int flags);
 
-/* Whether a file is being written. The kernel tells only its owner, and only of a local file. */
+/* Whether a file is being written. Only its owner or CAP_LEASE is told, and only of a local file. */
 enum file_state {
 	FILE_FINISHED,
 	FILE_OPEN,
@@ -39,12 +39,12 @@ enum file_state {
 	FILE_MAYBE_OPEN_AND_NEW, /* it has not rested for FILE_REST_NS */
 };
 
-/** file_state() - what cannot be opened counts as finished, so that reading it reports why */
+/** file_state() - what is missing counts as finished, so that reading it reports why */
 enum file_state file_state(int dir_fd, const char *path);
 
 /**
  * file_read_beneath() - append a regular file
- * @state: what it was when the reading began
+ * @state: what it was when the reading began, also if it may not be read
  *
  * Return: 0; -ETXTBSY if it is being written; -EFBIG past @limit; or as for opening it.
  */

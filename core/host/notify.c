@@ -15,8 +15,8 @@
 #include "lib/compiler.h"
 
 /* A file that has been replaced would otherwise go on reporting under its successor's name. */
-#define EVENTS                                                                      \
-	(IN_MODIFY | IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB | \
+#define EVENTS                                                                                     \
+	(IN_MODIFY | IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB | IN_MOVE_SELF | \
 	 IN_EXCL_UNLINK | IN_DONT_FOLLOW)
 
 /* For folders that no build has needed: in one tree, and all watches past which none is added. */
@@ -33,17 +33,18 @@
  * struct node - a watch
  * @path:     where it was last found
  * @coming:   the names with events for the next round; @names is those of @round
+ * @used_at:  when it was made, or last had an event while it was new
  * @in_new:   while it is on that list, the list has one of its @refs
  */
 struct node {
 	int id;
 	unsigned int refs;
 	char *path;
-	uint64_t coming, names, round, made_at;
+	uint64_t coming, names, round, used_at;
 	struct weft_list in_touched, in_new;
 };
 
-/* What a trail is an array of. */
+/* What a trail is an array of. One without a @node stands for the watches that it lacks. */
 struct step {
 	struct node *node;
 	uint64_t names;
@@ -118,15 +119,18 @@ static struct node *new_node(struct notifier *notifier, int id)
 
 static void warn_once(struct notifier *notifier, const char *path)
 {
+	int error = errno;
+
 	if (!notifier->warned)
-		log_printf(
-			JS_LOG_WARN, NULL,
-			"cannot watch %s: %m; raise the fs.inotify limits, or deploy with SIGHUP",
-			path);
+		log_printf(JS_LOG_WARN, NULL,
+			   "cannot watch %s: %m; deploys are slower to be noticed until you "
+			   "raise the fs.inotify limits",
+			   path);
 	notifier->warned = true;
+	errno = error;
 }
 
-/* Return: a reference to the watch on @path, or NULL. */
+/* Return: a reference to the watch on @path; or NULL with errno set. */
 static struct node *get_node(struct notifier *notifier, const char *path, uint32_t flags)
 {
 	char absolute[2 * PATH_MAX];
@@ -137,6 +141,7 @@ static struct node *get_node(struct notifier *notifier, const char *path, uint32
 		notifier->top->refs++;
 		return notifier->top;
 	}
+	errno = EBADF;
 	if (notifier->fd < 0)
 		return NULL;
 	snprintf(absolute, sizeof(absolute), "%s/%s", notifier->root, path);
@@ -186,12 +191,25 @@ static struct node *add_step(struct notifier *notifier, struct weft_buf *trail, 
 	return NULL;
 }
 
+bool notify_has_gap(const struct weft_buf *trail)
+{
+	for (size_t i = 0; i < step_count(trail); i++) {
+		if (!((const struct step *)trail->data)[i].node)
+			return true;
+	}
+	return false;
+}
+
 static struct node *add_place(struct follower *follower, uint32_t flags, uint64_t names)
 {
 	struct notifier *notifier = follower->notifier;
+	struct node *node = get_node(notifier, follower->walk.real, flags);
 
-	return add_step(notifier, follower->trail, get_node(notifier, follower->walk.real, flags),
-			names);
+	if (!node && errno != ENOTDIR && !notify_has_gap(follower->trail)) {
+		weft_buf_add(follower->trail, &(struct step){ 0 }, sizeof(struct step));
+		notifier->gaps += !follower->trail->failed;
+	}
+	return add_step(notifier, follower->trail, node, names);
 }
 
 static void add_hop(struct file_walk *walk, const char *name)
@@ -257,7 +275,7 @@ static void keep_as_new(struct notifier *notifier, struct node *node)
 		node->refs--;
 		return;
 	}
-	node->made_at = weft_now();
+	node->used_at = weft_now();
 	weft_list_add_tail(&node->in_new, &notifier->new);
 }
 
@@ -297,8 +315,14 @@ void notify_follow_tree(struct notifier *notifier, struct weft_buf *trail, const
 
 void notify_release(struct notifier *notifier, struct weft_buf *trail)
 {
-	for (size_t i = 0; i < step_count(trail); i++)
-		put_node(notifier, ((struct step *)trail->data)[i].node);
+	for (size_t i = 0; i < step_count(trail); i++) {
+		struct node *node = ((struct step *)trail->data)[i].node;
+
+		if (node)
+			put_node(notifier, node);
+		else
+			notifier->gaps--;
+	}
 	weft_buf_free(trail);
 }
 
@@ -324,8 +348,9 @@ static void take_event(struct notifier *notifier, const struct inotify_event *ev
 	}
 	if (!node)
 		return;
-	writers_note(&notifier->writers, event);
-	if (event->mask & IN_MODIFY)
+	if (!weft_list_empty(&node->in_new))
+		node->used_at = weft_now();
+	if (!writers_note(&notifier->writers, event) && (event->mask & IN_MODIFY))
 		return;
 	node->coming |= event->len ? name_bit(event->name) : ALL_NAMES;
 	if (event->mask & IN_ISDIR)
@@ -374,7 +399,7 @@ bool notify_touched(const struct notifier *notifier, const struct weft_buf *trai
 	const struct step *steps = (const struct step *)trail->data;
 
 	for (size_t i = 0; i < step_count(trail); i++) {
-		if (steps[i].node->round == notifier->round &&
+		if (steps[i].node && steps[i].node->round == notifier->round &&
 		    (steps[i].node->names & steps[i].names))
 			return true;
 	}
@@ -387,7 +412,7 @@ bool notify_sweep(struct notifier *notifier)
 	struct node *node, *next;
 
 	weft_list_for_each_safe(node, next, &notifier->new, in_new) {
-		if (now < node->made_at + FILE_REST_NS ||
+		if (now < node->used_at + FILE_REST_NS ||
 		    writers_any_open(&notifier->writers, node->id))
 			continue;
 		weft_list_del(&node->in_new);

@@ -14,11 +14,12 @@
 
 /**
  * struct notifier - its user sets the first four fields
- * @changed: hears of each event but a mere write, and whether it was in the served folder itself
+ * @changed: hears of each event but a file's further writes, and whether it was in the served folder itself
  * @eager:   new folders are watched at once, before any trail leads there
- * @fd:      to poll; negative if inotify is not to be had, and then nothing is ever touched
- * @top:     the watch on the served folder
+ * @fd:      to poll; negative if inotify is not to be had
+ * @top:     the watch on the served folder, or NULL
  * @by_id:   a tree of tsearch(), with all @count watches
+ * @gaps:    how many trails lack a watch that could not be had
  * @touched: those with events that belong to the next round
  * @new:     those that only @eager keeps
  */
@@ -31,7 +32,7 @@ struct notifier {
 	int fd;
 	struct node *top;
 	void *by_id;
-	size_t count;
+	size_t count, gaps;
 	uint64_t round;
 	struct weft_list touched, new;
 	struct writers writers;
@@ -60,6 +61,9 @@ void notify_begin_round(struct notifier *notifier);
 
 /** notify_touched() - one of @trail's paths may have changed */
 bool notify_touched(const struct notifier *notifier, const struct weft_buf *trail);
+
+/** notify_has_gap() - @trail lacks a watch, so its paths may change without being touched */
+bool notify_has_gap(const struct weft_buf *trail);
 
 /** notify_sweep() - drop the watches of new folders that nothing came of; true if some are left */
 bool notify_sweep(struct notifier *notifier);

@@ -309,8 +309,11 @@ static void background_build_done(struct weft_work *work)
 	end_stage(rollout, take_result);
 }
 
-static void start_background_build(struct rollout *rollout)
+/* Return: 0 or a negative errno. */
+static int start_background_build(struct rollout *rollout)
 {
+	int err;
+
 	rollout->limit_ns = rollout->site->settings->limits.cpu_ms * WEFT_MSEC;
 	rollout->charged_ns = 0;
 	rollout->work.run = build_in_background;
@@ -318,10 +321,10 @@ static void start_background_build(struct rollout *rollout)
 	rollout->work.done = background_build_done;
 	/* Not the tenant's lane for script, or a fix would wait behind what it is meant to end. */
 	rollout->work.owner = rollout;
-	if (weft_work_submit(&rollout->work))
-		reject(rollout, -EAGAIN, "cannot load: no thread could be started to compile it");
-	else
+	err = weft_work_submit(&rollout->work);
+	if (!err)
 		begin_stage(rollout, STAGE_BUILDING, 0);
+	return err;
 }
 
 static void start_build(struct rollout *rollout)
@@ -331,9 +334,12 @@ static void start_build(struct rollout *rollout)
 
 	charge(rollout->site, weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - began);
 	if (code && code->status == -EWOULDBLOCK) {
-		shared_put(code);
-		start_background_build(rollout);
-		return;
+		if (!start_background_build(rollout)) {
+			shared_put(code);
+			return;
+		}
+		/* Its status is a transient one, so the control thread has it tried again. */
+		code->error = "cannot load: no thread could be started to compile it";
 	}
 	rollout->result = code;
 	take_result(rollout);

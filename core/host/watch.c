@@ -3,7 +3,8 @@
  *
  * An event only says where to look. Once events have stopped for a moment, the files of each tenant
  * that is concerned are compared with those of its latest build. What is being written, or is away,
- * is looked at again by the clock, since no event need mark the end of either.
+ * is looked at again by the clock, since no event need mark the end of either. So is what cannot be
+ * watched.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,9 @@
 #define MAX_DELAY_NS (500 * WEFT_MSEC)
 #define POLL_NS (200 * WEFT_MSEC)
 #define RETRY_NS WEFT_SEC
+/* What has no watch is surveyed this often, unless that would take over this part of the time. */
+#define SURVEY_NS WEFT_SEC
+#define SURVEY_PART 20
 /* A wait for a writer is logged once it has lasted this long. */
 #define LONG_WAIT_NS (2 * WEFT_SEC)
 
@@ -27,6 +31,7 @@
  * @reminder:     brings about a round at @remind_at, without an event
  * @config_trail: to weft.ini. @config_away_since and @config_held_since are as a tenant's.
  * @dangling:     the trail of the links that would be tenants if they led anywhere
+ * @surveying:    this round also looks at what has no watch; the next such is due at @survey_at
  * @read_config:  it is to be read even if it looks the same
  */
 struct watcher {
@@ -34,9 +39,9 @@ struct watcher {
 	struct notifier notifier;
 	struct weft_watch *readable;
 	struct weft_timer quiet, reminder;
-	uint64_t since, remind_at, config_away_since, config_held_since;
+	uint64_t since, remind_at, survey_at, config_away_since, config_held_since;
 	struct weft_buf config_trail, dangling;
-	bool scan, config_dirty, read_config, everything;
+	bool scan, config_dirty, read_config, everything, surveying;
 };
 
 static struct weft_io *control_io(const struct watcher *watcher)
@@ -69,6 +74,17 @@ static void on_reminder(struct weft_timer *timer)
 
 	if (!weft_timer_pending(&watcher->quiet))
 		act_in(watcher, 0);
+}
+
+static void plan_survey(struct watcher *watcher)
+{
+	if (watcher->notifier.gaps)
+		remind_at(watcher, watcher->survey_at);
+}
+
+static bool is_surveyed(const struct watcher *watcher, const struct weft_buf *trail)
+{
+	return watcher->surveying && notify_has_gap(trail);
 }
 
 static void wait_for_writer(struct watcher *watcher, const char *tenant, const char *path,
@@ -132,6 +148,10 @@ static bool reload_config(struct watcher *watcher)
 	int err = file_read_beneath(host->root_fd, CONFIG_FILE, CONFIG_MAX_SIZE, &text, &state);
 	struct config *config;
 
+	if (is_transient(err)) {
+		remind_at(watcher, weft_now() + RETRY_NS);
+		return false;
+	}
 	notify_read(&watcher->notifier);
 	if (err == -ETXTBSY || notify_is_being_written(&watcher->notifier, CONFIG_FILE) ||
 	    file_has_changed(host->root_fd, CONFIG_FILE, &stamp)) {
@@ -161,7 +181,8 @@ static bool look_at_config(struct watcher *watcher, bool everything)
 	struct host *host = watcher->host;
 	bool is_new;
 
-	if (everything || notify_touched(&watcher->notifier, &watcher->config_trail))
+	if (everything || notify_touched(&watcher->notifier, &watcher->config_trail) ||
+	    is_surveyed(watcher, &watcher->config_trail))
 		follow_config(watcher);
 	watcher->read_config |=
 		everything || (watcher->config_dirty &&
@@ -215,6 +236,8 @@ static void look_at_folder(struct watcher *watcher, bool everything)
 
 		watcher->scan |= since && now >= since + FILE_GRACE_NS;
 	}
+	watcher->scan |= is_surveyed(watcher, &watcher->dangling) ||
+			 (watcher->surveying && !watcher->notifier.top);
 	if (watcher->scan || new_settings || everything ||
 	    notify_touched(&watcher->notifier, &watcher->dangling))
 		rescan(watcher);
@@ -292,7 +315,9 @@ static void look_at_tenant(struct watcher *watcher, struct tenant *tenant, bool 
 {
 	const struct code *code = tenant->watched;
 
-	if (everything || notify_touched(&watcher->notifier, &tenant->trail)) {
+	if (everything || notify_touched(&watcher->notifier, &tenant->trail) ||
+	    (code && is_surveyed(watcher, &tenant->trail) &&
+	     code_is_stale(code, watcher->host->root_fd))) {
 		watch_tenant(tenant);
 		tenant->dirty = true;
 		tenant->retry |= everything;
@@ -321,8 +346,10 @@ static void act(struct weft_timer *timer)
 	struct watcher *watcher = container_of(timer, struct watcher, quiet);
 	struct host *host = watcher->host;
 	bool everything = watcher->everything;
+	uint64_t began = weft_now();
 
 	watcher->everything = false;
+	watcher->surveying = watcher->notifier.gaps && began >= watcher->survey_at;
 	notify_begin_round(&watcher->notifier);
 	if (!host->file)
 		look_at_folder(watcher, everything);
@@ -330,6 +357,9 @@ static void act(struct weft_timer *timer)
 		look_at_tenant(watcher, host->routes->tenants[i], everything);
 	if (notify_sweep(&watcher->notifier))
 		remind_at(watcher, weft_now() + FILE_REST_NS);
+	if (watcher->surveying)
+		watcher->survey_at = began + max(SURVEY_NS, (weft_now() - began) * SURVEY_PART);
+	plan_survey(watcher);
 }
 
 /* The events are read after the files were, so they show any writer that was at work then. */
@@ -349,6 +379,7 @@ static void vet(struct watcher *watcher, struct code *code)
 static void follow_build(struct watcher *watcher, struct tenant *tenant, struct code *code)
 {
 	watch_tenant(tenant);
+	plan_survey(watcher);
 	if (code->unsure)
 		vet(watcher, code);
 	if (!code->busy)
@@ -414,6 +445,10 @@ static void on_change(struct notifier *notifier, const struct inotify_event *eve
 		watcher->everything = true;
 	else if (at_top && event->len && !watcher->host->file)
 		note_entry(watcher, event);
+	else if (at_top && (event->mask & IN_MOVE_SELF))
+		log_printf(JS_LOG_ERROR, NULL,
+			   "%s has been moved; a new folder of that name needs a restart",
+			   watcher->host->root);
 	act_in(watcher, QUIET_NS);
 }
 

@@ -67,7 +67,8 @@ static void expire(struct writers *writers, struct weft_list *list, uint64_t age
 void writers_init(struct writers *writers)
 {
 	*writers = (struct writers){ 0 };
-	weft_list_init(&writers->unclosed);
+	weft_list_init(&writers->created);
+	weft_list_init(&writers->open);
 	weft_list_init(&writers->closed);
 }
 
@@ -95,33 +96,42 @@ static enum write_state state_after(struct writers *writers, const struct inotif
 	return WRITE_UNKNOWN;
 }
 
-void writers_note(struct writers *writers, const struct inotify_event *event)
+static struct weft_list *list_for(struct writers *writers, enum write_state state)
+{
+	if (state == WRITE_CREATED)
+		return &writers->created;
+	return state == WRITE_OPEN ? &writers->open : &writers->closed;
+}
+
+bool writers_note(struct writers *writers, const struct inotify_event *event)
 {
 	const char *name = event->len ? event->name : "";
 	uint64_t now = weft_now();
-	enum write_state state;
+	enum write_state before, state;
 	struct record *record;
 
 	/* By then the file's own time says as much. */
-	expire(writers, &writers->unclosed, FILE_STALL_NS, now);
+	expire(writers, &writers->created, FILE_STALL_NS, now);
+	expire(writers, &writers->open, FILE_STALL_NS, now);
 	expire(writers, &writers->closed, FILE_REST_NS, now);
 	if (event->mask & (IN_ISDIR | IN_ATTRIB))
-		return;
+		return false;
 	record = find(writers, event->wd, name);
-	state = state_after(writers, event, record ? record->state : WRITE_UNKNOWN);
+	before = record ? record->state : WRITE_UNKNOWN;
+	state = state_after(writers, event, before);
 	if (state == WRITE_UNKNOWN) {
 		if (record)
 			drop(writers, record);
-		return;
+		return false;
 	}
 	record = record ?: add(writers, event->wd, name);
 	if (!record)
-		return;
+		return false;
 	record->state = state;
 	record->noted_at = now;
 	weft_list_del(&record->link);
-	weft_list_add_tail(&record->link,
-			   state == WRITE_CLOSED ? &writers->closed : &writers->unclosed);
+	weft_list_add_tail(&record->link, list_for(writers, state));
+	return state == WRITE_OPEN && before != WRITE_OPEN;
 }
 
 enum write_state writers_state(const struct writers *writers, int watch, const char *name)
@@ -135,8 +145,8 @@ bool writers_any_open(const struct writers *writers, int watch)
 {
 	const struct record *record;
 
-	weft_list_for_each(record, &writers->unclosed, link) {
-		if (record->watch == watch && record->state == WRITE_OPEN)
+	weft_list_for_each(record, &writers->open, link) {
+		if (record->watch == watch)
 			return true;
 	}
 	return false;

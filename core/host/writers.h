@@ -20,13 +20,13 @@ enum write_state {
 
 /**
  * struct writers
- * @by_name:  a tree of tsearch()
- * @unclosed: the same records, the oldest first; @closed too
- * @moving:   the state of the file that the rename with @cookie has taken away
+ * @by_name: a tree of tsearch()
+ * @created: the same records by their state, the oldest first; @open and @closed too
+ * @moving:  the state of the file that the rename with @cookie has taken away
  */
 struct writers {
 	void *by_name;
-	struct weft_list unclosed, closed;
+	struct weft_list created, open, closed;
 	enum write_state moving;
 	uint32_t cookie;
 };
@@ -36,7 +36,8 @@ void writers_init(struct writers *writers);
 /** writers_clear() - forget all, and free it */
 void writers_clear(struct writers *writers);
 
-void writers_note(struct writers *writers, const struct inotify_event *event);
+/** writers_note() - true if @event shows that a file is open, and that was not known */
+bool writers_note(struct writers *writers, const struct inotify_event *event);
 
 enum write_state writers_state(const struct writers *writers, int watch, const char *name);
 

@@ -1,7 +1,28 @@
 // What the tests of deploys share.
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { says } from "./support.mjs";
+import { WEFT, eventually, start, tempDir } from "../support/weft.mjs";
+import { Host, says } from "./support.mjs";
+
+export const NOBODY = { uid: 65534, gid: 65534 };
+export const canBeNobody = process.getuid() === 0 && spawnSync(WEFT, ["--version"], NOBODY).status === 0;
+
+// `launcher` is a command that sets something up, and then executes the rest of its arguments.
+export const canLaunch = ([program, ...args]) => spawnSync(program, [...args, WEFT, "--version"]).status === 0;
+
+// As host(), through a launcher.
+export async function launch(t, [program, ...args], files, prepare) {
+  let server;
+  t.after(() => server?.stop());
+  const dir = tempDir(t, files);
+  prepare?.(dir);
+  const started = start(program, [...args, WEFT, "serve", dir, "--threads", "1", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"]);
+  t.after(() => started.child.kill("SIGKILL"));
+  const [, port] = await eventually(() => /listening on .*:(\d+)\n/.exec(started.output.stdout));
+  server = new Host({ ...started, port: Number(port) }, dir);
+  return server;
+}
 
 export const at = (server, name) => path.join(server.dir, name);
 

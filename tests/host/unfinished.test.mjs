@@ -1,17 +1,20 @@
 // Files that are still being written, or are away for a moment.
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { test } from "node:test";
-import { WEFT, eventually, run, start, tempDir } from "../support/weft.mjs";
+import { ROOT, WEFT, eventually, run, start, tempDir } from "../support/weft.mjs";
 import { COUNTER, host, says } from "./support.mjs";
-import { at, backdate, link, seen } from "./deploying.mjs";
+import { NOBODY, at, backdate, canBeNobody, canLaunch, launch, link, seen } from "./deploying.mjs";
 
-const NOBODY = { uid: 65534, gid: 65534 };
-const canBeNobody = process.getuid() === 0 && spawnSync(WEFT, ["--version"], NOBODY).status === 0;
+// The user and the capabilities that systemd gives to our unit.
+const unit = fs.readFileSync(path.join(ROOT, "examples/hosting/weft.service"), "utf8");
+const capabilities = (key) => ["-all", ...(new RegExp(`^${key}=(.*)`, "m").exec(unit)?.[1].match(/(?<=CAP_)\w+/g) ?? []).map((name) => `+${name.toLowerCase()}`)].join();
+const AS_UNIT = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--no-new-privs", `--bounding-set=${capabilities("CapabilityBoundingSet")}`,
+  `--inh-caps=${capabilities("AmbientCapabilities")}`, `--ambient-caps=${capabilities("AmbientCapabilities")}`];
 
 const LIST = "export const list = [];\nlist.push(1);\n";
 const lister = (from) => `import { list } from "${from}"; export default { fetch: () => new Response(list.join()) };`;
@@ -81,6 +84,34 @@ test("unfinished files", { concurrency: 6 }, async (suite) => {
       assert.equal(await waiting, "200 1,2");
     });
 
+    ruleForUser("a file that only its writer may read until it is written is waited for", async (t) => {
+      const index = `export default { fetch: async () => new Response((await import("./list.js")).list.join()) };`;
+      const server = await serving(t, { "app/index.js": index, "app/list.js": "export const list = [0];", "weft.ini": "[global]" });
+      assert.equal(await server.get("app"), "200 0");
+      const files = { "app/list.js": LIST, "weft.ini": "[global]" };
+      const fds = Object.entries(files).map(([name, text]) => {
+        fs.rmSync(at(server, name));
+        const fd = fs.openSync(at(server, name), "w", 0o600);
+        fs.writeSync(fd, text);
+        return fd;
+      });
+      await server.logged(/waiting for .*list.js|denied|deployed/);
+      assert.equal(await server.get("app"), "200 0");
+      fds.forEach((fd) => (fs.fchmodSync(fd, 0o644), fs.closeSync(fd)));
+      await server.answers("app", "200 1");
+      assert.doesNotMatch(server.log, /denied/);
+    });
+
+    ruleForUser("a writer that overwrites a file and hangs is logged without another event", async (t) => {
+      const server = await serving(t, { "app.js": says("old") });
+      assert.equal(await server.get("app"), "200 old");
+      await seen(server);
+      const finish = begin(at(server, "app.js"), says("new"), "");
+      await server.logged(/waiting for .*app.js/);
+      finish();
+      await server.answers("app", "200 new");
+    });
+
     ruleForUser("a release that is linked too early is not deployed until it is written", async (t) => {
       const server = await serving(t, { "app/index.js": says("old") });
       assert.equal(await server.get("app"), "200 old");
@@ -138,6 +169,31 @@ test("unfinished files", { concurrency: 6 }, async (suite) => {
       assert.equal(String((await once(response, "data"))[0]), answer);
     });
   }
+
+  rule("under the systemd unit, a file that was begun long before start-up is waited for", async (t) => {
+    let finish;
+    const server = await launch(t, AS_UNIT, { "app/index.js": lister("./list.js") }, (dir) => {
+      fs.chmodSync(dir, 0o755);
+      finish = begin(path.join(dir, "app/list.js"), LIST);
+      backdate(dir, 10);
+    });
+    assert.equal(await server.get("app"), "503 Service Unavailable");
+    finish();
+    await server.answers("app", "200 1,2");
+  }, { skip: !canLaunch(AS_UNIT) && "only root can run it as another user" });
+
+  rule("a module in a folder that others may not enter yet counts as away", async (t) => {
+    const index = `export default { fetch: async () => new Response((await import("./lib/list.js")).list.join()) };`;
+    const server = await host(t, { ...CLOCK, "app/index.js": index, "app/lib/list.js": LIST }, [], { ...NOBODY, prepare: (dir) => (fs.chmodSync(dir, 0o755), backdate(dir, 10)) });
+    assert.equal(await server.get("app"), "200 1");
+    fs.chmodSync(at(server, "app/lib"), 0o700);
+    server.write("app/lib/list.js", `${LIST}list.push(2);`);
+    await seen(server);
+    await seen(server);
+    assert.equal(await server.get("app"), "200 1");
+    fs.chmodSync(at(server, "app/lib"), 0o755);
+    await server.answers("app", "200 1,2");
+  }, { skip: !canBeNobody && "only root can run it as another user" });
 
   rule("weft check names a module that is being written", async (t) => {
     const dir = tempDir(t);

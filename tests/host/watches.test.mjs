@@ -31,3 +31,10 @@ test("old releases, unused folders and removed tenants keep no watch", async (t)
   await server.reaches("tenants", 0);
   await eventually(() => watches(server) === 1);
 });
+
+test("moving the served folder away is logged, since its successor is not watched", async (t) => {
+  const server = await host(t, {});
+  fs.renameSync(server.dir, `${server.dir}.old`);
+  t.after(() => fs.rmdirSync(`${server.dir}.old`));
+  await server.logged(/has been moved; a new folder of that name needs a restart/);
+});
