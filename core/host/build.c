@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <weft/thread.h>
 
+#include "host/claim.h"
 #include "host/code.h"
 #include "host/compiler.h"
 #include "host/source_map.h"
@@ -20,6 +21,8 @@
 #define MAX_FOLDER_ENTRIES 8192
 #define MAX_FOLDER_DEPTH 8
 #define MAX_CODE_SIZE (512 * MIB)
+/* A guess at the memory that each byte of a file takes to compile. One too low wastes some work. */
+#define MEMORY_PER_BYTE 16
 
 /*
  * cpu-ms is chosen with a request in mind, and a bundle may well need more than that to compile.
@@ -41,7 +44,7 @@ struct import {
 /**
  * struct builder
  * @dir_fd:   the tenant's folder, which &code.folder names
- * @limit_ns: as code_build() got it
+ * @limit_ns: as code_build() got it, and @claim too
  * @began_ns: the thread's CPU time at the start of a long build
  * @look_at:  when that next looks at its limit and its files
  * @size:     how many bytes have been read
@@ -54,6 +57,7 @@ struct builder {
 	struct code *code;
 	int dir_fd, abort;
 	struct compiler_guard guard;
+	struct claim *claim;
 	uint64_t limit_ns, began_ns, look_at;
 	size_t size, room, done, entries_seen;
 	struct weft_buf modules, inputs, imports;
@@ -143,11 +147,26 @@ static int why_stop(struct builder *builder)
 	return spent_ns > cpu_limit(builder) ? -ETIME : 0;
 }
 
+/* For @size bytes besides what the build keeps. A quick one only notes what it would need. */
+static void make_room(struct builder *builder, size_t size)
+{
+	struct code *code = builder->code;
+
+	code->needs = max(code->needs, code->arena.used + size);
+	if (is_quick(builder) || builder->abort)
+		return;
+	if (claim_grow(builder->claim, code->needs))
+		builder->guard.room = builder->claim->size - code->arena.used;
+	else
+		builder->abort = -ENOBUFS;
+}
+
 static int check_progress(struct compiler_guard *guard)
 {
 	struct builder *builder = container_of(guard, struct builder, guard);
 
 	builder->abort = builder->abort ?: why_stop(builder);
+	make_room(builder, guard->used);
 	guard->check_at = weft_now() + POLL_NS;
 	return builder->abort;
 }
@@ -181,6 +200,14 @@ static bool is_own(const struct builder *builder, const char *path)
 	return !builder->code->lone || !path[len] || !strcmp(path + len, ".map");
 }
 
+/* A file that is too large will be refused unread. */
+static size_t guess_memory(struct builder *builder)
+{
+	uint64_t size = input_at(builder, input_count(builder) - 1)->stamp.size;
+
+	return size > JS_MAX_SOURCE_SIZE ? 0 : size * MEMORY_PER_BYTE;
+}
+
 static int read_file(struct builder *builder, const char *path, struct weft_buf *out)
 {
 	const char *relative = path + strlen(builder->code->folder);
@@ -190,6 +217,8 @@ static int read_file(struct builder *builder, const char *path, struct weft_buf 
 	if (!is_own(builder, path))
 		return -EXDEV;
 	note_input(builder, path);
+	if (!builder->abort)
+		make_room(builder, guess_memory(builder));
 	if (builder->abort)
 		return builder->abort;
 	err = file_read_beneath(builder->dir_fd, relative, builder->room, out, &state);
@@ -290,7 +319,7 @@ static int read_map(struct builder *builder, const char *path, struct weft_str s
 
 static void add_map(struct builder *builder, struct module *module, struct weft_str source)
 {
-	WEFT_AUTO_BUF struct weft_buf json = { 0 }, error = { 0 };
+	WEFT_AUTO_BUF struct weft_buf json = { .ledger = &builder->code->arena }, error = { 0 };
 	int err = read_map(builder, module->path, source, &json);
 
 	if (!err)
@@ -329,7 +358,7 @@ static void add_imports(struct builder *builder, size_t index, const struct weft
 
 static void compile_module(struct builder *builder, size_t index)
 {
-	WEFT_AUTO_BUF struct weft_buf text = { 0 };
+	WEFT_AUTO_BUF struct weft_buf text = { .ledger = &builder->code->arena };
 	struct module *module = module_at(builder, index);
 	struct compilation job = {
 		.path = module->path,
@@ -346,7 +375,8 @@ static void compile_module(struct builder *builder, size_t index)
 		return;
 	}
 	job.source = weft_buf_str(&text);
-	err = compiler_compile(&job, json);
+	make_room(builder, 0);
+	err = builder->abort ?: compiler_compile(&job, json);
 	module->bytes = weft_buf_str(&job.bytes);
 	if (err == -EINVAL) {
 		module->error = keep(builder, "%s", job.error.data);
@@ -543,7 +573,7 @@ static void code_destroy(void *object)
 	free(code);
 }
 
-struct code *code_build(const struct code_source *source, uint64_t limit_ns)
+struct code *code_build(const struct code_source *source, uint64_t limit_ns, struct claim *claim)
 {
 	bool quick = limit_ns == CODE_QUICK;
 	struct code *code = calloc(1, sizeof(*code));
@@ -551,7 +581,8 @@ struct code *code_build(const struct code_source *source, uint64_t limit_ns)
 		.source = source,
 		.code = code,
 		.limit_ns = limit_ns,
-		.guard = { weft_now() + QUICK_NS, check_progress },
+		.claim = claim,
+		.guard = { weft_now() + QUICK_NS, check_progress, SIZE_MAX },
 		.began_ns = quick ? 0 : weft_clock_read(CLOCK_THREAD_CPUTIME_ID),
 		.room = quick ? QUICK_SIZE : JS_MAX_SOURCE_SIZE,
 	};

@@ -57,6 +57,7 @@ struct code_input {
  * @folder:   what every module's path begins with
  * @modules:  sorted by path
  * @digest:   of all that was read
+ * @needs:    the most memory that building it took, or was about to take when it gave up
  * @built:    for telling the control thread that it is @tenant's latest
  * @replaced: and that it is no longer published to the readers of @epoch
  */
@@ -66,7 +67,7 @@ struct code {
 	const char *error, *warning, *entry, *folder;
 	struct module *modules;
 	struct code_input *inputs;
-	size_t module_count, input_count;
+	size_t module_count, input_count, needs;
 	uint64_t digest;
 	const struct code_input *busy;
 	bool has_maps, unsure, lone, computed;
@@ -79,16 +80,19 @@ struct code {
 
 #define CODE_QUICK 0
 
+struct claim;
+
 /**
  * code_build() - read and compile the entry, all that it imports and all that its import() calls may
  * @limit_ns: for background work, the CPU time that it may take; large sources get more. Or
  *            CODE_QUICK: give up, with a status of -EWOULDBLOCK, unless it is done within a time slice.
+ * @claim:    for background work. It grows as needed; if it cannot, the status is -ENOBUFS.
  *
  * Work that is cancelled ends with a status of -ECANCELED.
  *
  * Return: the code, even if it has an error; NULL without memory.
  */
-struct code *code_build(const struct code_source *source, uint64_t limit_ns);
+struct code *code_build(const struct code_source *source, uint64_t limit_ns, struct claim *claim);
 
 /** code_is_stale() - a file is no longer as it was when @code was built; this blocks */
 bool code_is_stale(const struct code *code, int root_fd);

@@ -43,13 +43,16 @@ static _Noreturn void give_up(struct heap *heap, int error)
 static void *heap_realloc(void *opaque, void *block, size_t size)
 {
 	struct heap *heap = opaque;
+	struct compiler_guard *guard = heap->guard;
 	size_t others = heap->ledger.used - (block ? weft_ledger_block_size(block) : 0);
 
 	if (size > COMPILER_MAX_MEMORY || others + size > COMPILER_MAX_MEMORY)
 		give_up(heap, -E2BIG);
-	if (heap->guard && weft_now() > heap->guard->check_at) {
-		int err = heap->guard->check(heap->guard);
+	if (guard && (others + size > guard->room || weft_now() > guard->check_at)) {
+		int err;
 
+		guard->used = others + size;
+		err = guard->check(guard);
 		if (err)
 			give_up(heap, err);
 	}

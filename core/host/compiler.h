@@ -12,11 +12,14 @@ typedef int compiler_steps(JSContext *ctx, void *arg);
 /**
  * struct compiler_guard - what may cut the engine off
  * @check_at: the first allocation after this time calls @check
- * @check:    returns a negative errno to stop; or 0, having moved @check_at on
+ * @check:    returns a negative errno to stop; or 0, having moved @check_at and @room on
+ * @room:     an allocation that takes the engine past this many bytes calls it too
+ * @used:     for @check: the engine's bytes, with that allocation
  */
 struct compiler_guard {
 	uint64_t check_at;
 	int (*check)(struct compiler_guard *guard);
+	size_t room, used;
 };
 
 /**

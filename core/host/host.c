@@ -15,6 +15,9 @@
 #include "web/fetch/fetch.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
+/* What background builds share, besides the budget and in proportion to it. */
+#define BUILD_PART 4
+#define MIN_BUILD_MEMORY (8 * MIB)
 #define SHORTAGE_WARNING_INTERVAL (10 * WEFT_SEC)
 
 /* Until the log's thread has started. */
@@ -87,6 +90,7 @@ static bool make_shards(struct host *host)
 
 	host->threads = host->server->threads ?: weft_cpu_count();
 	host->budget = (host->server->memory_budget_mb ?: available_memory() / 2 / MIB) * MIB;
+	claim_pool_init(&host->build_memory, max(host->budget / BUILD_PART, MIN_BUILD_MEMORY));
 	/* So that those of different nodes and runs differ, and none is 0. */
 	if (getrandom(&host->first_request_id, sizeof(host->first_request_id), 0) < 0)
 		return fail("cannot get random numbers: %m");

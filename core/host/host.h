@@ -10,6 +10,7 @@
 
 #include <signal.h>
 
+#include "host/claim.h"
 #include "host/tenant.h"
 
 /**
@@ -61,6 +62,8 @@ struct host {
 	bool deploys_ended;
 
 	_Alignas(64) unsigned int next_shard;
+
+	_Alignas(64) struct claim_pool build_memory;
 
 	_Alignas(64) enum host_phase phase;
 	unsigned int next_home;

@@ -16,6 +16,7 @@
 /* In any but the first, the rollout holds its site and counts as its shard's work. */
 enum stage {
 	STAGE_IDLE,
+	STAGE_QUEUED,	  /* other builds have the memory that it needs */
 	STAGE_BUILDING,	  /* on a background thread */
 	STAGE_VETTING,	  /* the control thread looks for writers that the build could not see */
 	STAGE_UNFINISHED, /* requests wait until &rollout.deadline for the files to be finished */
@@ -26,6 +27,7 @@ enum stage {
  * struct rollout
  * @candidate:  the latest build, until it is published
  * @result:     the background thread's, while it builds
+ * @claim:      the memory for that build
  * @limit_ns:   for that build, as the site's settings may change meanwhile
  * @charged_ns: how much of its time the site has been charged for
  * @tick:       runs unless it is idle, to see whether it is still wanted
@@ -37,18 +39,21 @@ struct rollout {
 	struct code *candidate, *result;
 	struct instance *trial;
 	struct weft_work work;
+	struct claim claim;
 	uint64_t limit_ns, charged_ns, deadline;
 	struct weft_timer tick;
 	bool probed;
 };
 
 static void on_tick(struct weft_timer *timer);
-static void start_build(struct rollout *rollout);
+static void deliver_grant(struct weft_message *message);
 
 static struct rollout *rollout_of(struct site *site)
 {
 	if (!site->rollout && (site->rollout = calloc(1, sizeof(*site->rollout)))) {
 		site->rollout->site = site;
+		site->rollout->claim.pool = &site->shard->host->build_memory;
+		site->rollout->claim.granted.deliver = deliver_grant;
 		weft_timer_init(&site->rollout->tick, on_tick);
 	}
 	return site->rollout;
@@ -195,6 +200,7 @@ static void abandon(struct rollout *rollout)
 {
 	struct site *site = rollout->site;
 
+	claim_release(&rollout->claim);
 	set_candidate(rollout, NULL);
 	if (!site->tenant->code)
 		site_fail_queue(site, counter_read(&site->tenant->removed) ? 404 : 503);
@@ -263,11 +269,22 @@ void rollout_vetted(struct code *code)
 	weft_thread_post(tenant->host->shards[tenant->home].thread, &code->built);
 }
 
+/* The control thread follows the files that @code got to, as a smaller version need not wait. */
+static void await_memory(struct rollout *rollout, struct code *code)
+{
+	code->unsure = false;
+	watch_build(rollout->site->tenant, code);
+	claim_await(&rollout->claim, code->needs);
+	set_candidate(rollout, NULL);
+	begin_stage(rollout, STAGE_QUEUED, 0);
+}
+
 static void take_result(struct rollout *rollout)
 {
 	struct site *site = rollout->site;
 	struct code *code = rollout->result;
 
+	claim_release(&rollout->claim);
 	set_candidate(rollout, code);
 	if (!code) {
 		reject(rollout, -ENOMEM, "cannot load: out of memory");
@@ -275,6 +292,10 @@ static void take_result(struct rollout *rollout)
 	}
 	if (code->status == -ECANCELED || counter_read(&site->tenant->removed)) {
 		abandon(rollout);
+		return;
+	}
+	if (code->status == -ENOBUFS) {
+		await_memory(rollout, code);
 		return;
 	}
 	if (code->status == -ETIME)
@@ -290,7 +311,8 @@ static void build_in_background(struct weft_work *work)
 {
 	struct rollout *rollout = container_of(work, struct rollout, work);
 
-	rollout->result = code_build(&rollout->site->tenant->source, rollout->limit_ns);
+	rollout->result =
+		code_build(&rollout->site->tenant->source, rollout->limit_ns, &rollout->claim);
 }
 
 static void charge_build(struct weft_work *work)
@@ -330,16 +352,19 @@ static int start_background_build(struct rollout *rollout)
 static void start_build(struct rollout *rollout)
 {
 	uint64_t began = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
-	struct code *code = code_build(&rollout->site->tenant->source, CODE_QUICK);
+	struct code *code = code_build(&rollout->site->tenant->source, CODE_QUICK, NULL);
 
 	charge(rollout->site, weft_clock_read(CLOCK_THREAD_CPUTIME_ID) - began);
 	if (code && code->status == -EWOULDBLOCK) {
-		if (!start_background_build(rollout)) {
+		if (!claim_grow(&rollout->claim, code->needs)) {
+			code->status = -ENOBUFS;
+		} else if (start_background_build(rollout)) {
+			/* Its status is a transient one, so it will be tried again. */
+			code->error = "cannot load: no thread could be started to compile it";
+		} else {
 			shared_put(code);
 			return;
 		}
-		/* Its status is a transient one, so the control thread has it tried again. */
-		code->error = "cannot load: no thread could be started to compile it";
 	}
 	rollout->result = code;
 	take_result(rollout);
@@ -356,10 +381,20 @@ static bool is_wanted(const struct rollout *rollout)
 	return !counter_read(&tenant->host->deploys_ended) || (!tenant->code && site->requests);
 }
 
+static void deliver_grant(struct weft_message *message)
+{
+	struct rollout *rollout = container_of(message, struct rollout, claim.granted);
+
+	end_stage(rollout, is_wanted(rollout) ? start_build : abandon);
+}
+
 /* A build sees for itself that its files have been superseded. */
 static void tend_build(struct rollout *rollout)
 {
-	if (!is_wanted(rollout) && weft_work_cancel(&rollout->work))
+	if (is_wanted(rollout))
+		return;
+	if (rollout->stage == STAGE_QUEUED ? claim_cancel(&rollout->claim) :
+					     weft_work_cancel(&rollout->work))
 		end_stage(rollout, abandon);
 }
 
@@ -371,7 +406,7 @@ static void on_tick(struct weft_timer *timer)
 	if (rollout->stage == STAGE_VETTING)
 		return;
 	weft_timer_start(rollout->site->shard->io, timer, now + TICK_NS);
-	if (rollout->stage == STAGE_BUILDING)
+	if (rollout->stage == STAGE_QUEUED || rollout->stage == STAGE_BUILDING)
 		tend_build(rollout);
 	else if (!is_wanted(rollout))
 		end_stage(rollout, abandon);
@@ -458,7 +493,8 @@ static void deliver_reload(struct weft_message *message)
 	/* A build that is under way goes on: the control thread has yet to compare it with the files. */
 	if (rollout->stage == STAGE_IDLE)
 		restart(rollout);
-	else if (rollout->stage == STAGE_UNFINISHED || rollout->stage == STAGE_LACKING)
+	else if (rollout->stage == STAGE_UNFINISHED || rollout->stage == STAGE_LACKING ||
+		 (rollout->stage == STAGE_QUEUED && claim_cancel(&rollout->claim)))
 		end_stage(rollout, restart);
 	site_release(site);
 	shared_put(tenant);

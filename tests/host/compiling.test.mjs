@@ -81,3 +81,40 @@ test("a small tenant does not wait for large ones", async (t) => {
   requests.forEach((request) => request.destroy());
   names.forEach((name) => server.write(`${name}.js`, says("")));
 });
+
+// Builds share 8 MiB under this budget, which has no room for a source of a MiB.
+const TIGHT = [...UNLIMITED, "--memory-budget-mb", "32", "--drain-timeout-ms", "3600000"];
+const LARGE = BALLAST.repeat(128);
+
+test("large builds take turns with the memory, and hold up no smaller one", async (t) => {
+  const names = ["waits", "shrinks", "goes"];
+  const files = Object.fromEntries(names.map((name) => [`${name}.js`, says(name) + LARGE]));
+  // Its size does not show how much memory it takes.
+  const dense = `function unused() {${"()=>0;".repeat(5000)}}${says("dense")}`;
+  const server = await host(t, { ...files, "first.js": ENDLESS, "dense.js": dense, "small.js": says("small") + BALLAST }, TIGHT, { threads: 2 });
+  const answered = [];
+  const ask = (name) => server.get(name).then((answer) => (answered.push(name), answer));
+  const first = ask("first");
+  await compiling(server, "first");
+  const [waits, shrinks, goes, denseAnswer] = [...names, "dense"].map(ask);
+  await server.reaches("spread", 6);
+  fs.rmSync(at(server, "goes.js"));
+  assert.equal(await ask("small"), "200 small");
+  server.write("shrinks.js", says("shrunk") + BALLAST);
+  assert.deepEqual([await shrinks, await goes], ["200 shrunk", "503 Service Unavailable"]);
+  assert.deepEqual(answered.sort(), ["goes", "shrinks", "small"]);
+  server.write("first.js", says("first"));
+  assert.deepEqual([await first, await waits, await denseAnswer], ["200 first", "200 waits", "200 dense"]);
+});
+
+test("builds of many sizes all get their memory, and a drain ends those that wait", async (t) => {
+  const names = Array.from({ length: 40 }, (_, i) => `app${i}`);
+  const source = (name, i) => `function unused() {${"()=>0;".repeat((i % 5) * 700)}}${says(name)}${BALLAST.repeat(1 + (i % 8) * 4)}`;
+  const server = await host(t, Object.fromEntries(names.map((name, i) => [`${name}.js`, source(name, i)])), TIGHT, { threads: 2 });
+  assert.deepEqual(await Promise.all(names.map((name) => server.get(name))), names.map((name) => `200 ${name}`));
+  server.write("app0.js", ENDLESS);
+  await compiling(server, "app0");
+  server.write("app1.js", ENDLESS);
+  await compiling(server, "app0");
+  await server.stop();
+});
