@@ -1,6 +1,7 @@
 /*
  * Requests share promises through the module's variables, so one that is over may have started what
  * another waits for. It then lingers: its timers and fetches go on, and are still charged to it.
+ * Each further request that its work serves renews its limits, so it may drive a queue for long.
  */
 #include <stdlib.h>
 
@@ -11,6 +12,8 @@
 #define MIN_DEPENDENTS 8
 /* How many requests, the oldest first, are checked for having nothing of their own to wait for. */
 #define MAX_SEARCH 256
+/* Timers that are left over are common, so only this many are kept on a guess for one request. */
+#define MAX_GUESSES 16
 
 /* @promise is what it waited for; or undefined if that has settled, or was a body. */
 struct dependent {
@@ -72,19 +75,47 @@ static void tidy(struct request *request)
 	weft_buf_reserve(&request->dependents, request->dependents.len);
 }
 
-void linger_add_dependent(struct request *request, struct request *dependent, JSValueConst promise)
+static void add_entry(struct request *request, struct request *dependent, JSValueConst promise)
 {
 	struct dependent entry = { dependent->activity.id, promise };
 	struct weft_buf *array = &request->dependents;
 
-	if (request->activity.ending)
-		return;
 	array->ledger = &request->instance->js.agent.ledger;
 	if (count_of(request) >= MIN_DEPENDENTS && array->len + sizeof(entry) >= array->capacity)
 		tidy(request);
 	weft_buf_add(array, &entry, sizeof(entry));
 	if (!array->failed)
 		JS_DupValue(request->instance->ctx, promise);
+}
+
+/* A task of @request has woken the code of @other, or fed its stream. */
+static void note_service(struct request *request, struct request *other)
+{
+	/* What @other waited for may have been the promise of one that has no work to wake it. */
+	linger_wake_helpers(other);
+	if (other->lingering)
+		return;
+	request->trusted = true;
+	request->horizon = request->site->shard->last_request_id;
+	if (request->lingering && (other->sending || other->id > request->served)) {
+		request->served = max(request->served, other->id);
+		request_renew_limits(request);
+	}
+	/* The first of many event streams often starts the timer or the fetch that feeds them all. */
+	if (request->streamed && other->sending && other->feeder != request->activity.id) {
+		other->feeder = request->activity.id;
+		add_entry(request, other, JS_UNDEFINED);
+	}
+}
+
+void linger_add_dependent(struct request *request, struct request *dependent, JSValueConst promise)
+{
+	if (request->activity.ending)
+		return;
+	if (JS_IsNull(promise))
+		note_service(request, dependent);
+	else
+		add_entry(request, dependent, promise);
 }
 
 static void drop_last_dependent(struct request *request)
@@ -99,7 +130,7 @@ static void drop_last_dependent(struct request *request)
  */
 static struct request *known_dependent(struct request *request)
 {
-	bool has_work = !weft_list_empty(&request->activity.ops);
+	bool has_work = js_has_ops(&request->activity);
 
 	for (; count_of(request); drop_last_dependent(request)) {
 		const struct dependent *last = &dependents_of(request)[count_of(request) - 1];
@@ -112,39 +143,93 @@ static struct request *known_dependent(struct request *request)
 	return NULL;
 }
 
-static bool has_work_coming(struct request *request, bool counting_timers)
-{
-	struct weft_op *op;
+/* What a request's operations have yet to bring, in order of how likely another is to want it. */
+enum work {
+	NO_WORK,
+	TIMERS,
+	RESULTS
+};
 
-	weft_list_for_each(op, &request->activity.ops, link) {
-		if ((op->holds || weft_task_queued(&op->task)) &&
-		    (counting_timers || op->task.source == WEFT_SOURCE_PUMP))
-			return true;
+static enum work work_coming(struct request *request)
+{
+	enum work work = NO_WORK;
+	struct js_op *op;
+
+	weft_list_for_each(op, &request->activity.ops, base.link) {
+		if (op->output || !(op->base.holds || weft_task_queued(&op->base.task)))
+			continue;
+		if (op->base.task.source == WEFT_SOURCE_PUMP)
+			return RESULTS;
+		work = TIMERS;
 	}
-	return false;
+	return work;
 }
 
-/*
- * A request may also wait on a promise of its own whose resolve function it has left in a queue.
- * Nothing shows who will call that, but with no work of its own the request must be counting on
- * another's. Timers that are left over are too common to be taken for such work.
- */
-static struct request *likely_dependent(struct request *request)
+/* Whether script makes its body, and no work of its own will give that the next chunk. */
+static bool is_fed_by_others(struct request *request)
+{
+	bool pumps = false;
+	struct js_op *op;
+
+	if (request->client_done || work_coming(request))
+		return false;
+	weft_list_for_each(op, &request->activity.ops, base.link)
+		pumps |= op->output && op->base.task.source != WEFT_SOURCE_PUMP;
+	return pumps;
+}
+
+static bool counts_on_others(struct request *request)
+{
+	if (!request->started || request->lingering)
+		return false;
+	if (request->sending)
+		return is_fed_by_others(request);
+	return js_is_parked(&request->activity) ||
+	       (!request->activity.pending && !weft_task_queued(&request->task) &&
+		!work_coming(request));
+}
+
+/* Timers that @request had set before @other came are not for that one. */
+static bool may_want_timers(struct request *request, struct request *other)
+{
+	if (other->id > request->horizon || (other->sending && !request->streamed))
+		return false;
+	return request->trusted || other->guesses < MAX_GUESSES;
+}
+
+static struct request *guess_among(struct weft_list *list, struct request *request, enum work work)
 {
 	struct request *other;
 	int left = MAX_SEARCH;
 
-	if (!has_work_coming(request, request->lingering))
-		return NULL;
-	weft_list_for_each(other, &request->instance->waiting, in_instance) {
+	weft_list_for_each(other, list, in_instance) {
 		if (!left--)
 			break;
-		if (other != request && other->started && !other->lingering &&
-		    !other->activity.pending && !weft_task_queued(&other->task) &&
-		    !has_work_coming(other, true))
+		if (other != request && (work == RESULTS || may_want_timers(request, other)) &&
+		    counts_on_others(other))
 			return other;
 	}
 	return NULL;
+}
+
+/*
+ * A request may also wait on a promise of its own whose resolve function it has left in a queue, or
+ * on a stream whose controller it has. Nothing shows who will call that, so any work may be for it.
+ */
+static struct request *likely_dependent(struct request *request)
+{
+	enum work work = work_coming(request);
+	struct request *other;
+
+	if (!work)
+		return NULL;
+	other = guess_among(&request->instance->waiting, request, work) ?:
+			guess_among(&request->instance->sending, request, work);
+	if (other && work == TIMERS && !request->trusted) {
+		request->trusted = true;
+		other->guesses++;
+	}
+	return other;
 }
 
 void linger_wake_helpers(struct request *request)
@@ -164,6 +249,8 @@ bool linger(struct request *request)
 	struct request *dependent = NULL;
 
 	weft_list_del(&request->in_helpers);
+	if (!request->lingering)
+		request->horizon = request->site->shard->last_request_id;
 	if (!request->lingered)
 		dependent = known_dependent(request) ?: likely_dependent(request);
 	request->activity.watcher = dependent ? &request->task : NULL;

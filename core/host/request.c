@@ -230,6 +230,7 @@ static void send_response(void *user, const struct weft_http_response *response)
 	if (content->pipe) {
 		/* A stream may last for days, so only the limit on each task applies to it. */
 		request->activity.limit_ns = WEFT_NEVER;
+		request->streamed = true;
 	} else {
 		request->unsent = content->bytes.len;
 		instance->unsent += request->unsent;
@@ -360,6 +361,19 @@ static void forget_unsent(struct request *request)
 	request->charged = request->unsent = 0;
 }
 
+static void renew_cpu_limit(struct request *request)
+{
+	request->activity.limit_ns = request->activity.script_ns +
+				     request->instance->settings->limits.cpu_ms * WEFT_MSEC;
+}
+
+void request_renew_limits(struct request *request)
+{
+	renew_cpu_limit(request);
+	request->lingered = false;
+	start_timer(request, weft_now() + wall_ns(request));
+}
+
 static void release_client(struct request *request)
 {
 	web_request_detach(request->instance->ctx, js_take(&request->object));
@@ -369,8 +383,7 @@ static void release_client(struct request *request)
 	request->client = NULL;
 	/* What waitUntil() still has to do after a stream gets the limit once more. */
 	if (unlikely(request->activity.limit_ns == WEFT_NEVER))
-		request->activity.limit_ns = request->activity.script_ns +
-					     request->instance->settings->limits.cpu_ms * WEFT_MSEC;
+		renew_cpu_limit(request);
 }
 
 void request_cut(struct request *request)

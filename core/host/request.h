@@ -20,6 +20,7 @@
  * @unsent:      the size of a large body, which is @charged to the instance until it has gone out
  * @promises:    those that were given to waitUntil, and have not settled
  * @sending:     it waits for the client to take the response
+ * @streamed:    its response's body went through a pipe
  * @client_done: the client has, or it has @departed
  * @cut:         its response was cut short, as the instance had no memory left for it
  * @runs_on:     its client left before the handler had settled, and the handler still has not
@@ -30,6 +31,11 @@
  * For linger.c:
  * @dependents:  an array of the requests that have relied on its work
  * @lingering:   it is over, and stays only for them; @lingered once it may not stay any longer
+ * @horizon:     the newest request that there was when it began to linger, or last served another
+ * @served:      the newest request that has renewed its limits
+ * @feeder:      the stream whose work last fed its own
+ * @guesses:     how many have been let linger for it with nothing but timers
+ * @trusted:     it is one of those, or has served another
  * @in_helpers:  in the @helpers of the request for which it lingers
  */
 struct request {
@@ -47,9 +53,11 @@ struct request {
 	uint64_t queued_at;
 	size_t unsent, charged;
 	struct weft_buf dependents;
-	unsigned int promises;
+	uint64_t horizon, served;
+	weft_id feeder;
+	unsigned int promises, guesses;
 	bool started, answered, sending, client_done, departed, aborted, cut, runs_on, expired;
-	bool lingering, lingered;
+	bool streamed, lingering, lingered, trusted;
 };
 
 /** request_new() - queue one at @site, taking over a hold on that; NULL without memory */
@@ -76,6 +84,9 @@ static inline void request_wake(struct request *request)
 {
 	weft_task_post(&request->instance->js.agent, &request->task);
 }
+
+/** request_renew_limits() - @request, which lingers, gets the CPU and wall limits once more */
+void request_renew_limits(struct request *request);
 
 /* linger.c: a request that is over stays for as long as others wait for its work. */
 

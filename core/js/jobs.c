@@ -30,6 +30,7 @@ static void run(JSJob job, weft_id activity)
 	struct weft_script script;
 
 	heap->agent->current_heap = heap;
+	js_note_served(ctx, activity);
 	scope->activity = activity;
 	weft_script_prepare(&script, &realm->settings,
 			    &(incumbent == ctx ? realm : js_realm(incumbent))->settings);
@@ -118,9 +119,25 @@ static void wait_across(JSContext *ctx, weft_id maker, JSValueConst promise)
 	js_depend_on(ctx, weft_activity_find(maker), promise);
 }
 
+/* An executor that starts no work has most likely left its functions for other code to call. */
+static JSValue execute(JSContext *ctx, JSValueConst promise, JSValueConst executor,
+		       JSValueConst *resolving)
+{
+	struct weft_scope *scope = weft_scope_top;
+	unsigned int pending = scope->pending;
+	JSValue result = JS_UNDEFINED;
+
+	if (!JS_IsUndefined(executor))
+		result = JS_Call(ctx, executor, JS_UNDEFINED, 2, resolving);
+	if (scope->pending == pending && !JS_IsException(result) && js_park(ctx, promise))
+		js_assign(ctx, &result, JS_EXCEPTION);
+	return result;
+}
+
 void js_jobs_setup(struct js_heap *heap)
 {
-	static const JSJobHooks hooks = { enqueue, enqueue_cleanup, js_keep_target, wait_across };
+	static const JSJobHooks hooks = { enqueue, enqueue_cleanup, js_keep_target, wait_across,
+					  execute };
 
 	weft_list_init(&heap->kept);
 	JS_SetJobHooks(heap->rt, &hooks, (const JSJobOwner *const *)&weft_scope_top);

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import http from "node:http";
 import { test } from "node:test";
 import { eventually } from "../support/weft.mjs";
-import { handler, host } from "./support.mjs";
+import { handler, host, inParallel } from "./support.mjs";
 
 // Holds each request until release() is called. /body has its head and a first piece at once.
 async function upstream(t) {
@@ -174,6 +174,130 @@ test("requests that take turns at a lock do not keep each other", async (t) => {
     holder = next;
   }
   await Promise.all([server.get("app", "/go/11"), holder.answer]);
+});
+
+// One job at a time. Each is started by the request whose own job has just finished.
+const LIMITER = `const queue = [];
+let active = false;
+const limit = (job) => new Promise((resolve, reject) => {
+  const run = async () => {
+    active = true;
+    await job().then(resolve, reject);
+    active = false;
+    queue.shift()?.();
+  };
+  active ? queue.push(run) : run();
+});
+const burn = (ms) => { for (const end = performance.now() + ms; performance.now() < end; ); };`;
+const QUEUED = {
+  "a timer": "limit(() => sleep(10))",
+  "a fetch, in a race with a timer": "Promise.race([limit(() => sleep(10).then(() => fetch(UP + '/now'))), sleep(1e6)])",
+};
+for (const [kind, source] of Object.entries(QUEUED)) {
+  test(`a job that another request starts from a queue finishes: ${kind}`, async (t) => {
+    const { server } = await app(t, `return await ${source}, new Response("done");`, LIMITER);
+    await inParallel(12, 4, async () => assert.equal(await server.get("app"), "200 done"));
+    assertNoErrors(server);
+  });
+}
+
+test("one that drives a queue gets the limits anew for each request that it serves, and only once", async (t) => {
+  const { server } = await app(t, `
+    if (path === "/one") return await limit(() => fetch(UP + "/now").then(() => burn(25))), new Response("done");
+    if (path === "/starts") {
+      (async () => { for (;;) await fetch(UP + "/now").then(() => (burn(25), wake?.())); })();
+      return await until("starts"), new Response("over");
+    }
+    for (;;) await new Promise((resolve) => (wake = resolve));`, `${LIMITER} let wake;`, ["--cpu-ms", "400", "--wall-ms", "60000"]);
+  await inParallel(40, 4, async () => assert.equal(await server.get("app", "/one"), "200 done"));
+  assertNoErrors(server);
+  const starts = server.get("app", "/starts");
+  await server.logged(/began \/starts/);
+  const waits = server.get("app", "/waits");
+  await server.logged(/began \/waits/);
+  await Promise.all([server.get("app", "/go/starts"), starts]);
+  assert.equal(await waits, "503 Service Unavailable");
+  await server.logged(/over the CPU limit/);
+});
+
+async function subscribe(t, server) {
+  const request = server.open("app", "/events").on("error", () => {}).end();
+  t.after(() => request.destroy());
+  const [response] = await once(request, "response");
+  const client = { text: "", leave: () => request.socket.resetAndDestroy() };
+  response.on("error", () => {}).on("data", (data) => (client.text += data));
+  return client;
+}
+
+const BROADCASTERS = {
+  "an interval": ["setInterval(() => send('x'), 10)", ""],
+  "an interval, beside timers of their own": ["setInterval(() => send('x'), 10)", "setTimeout(() => {}, 1e6)"],
+  "a loop": ["(async () => { for (;;) await sleep(10), await fetch(UP + '/now'), send('x'); })()", ""],
+};
+for (const [kind, [start, own]] of Object.entries(BROADCASTERS)) {
+  test(`event streams that share ${kind} outlive the first, and it ends with the last`, async (t) => {
+    const { server } = await app(t, `let mine; ${own};
+      return new Response(new ReadableStream({
+        start: (c) => void (clients.add((mine = c)), (started ??= ${start})),
+        cancel: () => void (clients.delete(mine), console.log("left", clients.size)),
+      }));`, "const clients = new Set(), send = (text) => (seen[0] = (seen[0] ?? 0) + 1, clients.forEach((c) => c.enqueue(text))); let started;", ["--wall-ms", "1000"]);
+    const [first, second] = [await subscribe(t, server), await subscribe(t, server)];
+    await eventually(() => second.text.length > 2);
+    first.leave();
+    await server.logged(/left 1/);
+    // These take longer than the wall limit.
+    const goal = second.text.length + 120;
+    await eventually(() => second.text.length > goal);
+    second.leave();
+    await eventually(async () => {
+      const before = await server.get("app", "/seen");
+      await new Promise((resolve) => setTimeout(resolve, 100));
+      return (await server.get("app", "/seen")) === before;
+    });
+    assertNoErrors(server);
+  });
+}
+
+test("a clone of a shared response arrives whole after the first client has left", async (t) => {
+  const { server, up } = await app(t, `
+    request.signal.onabort = () => setTimeout(() => console.log("left"), 45);
+    return (await (shared ??= fetch(UP + "/body"))).clone();`, "let shared;");
+  const [first, second] = [await subscribe(t, server), await subscribe(t, server)];
+  first.leave();
+  await server.logged(/left/);
+  await new Promise((resolve) => setTimeout(resolve, 100));
+  up.release();
+  await eventually(() => second.text === "a token");
+});
+
+test("what a stream's transform starts for a chunk that another request wrote finishes", async (t) => {
+  const { server } = await app(t, `
+    if (path === "/publish") return writer.write("/now"), new Response("sent");
+    const { readable, writable } = new TransformStream({ transform: async (target, c) => c.enqueue(await (await fetch(UP + target)).text()) });
+    return (writer = writable.getWriter()), new Response(readable);`, "let writer;");
+  const client = await subscribe(t, server);
+  await server.get("app", "/publish");
+  await eventually(() => client.text === "now");
+  assertNoErrors(server);
+});
+
+test("requests do not pile up behind a stream whose promise has settled, or a long poll", async (t) => {
+  const { server, begin } = await app(t, `
+    if (path === "/events") return new Response(new ReadableStream({ pull: async (c) => c.enqueue(await next.promise) }));
+    if (path === "/poll") return await poll.promise, new Response("polled");
+    if (path === "/end") return poll.resolve(), new Response("ended");
+    if (path === "/leftover") return setTimeout(() => {}, 1e6), fetch(UP + "/now"), new Response("sent");
+    const last = next;
+    next = Promise.withResolvers();
+    last.resolve("x");
+    return await sleep(1), new Response("sent");`,
+  "let next = Promise.withResolvers(); const poll = Promise.withResolvers(); setInterval(() => {}, 1e3);", ["--max-requests", "30"]);
+  await subscribe(t, server);
+  const poll = await begin("/poll");
+  for (const target of ["/publish", "/leftover"]) {
+    for (let i = 0; i < 50; i++) assert.equal(await server.get("app", target), "200 sent", target);
+  }
+  assert.deepEqual([await server.get("app", "/end"), await poll.answer], ["200 ended", "200 polled"]);
 });
 
 const UNAWAITED = {

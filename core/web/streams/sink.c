@@ -229,6 +229,8 @@ JSValue web_sink_write(JSContext *ctx, JSValueConst self, int argc, JSValueConst
 	struct weft_str chunk;
 	uint8_t *room;
 
+	if (sink->pump)
+		js_note_served(ctx, sink->pump->op.base.activity->id);
 	if (sink->pump && web_like_workerd(ctx) && web_is_long_text(ctx, argv[1]))
 		return pump_in_pieces(sink->pump,
 				      web_snapshot_text(ctx, argv[1], &sink->pump->rest));
