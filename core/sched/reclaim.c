@@ -15,6 +15,7 @@
 
 /* How long jemalloc keeps unused pages, in case they are wanted again. */
 #define DECAY_MS 3000
+#define JEMALLOC_DECAY_MS 10000
 #define TRIM_NS (3 * WEFT_SEC)
 
 /* A multiple of any page size, whose pages the kernel frees in a tenth of a slice. */
@@ -29,7 +30,13 @@ extern int mallctl(const char *name, void *old, size_t *old_size, void *new, siz
 
 static void start_purging_thread(void)
 {
-	mallctl("arenas.dirty_decay_ms", NULL, NULL, &(ssize_t){ DECAY_MS }, sizeof(ssize_t));
+	ssize_t decay_ms = 0;
+
+	/* Another value is the user's, from MALLOC_CONF. */
+	mallctl("arenas.dirty_decay_ms", &decay_ms, &(size_t){ sizeof(decay_ms) }, NULL, 0);
+	if (decay_ms == JEMALLOC_DECAY_MS)
+		mallctl("arenas.dirty_decay_ms", NULL, NULL, &(ssize_t){ DECAY_MS },
+			sizeof(ssize_t));
 	mallctl("max_background_threads", NULL, NULL, &(size_t){ 1 }, sizeof(size_t));
 	mallctl("background_thread", NULL, NULL, &(bool){ true }, sizeof(bool));
 }
