@@ -90,18 +90,18 @@ test("large builds take turns with the memory, and hold up no smaller one", asyn
   const names = ["waits", "shrinks", "goes"];
   const files = Object.fromEntries(names.map((name) => [`${name}.js`, says(name) + LARGE]));
   // Its size does not show how much memory it takes.
-  const dense = `function unused() {${"()=>0;".repeat(5000)}}${says("dense")}`;
+  const dense = `function unused() {${"()=>0;".repeat(30000)}}${says("dense")}`;
   const server = await host(t, { ...files, "first.js": ENDLESS, "dense.js": dense, "small.js": says("small") + BALLAST }, TIGHT, { threads: 2 });
   const answered = [];
   const ask = (name) => server.get(name).then((answer) => (answered.push(name), answer));
   const first = ask("first");
   await compiling(server, "first");
   const [waits, shrinks, goes, denseAnswer] = [...names, "dense"].map(ask);
-  await server.reaches("spread", 6);
+  await server.reaches("spread", 5);
   fs.rmSync(at(server, "goes.js"));
   assert.equal(await ask("small"), "200 small");
   server.write("shrinks.js", says("shrunk") + BALLAST);
-  assert.deepEqual([await shrinks, await goes], ["200 shrunk", "503 Service Unavailable"]);
+  assert.deepEqual([await shrinks, await goes], ["200 shrunk", "404 Not Found"]);
   assert.deepEqual(answered.sort(), ["goes", "shrinks", "small"]);
   server.write("first.js", says("first"));
   assert.deepEqual([await first, await waits, await denseAnswer], ["200 first", "200 waits", "200 dense"]);
