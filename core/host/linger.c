@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "host/request.h"
-#include "js/op.h"
+#include "js/sharing.h"
 
 /* The array of dependents is first tidied at this many, and then whenever it has filled. */
 #define MIN_DEPENDENTS 8

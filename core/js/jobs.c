@@ -1,6 +1,6 @@
 /* The engine's jobs, in the scopes' rings. */
 #include "js/internal.h"
-#include "js/op.h"
+#include "js/sharing.h"
 
 /* The engine reads the running code's owner straight from the top scope. */
 _Static_assert(offsetof(struct weft_scope, id) == offsetof(JSJobOwner, scope), "owner");

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "js/bulk.h"
+#include "js/sharing.h"
 #include "web/snapshot.h"
 #include "web/streams/internal.h"
 #include "web/workerd.h"

@@ -1,6 +1,7 @@
 /* Streams whose content is native: some bytes, or the reading end of a pipe. */
 #include <errno.h>
 
+#include "js/sharing.h"
 #include "web/snapshot.h"
 #include "web/streams/internal.h"
 
