@@ -181,10 +181,14 @@ static void digest(struct code *code, struct weft_str bytes)
 /* Before the file is read, so that a change during the read shows later. Return: it exists. */
 static bool note_input(struct builder *builder, const char *path)
 {
-	struct code_input input = {
-		.path = keep(builder, "%s", path + strlen(builder->source->root) + 1),
-	};
+	const char *relative = path + strlen(builder->source->root) + 1;
+	size_t count = input_count(builder);
+	struct code_input input = { 0 };
 
+	/* The entry is looked for, and then read. */
+	if (count && !strcmp(input_at(builder, count - 1)->path, relative))
+		return input_at(builder, count - 1)->stamp.inode;
+	input.path = keep(builder, "%s", relative);
 	input.stamp = file_stamp(builder->source->root_fd, input.path);
 	push(builder, &builder->inputs, &input, sizeof(input));
 	return input.stamp.inode;

@@ -155,6 +155,8 @@ static int read_finished(int fd, size_t limit, struct weft_buf *out, enum file_s
 	*state = state_of(fd, &before);
 	if (*state == FILE_OPEN)
 		return -ETXTBSY;
+	/* One more, for the read that finds the end. */
+	weft_buf_reserve(out, before.st_size + 1);
 	err = weft_buf_read_fd(out, fd, limit);
 	if (err)
 		return err;

@@ -69,7 +69,7 @@ char *weft_buf_cstr(struct weft_buf *buf)
 int weft_buf_read_fd(struct weft_buf *buf, int fd, size_t limit)
 {
 	for (size_t total = 0; total <= limit;) {
-		char *room = weft_buf_reserve(buf, READ_SIZE);
+		char *room = weft_buf_reserve(buf, buf->len + 1 < buf->capacity ? 1 : READ_SIZE);
 		ssize_t got;
 
 		if (!room)

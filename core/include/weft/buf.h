@@ -101,7 +101,7 @@ void weft_buf_vprintf(struct weft_buf *buf, const char *format, va_list args)
 char *weft_buf_cstr(struct weft_buf *buf);
 
 /**
- * weft_buf_read_fd() - append all that @fd gives
+ * weft_buf_read_fd() - append all that @fd gives; @buf grows only when it is full
  *
  * Return: 0, -EFBIG past @limit bytes, or another negative errno.
  */
