@@ -82,6 +82,26 @@ test("a built-in that is made late sees nothing that scripts have changed", () =
   }), [true, true, [1], "61", null]);
 });
 
+test("an object that the host makes meets no setter of Object.prototype", () => {
+  const names = ["promise", "resolve", "reject", "async", "value", "timeOrigin", "ok", "result"];
+  const trap = { __proto__: null, configurable: true, set() { throw new Error("set"); } };
+  const cell = new Int32Array(new SharedArrayBuffer(4));
+  const make = [
+    () => new WritableStream().getWriter().closed instanceof Promise,
+    () => performance.toJSON().timeOrigin === performance.timeOrigin,
+    () => Atomics.waitAsync(cell, 0, 1).value,
+    () => runScript("7", { sandbox: true }).result,
+  ];
+  let made;
+  try {
+    for (const name of names) Object.defineProperty(Object.prototype, name, trap);
+    made = make.map((f) => f());
+  } finally {
+    for (const name of names) delete Object.prototype[name];
+  }
+  assert.equal(made, [true, true, "not-equal", 7]);
+});
+
 test("a built-in is the same whether its global or one of its objects comes first", () => {
   assert.equal(inNewRealm(() => {
     const thrown = (body) => {
