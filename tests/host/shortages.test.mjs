@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
+import { eventually } from "../support/weft.mjs";
 import { NOBODY, canBeNobody, canLaunch, launch, link } from "./deploying.mjs";
 import { BALLAST, host, says } from "./support.mjs";
 
@@ -22,6 +23,9 @@ function lower(server, resource, value, user) {
   prlimit(`--${resource}=${value}:`);
   return () => prlimit(`--${resource}=${old}:`);
 }
+
+// Those threads alone have the batch policy.
+const hasBackgroundThread = ({ pid }) => /SCHED_BATCH/.test(spawnSync("chrt", ["--all-tasks", "--pid", String(pid)]).stdout);
 
 test("shortages", { concurrency: 6 }, async (suite) => {
   const running = [];
@@ -57,6 +61,8 @@ test("shortages", { concurrency: 6 }, async (suite) => {
     const server = await host(t, { "app.js": says("old") }, [], { ...NOBODY, prepare: (dir) => fs.chmodSync(dir, 0o755) });
     assert.equal(await server.get("app"), "200 old");
     const restore = lower(server, "nproc", 1, NOBODY);
+    // On a slow machine even the first version needed a thread, which stays for a while.
+    await eventually(() => !hasBackgroundThread(server), "the end of idle threads");
     server.write("app.js", says("new") + BALLAST);
     await server.logged(/no thread could be started/);
     restore();
