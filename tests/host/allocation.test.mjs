@@ -43,8 +43,8 @@ async function sweep(t, { tenants, query = "", threads = 1 }) {
 
   assert.equal(await ask(server.port, names[0], query), "right");
   let failures = 0;
-  // Under ASan the engine allocates each object by itself, which makes too many to try them all.
-  for (let count = 1, round = 1; ; count += 1 + (SANITIZED ? count >> 6 : 0), round++) {
+  // Under ASan the engine allocates each object by itself, which makes more than there are cold tenants.
+  for (let count = 1, round = 1; ; count += 1 + (SANITIZED && tenants > 1 ? count >> 6 : 0), round++) {
     const name = names[round % tenants];
     setCount(count);
     const outcome = await ask(server.port, name, query);
