@@ -4,7 +4,8 @@
 
 VERSION := 0.1.0
 SAN ?=
-O ?= build$(if $(SAN),/$(SAN))
+DEBUG ?=
+O ?= build$(if $(SAN),/$(SAN),$(if $(DEBUG),/debug))
 DEPS ?= build/deps
 ARCH ?= $(patsubst aarch64,arm64,$(shell uname -m))
 
@@ -43,4 +44,5 @@ help:
 	@echo "Variables:"
 	@printf '  %-24s %s\n' "V=1" "print each command" "O=DIR" "build in DIR, not in build/" \
 		"SAN=asan|tsan" "build with ASan and UBSan, or with TSan, in build/SAN" \
+		"DEBUG=1" "build with the assertions that sanitizer builds have, in build/debug" \
 		"QUICKJS_ARCHIVE=FILE" "use this source archive, not a download (ADA_ARCHIVE too)"

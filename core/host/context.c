@@ -49,7 +49,7 @@ static JSValue wait_until(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 	if (*data)
 		(*data)->promises++;
 	else
-		js_print(ctx, JS_LOG_WARN,
+		js_print(ctx, LOG_LEVEL_WARN,
 			 WEFT_STR("waitUntil() was called after its request ended"));
 	return JS_UNDEFINED;
 }

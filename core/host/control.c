@@ -83,7 +83,7 @@ static void on_timer(struct weft_timer *timer)
 		close_down(control);
 		return;
 	}
-	log_printf(JS_LOG_WARN, NULL, "cutting what has not finished after %" PRIu64 " ms",
+	log_printf(LOG_LEVEL_WARN, NULL, "cutting what has not finished after %" PRIu64 " ms",
 		   control->host->server->drain_timeout_ms);
 	exit_now(EXIT_SUCCESS);
 }
@@ -92,7 +92,7 @@ static void drain(struct control *control)
 {
 	struct host *host = control->host;
 
-	log_printf(JS_LOG_INFO, NULL, "draining; a second signal stops it at once");
+	log_printf(LOG_LEVEL_INFO, NULL, "draining; a second signal stops it at once");
 	host->phase = HOST_LEAVING;
 	if (host->server->drain_delay_ms)
 		start_timer(control, host->server->drain_delay_ms);
@@ -135,7 +135,7 @@ static void announce(int fd, const char *what, const char *scheme)
 	union weft_addr addr = { 0 };
 
 	getsockname(fd, &addr.any, &(socklen_t){ sizeof(addr) });
-	log_printf(JS_LOG_INFO, NULL, "%s %s://%s", what, scheme, weft_addr_format(&addr, text));
+	log_printf(LOG_LEVEL_INFO, NULL, "%s %s://%s", what, scheme, weft_addr_format(&addr, text));
 }
 
 static void open_for_business(struct control *control)
@@ -160,14 +160,14 @@ static void finish_check(struct control *control)
 	size_t total = control->loaded + control->failed;
 
 	if (!total)
-		log_printf(JS_LOG_ERROR, NULL, "%s has no NAME.js and no NAME/index.js",
+		log_printf(LOG_LEVEL_ERROR, NULL, "%s has no NAME.js and no NAME/index.js",
 			   host->root);
 	else if (!control->failed)
-		log_printf(JS_LOG_INFO, NULL, "ok: %zu %s", total,
+		log_printf(LOG_LEVEL_INFO, NULL, "ok: %zu %s", total,
 			   total == 1 ? "tenant loads" : "tenants load");
 	else if (!host->file)
-		log_printf(JS_LOG_ERROR, NULL, "%zu of %zu tenants failed to load", control->failed,
-			   total);
+		log_printf(LOG_LEVEL_ERROR, NULL, "%zu of %zu tenants failed to load",
+			   control->failed, total);
 	stop(host, !total || control->failed ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
@@ -209,19 +209,19 @@ static void start_probing(struct control *control)
 	/* The folder is listed once it is watched, so that no change falls in between. */
 	err = err ?: folder_scan(host);
 	if (err) {
-		log_printf(JS_LOG_ERROR, NULL, "cannot read %s: %s", host->root, strerror(-err));
+		log_printf(LOG_LEVEL_ERROR, NULL, "cannot read %s: %s", host->root, strerror(-err));
 		stop(host, EXIT_FAILURE);
 		return;
 	}
 	folder_check_sections(host);
 	if (control->admin_fd >= 0 && !(control->admin = admin_start(host, control->admin_fd))) {
-		log_printf(JS_LOG_ERROR, NULL, "cannot serve the admin address: %m");
+		log_printf(LOG_LEVEL_ERROR, NULL, "cannot serve the admin address: %m");
 		stop(host, EXIT_FAILURE);
 		return;
 	}
 	err = host->server->lockdown ? lockdown_system_calls() : 0;
 	if (err)
-		log_printf(JS_LOG_WARN, NULL, "running without a seccomp filter: %s",
+		log_printf(LOG_LEVEL_WARN, NULL, "running without a seccomp filter: %s",
 			   strerror(-err));
 	host->phase = HOST_PROBING;
 	probe_more(control);
@@ -336,7 +336,7 @@ int control_run(struct host *host, const sigset_t *signals, int admin_fd, bool c
 	host->controller = NULL;
 	if (!err)
 		return control.status;
-	log_printf(JS_LOG_ERROR, NULL, "cannot start the event loops%s: %s",
+	log_printf(LOG_LEVEL_ERROR, NULL, "cannot start the event loops%s: %s",
 		   host->server->io == WEFT_IO_URING ? " on io_uring" : "", strerror(-err));
 	return EXIT_FAILURE;
 }

@@ -100,11 +100,11 @@ void folder_warn_if_misnamed(const struct host *host, const char *entry)
 	if (*entry == '.' || !strcmp(entry, CONFIG_FILE))
 		return;
 	if (!strcasecmp(entry, CONFIG_FILE) || !strcasecmp(entry, CONFIG_FILE ".txt"))
-		log_printf(JS_LOG_WARN, NULL, "%s/%s is not read: name it " CONFIG_FILE, host->root,
-			   entry);
+		log_printf(LOG_LEVEL_WARN, NULL, "%s/%s is not read: name it " CONFIG_FILE,
+			   host->root, entry);
 	else if (!strcasecmp(suffix, ".js") || !strcasecmp(suffix, ".mjs") ||
 		 has_index(host, entry))
-		log_printf(JS_LOG_WARN, NULL,
+		log_printf(LOG_LEVEL_WARN, NULL,
 			   "%s/%s is not served: a tenant is NAME.js or NAME/index.js, "
 			   "where NAME has up to %d letters, digits, - and _",
 			   host->root, entry, MAX_TENANT_NAME);
@@ -206,7 +206,7 @@ static void add_tenants(struct host *host, const struct weft_buf *array, struct 
 		if (!i || strcasecmp(stems[i].text, stems[i - 1].text) != 0)
 			add_tenant(host, stems[i].text, tenants);
 		else if (strcmp(stems[i].text, stems[i - 1].text) != 0)
-			log_printf(JS_LOG_WARN, NULL,
+			log_printf(LOG_LEVEL_WARN, NULL,
 				   "%s/%s is not served: its name differs only in case from %s",
 				   host->root, stems[i].text, stems[i - 1].text);
 	}
@@ -239,7 +239,7 @@ static void mark_removed(struct host *host, const struct routes *old)
 			continue;
 		counter_set(&tenant->removed, true);
 		watch_forget(tenant);
-		log_printf(JS_LOG_INFO, tenant->name, "removed");
+		log_printf(LOG_LEVEL_INFO, tenant->name, "removed");
 		any = true;
 	}
 	for (unsigned int i = 0; any && i < host->threads; i++)
@@ -291,7 +291,7 @@ void folder_check_sections(const struct host *host)
 		const struct config_section *section = &config->sections[i];
 
 		if (!routes_tenant(host->routes, section->name))
-			log_printf(JS_LOG_WARN, NULL,
+			log_printf(LOG_LEVEL_WARN, NULL,
 				   "%s/" CONFIG_FILE ":%d: there is no tenant '%s'", host->root,
 				   section->line, section->name);
 	}

@@ -138,7 +138,7 @@ static void warn_of_shortage(int error)
 	    !__atomic_compare_exchange_n(&quiet_until, &until, now + SHORTAGE_WARNING_INTERVAL,
 					 false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
 		return;
-	log_printf(JS_LOG_WARN, NULL,
+	log_printf(LOG_LEVEL_WARN, NULL,
 		   "out of file descriptors (%s): new connections wait and fetches fail; raise %s",
 		   strerror(error), error == ENFILE ? "fs.file-max" : "ulimit -n or LimitNOFILE");
 }

@@ -35,7 +35,7 @@ static uint64_t current_request_id(struct instance *instance)
 	return request ? request->id : 0;
 }
 
-static void print(struct js_realm *realm, enum js_log_level level, struct weft_str text)
+static void print(struct js_realm *realm, enum log_level level, struct weft_str text)
 {
 	struct instance *instance = realm->user;
 
@@ -52,7 +52,7 @@ void instance_log_error(struct instance *instance, uint64_t request_id, const ch
 		return;
 	weft_buf_puts(&text, prefix);
 	js_format_error(instance->ctx, error, &text);
-	site_log(instance->site, instance->code, JS_LOG_ERROR, request_id, weft_buf_str(&text));
+	site_log(instance->site, instance->code, LOG_LEVEL_ERROR, request_id, weft_buf_str(&text));
 }
 
 void instance_check_error(struct instance *instance, JSValueConst error)
@@ -135,7 +135,7 @@ static PRINTF_LIKE(3, 4) void fail_to_load(struct instance *instance, int status
 	weft_buf_printf(&text, "%s: %.*s%s%s", instance->code->entry, (int)first_line, cause.data,
 			instance->trial && site->tenant->code ? STILL_SERVING : "",
 			cause.data + first_line);
-	site_log(site, instance->code, JS_LOG_ERROR, 0, weft_buf_str(&text));
+	site_log(site, instance->code, LOG_LEVEL_ERROR, 0, weft_buf_str(&text));
 }
 
 static void fail_with_error(struct instance *instance, JSValueConst error)

@@ -105,7 +105,7 @@ void log_write(const struct log_line *line)
 		sem_post(&queue.wake);
 }
 
-void log_printf(enum js_log_level level, const char *tenant, const char *format, ...)
+void log_printf(enum log_level level, const char *tenant, const char *format, ...)
 {
 	WEFT_AUTO_BUF struct weft_buf text = { 0 };
 	va_list args;
@@ -221,7 +221,7 @@ static void write_queued(struct stream *out, struct stream *err)
 	struct record *next;
 
 	for (struct record *record = take_oldest_first(); record; record = next) {
-		add_line(&batch, record->line.level >= JS_LOG_WARN ? err : out, record);
+		add_line(&batch, record->line.level >= LOG_LEVEL_WARN ? err : out, record);
 		__atomic_sub_fetch(&queue.queued, record->size, __ATOMIC_RELAXED);
 		next = record->next;
 		free(record);
@@ -240,7 +240,7 @@ static PRINTF_LIKE(3, 4) bool warn(struct stream *out, struct stream *err, const
 	va_end(args);
 	log_format_line(__atomic_load_n(&queue.format, __ATOMIC_RELAXED),
 			weft_clock_read(CLOCK_REALTIME),
-			&(struct log_line){ JS_LOG_WARN, NULL, 0, weft_buf_str(&text) }, &line);
+			&(struct log_line){ LOG_LEVEL_WARN, NULL, 0, weft_buf_str(&text) }, &line);
 	return !text.failed && !line.failed &&
 	       (write_lines(err, weft_buf_str(&line)) == line.len ||
 		write_lines(out, weft_buf_str(&line)) == line.len);

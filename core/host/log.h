@@ -9,9 +9,6 @@
 
 #include "js/realm.h"
 
-/* A longer message is cut. */
-#define LOG_MAX_MESSAGE (32 * KIB)
-
 enum log_format {
 	LOG_TEXT,
 	LOG_JSON,
@@ -20,7 +17,7 @@ enum log_format {
 
 /* @tenant is optional, and @request is 0 if there is none. */
 struct log_line {
-	enum js_log_level level;
+	enum log_level level;
 	const char *tenant;
 	uint64_t request;
 	struct weft_str text;
@@ -34,7 +31,7 @@ void log_set_format(enum log_format format);
 void log_stop(void);
 
 void log_write(const struct log_line *line);
-void log_printf(enum js_log_level level, const char *tenant, const char *format, ...)
+void log_printf(enum log_level level, const char *tenant, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
 /** log_dropped() - how many lines have been lost, for want of room or to a failed write */

@@ -6,10 +6,10 @@
 #include "host/log.h"
 
 static const char *const level_names[] = {
-	[JS_LOG_DEBUG] = "debug",
-	[JS_LOG_INFO] = "info",
-	[JS_LOG_WARN] = "warn",
-	[JS_LOG_ERROR] = "error",
+	[LOG_LEVEL_DEBUG] = "debug",
+	[LOG_LEVEL_INFO] = "info",
+	[LOG_LEVEL_WARN] = "warn",
+	[LOG_LEVEL_ERROR] = "error",
 };
 
 static bool is_control(UChar32 c)
@@ -89,7 +89,7 @@ static void format_text(uint64_t unix_ns, const struct log_line *line, struct we
 
 static void format_plain(const struct log_line *line, struct weft_buf *out)
 {
-	if (line->level >= JS_LOG_WARN)
+	if (line->level >= LOG_LEVEL_WARN)
 		weft_buf_puts(out, "weft: ");
 	add_escaped(out, line->text, false);
 }

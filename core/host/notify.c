@@ -122,7 +122,7 @@ static void warn_once(struct notifier *notifier, const char *path)
 	int error = errno;
 
 	if (!notifier->warned)
-		log_printf(JS_LOG_WARN, NULL,
+		log_printf(LOG_LEVEL_WARN, NULL,
 			   "cannot watch %s: %m; deploys are slower to be noticed until you "
 			   "raise the fs.inotify limits",
 			   path);

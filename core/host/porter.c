@@ -127,7 +127,7 @@ static int open_through_porter(unsigned int index)
 	fd = request(index);
 	if (fd == -EPIPE && !porter.warned) {
 		log_printf(
-			JS_LOG_WARN, NULL,
+			LOG_LEVEL_WARN, NULL,
 			"cannot read the new %s, as the process weft-porter has ended; restart weft",
 			paths[index]);
 		porter.warned = true;

@@ -117,7 +117,7 @@ static void log_access(struct request *request, int status)
 	weft_buf_printf(&text, "%.*s %.*s %d %.1f ms", (int)http->method.len, http->method.data,
 			(int)http->target.len, http->target.data, status,
 			(double)(weft_now() - request->arrived) / WEFT_MSEC);
-	log_write(&(struct log_line){ JS_LOG_INFO, request->site->tenant->name, request->id,
+	log_write(&(struct log_line){ LOG_LEVEL_INFO, request->site->tenant->name, request->id,
 				      weft_buf_str(&text) });
 }
 

@@ -247,7 +247,7 @@ static void judge_candidate(struct rollout *rollout)
 		return;
 	}
 	if (code->warning)
-		site_log(site, NULL, JS_LOG_WARN, 0, weft_str_of(code->warning));
+		site_log(site, NULL, LOG_LEVEL_WARN, 0, weft_str_of(code->warning));
 	if (serving && lacks_files(code, serving))
 		begin_stage(rollout, STAGE_LACKING, FILE_GRACE_NS);
 	else
@@ -450,7 +450,7 @@ static void publish(struct rollout *rollout)
 	old->replaced.deliver = drop_replaced;
 	weft_thread_post(tenant->host->control, &old->replaced);
 	counter_add(&site->counters.deploys, 1);
-	site_log(site, NULL, JS_LOG_INFO, 0, WEFT_STR("deployed a new version"));
+	site_log(site, NULL, LOG_LEVEL_INFO, 0, WEFT_STR("deployed a new version"));
 }
 
 void rollout_trial_over(struct site *site, struct instance *trial, int status)
@@ -518,7 +518,7 @@ static void deliver_probe(struct weft_message *message)
 		site->rollout->probed = true;
 		rollout_begin(site);
 	} else {
-		log_printf(JS_LOG_ERROR, tenant->name, "out of memory");
+		log_printf(LOG_LEVEL_ERROR, tenant->name, "out of memory");
 		send_verdict(tenant, -ENOMEM);
 	}
 	if (site)

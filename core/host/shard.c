@@ -187,7 +187,8 @@ static void obey(struct weft_message *message)
 		shard->listener =
 			weft_listener_open(shard->io, shard->host->listen_fd, on_accepted, shard);
 		if (!shard->listener)
-			log_printf(JS_LOG_ERROR, NULL, "thread %u cannot accept: %m", shard->index);
+			log_printf(LOG_LEVEL_ERROR, NULL, "thread %u cannot accept: %m",
+				   shard->index);
 	} else if (shard->order == SHARD_CLOSE) {
 		stop_accepting(shard);
 		take_backlog(shard);

@@ -336,14 +336,14 @@ static bool may_log(struct site *site, size_t len)
 	/* So that the next line to be let through is not at once the last again. */
 	if (site->log_debt > now + LOG_BURST_NS) {
 		site->log_debt += LOG_BURST_NS / 2;
-		log_printf(JS_LOG_WARN, site->tenant->name,
+		log_printf(LOG_LEVEL_WARN, site->tenant->name,
 			   "logging too fast: dropping its lines for a second");
 	}
 	return true;
 }
 
-void site_log(struct site *site, const struct code *code, enum js_log_level level,
-	      uint64_t request_id, struct weft_str text)
+void site_log(struct site *site, const struct code *code, enum log_level level, uint64_t request_id,
+	      struct weft_str text)
 {
 	WEFT_AUTO_BUF struct weft_buf mapped = { 0 };
 
@@ -368,5 +368,5 @@ void site_error(struct site *site, uint64_t request_id, const char *format, ...)
 	va_start(args, format);
 	weft_buf_vprintf(&text, format, args);
 	va_end(args);
-	site_log(site, NULL, JS_LOG_ERROR, request_id, weft_buf_str(&text));
+	site_log(site, NULL, LOG_LEVEL_ERROR, request_id, weft_buf_str(&text));
 }

@@ -70,8 +70,8 @@ void site_review(struct site *site, uint64_t now);
 void site_count_response(struct site *site, int status, uint64_t arrived);
 
 /** site_log() - log within the tenant's rate; places in @text are traced through @code, if any */
-void site_log(struct site *site, const struct code *code, enum js_log_level level,
-	      uint64_t request_id, struct weft_str text);
+void site_log(struct site *site, const struct code *code, enum log_level level, uint64_t request_id,
+	      struct weft_str text);
 void site_error(struct site *site, uint64_t request_id, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* rollout.c: at a tenant's home, from its files to a version that is known to load. */

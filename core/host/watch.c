@@ -94,8 +94,8 @@ static void wait_for_writer(struct watcher *watcher, const char *tenant, const c
 
 	*since = *since ?: now;
 	if (*since != WEFT_NEVER && now - *since > LONG_WAIT_NS) {
-		log_printf(JS_LOG_WARN, tenant, "waiting for %s/%s: %s", watcher->host->root, path,
-			   file_error(-ETXTBSY));
+		log_printf(LOG_LEVEL_WARN, tenant, "waiting for %s/%s: %s", watcher->host->root,
+			   path, file_error(-ETXTBSY));
 		*since = WEFT_NEVER;
 	}
 	remind_at(watcher, now + POLL_NS);
@@ -131,7 +131,7 @@ static void set_config(struct host *host, struct config *config)
 	const char *fixed = settings_first_change(host->server, &config->server);
 
 	if (fixed)
-		log_printf(JS_LOG_WARN, NULL, CONFIG_FILE ": a change of '%s' needs a restart",
+		log_printf(LOG_LEVEL_WARN, NULL, CONFIG_FILE ": a change of '%s' needs a restart",
 			   fixed);
 	if (host->config != host->first_config)
 		config_free(host->config);
@@ -170,7 +170,7 @@ static bool reload_config(struct watcher *watcher)
 		return true;
 	}
 	host->config_errors++;
-	log_printf(JS_LOG_ERROR, NULL, "%s (keeping the old settings)",
+	log_printf(LOG_LEVEL_ERROR, NULL, "%s (keeping the old settings)",
 		   weft_buf_cstr(&error) ?: "out of memory");
 	return false;
 }
@@ -212,7 +212,7 @@ static void rescan(struct watcher *watcher)
 	int err;
 
 	if (!fstat(host->root_fd, &st) && !st.st_nlink)
-		log_printf(JS_LOG_ERROR, NULL,
+		log_printf(LOG_LEVEL_ERROR, NULL,
 			   "%s has been deleted; a new folder of that name needs a restart",
 			   host->root);
 	watcher->dangling = (struct weft_buf){ 0 };
@@ -221,7 +221,7 @@ static void rescan(struct watcher *watcher)
 	watcher->scan = err;
 	if (!err)
 		return;
-	log_printf(JS_LOG_ERROR, NULL, "cannot read %s: %s", host->root, strerror(-err));
+	log_printf(LOG_LEVEL_ERROR, NULL, "cannot read %s: %s", host->root, strerror(-err));
 	remind_at(watcher, weft_now() + RETRY_NS);
 }
 
@@ -243,7 +243,7 @@ static void look_at_folder(struct watcher *watcher, bool everything)
 		rescan(watcher);
 	if (new_settings) {
 		folder_check_sections(watcher->host);
-		log_printf(JS_LOG_INFO, NULL, "read the settings again");
+		log_printf(LOG_LEVEL_INFO, NULL, "read the settings again");
 	}
 }
 
@@ -446,7 +446,7 @@ static void on_change(struct notifier *notifier, const struct inotify_event *eve
 	else if (at_top && event->len && !watcher->host->file)
 		note_entry(watcher, event);
 	else if (at_top && (event->mask & IN_MOVE_SELF))
-		log_printf(JS_LOG_ERROR, NULL,
+		log_printf(LOG_LEVEL_ERROR, NULL,
 			   "%s has been moved; a new folder of that name needs a restart",
 			   watcher->host->root);
 	act_in(watcher, QUIET_NS);

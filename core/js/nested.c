@@ -137,10 +137,10 @@ static void child_uncaught(struct js_realm *realm, JSValueConst error, bool is_r
 		fail_with(run, error);
 }
 
-static void child_print(struct js_realm *realm, enum js_log_level level, struct weft_str text)
+static void child_print(struct js_realm *realm, enum log_level level, struct weft_str text)
 {
 	struct js_run *run = realm->user;
-	struct weft_buf *output = level >= JS_LOG_WARN ? &run->err : &run->out;
+	struct weft_buf *output = level >= LOG_LEVEL_WARN ? &run->err : &run->out;
 
 	/* Its output counts against its limit, although it outlives its heap. */
 	if (run->memory_limit && run->out.len + run->err.len + text.len >= run->memory_limit) {

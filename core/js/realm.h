@@ -15,7 +15,7 @@
 #include <weft/buf.h>
 #include <weft/engine.h>
 
-#include "lib/compiler.h"
+#include "lib/log.h"
 
 /**
  * struct js_heap - one JSRuntime, and its opaque. An agent has one, and each sandbox another.
@@ -52,13 +52,6 @@ enum js_exposure {
 	JS_IN_ALL = JS_IN_MOST | JS_IN_WORKLET | JS_IN_SHADOW_REALM,
 };
 
-enum js_log_level {
-	JS_LOG_DEBUG,
-	JS_LOG_INFO,
-	JS_LOG_WARN,
-	JS_LOG_ERROR
-};
-
 struct js_realm;
 
 /**
@@ -73,7 +66,7 @@ struct js_realm;
  *            or for as long as its own activity lasts if that is undefined. It must run no script.
  */
 struct js_realm_ops {
-	void (*print)(struct js_realm *realm, enum js_log_level level, struct weft_str text);
+	void (*print)(struct js_realm *realm, enum log_level level, struct weft_str text);
 	void (*uncaught)(struct js_realm *realm, JSValueConst error, bool is_rejection);
 	JSValue (*load)(struct js_realm *realm, const char *path);
 	unsigned int (*hops)(struct js_realm *realm, struct weft_str authority);
@@ -194,7 +187,7 @@ static inline bool js_realm_ended(JSContext *ctx)
 void js_block(struct weft_gate *gate);
 
 /** js_print() - give a console message to the realm's owner */
-void js_print(JSContext *ctx, enum js_log_level level, struct weft_str text);
+void js_print(JSContext *ctx, enum log_level level, struct weft_str text);
 
 /** js_enter() - weft_script_prepare() for this realm; end with weft_script_clean_up() */
 void js_enter(JSContext *ctx, struct weft_script *script, struct weft_realm *incumbent);

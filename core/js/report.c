@@ -27,7 +27,7 @@ static void write_line(int fd, struct weft_str text)
 	}
 }
 
-void js_print(JSContext *ctx, enum js_log_level level, struct weft_str text)
+void js_print(JSContext *ctx, enum log_level level, struct weft_str text)
 {
 	struct js_realm *realm = js_realm(ctx);
 
@@ -36,7 +36,7 @@ void js_print(JSContext *ctx, enum js_log_level level, struct weft_str text)
 	if (realm->ops->print)
 		realm->ops->print(realm, level, text);
 	else
-		write_line(level >= JS_LOG_WARN ? STDERR_FILENO : STDOUT_FILENO, text);
+		write_line(level >= LOG_LEVEL_WARN ? STDERR_FILENO : STDOUT_FILENO, text);
 }
 
 /* Takes @value, which a getter or toString() may have failed to give. */
@@ -112,7 +112,7 @@ void js_print_uncaught(JSContext *ctx, JSValueConst error, bool is_rejection)
 
 	weft_buf_puts(&text, is_rejection ? "Uncaught (in promise) " : "Uncaught ");
 	js_format_error(ctx, error, &text);
-	js_print(ctx, JS_LOG_ERROR, weft_buf_str(&text));
+	js_print(ctx, LOG_LEVEL_ERROR, weft_buf_str(&text));
 }
 
 static void tell_owner(JSContext *ctx, JSValueConst error, bool is_rejection)

@@ -4,7 +4,7 @@
 static void assert_formatted(enum log_format format, const char *expected)
 {
 	const struct log_line line = {
-		JS_LOG_WARN,
+		LOG_LEVEL_WARN,
 		"shop",
 		0xab,
 		WEFT_STR(

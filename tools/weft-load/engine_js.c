@@ -190,7 +190,7 @@ static void imported(JSContext *ctx, JSValueConst result, bool rejected, JSValue
 		weft_defer(state->worker->io, &state->loaded);
 }
 
-static void discard_output(struct js_realm *realm, enum js_log_level level, struct weft_str text)
+static void discard_output(struct js_realm *realm, enum log_level level, struct weft_str text)
 {
 }
 

@@ -115,7 +115,7 @@ static JSValue console_log(JSContext *ctx, JSValueConst self, int argc, JSValueC
 
 static JSValue console_group(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	if (argc && JS_IsException(console_log(ctx, self, argc, argv, JS_LOG_INFO)))
+	if (argc && JS_IsException(console_log(ctx, self, argc, argv, LOG_LEVEL_INFO)))
 		return JS_EXCEPTION;
 	*js_slot(ctx, &group_depth) = JS_NewInt32(ctx, min(open_groups(ctx) + 1, INT16_MAX));
 	return JS_UNDEFINED;
@@ -143,12 +143,12 @@ static const JSCFunctionListEntry console_members[] = {
 	SCRIPT_METHOD(6, "timeEnd"),
 	SCRIPT_METHOD(7, "timeLog"),
 	SCRIPT_METHOD(8, "trace"),
-	JS_METHOD_MAGIC("debug", 0, console_log, JS_LOG_DEBUG),
-	JS_METHOD_MAGIC("dirxml", 0, console_log, JS_LOG_INFO),
-	JS_METHOD_MAGIC("error", 0, console_log, JS_LOG_ERROR),
-	JS_METHOD_MAGIC("info", 0, console_log, JS_LOG_INFO),
-	JS_METHOD_MAGIC("log", 0, console_log, JS_LOG_INFO),
-	JS_METHOD_MAGIC("warn", 0, console_log, JS_LOG_WARN),
+	JS_METHOD_MAGIC("debug", 0, console_log, LOG_LEVEL_DEBUG),
+	JS_METHOD_MAGIC("dirxml", 0, console_log, LOG_LEVEL_INFO),
+	JS_METHOD_MAGIC("error", 0, console_log, LOG_LEVEL_ERROR),
+	JS_METHOD_MAGIC("info", 0, console_log, LOG_LEVEL_INFO),
+	JS_METHOD_MAGIC("log", 0, console_log, LOG_LEVEL_INFO),
+	JS_METHOD_MAGIC("warn", 0, console_log, LOG_LEVEL_WARN),
 	JS_METHOD("group", 0, console_group),
 	JS_METHOD("groupCollapsed", 0, console_group),
 	JS_METHOD_MAGIC("groupEnd", 0, console_group_end, false),
@@ -210,9 +210,9 @@ static JSValue native_unproxy(JSContext *ctx, JSValueConst self, int argc, JSVal
 }
 
 static const JSCFunctionListEntry native_functions[] = {
-	JS_METHOD_MAGIC("info", 1, console_log, JS_LOG_INFO),
-	JS_METHOD_MAGIC("warn", 1, console_log, JS_LOG_WARN),
-	JS_METHOD_MAGIC("error", 1, console_log, JS_LOG_ERROR),
+	JS_METHOD_MAGIC("info", 1, console_log, LOG_LEVEL_INFO),
+	JS_METHOD_MAGIC("warn", 1, console_log, LOG_LEVEL_WARN),
+	JS_METHOD_MAGIC("error", 1, console_log, LOG_LEVEL_ERROR),
 	JS_METHOD("kindOf", 1, native_kind_of),
 	JS_METHOD("promiseState", 1, native_promise_state),
 	JS_METHOD("unproxy", 1, native_unproxy),

@@ -82,7 +82,7 @@ static void print_failure(JSContext *ctx, JSValueConst error, bool failed, JSVal
 		return;
 	weft_buf_puts(&text, "the response's body was cut short by ");
 	js_format_error(ctx, error, &text);
-	js_print(ctx, JS_LOG_ERROR, weft_buf_str(&text));
+	js_print(ctx, LOG_LEVEL_ERROR, weft_buf_str(&text));
 }
 
 static int send_stream(JSContext *ctx, struct sending *sending, JSValueConst stream)
