@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <liburing.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -40,7 +41,6 @@ _Static_assert(_Alignof(max_align_t) > TAG_MASK, "malloc() leaves room for a tag
  * @starved:  handles whose receive ran out of buffers, linked through their @changed
  * @closing:  closed handles that the kernel still knows
  * @has_more: the last entry reaped a full batch
- * @registered: the ring is entered by its index, not its descriptor
  * @lacks_limit: the kernel refuses a limit on a multishot receive
  */
 struct uring {
@@ -50,7 +50,7 @@ struct uring {
 	char *buffers;
 	struct weft_list quiet, starved;
 	size_t closing;
-	bool has_more, registered, lacks_limit;
+	bool has_more, lacks_limit;
 };
 
 static struct uring *uring_of(struct weft_io *io)
@@ -115,8 +115,8 @@ static int uring_init(struct weft_io *io)
 	error = io_uring_register_buf_ring(&uring->ring, &buffers, 0);
 	if (error)
 		goto exit_ring;
-	/* A thread may register only 16 rings; the others are entered by descriptor. */
-	uring->registered = io_uring_register_ring_fd(&uring->ring) == 1;
+	/* This may fail: a thread can register only 16 rings, and enters others by descriptor. */
+	(void)io_uring_register_ring_fd(&uring->ring);
 	error = restrict_ring(&uring->ring);
 	if (error)
 		goto exit_ring;
@@ -155,15 +155,22 @@ static int uring_expect_input(struct weft_io *io)
 	return 0;
 }
 
+/* A wait may be cut short, and a shortage passes. After any other error, completions are lost. */
+static void check_entry(int result)
+{
+	if (likely(result >= 0) || result == -ETIME || result == -EINTR || result == -EAGAIN ||
+	    result == -EBUSY || result == -ENOMEM)
+		return;
+	fprintf(stderr, "weft: io_uring_enter() failed: %s; WEFT_IO=epoll does without it\n",
+		strerror(-result));
+	abort();
+}
+
 /* The kernel leaves requests behind only while it is short of memory, and none may stay. */
 static void submit_all(struct uring *uring)
 {
-	while (io_uring_sq_ready(&uring->ring)) {
-		int result = io_uring_submit(&uring->ring);
-
-		if (result < 0 && result != -EAGAIN && result != -EBUSY && result != -EINTR)
-			abort();
-	}
+	while (io_uring_sq_ready(&uring->ring))
+		check_entry(io_uring_submit(&uring->ring));
 }
 
 static struct io_uring_sqe *next_sqe(struct uring *uring)
@@ -344,16 +351,17 @@ static void complete(struct uring *uring, uint64_t user_data, int result, unsign
 
 static unsigned int reap_queue(struct uring *uring)
 {
-	struct io_uring_cq *cq = &uring->ring.cq;
+	struct io_uring *ring = &uring->ring;
+	struct io_uring_cqe *cqe;
 	unsigned int count = 0;
 
-	for (; io_uring_cq_ready(&uring->ring); count++) {
-		struct io_uring_cqe *cqe = &cq->cqes[*cq->khead & cq->ring_mask];
-		uint64_t user_data = cqe->user_data;
+	/* A peek at an empty queue may enter the kernel, so the queue is asked first. */
+	for (; io_uring_cq_ready(ring) && !io_uring_peek_cqe(ring, &cqe); count++) {
+		uint64_t user_data = io_uring_cqe_get_data64(cqe);
 		unsigned int flags = cqe->flags;
 		int result = cqe->res;
 
-		io_uring_cq_advance(&uring->ring, 1);
+		io_uring_cqe_seen(ring, cqe);
 		complete(uring, user_data, result, flags);
 	}
 	return count;
@@ -389,40 +397,40 @@ static void reap(struct uring *uring)
 		finish_quiet_sends(uring);
 	uring->has_more = reap_queue(uring) >= FULL_BATCH;
 	while (unlikely(io_uring_cq_has_overflow(&uring->ring))) {
-		io_uring_get_events(&uring->ring);
+		check_entry(io_uring_get_events(&uring->ring));
 		reap_queue(uring);
 	}
 	finish_quiet_sends(uring);
 }
 
-static bool needs_entry(struct uring *uring)
+/*
+ * Each of these two enters the kernel at most once, so a signal ends the wait. That is not so of
+ * io_uring_submit_and_wait_timeout() without a timeout, which waits again until it has a completion.
+ */
+static int submit_and_wait(struct io_uring *ring, uint64_t deadline)
 {
-	unsigned int flags = IO_URING_READ_ONCE(*uring->ring.sq.kflags);
+	struct __kernel_timespec timeout;
+	struct io_uring_cqe *cqe;
+	uint64_t left;
 
-	return io_uring_sq_ready(&uring->ring) || uring->has_more ||
-	       flags & (IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW);
+	if (deadline == WEFT_NEVER)
+		return io_uring_submit_and_wait(ring, 1);
+	left = weft_time_until(deadline);
+	timeout = (struct __kernel_timespec){ left / WEFT_SEC, left % WEFT_SEC };
+	return io_uring_submit_and_wait_timeout(ring, &cqe, 1, &timeout, NULL);
 }
 
-/* liburing's own waits enter again after a signal or an empty wake-up, so this goes below them. */
+/* With nothing to submit, io_uring_submit() enters only if the kernel has flagged work to collect. */
 static void enter(struct uring *uring, uint64_t deadline)
 {
 	struct io_uring *ring = &uring->ring;
-	unsigned int flags = IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG;
-	struct io_uring_getevents_arg arg = {};
-	struct __kernel_timespec timeout;
 
-	if (deadline && deadline != WEFT_NEVER) {
-		uint64_t left = weft_time_until(deadline);
-
-		timeout = (struct __kernel_timespec){ left / WEFT_SEC, left % WEFT_SEC };
-		arg.ts = (uintptr_t)&timeout;
-	}
-	if (uring->registered)
-		flags |= IORING_ENTER_REGISTERED_RING;
-	ring->sq.sqe_head = ring->sq.sqe_tail;
-	io_uring_smp_store_release(ring->sq.ktail, ring->sq.sqe_tail);
-	io_uring_enter2(ring->enter_ring_fd, io_uring_sq_ready(ring), deadline ? 1 : 0, flags,
-			(sigset_t *)&arg, sizeof(arg));
+	if (deadline && !io_uring_cq_ready(ring))
+		check_entry(submit_and_wait(ring, deadline));
+	else if (io_uring_sq_ready(ring) || uring->has_more)
+		check_entry(io_uring_submit_and_get_events(ring));
+	else
+		check_entry(io_uring_submit(ring));
 	submit_all(uring);
 }
 
@@ -433,8 +441,7 @@ static void uring_run(struct weft_io *io, uint64_t deadline)
 	update_changed(uring);
 	if (!weft_list_empty(&uring->starved))
 		deadline = 0;
-	if (deadline || needs_entry(uring))
-		enter(uring, deadline);
+	enter(uring, deadline);
 	io->now = weft_now();
 	reap(uring);
 }
