@@ -8,9 +8,11 @@
 #ifndef WEFT_IO_BACKEND_H
 #define WEFT_IO_BACKEND_H
 
+#include <pthread.h>
 #include <sys/types.h>
 #include <weft/buf.h>
 
+#include "io/owner.h"
 #include "io/wheel.h"
 #include "lib/compiler.h"
 
@@ -33,6 +35,7 @@ struct weft_handle;
  * @received: for WANT_RECV; 0 is the end of the stream
  * @accepted: for WANT_ACCEPT
  * @ready:    for WANT_LEVEL and WANT_EDGE, with poll() events; an error means that it cannot be had
+ * @withdrawn: after weft_handle_withdraw(), the kernel has let go and all its news has been given
  */
 struct weft_handle_ops {
 	struct weft_str (*prepare)(struct weft_handle *handle);
@@ -40,11 +43,13 @@ struct weft_handle_ops {
 	void (*received)(struct weft_handle *handle, const char *data, ssize_t result);
 	void (*accepted)(struct weft_handle *handle, int result);
 	void (*ready)(struct weft_handle *handle, int result);
+	void (*withdrawn)(struct weft_handle *handle);
 };
 
 /**
  * struct weft_handle - the start of a block from malloc(), which the back end frees after a close
  * @changed:    in the list of that name in &struct weft_io
+ * @io:         NULL while a socket is between threads
  * @events:     for WANT_LEVEL and WANT_EDGE
  * @quiet:      nobody waits for a send to succeed, so the poll may sleep before it calls sent()
  * @bulky:      io_uring: it has filled a buffer, so each receive is asked for by itself
@@ -61,7 +66,7 @@ struct weft_handle {
 	int fd;
 	uint16_t events;
 	uint8_t want;
-	bool closed, quiet, bulky, limited;
+	bool closed, withdrawing, quiet, bulky, limited;
 	uint8_t cancelling;
 	uint32_t armed, sending;
 	struct weft_list in_quiet;
@@ -89,13 +94,18 @@ struct weft_io_ops {
 
 extern const struct weft_io_ops weft_uring_ops, weft_epoll_ops;
 
-/* @woken: a wake-up has come that no waiting poll has used up. */
+/**
+ * struct weft_io
+ * @withdrawn: handles, linked through their @changed, to be told so by this poll; it does not sleep
+ * @woken:     a wake-up has come that no waiting poll has used up
+ */
 struct weft_io {
 	const struct weft_io_ops *ops;
 	uint64_t now;
-	struct weft_list changed, deferred;
+	struct weft_list changed, deferred, withdrawn;
 	struct weft_handle *waker;
 	bool woken;
+	pthread_t owner;
 	struct weft_wheel wheel;
 };
 
@@ -106,12 +116,19 @@ void *weft_handle_create(struct weft_io *io, size_t size, const struct weft_hand
 /** weft_handle_close() - the block stays valid until the next poll; the descriptor is left open */
 void weft_handle_close(struct weft_handle *handle);
 
+/**
+ * weft_handle_withdraw() - want nothing more, but unlike a close, lose nothing that is under way
+ *
+ * Sending goes on for as long as prepare() offers bytes, so sent() must mark the handle changed.
+ */
+void weft_handle_withdraw(struct weft_handle *handle);
+
 /** weft_tcp_configure() - set the options of every connection; 0, or -1 with errno set */
 int weft_tcp_configure(int fd);
 
 static inline void weft_handle_change(struct weft_handle *handle)
 {
-	if (weft_list_empty(&handle->changed))
+	if (weft_list_empty(&handle->changed) && likely(handle->io))
 		weft_list_add_tail(&handle->changed, &handle->io->changed);
 }
 

@@ -92,8 +92,11 @@ static bool update(struct weft_handle *handle)
 		handle->ops->ready(handle, result);
 		return true;
 	}
-	if (!bytes.len)
+	if (!bytes.len) {
+		if (unlikely(handle->withdrawing))
+			weft_list_add_tail(&handle->changed, &handle->io->withdrawn);
 		return false;
+	}
 	result = send(handle->fd, bytes.data, bytes.len, MSG_DONTWAIT | MSG_NOSIGNAL);
 	return handle->ops->sent(handle, result < 0 ? -errno : result);
 }
@@ -109,7 +112,7 @@ static bool update_changed(struct weft_io *io)
 	weft_list_splice_tail(&io->changed, &batch);
 	while ((handle = weft_handle_pop(&batch)))
 		called |= update(handle);
-	return !called && weft_list_empty(&io->changed);
+	return !called && weft_list_empty(&io->changed) && weft_list_empty(&io->withdrawn);
 }
 
 static void receive(struct epoll *epoll, struct weft_handle *handle)

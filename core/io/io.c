@@ -13,6 +13,7 @@ void *weft_handle_create(struct weft_io *io, size_t size, const struct weft_hand
 {
 	struct weft_handle *handle = calloc(1, size);
 
+	expect_owner(io);
 	if (!handle)
 		return NULL;
 	handle->ops = ops;
@@ -25,8 +26,17 @@ void *weft_handle_create(struct weft_io *io, size_t size, const struct weft_hand
 
 void weft_handle_close(struct weft_handle *handle)
 {
+	expect_owner(handle->io);
 	handle->io->ops->forget(handle);
 	handle->closed = true;
+	handle->want = 0;
+	weft_handle_change(handle);
+}
+
+void weft_handle_withdraw(struct weft_handle *handle)
+{
+	expect_owner(handle->io);
+	handle->withdrawing = true;
 	handle->want = 0;
 	weft_handle_change(handle);
 }
@@ -64,7 +74,9 @@ static int create(const struct weft_io_ops *ops, struct weft_io **result)
 	io->ops = ops;
 	io->now = weft_now();
 	io->woken = false;
+	io->owner = pthread_self();
 	weft_list_init(&io->changed);
+	weft_list_init(&io->withdrawn);
 	weft_list_init(&io->deferred);
 	weft_wheel_init(&io->wheel);
 
@@ -171,10 +183,23 @@ static void fire_timers(struct weft_io *io)
 	}
 }
 
+static void report_withdrawn(struct weft_io *io)
+{
+	struct weft_handle *handle;
+
+	while ((handle = weft_handle_pop(&io->withdrawn))) {
+		if (handle->closed)
+			weft_handle_change(handle);
+		else
+			handle->ops->withdrawn(handle);
+	}
+}
+
 void weft_io_poll(struct weft_io *io, bool wait)
 {
 	bool busy = io->woken;
 
+	expect_owner(io);
 	if (!weft_list_empty(&io->deferred)) {
 		run_deferred(io);
 		busy = true;
@@ -182,6 +207,7 @@ void weft_io_poll(struct weft_io *io, bool wait)
 	io->ops->run(io, wait && !busy ? weft_wheel_next(&io->wheel) : 0);
 	if (wait)
 		io->woken = false;
+	report_withdrawn(io);
 	fire_timers(io);
 }
 
@@ -197,6 +223,7 @@ uint64_t weft_io_now(const struct weft_io *io)
 
 void weft_timer_start(struct weft_io *io, struct weft_timer *timer, uint64_t deadline)
 {
+	expect_owner(io);
 	weft_list_del(&timer->link);
 	timer->deadline = deadline;
 	weft_wheel_add(&io->wheel, timer);
@@ -204,11 +231,13 @@ void weft_timer_start(struct weft_io *io, struct weft_timer *timer, uint64_t dea
 
 void weft_timer_stop(struct weft_io *io, struct weft_timer *timer)
 {
+	expect_owner(io);
 	weft_list_del(&timer->link);
 }
 
 void weft_defer(struct weft_io *io, struct weft_defer *defer)
 {
+	expect_owner(io);
 	if (weft_list_empty(&defer->link))
 		weft_list_add_tail(&defer->link, &io->deferred);
 }

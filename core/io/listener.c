@@ -1,7 +1,6 @@
-/* Listening sockets, and what they do while descriptors are short. */
+/* Accepting connections, also while descriptors are short. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <unistd.h>
 #include <weft/socket.h>
 
@@ -15,32 +14,17 @@ struct weft_listener {
 	struct weft_handle handle;
 	struct weft_timer retry;
 	void (*accepted)(void *user, int fd);
+	void (*finished)(void *user);
 	void *user;
 	bool uses_reserve;
 };
-
-int weft_listen_fd(union weft_addr *addr)
-{
-	int fd = socket(addr->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	socklen_t len = sizeof(*addr);
-	int on = 1, error;
-
-	if (fd < 0)
-		return -errno;
-	/* Accepted sockets inherit its options. The kernel cuts the backlog to its own limit. */
-	if (!setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) && !weft_tcp_configure(fd) &&
-	    !bind(fd, &addr->any, len) && !listen(fd, INT_MAX) &&
-	    !getsockname(fd, &addr->any, &len))
-		return fd;
-	error = -errno;
-	close(fd);
-	return error;
-}
 
 static void pause_accepting(struct weft_listener *listener)
 {
 	struct weft_handle *handle = &listener->handle;
 
+	if (handle->withdrawing)
+		return;
 	handle->want = 0;
 	weft_handle_change(handle);
 	weft_timer_start(handle->io, &listener->retry, handle->io->now + RETRY_DELAY);
@@ -94,12 +78,42 @@ static void listener_accepted(struct weft_handle *handle, int result)
 		pause_accepting(listener);
 }
 
+/*
+ * The kernel has accepted the connections in the backlog too, as far as their clients can tell, and
+ * resets them when the socket shuts down. The bound keeps new arrivals from holding up the end.
+ */
+static void accept_backlog(struct weft_handle *handle)
+{
+	for (int i = 0; i < SOMAXCONN && !handle->closed; i++) {
+		int fd = accept4(handle->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+		if (fd >= 0)
+			listener_accepted(handle, fd);
+		else if (errno != ECONNABORTED)
+			break;
+	}
+}
+
+static void listener_withdrawn(struct weft_handle *handle)
+{
+	struct weft_listener *listener = container_of(handle, struct weft_listener, handle);
+
+	accept_backlog(handle);
+	if (handle->closed)
+		return;
+	weft_handle_close(handle);
+	listener->finished(listener->user);
+}
+
 struct weft_listener *weft_listener_open(struct weft_io *io, int fd,
 					 void (*accepted)(void *user, int fd), void *user)
 {
 	/* A listener is only ever "ready" with an error. */
-	static const struct weft_handle_ops ops = { .accepted = listener_accepted,
-						    .ready = listener_accepted };
+	static const struct weft_handle_ops ops = {
+		.accepted = listener_accepted,
+		.ready = listener_accepted,
+		.withdrawn = listener_withdrawn,
+	};
 	struct weft_listener *listener;
 
 	if (fcntl(fd, F_SETFL, O_NONBLOCK))
@@ -117,6 +131,13 @@ struct weft_listener *weft_listener_open(struct weft_io *io, int fd,
 void weft_listener_use_reserve(struct weft_listener *listener)
 {
 	listener->uses_reserve = true;
+}
+
+void weft_listener_finish(struct weft_listener *listener, void (*finished)(void *user))
+{
+	weft_timer_stop(listener->handle.io, &listener->retry);
+	listener->finished = finished;
+	weft_handle_withdraw(&listener->handle);
 }
 
 void weft_listener_close(struct weft_listener *listener)

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <weft/socket.h>
 
@@ -43,7 +44,7 @@ static struct weft_socket *socket_of(struct weft_handle *handle)
 
 static unsigned int wants(const struct weft_socket *socket)
 {
-	if (socket->dead)
+	if (socket->dead || socket->handle.withdrawing)
 		return 0;
 	if (socket->error)
 		return WANT_RECV;
@@ -106,7 +107,7 @@ static struct weft_str socket_prepare(struct weft_handle *handle)
 	}
 	socket->offered = min(unsent, MAX_SEND);
 	handle->quiet = (socket->quiet || !socket->ops->drained) && !socket->shutting &&
-			socket->offered == unsent;
+			!handle->withdrawing && socket->offered == unsent;
 	return (struct weft_str){ socket->output.data + socket->sent, socket->offered };
 }
 
@@ -133,12 +134,13 @@ static bool socket_sent(struct weft_handle *handle, ssize_t result)
 	socket->blocked = result < (ssize_t)socket->offered;
 	socket->offered = 0;
 	if (unlikely(result < 0 && result != -EAGAIN)) {
+		weft_handle_change(handle);
 		fail_after_input(socket, result);
 		return true;
 	}
 	socket->sent += max(result, 0);
 	drop_sent(socket);
-	if (socket->output.len || socket->shutting)
+	if (socket->output.len || socket->shutting || handle->withdrawing)
 		state_changed(socket);
 	if (socket->output.len || socket->quiet || socket->dead || !socket->ops->drained)
 		return false;
@@ -200,11 +202,22 @@ static void socket_ready(struct weft_handle *handle, int result)
 	}
 }
 
+static void socket_withdrawn(struct weft_handle *handle)
+{
+	struct weft_socket *socket = socket_of(handle);
+
+	weft_defer_cancel(&socket->out_of_memory);
+	handle->withdrawing = false;
+	handle->io = NULL;
+	socket->ops->detached(socket->user);
+}
+
 static const struct weft_handle_ops handle_ops = {
 	.prepare = socket_prepare,
 	.sent = socket_sent,
 	.received = socket_received,
 	.ready = socket_ready,
+	.withdrawn = socket_withdrawn,
 };
 
 struct weft_socket *weft_socket_adopt(struct weft_io *io, int fd, const struct weft_socket_ops *ops,
@@ -225,6 +238,24 @@ struct weft_socket *weft_socket_adopt(struct weft_io *io, int fd, const struct w
 	weft_defer_init(&socket->out_of_memory, report_out_of_memory);
 	state_changed(socket);
 	return socket;
+}
+
+void weft_socket_detach(struct weft_socket *socket)
+{
+	weft_handle_withdraw(&socket->handle);
+}
+
+int weft_socket_attach(struct weft_socket *socket, struct weft_io *io)
+{
+	int error;
+
+	expect_owner(io);
+	error = io->ops->expect_input(io);
+	if (error)
+		return error;
+	socket->handle.io = io;
+	state_changed(socket);
+	return 0;
 }
 
 static int set_option(int fd, int level, int name, int value)
@@ -272,8 +303,21 @@ int weft_socket_fd(const struct weft_socket *socket)
 
 struct weft_buf *weft_socket_output(struct weft_socket *socket)
 {
+	expect_owner(socket->handle.io);
 	weft_handle_change(&socket->handle);
 	return &socket->output;
+}
+
+bool weft_socket_swap_output(struct weft_socket *socket, struct weft_buf *buf, size_t start)
+{
+	struct weft_buf *output = weft_socket_output(socket), empty = *output;
+
+	if (output->len || output->failed)
+		return false;
+	*output = *buf;
+	*buf = empty;
+	socket->sent = start;
+	return true;
 }
 
 size_t weft_socket_unsent(const struct weft_socket *socket)
@@ -283,11 +327,13 @@ size_t weft_socket_unsent(const struct weft_socket *socket)
 
 void weft_socket_quiet(struct weft_socket *socket, bool quiet)
 {
+	expect_owner(socket->handle.io);
 	socket->quiet = quiet;
 }
 
 void weft_socket_pause(struct weft_socket *socket, bool paused)
 {
+	expect_owner(socket->handle.io);
 	if (socket->paused == paused)
 		return;
 	socket->paused = paused;
@@ -296,6 +342,7 @@ void weft_socket_pause(struct weft_socket *socket, bool paused)
 
 void weft_socket_shutdown(struct weft_socket *socket)
 {
+	expect_owner(socket->handle.io);
 	socket->shutting = true;
 	weft_handle_change(&socket->handle);
 }
@@ -305,6 +352,7 @@ void weft_socket_flush(struct weft_socket *socket)
 	size_t unsent = weft_socket_unsent(socket);
 	ssize_t sent;
 
+	expect_owner(socket->handle.io);
 	if (!unsent || socket->offered || socket->output.failed)
 		return;
 	sent = send(socket->handle.fd, socket->output.data + socket->sent, unsent,
@@ -314,8 +362,14 @@ void weft_socket_flush(struct weft_socket *socket)
 
 void weft_socket_close(struct weft_socket *socket)
 {
+	int fd = socket->handle.fd;
+
+	expect_owner(socket->handle.io);
 	weft_defer_cancel(&socket->out_of_memory);
 	weft_buf_free(&socket->output);
-	weft_handle_close(&socket->handle);
-	close(socket->handle.fd);
+	if (socket->handle.io)
+		weft_handle_close(&socket->handle);
+	else
+		free(socket);
+	close(fd);
 }

@@ -268,9 +268,13 @@ static void update(struct uring *uring, struct weft_handle *handle)
 		else
 			cancel(uring, handle, tag);
 	}
-	if (handle->closed && !handle->armed && !handle->cancelling && !handle->sending) {
+	if (handle->armed || handle->cancelling || handle->sending)
+		return;
+	if (handle->closed) {
 		uring->closing--;
 		free(handle);
+	} else if (handle->withdrawing) {
+		weft_list_add_tail(&handle->changed, &uring->io.withdrawn);
 	}
 }
 
@@ -439,7 +443,7 @@ static void uring_run(struct weft_io *io, uint64_t deadline)
 	struct uring *uring = uring_of(io);
 
 	update_changed(uring);
-	if (!weft_list_empty(&uring->starved))
+	if (!weft_list_empty(&uring->starved) || !weft_list_empty(&io->withdrawn))
 		deadline = 0;
 	enter(uring, deadline);
 	io->now = weft_now();

@@ -1,3 +1,4 @@
+/* Readiness watches, for descriptors that their user reads and writes itself. */
 #include <errno.h>
 #include <poll.h>
 #include <weft/socket.h>

@@ -44,12 +44,14 @@ struct weft_socket;
  * @ended:     0 when the peer has finished sending, after which writing still works; or a negative
  *             errno, after which nothing does, and which may follow a 0. The user still closes the
  *             socket.
+ * @detached:  needed only for weft_socket_detach(), which is now complete
  */
 struct weft_socket_ops {
 	void (*connected)(void *user);
 	void (*received)(void *user, const char *data, size_t len);
 	void (*drained)(void *user);
 	void (*ended)(void *user, int error);
+	void (*detached)(void *user);
 };
 
 /* Both return NULL with errno set. The first takes @fd even then. Sockets start out receiving. */
@@ -64,6 +66,13 @@ struct weft_socket *weft_socket_connect(struct weft_io *io, const union weft_add
  * It is valid until the caller returns to the loop. A failed append ends the socket with -ENOMEM.
  */
 struct weft_buf *weft_socket_output(struct weft_socket *socket);
+
+/**
+ * weft_socket_swap_output() - send @buf from @start on without copying it, if no output is waiting
+ *
+ * Return: whether it did; @buf is then the socket's former buffer, which is empty.
+ */
+bool weft_socket_swap_output(struct weft_socket *socket, struct weft_buf *buf, size_t start);
 
 /** weft_socket_unsent() - bytes written that the kernel has not taken yet */
 size_t weft_socket_unsent(const struct weft_socket *socket);
@@ -87,6 +96,18 @@ void weft_socket_shutdown(struct weft_socket *socket);
 /** weft_socket_flush() - before a close: send what the kernel takes of the output at once */
 void weft_socket_flush(struct weft_socket *socket);
 
+/**
+ * weft_socket_detach() - begin to take the socket off its thread
+ *
+ * Input that is under way is still delivered, and output is sent until the kernel takes no more.
+ * Then detached() comes, unless the socket is closed first. From there on the socket, with the rest
+ * of its output, belongs to no thread: any one may attach it, or flush and close it.
+ */
+void weft_socket_detach(struct weft_socket *socket);
+
+/** weft_socket_attach() - go on with a detached socket on @io; 0, or -ENOMEM and it stays detached */
+int weft_socket_attach(struct weft_socket *socket, struct weft_io *io);
+
 /** weft_socket_close() - close now, dropping unsent output */
 void weft_socket_close(struct weft_socket *socket);
 
@@ -98,12 +119,29 @@ void weft_socket_close(struct weft_socket *socket);
  */
 int weft_listen_fd(union weft_addr *addr);
 
+/**
+ * weft_listen_fd_again() - listen on the address of @fd too; the kernel spreads connections over all
+ * @fd: from weft_listen_fd(), which still fails on that address until all have been shut down
+ *
+ * Return: a descriptor, or a negative errno.
+ */
+int weft_listen_fd_again(int fd);
+
 struct weft_listener;
 
 /* The callback owns each new descriptor. The listener does not own @fd. */
 struct weft_listener *weft_listener_open(struct weft_io *io, int fd,
 					 void (*accepted)(void *user, int fd), void *user);
+
+/** weft_listener_close() - stop now; connections that are accepted but not yet reported are lost */
 void weft_listener_close(struct weft_listener *listener);
+
+/**
+ * weft_listener_finish() - stop without losing a connection
+ * @finished: called from a poll, after all that the kernel has accepted, its backlog included, have
+ *            been reported. The listener has then freed itself; until then it may still be closed.
+ */
+void weft_listener_finish(struct weft_listener *listener, void (*finished)(void *user));
 
 struct weft_watch;
 
