@@ -39,6 +39,7 @@ static void free_exchange(struct exchange *exchange)
 {
 	weft_head_free(&exchange->head);
 	weft_buf_free(&exchange->body);
+	weft_buf_free(&exchange->draft.wire);
 	free(exchange);
 }
 
@@ -67,6 +68,7 @@ void weft_http_server_drain(struct weft_http_server *server)
 {
 	struct connection *connection;
 
+	expect_owner(server->io);
 	server->draining = true;
 	weft_list_for_each(connection, &server->connections, link)
 		weft_server_step_later(connection);
@@ -74,8 +76,21 @@ void weft_http_server_drain(struct weft_http_server *server)
 		weft_defer(server->io, &server->drained);
 }
 
-void weft_server_connection_closed(struct weft_http_server *server)
+void weft_server_add(struct weft_http_server *server, struct connection *connection)
 {
+	connection->server = server;
+	weft_list_add_tail(&connection->link, &server->connections);
+	server->connection_count++;
+}
+
+void weft_server_remove(struct connection *connection)
+{
+	struct weft_http_server *server = connection->server;
+
+	weft_timer_stop(server->io, &connection->timer);
+	weft_defer_cancel(&connection->step);
+	weft_list_del(&connection->link);
+	connection->server = NULL;
 	if (!--server->connection_count && server->draining)
 		weft_defer(server->io, &server->drained);
 }
@@ -96,8 +111,10 @@ struct exchange *weft_server_new_exchange(struct connection *connection)
 	}
 	exchange->connection = connection;
 	exchange->public.secure = server->options.tls;
+	exchange->public.connection = connection->public.user;
 	exchange->state = (struct exchange_state){};
 	exchange->body.len = 0;
+	exchange->draft.wire.len = 0;
 	return exchange;
 }
 
@@ -117,6 +134,8 @@ void weft_server_recycle(struct exchange *exchange)
 		free_exchange(exchange);
 		return;
 	}
+	if (!worth_keeping(&exchange->draft.wire))
+		weft_buf_free(&exchange->draft.wire);
 	exchange->next_spare = server->spare;
 	server->spare = exchange;
 	server->spare_count++;
@@ -126,6 +145,7 @@ void weft_exchange_release(struct weft_exchange *public)
 {
 	struct exchange *exchange = exchange_of(public);
 
+	expect_owner(exchange->server->io);
 	exchange->state.held = false;
 	if (!exchange->connection)
 		weft_server_recycle(exchange);
@@ -139,6 +159,7 @@ void weft_exchange_abort(struct weft_exchange *public)
 {
 	struct connection *connection = exchange_of(public)->connection;
 
+	expect_owner(exchange_of(public)->server->io);
 	if (connection)
 		weft_server_cut_later(connection, -ECONNABORTED);
 }
@@ -148,6 +169,7 @@ int weft_exchange_peer(struct weft_exchange *public, union weft_addr *addr)
 	struct connection *connection = exchange_of(public)->connection;
 	socklen_t len = sizeof(*addr);
 
+	expect_owner(exchange_of(public)->server->io);
 	if (!connection)
 		return -ENOTCONN;
 	return getpeername(weft_socket_fd(connection->transport.socket), &addr->any, &len) ?

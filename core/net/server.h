@@ -5,11 +5,14 @@
 #include <weft/http_server.h>
 #include <weft/transport.h>
 
+#include "io/owner.h"
 #include "lib/compiler.h"
 #include "net/parser.h"
 
 /* With this much queued in either direction, a connection stops taking more. */
 #define HIGH_WATER (64 * KIB)
+
+#define CACHE_LINE_SIZE 64
 
 #define DATE_LINE_LEN (sizeof("Date: Thu, 01 Jan 1970 00:00:00 GMT\r\n") - 1)
 
@@ -33,7 +36,8 @@ struct weft_http_server {
 enum phase {
 	PHASE_HEAD,
 	PHASE_BODY,
-	PHASE_HOLD, /* keeps it until the exchange is over */
+	PHASE_HOLD,  /* keeps it until the exchange is over */
+	PHASE_LEAVE, /* keeps it for the server that the connection is moving to */
 	PHASE_LINGER, /* drops it: a close with unread input is a reset, which can destroy the answer */
 };
 
@@ -54,8 +58,15 @@ struct ip_text {
 	char text[INET6_ADDRSTRLEN];
 };
 
+/* The part of a connection that is the user's. */
+struct weft_http_connection {
+	void *destination;
+	_Alignas(16) char user[];
+};
+
 /**
  * struct connection
+ * @server:      NULL while it is detached
  * @backlog:     input that has not been parsed, from @parsed on
  * @deadline:    of @wait. Most requests move it later, which leaves @timer alone until it fires.
  * @unsent_mark: what was unsent when @deadline was set
@@ -82,12 +93,38 @@ struct connection {
 	size_t parsed;
 	struct weft_defer step;
 	struct weft_list link;
+	struct weft_http_connection public;
 };
 
 enum reply {
 	REPLY_NONE,
 	REPLY_STREAMING,
 	REPLY_QUEUED, /* all of it is in the connection's output */
+};
+
+/**
+ * struct outline - what the end of a response's head depends on, of all that the user gave
+ * @length:  of the body, if that is bytes
+ * @claimed: the Content-Length among the headers, if it can be believed
+ * @dated:   the headers have a Date
+ * @closes:  they ask for the connection to close
+ */
+struct outline {
+	int64_t length, claimed;
+	int status;
+	bool to_head, has_body, streamed, dated, closes;
+};
+
+/**
+ * struct draft - a response that another thread may write, so it shares no cache line
+ * @wire: @opening_len bytes of head, a gap for the rest of the head, and the body; empty if none
+ */
+struct draft {
+	char before[CACHE_LINE_SIZE];
+	struct weft_buf wire;
+	size_t opening_len;
+	struct outline outline;
+	char after[CACHE_LINE_SIZE];
 };
 
 /**
@@ -99,6 +136,7 @@ enum reply {
  * @held:          the user has it; @told: and has had done()
  * @owes_continue: the client waits for 100 Continue
  * @probed:        weft_server_probe() has run; @prefix_sent: and sent the start of what comes next
+ * @hands_over:    the connection is to be detached afterwards
  */
 struct exchange {
 	struct weft_http_server *server;
@@ -111,8 +149,10 @@ struct exchange {
 	struct ip_text client;
 	struct exchange_state {
 		enum reply reply;
-		bool held, told, keep_alive, chunked, owes_continue, probed, prefix_sent;
+		bool held, told, keep_alive, chunked, owes_continue, probed, prefix_sent,
+			hands_over;
 	} state;
+	struct draft draft;
 	struct weft_exchange public;
 };
 
@@ -124,7 +164,10 @@ static inline struct exchange *exchange_of(struct weft_exchange *exchange)
 /* server.c */
 struct exchange *weft_server_new_exchange(struct connection *connection);
 void weft_server_recycle(struct exchange *exchange);
-void weft_server_connection_closed(struct weft_http_server *server);
+void weft_server_add(struct weft_http_server *server, struct connection *connection);
+
+/** weft_server_remove() - undo weft_server_add(), and stop the connection's timer and next step */
+void weft_server_remove(struct connection *connection);
 
 /* server_client.c */
 void weft_server_note_peer(struct connection *connection, int fd);
@@ -145,6 +188,12 @@ void weft_server_begin_stream(struct connection *connection);
 
 /** weft_server_user_acted() - the user has answered or released; this calls nobody back */
 void weft_server_user_acted(struct connection *connection);
+
+/* server_move.c */
+
+/** weft_server_leave() - begin to detach a connection that has no exchange */
+void weft_server_leave(struct connection *connection);
+void weft_server_detached(void *user);
 
 /* server_request.c */
 

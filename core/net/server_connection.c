@@ -110,8 +110,6 @@ void weft_server_begin_stream(struct connection *connection)
 
 void weft_server_cut(struct connection *connection, int error)
 {
-	struct weft_http_server *server = connection->server;
-
 	reset_on_close(connection,
 		       ends_with_connection(connection->exchange) || unsent(connection));
 	end_exchange(connection, error);
@@ -119,12 +117,10 @@ void weft_server_cut(struct connection *connection, int error)
 		weft_transport_close(&connection->transport);
 	else
 		weft_transport_finish(&connection->transport);
-	weft_timer_stop(server->io, &connection->timer);
-	weft_defer_cancel(&connection->step);
-	weft_list_del(&connection->link);
+	if (connection->server)
+		weft_server_remove(connection);
 	weft_buf_free(&connection->backlog);
 	free(connection);
-	weft_server_connection_closed(server);
 }
 
 /* Ends the exchange with @error, and closes once what is queued has gone out. */
@@ -285,6 +281,8 @@ static bool finish_exchange(struct connection *connection)
 		return false;
 	if (exchange->state.keep_alive) {
 		connection->phase = PHASE_HEAD;
+		if (unlikely(exchange->state.hands_over) && !connection->server->draining)
+			weft_server_leave(connection);
 		end_exchange(connection, 0);
 	} else {
 		linger(connection, 0);
@@ -317,6 +315,8 @@ static bool advance(struct connection *connection, struct weft_str *input)
 		return read_body(connection, input) || write_response(connection);
 	case PHASE_HOLD:
 		return write_response(connection);
+	case PHASE_LEAVE:
+		return false;
 	default:
 		input->len = 0;
 		return false;
@@ -353,6 +353,8 @@ static enum wait wait_for_input(const struct connection *connection)
 			       WAIT_STALL;
 	case PHASE_HOLD:
 		return connection->eof && !exchange->state.probed ? WAIT_PROBE : WAIT_USER;
+	case PHASE_LEAVE:
+		return connection->backlog.len ? WAIT_USER : WAIT_IDLE;
 	default:
 		return WAIT_LINGER;
 	}
@@ -533,14 +535,16 @@ static void on_timer(struct weft_timer *timer)
 	weft_server_step(connection);
 }
 
-int weft_http_server_adopt(struct weft_http_server *server, int fd)
+int weft_http_server_adopt_with(struct weft_http_server *server, int fd, const void *user)
 {
 	static const struct weft_socket_ops ops = {
 		.received = on_received,
 		.drained = on_drained,
 		.ended = on_ended,
+		.detached = weft_server_detached,
 	};
-	struct connection *connection = calloc(1, sizeof(*connection));
+	size_t user_size = server->options.connection_size;
+	struct connection *connection = calloc(1, sizeof(*connection) + user_size);
 	int error;
 
 	if (!connection) {
@@ -553,14 +557,19 @@ int weft_http_server_adopt(struct weft_http_server *server, int fd)
 		free(connection);
 		return error;
 	}
-	connection->server = server;
+	weft_server_add(server, connection);
+	if (user)
+		memcpy(connection->public.user, user, user_size);
 	if (server->options.client_header.len)
 		weft_server_note_peer(connection, fd);
 	weft_parser_init(&connection->parser);
 	weft_timer_init(&connection->timer, on_timer);
 	weft_defer_init(&connection->step, on_deferred);
-	weft_list_add_tail(&connection->link, &server->connections);
-	server->connection_count++;
 	settle(connection);
 	return 0;
+}
+
+int weft_http_server_adopt(struct weft_http_server *server, int fd)
+{
+	return weft_http_server_adopt_with(server, fd, NULL);
 }

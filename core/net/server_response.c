@@ -1,4 +1,9 @@
-/* Writing responses: the head, and the framing of the body. */
+/*
+ * Writing responses: the head, and the framing of the body.
+ *
+ * A head has an opening, which is the user's status and headers and may be written on any thread,
+ * and a closing, which depends on the connection: Date, the framing headers and the empty line.
+ */
 #include <errno.h>
 #include <stdio.h>
 
@@ -8,6 +13,13 @@
 #define VERSION "HTTP/1.1 "
 /* More than the status line's fixed part, Date, and the framing headers together. */
 #define HEAD_ROOM 192
+/* The room that a draft leaves for the longest closing. */
+#define CLOSING_ROOM     \
+	(DATE_LINE_LEN + \
+	 sizeof("Content-Length: 9223372036854775807\r\nConnection: keep-alive\r\n\r\n"))
+
+_Static_assert(sizeof(VERSION "999 \r\n") + CLOSING_ROOM <= HEAD_ROOM,
+	       "a draft has room for its gap");
 
 #define PUT(p, literal) ((char *)mempcpy(p, "" literal, sizeof(literal) - 1))
 
@@ -52,28 +64,25 @@ static char *put_date(char *p, struct weft_http_server *server)
 	return mempcpy(p, server->date_line, DATE_LINE_LEN);
 }
 
-/* Writes Date and the user's headers. Those about framing or the connection are only noted. */
-static char *put_headers(char *p, struct exchange *exchange,
-			 const struct weft_http_content *content, int64_t *claimed_length)
+/* Writes the user's headers. Those about framing or the connection are only noted. */
+static char *put_headers(char *p, const struct weft_http_content *content, struct outline *outline)
 {
 	struct weft_connection_options options;
-	bool dated = false;
 
 	weft_connection_options_read(&options, content->headers, content->header_count);
-	if (options.close)
-		exchange->state.keep_alive = false;
+	outline->closes = options.close;
 	for (size_t i = 0; i < content->header_count; i++) {
 		struct weft_str name = content->headers[i].name, value = content->headers[i].value;
 
 		if (weft_name_is(name, WEFT_STR("content-length"))) {
-			*claimed_length = weft_parse_length(value);
+			outline->claimed = weft_parse_length(value);
 		} else if (!weft_is_hop_by_hop(name) && !weft_connection_names(&options, name)) {
-			dated |= weft_name_is(name, WEFT_STR("date"));
+			outline->dated |= weft_name_is(name, WEFT_STR("date"));
 			p = PUT(put(p, name), ": ");
 			p = PUT(put(p, value), "\r\n");
 		}
 	}
-	return dated ? p : put_date(p, exchange->server);
+	return p;
 }
 
 static char *put_framing(char *p, struct exchange *exchange, int64_t length, bool has_body)
@@ -125,39 +134,102 @@ static int64_t stated_length(int status, bool to_head, int64_t length, int64_t c
 	return to_head && length <= 0 ? claimed : length;
 }
 
-/* Queues the head, and the body if it is bytes. Returns whether a body belongs to it, or -ENOMEM. */
-static int write_response(struct exchange *exchange, const struct weft_http_response *response)
+static bool is_final_status(int status)
 {
-	struct weft_buf *output = weft_transport_output(&exchange->connection->transport);
+	return status >= 200 && status <= 999;
+}
+
+/* The bytes that follow the head. */
+static struct weft_str body_of(const struct weft_http_response *response,
+			       const struct outline *outline)
+{
+	return outline->has_body && !outline->streamed ? response->content.bytes : WEFT_STR("");
+}
+
+/*
+ * Fills in @outline, reserves room in @buf for all of the response, and writes the opening there.
+ * Of @exchange it reads only the request. Returns the opening's end, or NULL.
+ */
+static char *put_opening(struct weft_buf *buf, const struct exchange *exchange,
+			 const struct weft_http_response *response, bool with_version,
+			 struct outline *outline)
+{
 	const struct weft_http_content *content = &response->content;
 	int status = response->status;
 	struct weft_str reason = response->reason.len ? response->reason : weft_http_reason(status);
 	bool to_head = weft_str_equal(exchange->head.method, WEFT_STR("HEAD"));
-	bool has_body = !to_head && status != 204 && status != 205 && status != 304;
-	struct weft_str bytes = has_body && !content->pipe ? content->bytes : WEFT_STR("");
-	int64_t length =
-		content->pipe ? weft_pipe_length(content->pipe) : (int64_t)content->bytes.len;
-	int64_t claimed_length = WEFT_LENGTH_UNKNOWN;
 	char *p;
 
-	p = weft_buf_reserve(output, HEAD_ROOM + reason.len + headers_size(content) + bytes.len);
+	*outline = (struct outline){
+		.length = (int64_t)content->bytes.len,
+		.claimed = WEFT_LENGTH_UNKNOWN,
+		.status = status,
+		.to_head = to_head,
+		.has_body = !to_head && status != 204 && status != 205 && status != 304,
+		.streamed = content->pipe,
+	};
+	p = weft_buf_reserve(buf, HEAD_ROOM + reason.len + headers_size(content) +
+					  body_of(response, outline).len);
 	if (!p)
-		return -ENOMEM;
-	if (!exchange->state.prefix_sent)
+		return NULL;
+	if (with_version)
 		p = PUT(p, VERSION);
-	exchange->state.prefix_sent = false;
-	exchange->state.probed = false;
 	p = PUT(put_decimal(p, status), " ");
 	p = PUT(put(p, reason), "\r\n");
-	p = put_headers(p, exchange, content, &claimed_length);
-
+	p = put_headers(p, content, outline);
 	if (response->encoded)
-		claimed_length = WEFT_LENGTH_UNKNOWN;
-	length = stated_length(status, to_head, length, claimed_length);
-	p = put_framing(p, exchange, length, has_body);
-	output->len = put(p, bytes) - output->data;
-	exchange->remaining = length;
-	return has_body;
+		outline->claimed = WEFT_LENGTH_UNKNOWN;
+	return p;
+}
+
+static char *put_closing(char *p, struct exchange *exchange, const struct outline *outline,
+			 const struct weft_pipe *pipe)
+{
+	int64_t length = pipe ? weft_pipe_length(pipe) : outline->length;
+
+	if (outline->closes)
+		exchange->state.keep_alive = false;
+	if (!outline->dated)
+		p = put_date(p, exchange->server);
+	exchange->remaining =
+		stated_length(outline->status, outline->to_head, length, outline->claimed);
+	return put_framing(p, exchange, exchange->remaining, outline->has_body);
+}
+
+/* These two queue the head, and the body if it is bytes. They return whether a body belongs to it, or -ENOMEM. */
+
+static int queue_response(struct exchange *exchange, const struct weft_http_response *response)
+{
+	struct weft_buf *output = weft_transport_output(&exchange->connection->transport);
+	struct outline outline;
+	char *p = put_opening(output, exchange, response, !exchange->state.prefix_sent, &outline);
+
+	if (!p)
+		return -ENOMEM;
+	p = put_closing(p, exchange, &outline, response->content.pipe);
+	output->len = put(p, body_of(response, &outline)) - output->data;
+	return outline.has_body;
+}
+
+static int queue_draft(struct exchange *exchange, const struct weft_pipe *pipe)
+{
+	struct weft_transport *transport = &exchange->connection->transport;
+	struct draft *draft = &exchange->draft;
+	struct weft_buf *wire = &draft->wire, *output;
+	char *head = wire->data + (exchange->state.prefix_sent ? strlen(VERSION) : 0);
+	char *end = put_closing(wire->data + draft->opening_len, exchange, &draft->outline, pipe);
+	size_t body_start = draft->opening_len + CLOSING_ROOM, start = body_start - (end - head);
+
+	/* The head moves up to the body, which closes what is left of the gap. */
+	memmove(wire->data + start, head, end - head);
+	if (pipe)
+		wire->len = body_start;
+	if (weft_transport_swap_output(transport, wire, start))
+		return draft->outline.has_body;
+	output = weft_transport_output(transport);
+	weft_buf_add(output, wire->data + start, wire->len - start);
+	wire->len = 0;
+	return output->failed ? -ENOMEM : draft->outline.has_body;
 }
 
 void weft_server_write_continue(struct exchange *exchange)
@@ -169,42 +241,86 @@ void weft_server_write_continue(struct exchange *exchange)
 		      VERSION "100 Continue\r\n\r\n");
 }
 
-static int respond(struct exchange *exchange, const struct weft_http_response *response)
+/* Answers with @response, or with the draft if that is NULL. */
+static int respond(struct exchange *exchange, const struct weft_http_response *response,
+		   struct weft_pipe *pipe)
 {
 	struct connection *connection = exchange->connection;
 	int result;
 
-	if (response->status < 200 || response->status > 999 || exchange->state.reply != REPLY_NONE)
+	if (exchange->state.reply != REPLY_NONE)
 		return -EINVAL;
 	if (!connection || connection->error)
 		return -EPIPE;
 
 	/* A streamed answer may be made from the request's body. */
-	if (unlikely(exchange->state.owes_continue) && response->content.pipe)
+	if (unlikely(exchange->state.owes_continue) && pipe)
 		weft_server_write_continue(exchange);
-	result = write_response(exchange, response);
+	result = response ? queue_response(exchange, response) : queue_draft(exchange, pipe);
 	if (result < 0) {
 		weft_server_cut_later(connection, result);
 		return result;
 	}
+	exchange->state.prefix_sent = false;
+	exchange->state.probed = false;
 	exchange->state.reply = REPLY_QUEUED;
-	if (result && response->content.pipe) {
+	if (result && pipe) {
 		exchange->state.reply = REPLY_STREAMING;
-		exchange->download = response->content.pipe;
+		exchange->download = pipe;
 		weft_server_begin_stream(connection);
 	}
 	weft_server_user_acted(connection);
 	return 0;
 }
 
+static void close_unless_streaming(struct exchange *exchange, struct weft_pipe *pipe)
+{
+	if (pipe && pipe != exchange->download)
+		weft_pipe_close(pipe);
+}
+
 int weft_exchange_respond(struct weft_exchange *public, const struct weft_http_response *response)
 {
 	struct exchange *exchange = exchange_of(public);
 	struct weft_pipe *pipe = response->content.pipe;
-	int result = respond(exchange, response);
+	int result;
 
-	if (pipe && pipe != exchange->download)
-		weft_pipe_close(pipe);
+	expect_owner(exchange->server->io);
+	result = is_final_status(response->status) ? respond(exchange, response, pipe) : -EINVAL;
+	close_unless_streaming(exchange, pipe);
+	return result;
+}
+
+int weft_exchange_draft(struct weft_exchange *public, const struct weft_http_response *response)
+{
+	struct exchange *exchange = exchange_of(public);
+	struct draft *draft = &exchange->draft;
+	struct weft_buf *wire = &draft->wire;
+	char *p;
+
+	wire->len = 0;
+	if (!is_final_status(response->status))
+		return -EINVAL;
+	p = put_opening(wire, exchange, response, true, &draft->outline);
+	if (!p) {
+		weft_buf_free(wire);
+		return -ENOMEM;
+	}
+	draft->opening_len = p - wire->data;
+	wire->len = put(p + CLOSING_ROOM, body_of(response, &draft->outline)) - wire->data;
+	return 0;
+}
+
+int weft_exchange_send_draft(struct weft_exchange *public, struct weft_pipe *pipe)
+{
+	struct exchange *exchange = exchange_of(public);
+	const struct draft *draft = &exchange->draft;
+	int result = -EINVAL;
+
+	expect_owner(exchange->server->io);
+	if (draft->wire.len && (pipe || !draft->outline.streamed))
+		result = respond(exchange, NULL, pipe);
+	close_unless_streaming(exchange, pipe);
 	return result;
 }
 

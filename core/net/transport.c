@@ -266,17 +266,39 @@ static void socket_ended(void *user, int error)
 		tell_error(tls);
 }
 
+static void socket_detached(void *user)
+{
+	struct weft_tls *tls = user;
+
+	weft_defer_cancel(&tls->flush);
+	tls->io = NULL;
+	tls->ops->detached(tls->user);
+}
+
 static const struct weft_socket_ops socket_ops = {
 	.connected = socket_connected,
 	.received = socket_received,
 	.drained = socket_drained,
 	.ended = socket_ended,
+	.detached = socket_detached,
 };
 
 struct weft_buf *weft_tls_output(struct weft_tls *tls)
 {
 	weft_defer(tls->io, &tls->flush);
 	return &tls->plain;
+}
+
+bool weft_tls_swap_output(struct weft_tls *tls, struct weft_buf *buf, size_t start)
+{
+	struct weft_buf *plain = weft_tls_output(tls), empty = *plain;
+
+	if (plain->len || plain->failed)
+		return false;
+	*plain = *buf;
+	*buf = empty;
+	tls->encrypted = start;
+	return true;
 }
 
 size_t weft_tls_unsent(const struct weft_tls *tls)
@@ -307,6 +329,18 @@ void weft_tls_close(struct weft_tls *tls)
 	tls->socket = NULL;
 	if (!tls->receiving)
 		tls_free(tls);
+}
+
+int weft_transport_attach(struct weft_transport *transport, struct weft_io *io)
+{
+	struct weft_tls *tls = transport->tls;
+	int error = weft_socket_attach(transport->socket, io);
+
+	if (error || !tls)
+		return error;
+	tls->io = io;
+	weft_defer(io, &tls->flush);
+	return 0;
 }
 
 const char *weft_transport_cause(const struct weft_transport *transport, int error)
@@ -354,8 +388,8 @@ static bool expect_host(SSL *ssl, const char *host)
 	return done;
 }
 
-static int attach(struct weft_transport *transport, struct weft_tls *tls,
-		  struct weft_socket *socket)
+static int assemble(struct weft_transport *transport, struct weft_tls *tls,
+		    struct weft_socket *socket)
 {
 	int error = socket ? 0 : -errno;
 
@@ -374,14 +408,14 @@ int weft_transport_adopt(struct weft_transport *transport, struct weft_io *io, i
 	struct weft_tls *tls;
 
 	if (!context)
-		return attach(transport, NULL, weft_socket_adopt(io, fd, ops, user));
+		return assemble(transport, NULL, weft_socket_adopt(io, fd, ops, user));
 	tls = tls_create(io, context, ops, user);
 	if (!tls) {
 		close(fd);
 		return -ENOMEM;
 	}
 	SSL_set_accept_state(tls->ssl);
-	return attach(transport, tls, weft_socket_adopt(io, fd, &socket_ops, tls));
+	return assemble(transport, tls, weft_socket_adopt(io, fd, &socket_ops, tls));
 }
 
 int weft_transport_connect(struct weft_transport *transport, struct weft_io *io,
@@ -391,7 +425,7 @@ int weft_transport_connect(struct weft_transport *transport, struct weft_io *io,
 	struct weft_tls *tls;
 
 	if (!context)
-		return attach(transport, NULL, weft_socket_connect(io, addr, ops, user));
+		return assemble(transport, NULL, weft_socket_connect(io, addr, ops, user));
 	tls = tls_create(io, context, ops, user);
 	if (!tls)
 		return -ENOMEM;
@@ -400,5 +434,5 @@ int weft_transport_connect(struct weft_transport *transport, struct weft_io *io,
 		return -EINVAL;
 	}
 	SSL_set_connect_state(tls->ssl);
-	return attach(transport, tls, weft_socket_connect(io, addr, &socket_ops, tls));
+	return assemble(transport, tls, weft_socket_connect(io, addr, &socket_ops, tls));
 }

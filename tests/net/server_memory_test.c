@@ -124,11 +124,62 @@ static void warm_request_allocates_nothing(void **state)
 	}
 }
 
+static int draft(struct weft_exchange *exchange, struct weft_str body)
+{
+	return weft_exchange_draft(exchange,
+				   &(struct weft_http_response){ 200, .content.bytes = body });
+}
+
+static void send_draft(struct weft_exchange *exchange)
+{
+	assert_int_equal(weft_exchange_send_draft(exchange, NULL), 0);
+	weft_exchange_release(exchange);
+}
+
+/* The exchange and the socket trade buffers, so it takes two requests until each has one. */
+static void warm_draft_allocates_nothing(void **state)
+{
+	start();
+	if (WEFT_SANITIZE)
+		skip();
+	for (int i = 0; i < 10; i++) {
+		struct weft_exchange *exchange;
+
+		allocations = 0;
+		countdown = 1000;
+		exchange = ask(GET);
+		assert_int_equal(draft(exchange, WEFT_STR("Hello")), 0);
+		send_draft(exchange);
+		weft_io_poll(io, false);
+		countdown = 0;
+		assert_int_equal(!allocations, i >= 2);
+		expect(OK(5) "Hello");
+	}
+}
+
+static void draft_may_fail_for_memory_but_sending_it_needs_none(void **state)
+{
+	struct weft_exchange *exchange;
+
+	start();
+	exchange = ask(GET);
+	countdown = 1;
+	assert_int_equal(draft(exchange, WEFT_STR("lost")), -ENOMEM);
+	assert_int_equal(draft(exchange, WEFT_STR("kept")), 0);
+	countdown = 1;
+	send_draft(exchange);
+	assert_int_equal(countdown, 1);
+	countdown = 0;
+	expect(OK(4) "kept");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		server_test(each_failed_allocation_ends_only_its_connection),
 		server_test(warm_request_allocates_nothing),
+		server_test(warm_draft_allocates_nothing),
+		server_test(draft_may_fail_for_memory_but_sending_it_needs_none),
 	};
 
 	return run_on_each_backend(tests);

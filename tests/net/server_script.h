@@ -38,7 +38,8 @@ struct script {
 	struct weft_buf unsent, received;
 	struct weft_exchange *exchange;
 	struct weft_pipe *upload, *download;
-	bool answered, told;
+	struct weft_http_connection *detached;
+	bool answered, told, drafts;
 	int count;
 	struct scripted_answer answers[MAX_ANSWERS];
 };
@@ -99,6 +100,25 @@ static void script_done(void *user, struct weft_exchange *exchange, int error)
 	script->told = true;
 }
 
+static void script_detached(void *user, struct weft_http_connection *connection, void *destination)
+{
+	struct script *script = user;
+
+	require(destination == script && !script->detached);
+	script->detached = connection;
+}
+
+/* A connection stays away for one poll, and then comes back to the same server. */
+static void poll_server(struct script *script)
+{
+	struct weft_http_connection *connection = script->detached;
+
+	script->detached = NULL;
+	weft_io_poll(script->io, false);
+	if (connection)
+		require(!weft_http_server_attach(script->server, connection));
+}
+
 enum answer_kind {
 	SHORT,
 	LONG,
@@ -129,7 +149,12 @@ static void answer_as(struct script *script, enum answer_kind kind)
 		answer->written = kind == LONG ? sizeof(filler) : 3;
 		response.content.bytes = (struct weft_str){ filler, answer->written };
 	}
-	weft_exchange_respond(script->exchange, &response);
+	if (script->drafts) {
+		require(!weft_exchange_draft(script->exchange, &response));
+		weft_exchange_send_draft(script->exchange, response.content.pipe);
+	} else {
+		weft_exchange_respond(script->exchange, &response);
+	}
 }
 
 static void write_download(struct script *script, size_t len)
@@ -186,6 +211,8 @@ enum move {
 	MOVE_CONSUME,
 	MOVE_CLOSE_UPLOAD,
 	MOVE_RELEASE_ANSWERED,
+	MOVE_HAND_OVER,
+	MOVE_TOGGLE_DRAFTS,
 	/* Moves that end the connection. */
 	MOVE_RELEASE,
 	MOVE_FAIL,
@@ -232,6 +259,13 @@ static void play_move(struct script *script, int move)
 		if (script->answered || move == MOVE_RELEASE)
 			release(script);
 		break;
+	case MOVE_HAND_OVER:
+		if (script->exchange)
+			weft_exchange_hand_over(script->exchange, script);
+		break;
+	case MOVE_TOGGLE_DRAFTS:
+		script->drafts = !script->drafts;
+		break;
 	case MOVE_ABORT:
 		if (script->exchange)
 			weft_exchange_abort(script->exchange);
@@ -245,13 +279,14 @@ static void play_move(struct script *script, int move)
 		break;
 	default:
 		client_send(script);
-		weft_io_poll(script->io, false);
+		poll_server(script);
 	}
 }
 
 static void finish_both_sides(struct script *script)
 {
-	for (int polls = 0; weft_http_server_connections(script->server); polls++) {
+	for (int polls = 0; script->detached || weft_http_server_connections(script->server);
+	     polls++) {
 		require(polls < 20000);
 		answer_as(script, SHORT);
 		end_download(script, 0);
@@ -315,7 +350,8 @@ static int check_answers(struct script *script)
 /** play_script() - abort if the server breaks a rule; return how many answers arrived whole */
 static int play_script(struct weft_io *io, const uint8_t *moves, size_t count)
 {
-	static const struct weft_http_server_ops ops = { script_request, script_done };
+	static const struct weft_http_server_ops ops = { script_request, script_done, NULL,
+							 script_detached };
 	struct script script = { .io = io };
 	int fds[2], size = 8 * KIB, whole;
 

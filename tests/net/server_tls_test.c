@@ -1,48 +1,13 @@
 /* TLS termination, with weft's own transport as the client. */
-#include <weft/transport.h>
-
 #include "net/server_fixture.h"
+#include "net/server_peer.h"
 
-static char dir[] = "/tmp/weft-server-tls-XXXXXX";
-static struct weft_tls_context *context;
-
-static struct {
-	struct weft_transport transport;
-	struct weft_buf got;
-	int ended;
-} peer;
-
-static void peer_received(void *user, const char *data, size_t len)
-{
-	weft_buf_add(&peer.got, data, len);
-}
-
-static void peer_ended(void *user, int error)
-{
-	peer.ended = error;
-}
+static struct peer peer;
 
 static void connect_peer(const char *request)
 {
-	static const struct weft_socket_ops ops = { .received = peer_received,
-						    .ended = peer_ended };
-	union weft_addr addr;
-	int listener = listen_on_loopback(&addr), fd;
-
-	peer.ended = NOT_DONE;
-	assert_int_equal(weft_transport_connect(&peer.transport, io, &addr,
-						weft_tls_client_context(), "localhost", &ops, NULL),
-			 0);
-	spin_until((fd = accept(listener, NULL, NULL)) >= 0);
-	close(listener);
-	assert_int_equal(weft_http_server_adopt(server, fd), 0);
-	weft_buf_puts(weft_transport_output(&peer.transport), request);
-}
-
-static void close_peer(void)
-{
-	weft_transport_close(&peer.transport);
-	weft_buf_free(&peer.got);
+	assert_int_equal(weft_http_server_adopt(server, open_peer(&peer, true)), 0);
+	peer_send(&peer, request);
 }
 
 static void large_answer_arrives_whole_before_an_orderly_close(void **state)
@@ -62,20 +27,20 @@ static void large_answer_arrives_whole_before_an_orderly_close(void **state)
 	memset(body, 'x', sizeof(body));
 	answer_with(next_request(),
 		    (struct weft_http_response){ 200, .content.bytes = { body, sizeof(body) } });
-	poll_until(peer.ended != NOT_DONE);
+	poll_until(peer.ended != PEER_OPEN);
 	assert_int_equal(peer.ended, 0);
 	assert_int_equal(peer.got.len, strlen(OK(1) "1" OK_CLOSING(3000000)) + sizeof(body));
 	assert_true(!memcmp(peer.got.data + peer.got.len - sizeof(body), body, sizeof(body)));
-	close_peer();
+	close_peer(&peer);
 	poll_until(weft_http_server_connections(server) == 1);
 }
 
 static void expect_close_notify(const char *received)
 {
-	poll_until(peer.ended != NOT_DONE);
+	poll_until(peer.ended != PEER_OPEN);
 	assert_int_equal(peer.ended, 0);
 	assert_int_equal(peer.got.len, strlen(received));
-	close_peer();
+	close_peer(&peer);
 }
 
 static void idle_timeout_sends_close_notify(void **state)
@@ -117,9 +82,9 @@ static void cut_body_that_ends_with_the_connection_gets_no_close_notify(void **s
 	weft_exchange_release(exchange);
 	poll_until(peer.got.len);
 	weft_pipe_fail(pipe, -EIO, NULL);
-	poll_until(peer.ended != NOT_DONE);
+	poll_until(peer.ended != PEER_OPEN);
 	assert_int_equal(peer.ended, -ECONNRESET);
-	close_peer();
+	close_peer(&peer);
 }
 
 static void client_that_leaves_is_noticed(void **state)
@@ -129,7 +94,7 @@ static void client_that_leaves_is_noticed(void **state)
 	start_with((struct weft_http_server_options){ .tls = context });
 	connect_peer(GET);
 	exchange = next_request();
-	close_peer();
+	close_peer(&peer);
 	poll_until(done_error < 0);
 	weft_exchange_release(exchange);
 	assert_int_equal(weft_http_server_connections(server), 1);
@@ -151,14 +116,6 @@ static void handshake_counts_against_the_header_timeout(void **state)
 	expect_end();
 }
 
-static int run_on_dir(const char *program)
-{
-	WEFT_AUTO_BUF struct weft_buf command = {};
-
-	weft_buf_printf(&command, "%s %s", program, dir);
-	return system(weft_buf_cstr(&command));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -171,13 +128,9 @@ int main(void)
 		server_test(plain_request_is_not_served),
 		server_test(handshake_counts_against_the_header_timeout),
 	};
-	WEFT_AUTO_BUF struct weft_buf error = {};
 	int failed;
 
-	assert_true(mkdtemp(dir) && !run_on_dir("tests/support/make-certs") && !chdir(dir));
-	context = weft_tls_server_context("good.pem", "key.pem", &error);
-	assert_true(context && !weft_tls_trust("ca.pem", &error));
+	make_certs();
 	failed = run_on_each_backend(tests);
-	weft_tls_context_free(context);
-	return failed + run_on_dir("rm -r");
+	return failed + remove_certs();
 }

@@ -5,7 +5,8 @@
  * a time, so pipelined requests are handed over and answered in order.
  *
  * Everything here belongs to the thread of the server's &struct weft_io, and may be called from any
- * of its stacks. Callbacks come from that thread's poll, never from inside one of these calls.
+ * of its stacks. Callbacks come from that thread's poll, never from inside one of these calls. The
+ * exceptions are weft_exchange_draft() and a detached connection, which any one thread may use.
  */
 #ifndef WEFT_HTTP_SERVER_H
 #define WEFT_HTTP_SERVER_H
@@ -13,6 +14,7 @@
 #include <weft/http.h>
 #include <weft/policy.h>
 
+struct weft_http_connection;
 struct weft_http_server;
 struct weft_tls_context;
 
@@ -25,12 +27,15 @@ struct weft_tls_context;
  * @host:    the authority of an absolute target, or else the Host header. It holds only characters
  *           that a host and port may have, and is empty only in HTTP/1.0.
  * @secure:  the client used TLS: to reach this server, or a trusted proxy that says so
+ * @connection: &weft_http_server_options.connection_size bytes for the user, which stay with the
+ *           connection. The pointer is valid only during request().
  * @user:    &weft_http_server_options.user_size bytes for the user, not cleared
  */
 struct weft_exchange {
 	struct weft_http_request request;
 	struct weft_str host;
 	bool secure;
+	void *connection;
 	_Alignas(16) char user[];
 };
 
@@ -44,11 +49,14 @@ struct weft_exchange {
  *           when the kernel has taken the whole response. It is a negative errno when the client
  *           has left, stalled or sent a bad body, or the response's pipe has failed.
  * @drained: optional; after weft_http_server_drain(), the last connection has closed
+ * @detached: needed only for weft_exchange_hand_over(). The server has let go of @connection, which
+ *           the user must attach to a server or close.
  */
 struct weft_http_server_ops {
 	void (*request)(void *user, struct weft_exchange *exchange);
 	void (*done)(void *user, struct weft_exchange *exchange, int error);
 	void (*drained)(void *user);
+	void (*detached)(void *user, struct weft_http_connection *connection, void *destination);
 };
 
 /**
@@ -63,6 +71,7 @@ struct weft_http_server_ops {
  *                  address, in place of any that it came with
  * @proxies:        with @client_header, the @proxy_count ranges of peers whose X-Forwarded-For and
  *                  X-Forwarded-Proto are believed. The array and the name outlive the server.
+ * @connection_size: room in each connection for the user, aligned to 16 and zeroed at first
  */
 struct weft_http_server_options {
 	size_t user_size;
@@ -71,6 +80,7 @@ struct weft_http_server_options {
 	struct weft_str client_header;
 	const struct weft_cidr *proxies;
 	size_t proxy_count;
+	size_t connection_size;
 };
 
 /** weft_http_server_create() - @options is copied, @ops is not; NULL without memory */
@@ -88,6 +98,25 @@ void weft_http_server_destroy(struct weft_http_server *server);
  * Return: 0, or a negative errno, in which case @fd has been closed.
  */
 int weft_http_server_adopt(struct weft_http_server *server, int fd);
+
+/** weft_http_server_adopt_with() - the same, with the connection's storage copied from @user */
+int weft_http_server_adopt_with(struct weft_http_server *server, int fd, const void *user);
+
+/**
+ * weft_http_server_attach() - serve a connection that a server with equal options has detached
+ *
+ * Input that it has brought along is parsed in the next poll.
+ *
+ * Return: 0, or a negative errno, in which case @connection has been closed and freed.
+ */
+int weft_http_server_attach(struct weft_http_server *server,
+			    struct weft_http_connection *connection);
+
+/** weft_http_connection_user() - the user's storage in a detached connection */
+void *weft_http_connection_user(struct weft_http_connection *connection);
+
+/** weft_http_connection_close() - free a detached connection; it is reset if output is unsent */
+void weft_http_connection_close(struct weft_http_connection *connection);
 
 /** weft_http_server_connections() - how many are open */
 size_t weft_http_server_connections(const struct weft_http_server *server);
@@ -107,6 +136,37 @@ void weft_http_server_drain(struct weft_http_server *server);
  */
 int weft_exchange_respond(struct weft_exchange *exchange,
 			  const struct weft_http_response *response);
+
+/**
+ * weft_exchange_draft() - write an answer in wire form, in place of any earlier draft
+ * @response: as for weft_exchange_respond(), but its pipe is only compared with NULL
+ *
+ * Context: any one thread, while the user holds @exchange. The user orders this call after
+ * request(), and before weft_exchange_send_draft() or the release, as by sending a message.
+ *
+ * Return: 0; or -ENOMEM or -EINVAL, after which there is no draft and another may be made.
+ */
+int weft_exchange_draft(struct weft_exchange *exchange, const struct weft_http_response *response);
+
+/**
+ * weft_exchange_send_draft() - answer with the draft, just as weft_exchange_respond() would have
+ * @pipe: the streamed body, or NULL; it is taken whatever the result
+ *
+ * The body is copied only if earlier output is still waiting.
+ *
+ * Return: as weft_exchange_respond(). -EINVAL also if there is no draft, or it lacks its @pipe.
+ */
+int weft_exchange_send_draft(struct weft_exchange *exchange, struct weft_pipe *pipe);
+
+/**
+ * weft_exchange_hand_over() - give up the connection when this exchange is over
+ * @destination: is passed to detached(); the last call counts
+ *
+ * This server starts no further request on the connection. Nothing comes of it if the connection
+ * closes, if the server drains before detached(), or if the exchange is over already, as it may be
+ * once done() has returned or, on a server without done(), once it has been answered.
+ */
+void weft_exchange_hand_over(struct weft_exchange *exchange, void *destination);
 
 /**
  * weft_exchange_release() - let go of @exchange, its strings and its user storage

@@ -31,10 +31,13 @@ int weft_transport_connect(struct weft_transport *transport, struct weft_io *io,
 			   const union weft_addr *addr, struct weft_tls_context *context,
 			   const char *host, const struct weft_socket_ops *ops, void *user);
 
+int weft_transport_attach(struct weft_transport *transport, struct weft_io *io);
+
 /** weft_transport_cause() - words for the @error that ended() gave */
 const char *weft_transport_cause(const struct weft_transport *transport, int error);
 
 struct weft_buf *weft_tls_output(struct weft_tls *tls);
+bool weft_tls_swap_output(struct weft_tls *tls, struct weft_buf *buf, size_t start);
 size_t weft_tls_unsent(const struct weft_tls *tls);
 void weft_tls_shutdown(struct weft_tls *tls);
 void weft_tls_notify_close(struct weft_tls *tls);
@@ -46,6 +49,13 @@ static inline struct weft_buf *weft_transport_output(struct weft_transport *tran
 				weft_socket_output(transport->socket);
 }
 
+static inline bool weft_transport_swap_output(struct weft_transport *transport,
+					      struct weft_buf *buf, size_t start)
+{
+	return transport->tls ? weft_tls_swap_output(transport->tls, buf, start) :
+				weft_socket_swap_output(transport->socket, buf, start);
+}
+
 static inline size_t weft_transport_unsent(const struct weft_transport *transport)
 {
 	return transport->tls ? weft_tls_unsent(transport->tls) :
@@ -55,6 +65,11 @@ static inline size_t weft_transport_unsent(const struct weft_transport *transpor
 static inline void weft_transport_pause(struct weft_transport *transport, bool paused)
 {
 	weft_socket_pause(transport->socket, paused);
+}
+
+static inline void weft_transport_detach(struct weft_transport *transport)
+{
+	weft_socket_detach(transport->socket);
 }
 
 static inline void weft_transport_shutdown(struct weft_transport *transport)
