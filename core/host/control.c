@@ -1,7 +1,9 @@
 /*
  * The control thread, which takes the host through its phases. It is a runtime of one thread, and
- * the shards are another, which it starts and outlives.
+ * the serving threads are another, which it starts and outlives.
  */
+#include "host/control.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -11,23 +13,41 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "host/deploy/watch.h"
 #include "host/lockdown.h"
-#include "host/site.h"
+#include "host/observe/admin.h"
+#include "host/observe/log_writer.h"
+#include "host/run/placer.h"
+#include "host/run/trial.h"
 
 /* For each thread, while `weft check` goes through a folder. */
 #define PROBES_AT_ONCE 8
 
+enum host_phase {
+	HOST_STARTING,
+	HOST_PROBING,
+	HOST_OPENING,
+	HOST_SERVING,
+	HOST_WARNING,  /* it still accepts, but is no longer ready */
+	HOST_LEAVING,  /* until no thread accepts, so that no connection is between two */
+	HOST_CLOSING,  /* until none has a client */
+	HOST_SETTLING, /* until none has work */
+	HOST_STOPPING,
+};
+
 /**
  * struct control
  * @told_to_stop: a SIGTERM or a SIGINT has come
- * @waiting:  how many shards have yet to answer
+ * @waiting:  how many serving threads have yet to answer
  * @probes:   how many tenants have been probed, of which @verdicts are done
- * @stopped:  from the shards' runtime, which ended with @error
+ * @stopped:  from the serving threads' runtime, which ended with @error
  */
 struct control {
 	struct host *host;
-	bool check, told_to_stop;
-	int admin_fd, signal_fd, status, error;
+	enum host_phase phase;
+	struct host_view view;
+	bool told_to_stop;
+	int signal_fd, status, error;
 	struct weft_runtime *shards;
 	pthread_t pthread;
 	struct weft_message stopped;
@@ -38,20 +58,21 @@ struct control {
 	struct weft_timer timer;
 };
 
-static void order_all(struct host *host, enum host_phase phase, enum shard_order order)
+static void order_all(struct host *host, enum host_phase phase, enum serving_order order)
 {
-	host->phase = phase;
-	host->controller->waiting = host->threads;
-	for (unsigned int i = 0; i < host->threads; i++)
-		shard_order(&host->shards[i], order);
+	host->control->phase = phase;
+	host->control->waiting = host->shards.count;
+	for (unsigned int i = 0; i < host->shards.count; i++)
+		serving_order(host, i, order);
 }
 
 static void stop(struct host *host, int status)
 {
-	watch_stop(host);
-	host->phase = HOST_STOPPING;
-	host->controller->status = status;
-	weft_runtime_stop(host->controller->shards);
+	watch_stop(&host->folder);
+	placer_stop(host->shards.placer);
+	host->control->phase = HOST_STOPPING;
+	host->control->status = status;
+	weft_runtime_stop(host->control->shards);
 }
 
 static _Noreturn void exit_now(int status)
@@ -64,22 +85,23 @@ static _Noreturn void exit_now(int status)
 
 static void start_timer(struct control *control, uint64_t ms)
 {
-	weft_timer_start(weft_thread_io(control->host->control), &control->timer,
+	weft_timer_start(weft_thread_io(control->host->folder.control), &control->timer,
 			 weft_now() + ms * WEFT_MSEC);
 }
 
 static void close_down(struct control *control)
 {
-	watch_stop(control->host);
+	control->view.readiness = READINESS_DRAINING;
+	watch_stop(&control->host->folder);
 	start_timer(control, control->host->server->drain_timeout_ms);
-	order_all(control->host, HOST_CLOSING, SHARD_CLOSE);
+	order_all(control->host, HOST_LEAVING, SERVING_LEAVE);
 }
 
 static void on_timer(struct weft_timer *timer)
 {
 	struct control *control = container_of(timer, struct control, timer);
 
-	if (control->host->phase == HOST_LEAVING) {
+	if (control->phase == HOST_WARNING) {
 		close_down(control);
 		return;
 	}
@@ -93,7 +115,8 @@ static void drain(struct control *control)
 	struct host *host = control->host;
 
 	log_printf(LOG_LEVEL_INFO, NULL, "draining; a second signal stops it at once");
-	host->phase = HOST_LEAVING;
+	host->control->phase = HOST_WARNING;
+	control->view.readiness = READINESS_DRAINING;
 	if (host->server->drain_delay_ms)
 		start_timer(control, host->server->drain_delay_ms);
 	else
@@ -102,10 +125,10 @@ static void drain(struct control *control)
 
 static void on_first_stop_signal(struct control *control)
 {
-	enum host_phase phase = control->host->phase;
+	enum host_phase phase = control->phase;
 
 	control->told_to_stop = true;
-	/* While it opens, some shards may have clients: open_for_business() then drains. */
+	/* While it opens, some threads may have clients: open_for_business() then drains. */
 	if (phase == HOST_SERVING)
 		drain(control);
 	else if (phase != HOST_OPENING)
@@ -119,10 +142,10 @@ static void on_signal(void *user, unsigned int unused)
 
 	if (read(control->signal_fd, &info, sizeof(info)) != sizeof(info))
 		return;
-	if (control->check || (control->told_to_stop && info.ssi_signo != SIGHUP))
+	if (control->host->folder.checking || (control->told_to_stop && info.ssi_signo != SIGHUP))
 		exit_now(128 + (int)info.ssi_signo);
 	if (info.ssi_signo == SIGHUP)
-		watch_recheck(control->host);
+		watch_recheck(&control->host->folder);
 	else
 		on_first_stop_signal(control);
 }
@@ -148,10 +171,11 @@ static void open_for_business(struct control *control)
 		close_down(control);
 		return;
 	}
-	host->phase = HOST_SERVING;
-	announce(host->listen_fd, "listening on", host->tls ? "https" : "http");
+	host->control->phase = HOST_SERVING;
+	control->view.readiness = READINESS_SERVING;
+	announce(host->fronts.listen_fds[0], "listening on", host->fronts.tls ? "https" : "http");
 	if (control->admin)
-		announce(control->admin_fd, "health and metrics on", "http");
+		announce(host->admin_fd, "health and metrics on", "http");
 }
 
 static void finish_check(struct control *control)
@@ -161,11 +185,11 @@ static void finish_check(struct control *control)
 
 	if (!total)
 		log_printf(LOG_LEVEL_ERROR, NULL, "%s has no NAME.js and no NAME/index.js",
-			   host->root);
+			   host->folder.root);
 	else if (!control->failed)
 		log_printf(LOG_LEVEL_INFO, NULL, "ok: %zu %s", total,
 			   total == 1 ? "tenant loads" : "tenants load");
-	else if (!host->file)
+	else if (!host->folder.file)
 		log_printf(LOG_LEVEL_ERROR, NULL, "%zu of %zu tenants failed to load",
 			   control->failed, total);
 	stop(host, !total || control->failed ? EXIT_FAILURE : EXIT_SUCCESS);
@@ -175,46 +199,36 @@ static void finish_check(struct control *control)
 static void probe_more(struct control *control)
 {
 	struct host *host = control->host;
-	size_t count = control->check || host->file ? host->routes->count : 0;
+	size_t count = host->folder.checking || host->folder.file ? host->folder.roster->count : 0;
 
 	while (control->probes < count &&
-	       control->probes - control->verdicts < (size_t)PROBES_AT_ONCE * host->threads)
-		rollout_probe(host->routes->tenants[control->probes++]);
+	       control->probes - control->verdicts < (size_t)PROBES_AT_ONCE * host->shards.count)
+		rollout_probe(host->folder.roster->deployments[control->probes++]);
 	if (control->verdicts < count)
 		return;
-	if (control->check)
+	if (host->folder.checking)
 		finish_check(control);
 	else if (control->failed)
 		stop(host, EXIT_FAILURE);
 	else
-		order_all(host, HOST_OPENING, SHARD_ACCEPT);
-}
-
-void control_verdict(struct tenant *tenant)
-{
-	struct control *control = tenant->host->controller;
-
-	control->verdicts++;
-	control->loaded += !tenant->verdict;
-	control->failed += tenant->verdict && tenant->verdict != -ENOENT;
-	shared_put(tenant);
-	probe_more(control);
+		order_all(host, HOST_OPENING, SERVING_ACCEPT);
 }
 
 static void start_probing(struct control *control)
 {
 	struct host *host = control->host;
-	int err = control->check ? 0 : watch_start(host);
+	int err = host->folder.checking ? folder_scan(&host->folder, NULL) :
+					  watch_start(&host->folder);
 
-	/* The folder is listed once it is watched, so that no change falls in between. */
-	err = err ?: folder_scan(host);
 	if (err) {
-		log_printf(LOG_LEVEL_ERROR, NULL, "cannot read %s: %s", host->root, strerror(-err));
+		log_printf(LOG_LEVEL_ERROR, NULL, "cannot read %s: %s", host->folder.root,
+			   strerror(-err));
 		stop(host, EXIT_FAILURE);
 		return;
 	}
-	folder_check_sections(host);
-	if (control->admin_fd >= 0 && !(control->admin = admin_start(host, control->admin_fd))) {
+	folder_check_sections(&host->folder);
+	if (host->admin_fd >= 0 &&
+	    !(control->admin = admin_start(&control->view, host->admin_fd))) {
 		log_printf(LOG_LEVEL_ERROR, NULL, "cannot serve the admin address: %m");
 		stop(host, EXIT_FAILURE);
 		return;
@@ -223,30 +237,82 @@ static void start_probing(struct control *control)
 	if (err)
 		log_printf(LOG_LEVEL_WARN, NULL, "running without a seccomp filter: %s",
 			   strerror(-err));
-	host->phase = HOST_PROBING;
+	host->control->phase = HOST_PROBING;
 	probe_more(control);
 }
 
-void control_shard_ready(struct host *host)
+static void on_answer(struct host *host)
 {
-	if (--host->controller->waiting)
+	struct control *control = host->control;
+
+	if (--control->waiting)
 		return;
-	if (host->phase == HOST_STARTING)
-		start_probing(host->controller);
-	else if (host->phase == HOST_OPENING)
-		open_for_business(host->controller);
-	else if (host->phase == HOST_CLOSING)
-		order_all(host, HOST_SETTLING, SHARD_SETTLE);
+	if (control->phase == HOST_STARTING)
+		start_probing(control);
+	else if (control->phase == HOST_OPENING)
+		open_for_business(control);
+	else if (control->phase == HOST_LEAVING)
+		order_all(host, HOST_CLOSING, SERVING_CLOSE);
+	else if (control->phase == HOST_CLOSING)
+		order_all(host, HOST_SETTLING, SERVING_SETTLE);
 	else
 		stop(host, EXIT_SUCCESS);
 }
+
+/* What the folder asks of the parts above it. */
+
+static struct host *host_of(struct folder *folder)
+{
+	return container_of(folder, struct host, folder);
+}
+
+static struct deployment *create_tenant(struct folder *folder, const struct settings *settings)
+{
+	struct tenant *tenant = tenant_new(&host_of(folder)->shards, settings, folder->file);
+
+	return tenant ? &tenant->deployment : NULL;
+}
+
+static int publish_routes(struct folder *folder, struct roster *roster)
+{
+	return front_publish(&host_of(folder)->fronts, roster, folder->config, folder->epoch);
+}
+
+static void on_tenants_removed(struct folder *folder)
+{
+	struct host *host = host_of(folder);
+
+	for (unsigned int i = 0; i < host->shards.count; i++) {
+		front_refresh(&host->fronts.fronts[i]);
+		shard_nudge(&host->shards.shards[i], NUDGE_STRAYS);
+	}
+}
+
+static void on_probed(struct deployment *deployment)
+{
+	struct control *control = host_of(deployment->folder)->control;
+
+	control->verdicts++;
+	control->loaded += !deployment->verdict;
+	control->failed += deployment->verdict && deployment->verdict != -ENOENT;
+	probe_more(control);
+}
+
+static const struct folder_ops folder_ops = {
+	.create = create_tenant,
+	.publish = publish_routes,
+	.removed = on_tenants_removed,
+	.probed = on_probed,
+};
+
+/* The two runtimes. */
 
 static void on_shards_stopped(struct weft_message *message)
 {
 	struct control *control = container_of(message, struct control, stopped);
 
 	pthread_join(control->pthread, NULL);
-	weft_runtime_stop(weft_thread_runtime(control->host->control));
+	weft_runtime_stop(weft_thread_runtime(control->host->folder.control));
 }
 
 static void *run_shards(void *user)
@@ -255,7 +321,7 @@ static void *run_shards(void *user)
 
 	control->error = weft_runtime_run(control->shards);
 	control->stopped.deliver = on_shards_stopped;
-	weft_thread_post(control->host->control, &control->stopped);
+	weft_thread_post(control->host->folder.control, &control->stopped);
 	return NULL;
 }
 
@@ -266,19 +332,23 @@ static void control_leave(struct weft_thread *thread, void *user)
 	weft_timer_stop(weft_thread_io(thread), &control->timer);
 	weft_watch_close(control->signals);
 	admin_stop(control->admin);
+	placer_free(control->host->shards.placer);
 }
 
 static int control_enter(struct weft_thread *thread, void *user)
 {
 	struct control *control = user;
+	struct shard_set *shards = &control->host->shards;
 	int err;
 
-	control->host->control = thread;
+	control->host->folder.control = thread;
 	control->signals = weft_watch_open(weft_thread_io(thread), control->signal_fd, POLLIN,
 					   on_signal, control);
 	if (!control->signals)
 		return -ENOMEM;
-	err = pthread_create(&control->pthread, NULL, run_shards, control);
+	shards->placer = placer_new(shards);
+	err = shards->placer ? pthread_create(&control->pthread, NULL, run_shards, control) :
+			       ENOMEM;
 	if (err)
 		control_leave(thread, control);
 	return -err;
@@ -288,10 +358,10 @@ static int run_runtimes(struct control *control)
 {
 	struct host *host = control->host;
 	const struct weft_runtime_config for_shards = {
-		.threads = host->threads,
+		.threads = host->shards.count,
 		.io = host->server->io,
-		.enter = shard_enter,
-		.leave = shard_leave,
+		.enter = serving_enter,
+		.leave = serving_leave,
 		.user = host,
 	};
 	const struct weft_runtime_config for_control = {
@@ -316,24 +386,26 @@ static int run_runtimes(struct control *control)
 	return err;
 }
 
-int control_run(struct host *host, const sigset_t *signals, int admin_fd, bool check)
+int control_run(struct host *host, const sigset_t *signals)
 {
 	struct control control = {
 		.host = host,
-		.check = check,
-		.admin_fd = admin_fd,
+		.view = { &host->folder, &host->shards, &host->fronts, READINESS_STARTING },
 		.signal_fd = signalfd(-1, signals, SFD_NONBLOCK | SFD_CLOEXEC),
-		.waiting = host->threads,
+		.waiting = host->shards.count,
 	};
 	int err = control.signal_fd < 0 ? -errno : 0;
 
-	host->controller = &control;
+	host->control = &control;
+	host->answered = on_answer;
+	host->folder.ops = &folder_ops;
+	host->folder.rollout_ops = &trial_rollout_ops;
 	weft_timer_init(&control.timer, on_timer);
 	if (!err) {
 		err = run_runtimes(&control);
 		close(control.signal_fd);
 	}
-	host->controller = NULL;
+	host->control = NULL;
 	if (!err)
 		return control.status;
 	log_printf(LOG_LEVEL_ERROR, NULL, "cannot start the event loops%s: %s",

@@ -1,4 +1,6 @@
 /* Setting the process up for hosting, and taking it down again. */
+#include "host/host.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -6,9 +8,10 @@
 #include <unistd.h>
 #include <weft/tls.h>
 
+#include "host/control.h"
 #include "host/lockdown.h"
+#include "host/observe/log_writer.h"
 #include "host/porter.h"
-#include "host/shard.h"
 #include "io/reserve.h"
 #include "js/zones.h"
 #include "lib/cgroup.h"
@@ -20,22 +23,13 @@
 #define MIN_BUILD_MEMORY (8 * MIB)
 #define SHORTAGE_WARNING_INTERVAL (10 * WEFT_SEC)
 
-/* Until the log's thread has started. */
-static PRINTF_LIKE(1, 2) bool fail(const char *format, ...)
-{
-	va_list args;
-
-	fputs("weft: ", stderr);
-	va_start(args, format);
-	vfprintf(stderr, format, args);
-	va_end(args);
-	fputc('\n', stderr);
-	return false;
-}
+/* Before the log's thread has started, a line goes straight to stderr. */
+#define fail(...) (log_printf(LOG_LEVEL_ERROR, NULL, __VA_ARGS__), false)
+#define warn(...) log_printf(LOG_LEVEL_WARN, NULL, __VA_ARGS__)
 
 static bool open_root(struct host *host, const char *path)
 {
-	int err = folder_open(host, path);
+	int err = folder_open(&host->folder, path);
 
 	return !err || fail("cannot read %s: %s", path, strerror(-err));
 }
@@ -49,8 +43,8 @@ static bool load_tls(struct host *host)
 		return true;
 	if (!server->tls_cert || !server->tls_key)
 		return fail("--tls-cert and --tls-key go together");
-	host->tls = weft_tls_server_context(server->tls_cert, server->tls_key, &error);
-	return host->tls || fail("%s", weft_buf_cstr(&error) ?: "out of memory");
+	host->fronts.tls = weft_tls_server_context(server->tls_cert, server->tls_key, &error);
+	return host->fronts.tls || fail("%s", weft_buf_cstr(&error) ?: "out of memory");
 }
 
 static bool listen_on(union weft_addr addr, int *fd)
@@ -62,7 +56,20 @@ static bool listen_on(union weft_addr addr, int *fd)
 	       fail("cannot listen on %s: %s", weft_addr_format(&addr, text), strerror(-*fd));
 }
 
-static bool open_listeners(struct host *host, int *admin_fd)
+static bool listen_for_each_thread(struct front_set *fronts, union weft_addr addr)
+{
+	if (!listen_on(addr, &fronts->listen_fds[0]))
+		return false;
+	for (unsigned int i = 1; i < fronts->count; i++) {
+		fronts->listen_fds[i] = weft_listen_fd_again(fronts->listen_fds[0]);
+		if (fronts->listen_fds[i] < 0)
+			return fail("cannot listen on %u threads: %s", fronts->count,
+				    strerror(-fronts->listen_fds[i]));
+	}
+	return true;
+}
+
+static bool open_listeners(struct host *host)
 {
 	union weft_addr addr = host->server->listen;
 	const char *port = getenv("PORT");
@@ -72,8 +79,9 @@ static bool open_listeners(struct host *host, int *admin_fd)
 		snprintf(text, sizeof(text), "0.0.0.0:%s", port);
 	if (!addr.any.sa_family && weft_addr_parse(text, &addr))
 		return fail("bad value '%s' for PORT: expected a number from 0 to 65535", port);
-	return listen_on(addr, &host->listen_fd) &&
-	       (!host->server->admin.any.sa_family || listen_on(host->server->admin, admin_fd));
+	return listen_for_each_thread(&host->fronts, addr) &&
+	       (!host->server->admin.any.sa_family ||
+		listen_on(host->server->admin, &host->admin_fd));
 }
 
 /* The machine's, or less if this process's control group or one above it has a limit. */
@@ -84,37 +92,69 @@ static uint64_t available_memory(void)
 	return min(bytes, weft_cgroup_limits("").memory);
 }
 
-static bool make_shards(struct host *host)
+/* Threads write their own elements, so no two of those may share a cache line. */
+static void *zeroed_array(size_t count, size_t size, size_t alignment)
 {
-	size_t size;
+	void *array = aligned_alloc(alignment, count * size);
 
-	host->threads = host->server->threads ?: weft_cpu_count();
-	host->budget = (host->server->memory_budget_mb ?: available_memory() / 2 / MIB) * MIB;
-	claim_pool_init(&host->build_memory, max(host->budget / BUILD_PART, MIN_BUILD_MEMORY));
-	/* So that those of different nodes and runs differ, and none is 0. */
-	if (getrandom(&host->first_request_id, sizeof(host->first_request_id), 0) < 0)
-		return fail("cannot get random numbers: %m");
-	host->first_request_id >>= 1;
-	ck_epoch_init(&host->epoch);
-	size = host->threads * sizeof(*host->shards);
-	host->shards = aligned_alloc(_Alignof(struct shard), size);
-	if (!host->shards)
+	return array ? memset(array, 0, count * size) : NULL;
+}
+
+static bool make_parts(struct host *host)
+{
+	const struct server_settings *server = host->server;
+	unsigned int threads = server->threads ?: weft_cpu_count();
+	struct shard_set *shards = &host->shards;
+
+	*shards = (struct shard_set){
+		.shards = zeroed_array(threads, sizeof(struct shard), _Alignof(struct shard)),
+		.count = threads,
+		.server = server,
+		.budget = (server->memory_budget_mb ?: available_memory() / 2 / MIB) * MIB,
+		.epoch = &host->epoch,
+	};
+	host->fronts = (struct front_set){
+		.fronts = zeroed_array(threads, sizeof(struct front), _Alignof(struct front)),
+		.count = threads,
+		.server = server,
+		.listen_fds = calloc(threads, sizeof(int)),
+	};
+	host->servings = calloc(threads, sizeof(*host->servings));
+	if (!shards->shards || !host->fronts.fronts || !host->fronts.listen_fds || !host->servings)
 		return fail("out of memory");
-	memset(host->shards, 0, size);
+	claim_pool_init(&host->folder.build_memory,
+			max(shards->budget / BUILD_PART, MIN_BUILD_MEMORY));
+	ck_epoch_init(&host->epoch);
+	/* Identifiers start at random, so that those of different nodes and runs differ. None is 0. */
+	if (getrandom(&shards->first_id, sizeof(shards->first_id), 0) < 0)
+		return fail("cannot get random numbers: %m");
+	shards->first_id >>= 1;
 	return true;
 }
 
-/* All that reads the system's files, or would stall an event loop at its first use. */
-static bool prepare_process(const struct host *host, bool check)
+static void free_parts(struct host *host)
 {
-	int err = host->server->lockdown && !check ? porter_start() : 0;
+	ref_put(host->fronts.routes);
+	folder_close(&host->folder);
+	if (host->fronts.tls)
+		weft_tls_context_free(host->fronts.tls);
+	free(host->servings);
+	free(host->fronts.listen_fds);
+	free(host->fronts.fronts);
+	free(host->shards.shards);
+}
+
+/* All that reads the system's files, or would stall an event loop at its first use. */
+static bool prepare_process(const struct host *host)
+{
+	int err = host->server->lockdown && !host->folder.checking ? porter_start() : 0;
 	const char *zone_warning = js_zones_load();
 	struct rlimit files;
 
 	if (zone_warning)
-		fail("%s", zone_warning);
+		warn("%s", zone_warning);
 	if (err)
-		fail("cannot start weft-porter (%s): restart weft if /etc/resolv.conf is replaced",
+		warn("cannot start weft-porter (%s): restart weft if /etc/resolv.conf is replaced",
 		     strerror(-err));
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
@@ -149,26 +189,26 @@ static unsigned int spare_descriptors(void)
 	return min(sysconf(_SC_OPEN_MAX) / 16, (long)WEFT_RESERVE_MAX);
 }
 
-static int run(struct host *host, int admin_fd, bool check)
+static int run(struct host *host)
 {
-	int err = host->server->lockdown ? lockdown_files(host->root_fd) : 0, status;
+	int err = host->server->lockdown ? lockdown_files(host->folder.root_fd) : 0, status;
 	sigset_t signals;
 
 	if (err)
-		fail("running without Landlock: %s", strerror(-err));
+		warn("running without Landlock: %s", strerror(-err));
 	/* Every thread inherits the mask, and the control thread reads them from a descriptor. */
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
-	err = log_start();
+	err = log_start(host->shards.count);
 	if (err) {
-		fail("cannot start a thread: %s", strerror(-err));
+		warn("cannot start a thread: %s", strerror(-err));
 		return EXIT_FAILURE;
 	}
-	weft_reserve_open(admin_fd >= 0 ? spare_descriptors() : 0, warn_of_shortage);
-	status = control_run(host, &signals, admin_fd, check);
+	weft_reserve_open(host->admin_fd >= 0 ? spare_descriptors() : 0, warn_of_shortage);
+	status = control_run(host, &signals);
 	weft_reserve_close();
 	log_stop();
 	return status;
@@ -178,13 +218,9 @@ static bool read_config(struct host *host)
 {
 	WEFT_AUTO_BUF struct weft_buf error = { 0 };
 
-	host->config = folder_read_config(host, &error);
-	if (!host->config) {
-		fail("%s", weft_buf_cstr(&error) ?: "out of memory");
-		return false;
-	}
-	host->first_config = host->config;
-	host->server = &host->config->server;
+	if (!folder_read_config(&host->folder, &error))
+		return fail("%s", weft_buf_cstr(&error) ?: "out of memory");
+	host->server = &host->folder.first_config->server;
 	return true;
 }
 
@@ -207,25 +243,19 @@ static void take_early_signals(void)
 
 int host_main(const char *path, const struct weft_buf *flags, bool check)
 {
-	struct host host = { .flags = flags, .root_fd = -1, .listen_fd = -1 };
-	int admin_fd = -1, status = EXIT_FAILURE;
+	struct host host = {
+		.folder = { .flags = flags, .epoch = &host.epoch, .checking = check },
+		.admin_fd = -1,
+	};
+	int status = EXIT_FAILURE;
 
 	if (!check)
 		take_early_signals();
 	/* A check may run where the keys and the ports are not to be had. */
-	if (open_root(&host, path) && read_config(&host) && make_shards(&host) &&
-	    prepare_process(&host, check) &&
-	    (check || (load_tls(&host) && open_listeners(&host, &admin_fd))))
-		status = run(&host, admin_fd, check);
-
+	if (open_root(&host, path) && read_config(&host) && make_parts(&host) &&
+	    prepare_process(&host) && (check || (load_tls(&host) && open_listeners(&host))))
+		status = run(&host);
 	porter_stop();
-	shared_put(host.routes);
-	if (host.config != host.first_config)
-		config_free(host.config);
-	config_free(host.first_config);
-	if (host.tls)
-		weft_tls_context_free(host.tls);
-	free(host.shards);
-	free(host.root);
+	free_parts(&host);
 	return status;
 }

@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <weft/dns.h>
 
-#include "host/log.h"
+#include "lib/log.h"
 
 /* A shard waits here, though only once for each change of a file. */
 #define PATIENCE (500 * WEFT_MSEC)

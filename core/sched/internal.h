@@ -37,6 +37,23 @@ struct weft_reclaim {
 	struct weft_work purge;
 };
 
+/* The messages for one thread that have not left yet. It is in the outbox's list while it has any. */
+struct weft_bundle {
+	struct weft_message *newest, *oldest;
+	struct weft_bundle *next;
+};
+
+/**
+ * struct weft_outbox
+ * @bundles: one for each shared thread
+ * @serial:  counts the times that it has been emptied
+ * @posted:  all the messages that its thread has posted, by way of it or not; others may read this
+ */
+struct weft_outbox {
+	struct weft_bundle *bundles, *filled;
+	uint64_t serial, posted;
+};
+
 /**
  * struct weft_thread
  * @woken:   agents that became runnable; each runs in the next turn
@@ -54,6 +71,7 @@ struct weft_thread {
 	unsigned int watches_to_skip, watch_penalty;
 	struct weft_list woken, hogs, starved, agents, at_exit;
 	struct weft_timer retry;
+	struct weft_outbox outbox;
 	enum weft_yield yield;
 	uint64_t slice_end;
 	uint64_t cpu_ns, cpu_checked; /* its CPU clock, and when that was read */
@@ -128,6 +146,10 @@ void weft_agent_reap(struct weft_agent *agent);
 
 /* loop.c */
 void weft_loop_main(void);
+
+/* post.c */
+int weft_outbox_init(struct weft_thread *thread);
+void weft_outbox_send(struct weft_thread *thread);
 
 /* thread.c */
 struct weft_thread *weft_thread_new(struct weft_runtime *runtime, unsigned int index);

@@ -20,10 +20,14 @@ struct weft_mailbox {
 	unsigned int asleep;
 } __attribute__((aligned(ARCH_CACHE_LINE)));
 
-/* Returns true if the caller must wake the owner; of several producers, only one is told to. */
-static inline bool mailbox_push(struct weft_mailbox *box, struct weft_message *message)
+/*
+ * Pushes the messages that are linked from @newest to @oldest, all at once. Returns true if the caller
+ * must wake the owner; of several producers, only one is told to.
+ */
+static inline bool mailbox_push_all(struct weft_mailbox *box, struct weft_message *newest,
+				    struct weft_message *oldest)
 {
-	ck_stack_entry_t *entry = (ck_stack_entry_t *)message, *head;
+	ck_stack_entry_t *entry = (ck_stack_entry_t *)oldest, *head;
 
 	/* ck_stack_push_upmc(), but with a release fence: its own orders stores alone. */
 	head = ck_pr_load_ptr(&box->stack.head);
@@ -32,7 +36,7 @@ static inline bool mailbox_push(struct weft_mailbox *box, struct weft_message *m
 		tsan_release(box);
 		/* Pairs with the fence in mailbox_take(): the owner sees the whole message. */
 		ck_pr_fence_release();
-	} while (!ck_pr_cas_ptr_value(&box->stack.head, head, entry, &head));
+	} while (!ck_pr_cas_ptr_value(&box->stack.head, head, newest, &head));
 
 	/* Pairs with the fence in mailbox_sleep(): it sees our message, or we see it asleep. */
 	ck_pr_fence_atomic_load();
@@ -42,6 +46,11 @@ static inline bool mailbox_push(struct weft_mailbox *box, struct weft_message *m
 	ck_pr_fence_acquire();
 	tsan_acquire(&box->asleep);
 	return true;
+}
+
+static inline bool mailbox_push(struct weft_mailbox *box, struct weft_message *message)
+{
+	return mailbox_push_all(box, message, message);
 }
 
 static inline bool mailbox_empty(struct weft_mailbox *box)
@@ -57,7 +66,7 @@ static inline struct weft_message *mailbox_take(struct weft_mailbox *box)
 	if (mailbox_empty(box))
 		return NULL;
 	entry = ck_stack_batch_pop_upmc(&box->stack);
-	/* Pairs with the release fence in mailbox_push(). */
+	/* Pairs with the release fence in mailbox_push_all(). */
 	ck_pr_fence_acquire();
 	tsan_acquire(box);
 	for (; entry; entry = next) {
@@ -75,7 +84,7 @@ static inline bool mailbox_sleep(struct weft_mailbox *box)
 	ck_pr_fence_release();
 	/* An exchange, because on x86 that is a cheaper full fence than mfence. */
 	ck_pr_fas_uint(&box->asleep, 1);
-	/* Pairs with the second fence in mailbox_push(). */
+	/* Pairs with the second fence in mailbox_push_all(). */
 	ck_pr_fence_atomic_load();
 	return mailbox_empty(box);
 }

@@ -25,12 +25,6 @@ unsigned int weft_thread_index(const struct weft_thread *thread)
 	return thread->index;
 }
 
-void weft_thread_post(struct weft_thread *thread, struct weft_message *message)
-{
-	if (mailbox_push(&thread->mailbox, message))
-		weft_io_wake(thread->io);
-}
-
 static void retry_starved(struct weft_timer *timer)
 {
 	struct weft_thread *thread = container_of(timer, struct weft_thread, retry);
@@ -87,7 +81,7 @@ int weft_thread_setup(struct weft_thread *thread)
 	weft_scope_current();
 	weft_thread_self = thread;
 	err = weft_io_create(thread->runtime->config.io, &thread->io);
-	return err ? err : weft_tick_create(thread);
+	return err ?: weft_outbox_init(thread) ?: weft_tick_create(thread);
 }
 
 void weft_thread_at_exit(struct weft_defer *defer)
@@ -110,6 +104,7 @@ void weft_thread_teardown(struct weft_thread *thread)
 		weft_timer_stop(thread->io, &thread->reclaim.trim);
 		weft_io_destroy(thread->io);
 	}
+	free(thread->outbox.bundles);
 	weft_reclaim_end(&thread->reclaim);
 	weft_queue_release();
 	weft_thread_self = NULL;
@@ -125,6 +120,12 @@ static void deliver_messages(struct weft_thread *thread)
 		next = message->next;
 		message->deliver(message);
 	}
+}
+
+static void send_messages(struct weft_thread *thread)
+{
+	if (thread->outbox.filled)
+		weft_outbox_send(thread);
 }
 
 static void run_first_of(struct weft_list *agents)
@@ -211,10 +212,12 @@ void weft_thread_loop(struct weft_thread *thread)
 			weft_reclaim_plan_trim(thread, has_runnable_agents(thread) ||
 							       !mailbox_empty(&thread->mailbox));
 		deliver_messages(thread);
+		send_messages(thread);
 		run_one_hog(thread);
 		run_woken_agents(thread);
 		if (unlikely(thread->reclaim.has_chores))
 			weft_reclaim_do_chores(&thread->reclaim);
+		send_messages(thread);
 		poll_io(thread);
 	}
 }
@@ -230,4 +233,5 @@ void weft_thread_settle(struct weft_thread *thread)
 		weft_agent_kill(agent, WEFT_END_KILLED);
 		weft_agent_reap(agent);
 	}
+	send_messages(thread);
 }

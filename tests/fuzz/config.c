@@ -1,5 +1,5 @@
 /* weft.ini either gives settings for every section, or an error. */
-#include "host/config.h"
+#include "host/config/config.h"
 #include "fuzz.h"
 
 static void fuzz(struct weft_str input)

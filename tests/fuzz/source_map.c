@@ -1,5 +1,5 @@
 /* The input is a source map, and also a script that may end with a link to one. */
-#include "host/source_map.h"
+#include "js/source_map.h"
 #include "fuzz.h"
 
 static void look_up(struct weft_str json)

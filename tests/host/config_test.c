@@ -1,9 +1,24 @@
-#include "host/config.h"
+#include "host/config/config.h"
 #include "test.h"
+#include "workers/binding.h"
 
 static struct config *parse(struct weft_str text, struct weft_buf *error)
 {
 	return config_parse("dir", text, &(struct weft_buf){ 0 }, error);
+}
+
+static void assert_only_variable(const struct settings *settings, const char *name,
+				 const char *value)
+{
+	WEFT_AUTO_BUF struct weft_buf expected = { 0 };
+
+	for_each_registered(type, binding_type) {
+		if (!strcmp((*type)->option.name, "env"))
+			bindings_add(&expected, *type, weft_str_of(name), weft_str_of(value));
+	}
+	assert_int_not_equal(expected.len, 0);
+	assert_int_equal(settings->bindings.len, expected.len);
+	assert_memory_equal(settings->bindings.data, expected.data, expected.len);
 }
 
 static void a_file_reads_the_same_however_it_was_saved(void **state)
@@ -26,7 +41,7 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
 		shop = config_settings(config, "shop");
 		assert_int_equal(shop->limits.cpu_ms, 7);
 		assert_int_equal(shop->limits.wall_ms, 9);
-		assert_true(weft_str_equal(weft_buf_str(&shop->env), WEFT_STR("Key=a b\0")));
+		assert_only_variable(shop, "Key", "a b");
 		assert_int_equal(config_settings(config, "other")->limits.wall_ms, 30000);
 		assert_int_equal(config->host_count, 2);
 		assert_string_equal(config->hosts[0].name, "a.test");
@@ -62,8 +77,7 @@ static void a_variable_arrives_whole(void **state)
 		weft_buf_printf(&text, "[a]\nenv.K =%s", cases[i][0]);
 		config = parse(weft_buf_str(&text), &(struct weft_buf){ 0 });
 		assert_non_null(config);
-		assert_string_equal(config_settings(config, "a")->env.data + strlen("K="),
-				    cases[i][1]);
+		assert_only_variable(config_settings(config, "a"), "K", cases[i][1]);
 		config_free(config);
 	}
 }
@@ -136,15 +150,17 @@ static void the_first_error_is_reported_with_its_line(void **state)
 
 static void long_names_and_values_are_kept_whole_or_refused(void **state)
 {
-	WEFT_AUTO_BUF struct weft_buf text = { 0 };
+	WEFT_AUTO_BUF struct weft_buf text = { 0 }, key = { 0 }, value = { 0 };
 	char name[MAX_TENANT_NAME + 1] = "";
 	struct config *config;
 
 	memset(name, 'n', MAX_TENANT_NAME);
-	weft_buf_printf(&text, "[%s]\nenv.K%0999d=%0*d", name, 0, CONFIG_MAX_LINE - 1005, 0);
+	weft_buf_printf(&key, "K%0999d", 0);
+	weft_buf_printf(&value, "%0*d", CONFIG_MAX_LINE - 1005, 0);
+	weft_buf_printf(&text, "[%s]\nenv.%s=%s", name, weft_buf_cstr(&key), weft_buf_cstr(&value));
 	config = parse(weft_buf_str(&text), &(struct weft_buf){ 0 });
 	assert_non_null(config);
-	assert_int_equal(config_settings(config, name)->env.len, CONFIG_MAX_LINE - 3);
+	assert_only_variable(config_settings(config, name), key.data, value.data);
 	config_free(config);
 	weft_buf_putc(&text, '0');
 	assert_refused(weft_buf_str(&text), "dir/weft.ini:2: the line is longer than 16384 bytes");

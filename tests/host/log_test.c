@@ -1,4 +1,4 @@
-#include "host/log.h"
+#include "host/observe/log_format.h"
 #include "test.h"
 
 static void assert_formatted(enum log_format format, const char *expected)

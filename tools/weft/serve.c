@@ -1,5 +1,6 @@
 /* weft serve and weft check, which differ only in whether the tenants go on to answer requests. */
 #include "commands.h"
+#include "host/config/config.h"
 #include "host/host.h"
 
 static int host_command(struct weft_command *command, int argc, char **argv, bool check)
@@ -8,7 +9,7 @@ static int host_command(struct weft_command *command, int argc, char **argv, boo
 	int count;
 
 	command->usage = "PATH [OPTION]...";
-	command->passed = settings_options;
+	command->passed = settings_options();
 	command->pass = config_add_flag;
 	count = weft_command_parse(command, &flags, argc, argv);
 	if (!count)

@@ -81,6 +81,27 @@ struct weft_message {
 void weft_thread_post(struct weft_thread *thread, struct weft_message *message);
 
 /**
+ * weft_thread_post_batched() - post to a shared thread, together with others that are for it
+ *
+ * The messages leave with one atomic write and at most one wake-up, before this thread next runs its
+ * agents or polls. Those that are posted in this way keep their order, but weft_thread_post() may
+ * overtake them.
+ *
+ * Context: a shared thread of the same runtime.
+ * Return: a ticket for weft_thread_still_holds(), which is never 0.
+ */
+uint64_t weft_thread_post_batched(struct weft_thread *thread, struct weft_message *message);
+
+/** weft_thread_still_holds() - the message that got @ticket has not left, so it may yet be changed */
+bool weft_thread_still_holds(uint64_t ticket);
+
+/** weft_thread_send_batches() - have the calling thread's batched messages leave now */
+void weft_thread_send_batches(void);
+
+/** weft_thread_messages_posted() - how many @thread has posted so far. Context: any thread. */
+uint64_t weft_thread_messages_posted(const struct weft_thread *thread);
+
+/**
  * weft_thread_expect_reply() - have this thread watch its mailbox briefly before it next sleeps
  *
  * A quick answer then costs neither side a system call. Context: a runtime's thread.

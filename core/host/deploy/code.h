@@ -1,0 +1,118 @@
+/*
+ * One version of a tenant's modules, compiled: a snapshot, from which instances load without
+ * touching a file. It never changes once it is built and vetted, so any thread may use it.
+ */
+#ifndef WEFT_HOST_DEPLOY_CODE_H
+#define WEFT_HOST_DEPLOY_CODE_H
+
+#include <weft/thread.h>
+
+#include "host/deploy/files.h"
+#include "lib/ref.h"
+
+#define CODE_MAX_MODULES 4096
+
+/**
+ * struct code_source - where a tenant's modules are
+ * @root:  the folder that is served, as an absolute path; "" for the root of the file system
+ * @name:  in a folder of tenants, NAME as in NAME.js and NAME/index.js; else the one file's path
+ *         below @root
+ * @alone: it is not in a folder of tenants, so all of @root is its own
+ */
+struct code_source {
+	int root_fd;
+	const char *root, *name;
+	bool alone;
+};
+
+/*
+ * @bytes is bytecode, or for JSON the text. With an @error, importing it throws that. A @blank
+ * one's file is missing, empty or forbidden.
+ */
+struct code_module {
+	const char *path, *error;
+	struct weft_str bytes;
+	struct source_map *map;
+	bool blank;
+};
+
+/*
+ * A file that was read, or looked for; @path is relative to the root. If it is @unsure, the kernel
+ * would not say whether it was being written.
+ */
+struct code_input {
+	const char *path;
+	struct file_stamp stamp;
+	bool unsure;
+};
+
+/**
+ * struct code
+ * @status:   0; or a negative errno, with @error saying why: -ENOENT if there is no such tenant,
+ *            -ETXTBSY if its files are not finished, -ETIME past the limit on CPU time
+ * @busy:     with -ETXTBSY, the input that is being written; NULL if they only changed meanwhile
+ * @unsure:   some input is, so the control thread must vet it, and may yet set @status and @busy
+ * @lone:     the tenant is one file in a folder of tenants, and the rest of that is not its own
+ * @computed: some import() has a specifier that is not a plain string
+ * @warning:  optional
+ * @folder:   what every module's path begins with
+ * @modules:  sorted by path
+ * @digest:   of all that was read
+ * @needs:    the most memory that building it took, or was about to take when it gave up
+ * @built:    for telling the control thread that it is @deployment's latest
+ * @replaced: and that it is no longer published to the readers of @epoch
+ */
+struct code {
+	struct ref ref;
+	int status;
+	const char *error, *warning, *entry, *folder;
+	struct code_module *modules;
+	struct code_input *inputs;
+	size_t module_count, input_count, needs;
+	uint64_t digest;
+	const struct code_input *busy;
+	bool has_maps, unsure, lone, computed;
+	struct weft_ledger arena;
+
+	struct deployment *deployment;
+	ck_epoch_t *epoch;
+	struct weft_message built, replaced;
+};
+
+#define CODE_QUICK 0
+
+struct claim;
+
+/**
+ * code_build() - read and compile the entry, all that it imports and all that its import() calls may
+ * @limit_ns: the CPU time that it may take; large sources get more. Or CODE_QUICK: give up, with a
+ *            status of -EWOULDBLOCK, unless the sources are small and take about a millisecond.
+ * @claim:    unused by a quick build. It grows as needed; if it cannot, the status is -ENOBUFS.
+ *
+ * Work that is cancelled ends with a status of -ECANCELED.
+ *
+ * Context: background work, as it reads files.
+ * Return: the code, even if it has an error; NULL without memory.
+ */
+struct code *code_build(const struct code_source *source, uint64_t limit_ns, struct claim *claim);
+
+/** code_new() - one with nothing in it, for a build or for its failure; NULL without memory */
+struct code *code_new(void);
+
+/** code_is_stale() - a file is no longer as it was when @code was built; this blocks */
+bool code_is_stale(const struct code *code, int root_fd);
+
+/** code_lacks_files_of() - a file of @old is missing or empty, and @code would have used it */
+bool code_lacks_files_of(const struct code *code, const struct code *old);
+
+/** code_find_module() - the module at the absolute @path, or NULL */
+const struct code_module *code_find_module(const struct code *code, const char *path);
+
+/**
+ * code_map_places() - put @text in @out, with each "PATH:LINE:COLUMN" traced through its source map
+ * @limit: what is longer is cut, as a map may give a place a name of any length
+ */
+void code_map_places(const struct code *code, struct weft_str text, size_t limit,
+		     struct weft_buf *out);
+
+#endif

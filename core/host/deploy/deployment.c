@@ -1,0 +1,38 @@
+/* Making and freeing a deployment. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "host/deploy/folder.h"
+#include "host/deploy/rollout.h"
+
+struct deployment *deployment_new(struct folder *folder, const char *stem)
+{
+	struct settings *settings = config_settings(folder->config, stem);
+	struct deployment *deployment = folder->ops->create(folder, settings);
+	const char *slash = strrchr(stem, '/'), *name = slash ? slash + 1 : stem;
+	const char *suffix = strrchr(name, '.');
+	size_t len = suffix && suffix != name ? (size_t)(suffix - name) : strlen(name);
+
+	if (!deployment)
+		return NULL;
+	for (size_t i = 0; i < min(len, (size_t)MAX_TENANT_NAME); i++)
+		deployment->name[i] = (char)tolower((unsigned char)name[i]);
+	deployment->folder = folder;
+	deployment->settings = ref_get(settings);
+	deployment->source =
+		(struct code_source){ folder->root_fd, folder->root, strdup(stem), folder->file };
+	if (deployment->source.name)
+		return deployment;
+	ref_put(deployment);
+	return NULL;
+}
+
+void deployment_clear(struct deployment *deployment)
+{
+	rollout_free(deployment->rollout);
+	ref_put(deployment->settings);
+	ref_put(deployment->code);
+	ref_put(deployment->watched);
+	weft_buf_free(&deployment->trail);
+	free((char *)deployment->source.name);
+}

@@ -1,0 +1,26 @@
+/*
+ * A bridge carries a streamed body from a pipe on one serving thread to a pipe on another, with
+ * backpressure one way and cancellation the other. It frees itself once both pipes are closed.
+ */
+#ifndef WEFT_HOST_FRONT_BRIDGE_H
+#define WEFT_HOST_FRONT_BRIDGE_H
+
+#include <weft/pipe.h>
+#include <weft/thread.h>
+
+struct bridge;
+
+/**
+ * bridge_new() - read @source, on the calling thread, for @far
+ * @source: a reading end, which is taken even if this fails
+ *
+ * Before it returns to its loop, the caller must post @far a batched message that calls bridge_land().
+ *
+ * Return: the bridge, or NULL without memory.
+ */
+struct bridge *bridge_new(struct weft_pipe *source, struct weft_thread *far);
+
+/** bridge_land() - on the far thread: the reading end of the body, or NULL without memory */
+struct weft_pipe *bridge_land(struct bridge *bridge);
+
+#endif

@@ -1,0 +1,29 @@
+/* The admin address, with its health checks and metrics. For the control thread. */
+#ifndef WEFT_HOST_OBSERVE_ADMIN_H
+#define WEFT_HOST_OBSERVE_ADMIN_H
+
+#include "host/deploy/folder.h"
+#include "host/front/front.h"
+
+enum readiness {
+	READINESS_STARTING,
+	READINESS_SERVING,
+	READINESS_DRAINING,
+};
+
+/* What the admin address reports on. */
+struct host_view {
+	const struct folder *folder;
+	const struct shard_set *shards;
+	const struct front_set *fronts;
+	enum readiness readiness;
+};
+
+/** admin_start() - answer on the listening @fd; NULL with errno set. @view must outlive it. */
+struct admin *admin_start(const struct host_view *view, int fd);
+void admin_stop(struct admin *admin);
+
+/** metrics_write() - append every metric, in Prometheus's text format */
+void metrics_write(const struct host_view *view, struct weft_buf *out);
+
+#endif

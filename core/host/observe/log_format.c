@@ -1,0 +1,108 @@
+/* A log line as text or as JSON. */
+#include "host/observe/log_format.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unicode/utf8.h>
+#include <weft/clock.h>
+
+static const char *const level_names[] = {
+	[LOG_LEVEL_DEBUG] = "debug",
+	[LOG_LEVEL_INFO] = "info",
+	[LOG_LEVEL_WARN] = "warn",
+	[LOG_LEVEL_ERROR] = "error",
+};
+
+static bool is_control(UChar32 c)
+{
+	return c < ' ' || (c >= 0x7f && c <= 0x9f) || c == 0x2028 || c == 0x2029;
+}
+
+/* In text, a message's later lines are indented, so none can pass for a line of the log. */
+static void add_escaped(struct weft_buf *out, struct weft_str text, bool json)
+{
+	for (int32_t at = 0, len = (int32_t)text.len; at < len;) {
+		int32_t start = at;
+		UChar32 c;
+
+		U8_NEXT((const uint8_t *)text.data, at, len, c);
+		if (c < 0)
+			weft_buf_puts(out, "\uFFFD");
+		else if (c == '\n')
+			weft_buf_puts(out, json ? "\\n" : "\n\t");
+		else if (json && (c == '"' || c == '\\'))
+			weft_buf_printf(out, "\\%c", c);
+		else if (is_control(c) && (json || c != '\t'))
+			weft_buf_printf(out, "\\u%04x", c);
+		else
+			weft_buf_add(out, text.data + start, at - start);
+	}
+}
+
+static void add_time(struct weft_buf *out, uint64_t unix_ns)
+{
+	time_t seconds = (time_t)(unix_ns / WEFT_SEC);
+	char text[32];
+	struct tm tm;
+
+	strftime(text, sizeof(text), "%FT%T", gmtime_r(&seconds, &tm));
+	weft_buf_printf(out, "%s.%03" PRIu64 "Z", text, unix_ns % WEFT_SEC / WEFT_MSEC);
+}
+
+static void add_member(struct weft_buf *out, const char *name, struct weft_str value)
+{
+	weft_buf_printf(out, ",\"%s\":\"", name);
+	add_escaped(out, value, true);
+	weft_buf_putc(out, '"');
+}
+
+static void format_json(uint64_t unix_ns, const struct log_line *line, struct weft_buf *out)
+{
+	struct weft_str frame = WEFT_STR("\n    at "), message = line->text;
+	const char *stack = memmem(message.data, message.len, frame.data, frame.len);
+
+	weft_buf_puts(out, "{\"time\":\"");
+	add_time(out, unix_ns);
+	weft_buf_printf(out, "\",\"level\":\"%s\"", level_names[line->level]);
+	if (line->tenant)
+		add_member(out, "tenant", weft_str_of(line->tenant));
+	if (line->request)
+		weft_buf_printf(out, ",\"request\":\"%016" PRIx64 "\"", line->request);
+	if (stack)
+		message.len = stack - message.data;
+	add_member(out, "message", message);
+	if (stack)
+		add_member(out, "stack",
+			   (struct weft_str){ stack + 1, line->text.len - message.len - 1 });
+	weft_buf_putc(out, '}');
+}
+
+static void format_text(uint64_t unix_ns, const struct log_line *line, struct weft_buf *out)
+{
+	add_time(out, unix_ns);
+	weft_buf_printf(out, " %s ", level_names[line->level]);
+	add_escaped(out, weft_str_of(line->tenant ?: "weft"), false);
+	if (line->request)
+		weft_buf_printf(out, " %016" PRIx64, line->request);
+	weft_buf_puts(out, ": ");
+	add_escaped(out, line->text, false);
+}
+
+static void format_plain(const struct log_line *line, struct weft_buf *out)
+{
+	if (line->level >= LOG_LEVEL_WARN)
+		weft_buf_puts(out, "weft: ");
+	add_escaped(out, line->text, false);
+}
+
+void log_format_line(enum log_format format, uint64_t unix_ns, const struct log_line *line,
+		     struct weft_buf *out)
+{
+	if (format == LOG_JSON)
+		format_json(unix_ns, line, out);
+	else if (format == LOG_TEXT)
+		format_text(unix_ns, line, out);
+	else
+		format_plain(line, out);
+	weft_buf_putc(out, '\n');
+}

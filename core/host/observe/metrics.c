@@ -1,0 +1,244 @@
+/* Every thread's counters, summed, in Prometheus's text format. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "host/observe/admin.h"
+#include "host/observe/log_writer.h"
+#include "host/run/seat.h"
+
+#define COUNTERS (sizeof(struct seat_counters) / sizeof(uint64_t))
+
+/* A tenant that has been asked for. @name is escaped. */
+struct row {
+	char name[2 * MAX_TENANT_NAME + 1];
+	uint64_t spread;
+	struct seat_counters sum;
+};
+
+struct thread_row {
+	struct shard_counters shard;
+	struct front_counters front;
+	uint64_t messages;
+};
+
+/* Entries with no @help go on with the family above them, under another @label. */
+struct metric {
+	const char *name, *type, *help, *label;
+	size_t offset;
+	bool in_seconds;
+};
+
+#define SUM(field) .offset = offsetof(struct row, sum.field)
+#define THREAD(field) .offset = offsetof(struct thread_row, field)
+
+static const struct metric tenant_metrics[] = {
+	{ "requests_total", "counter", "Responses, by the class of their status.", "code=\"2xx\"",
+	  SUM(responses[0]) },
+	{ "requests_total", .label = "code=\"3xx\"", SUM(responses[1]) },
+	{ "requests_total", .label = "code=\"4xx\"", SUM(responses[2]) },
+	{ "requests_total", .label = "code=\"5xx\"", SUM(responses[3]) },
+	{ "cpu_seconds_total", "counter", "CPU time used by script, background work and compiling.",
+	  SUM(cpu_ns), .in_seconds = true },
+	{ "memory_bytes", "gauge", "What the tenant's instances own.", SUM(memory) },
+	{ "cold_starts_total", "counter", "Instances started.", SUM(cold_starts) },
+	{ "kills_total", "counter", "Instances killed, by the limit that they went over.",
+	  "limit=\"cpu\"", SUM(cpu_kills) },
+	{ "kills_total", .label = "limit=\"memory\"", SUM(memory_kills) },
+	{ "kills_total", .label = "limit=\"wall\"", SUM(wall_kills) },
+	{ "kills_total", .label = "limit=\"budget\"", SUM(budget_kills) },
+	{ "evictions_total", "counter", "Idle instances ended to keep to the memory budget.",
+	  SUM(evictions) },
+	{ "overloads_total", "counter", "Requests refused, or responses cut, for overload.",
+	  SUM(shed) },
+	{ "deploys_total", "counter", "New versions, by whether they loaded.", "result=\"ok\"",
+	  SUM(deploys) },
+	{ "deploys_total", .label = "result=\"failed\"", SUM(failed_deploys) },
+	{ "log_lines_suppressed_total", "counter", "Log lines over the tenant's rate.",
+	  SUM(dropped_lines) },
+	{ "spread", "gauge", "Threads that the tenant runs on.",
+	  .offset = offsetof(struct row, spread) },
+};
+
+static const struct metric thread_metrics[] = {
+	{ "thread_connections_total", "counter", "Connections taken.", THREAD(front.accepted) },
+	{ "thread_forwarded_total", "counter", "Requests passed to another thread.",
+	  THREAD(front.forwarded) },
+	{ "thread_handovers_total", "counter", "Connections handed to another thread.",
+	  THREAD(front.handed_over) },
+	{ "thread_messages_total", "counter", "Messages posted to other threads.",
+	  THREAD(messages) },
+	{ "thread_load_seconds_total", "counter", "About how much of its time tenants have taken.",
+	  THREAD(shard.load_ns), .in_seconds = true },
+	{ "thread_unrouted_total", "counter", "Requests for no tenant.", THREAD(front.unrouted) },
+	{ "thread_instances", "gauge", "Instances in memory.", THREAD(shard.instances) },
+	{ "thread_frozen_instances", "gauge", "Those of them that are frozen.",
+	  THREAD(shard.frozen) },
+	{ "thread_memory_bytes", "gauge", "What they own.", THREAD(shard.memory) },
+};
+
+/* A single file may have any name. */
+static void escape_name(const char *name, char *out)
+{
+	for (; *name; name++) {
+		if (*name == '"' || *name == '\\')
+			*out++ = '\\';
+		*out++ = *name >= ' ' && *name <= '~' ? *name : '_';
+	}
+}
+
+static void add_row(const struct tenant *tenant, struct weft_buf *rows)
+{
+	uint64_t sum[COUNTERS] = { 0 };
+	struct row row = { .spread = tenant_placement(tenant).spread };
+	bool used = false;
+
+	for (unsigned int i = 0; i < tenant->threads; i++) {
+		const struct seat *seat = tenant_seat(tenant, i);
+
+		for (size_t j = 0; seat && j < COUNTERS; j++)
+			sum[j] += counter_read((const uint64_t *)&seat->counters + j);
+		used |= !!seat;
+	}
+	if (!used)
+		return;
+	memcpy(&row.sum, sum, sizeof(row.sum));
+	escape_name(tenant->deployment.name, row.name);
+	weft_buf_add(rows, &row, sizeof(row));
+}
+
+static void write_family(const struct metric *metric, struct weft_buf *out)
+{
+	if (metric->help)
+		weft_buf_printf(out, "# HELP weft_%s %s\n# TYPE weft_%s %s\n", metric->name,
+				metric->help, metric->name, metric->type);
+}
+
+static void write_value(uint64_t value, bool in_seconds, struct weft_buf *out)
+{
+	if (in_seconds)
+		weft_buf_printf(out, " %" PRIu64 ".%09" PRIu64 "\n", value / WEFT_SEC,
+				value % WEFT_SEC);
+	else
+		weft_buf_printf(out, " %" PRIu64 "\n", value);
+}
+
+static uint64_t field_of(const void *object, const struct metric *metric)
+{
+	return *(const uint64_t *)((const char *)object + metric->offset);
+}
+
+static void write_histogram(const struct row *row, struct weft_buf *out)
+{
+	uint64_t count = 0, bound = LATENCY_UNIT_NS;
+
+	for (int i = 0; i < LATENCY_BUCKETS; i++, bound *= 4) {
+		char le[16] = "+Inf";
+
+		if (i < LATENCY_BUCKETS - 1)
+			snprintf(le, sizeof(le), "%g", (double)bound / WEFT_SEC);
+		count += row->sum.latencies[i];
+		weft_buf_printf(out,
+				"weft_request_duration_seconds_bucket{tenant=\"%s\",le=\"%s\"}",
+				row->name, le);
+		write_value(count, false, out);
+	}
+	weft_buf_printf(out, "weft_request_duration_seconds_sum{tenant=\"%s\"}", row->name);
+	write_value(row->sum.latency_ns, true, out);
+	weft_buf_printf(out, "weft_request_duration_seconds_count{tenant=\"%s\"}", row->name);
+	write_value(count, false, out);
+}
+
+/* Most tenants meet few of the outcomes, so each has its series only from its first time. */
+static void write_outcomes(const struct row *row, struct weft_buf *out)
+{
+	for (enum outcome outcome = OUTCOME_OK; outcome < OUTCOMES; outcome++) {
+		if (!row->sum.outcomes[outcome])
+			continue;
+		weft_buf_printf(out, "weft_invocations_total{tenant=\"%s\",outcome=\"%s\"}",
+				row->name, outcome_name(outcome));
+		write_value(row->sum.outcomes[outcome], false, out);
+	}
+}
+
+static void write_tenants(const struct row *rows, size_t count, struct weft_buf *out)
+{
+	for (size_t m = 0; m < ARRAY_SIZE(tenant_metrics); m++) {
+		const struct metric *metric = &tenant_metrics[m];
+
+		write_family(metric, out);
+		for (size_t i = 0; i < count; i++) {
+			weft_buf_printf(out, "weft_%s{tenant=\"%s\"%s%s}", metric->name,
+					rows[i].name, metric->label ? "," : "",
+					metric->label ?: "");
+			write_value(field_of(&rows[i], metric), metric->in_seconds, out);
+		}
+	}
+	write_family(&(struct metric){ "invocations_total", "counter",
+				       .help = "Calls into the tenant, by their outcome." },
+		     out);
+	for (size_t i = 0; i < count; i++)
+		write_outcomes(&rows[i], out);
+	write_family(&(struct metric){ "request_duration_seconds", "histogram",
+				       .help = "From a request's head to its response's." },
+		     out);
+	for (size_t i = 0; i < count; i++)
+		write_histogram(&rows[i], out);
+}
+
+static struct thread_row read_thread(const struct shard *shard, const struct front *front)
+{
+	return (struct thread_row){
+		.shard.memory = counter_read(&shard->counters.memory),
+		.shard.instances = counter_read(&shard->counters.instances),
+		.shard.frozen = counter_read(&shard->counters.frozen),
+		.shard.load_ns = counter_read(&shard->counters.load_ns),
+		.front.accepted = counter_read(&front->counters.accepted),
+		.front.forwarded = counter_read(&front->counters.forwarded),
+		.front.handed_over = counter_read(&front->counters.handed_over),
+		.front.unrouted = counter_read(&front->counters.unrouted),
+		.messages = weft_thread_messages_posted(shard->thread),
+	};
+}
+
+static void write_threads(const struct host_view *view, struct weft_buf *out)
+{
+	for (size_t m = 0; m < ARRAY_SIZE(thread_metrics); m++) {
+		const struct metric *metric = &thread_metrics[m];
+
+		write_family(metric, out);
+		for (unsigned int i = 0; i < view->shards->count; i++) {
+			struct thread_row row =
+				read_thread(&view->shards->shards[i], &view->fronts->fronts[i]);
+
+			weft_buf_printf(out, "weft_%s{thread=\"%u\"}", metric->name, i);
+			write_value(field_of(&row, metric), metric->in_seconds, out);
+		}
+	}
+}
+
+static void write_one(const char *name, const char *type, const char *help, uint64_t value,
+		      struct weft_buf *out)
+{
+	write_family(&(struct metric){ name, type, .help = help }, out);
+	weft_buf_printf(out, "weft_%s", name);
+	write_value(value, false, out);
+}
+
+void metrics_write(const struct host_view *view, struct weft_buf *out)
+{
+	WEFT_AUTO_BUF struct weft_buf rows = { 0 };
+	const struct roster *roster = view->folder->roster;
+
+	write_one("tenants", "gauge", "Tenants that can be routed to.", roster->count, out);
+	write_one("memory_budget_bytes", "gauge", "For all instances.", view->shards->budget, out);
+	write_one("config_errors_total", "counter", "Readings of weft.ini that failed.",
+		  view->folder->config_errors, out);
+	write_one("log_lines_dropped_total", "counter",
+		  "Log lines that nobody read in time, or that could not be written.",
+		  log_dropped(), out);
+	write_threads(view, out);
+	for (size_t i = 0; i < roster->count; i++)
+		add_row(tenant_of(roster->deployments[i]), &rows);
+	write_tenants((const struct row *)rows.data, rows.len / sizeof(struct row), out);
+	out->failed |= rows.failed;
+}

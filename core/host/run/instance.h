@@ -1,0 +1,58 @@
+/* An instance is one version of a tenant, running in an agent of its own on its seat's thread. */
+#ifndef WEFT_HOST_RUN_INSTANCE_H
+#define WEFT_HOST_RUN_INSTANCE_H
+
+#include "host/run/seat.h"
+
+/**
+ * struct instance
+ * @policy:   that of @settings, which tenants may share, with its tenant as the owner
+ * @waiting:  its invocations that wait for its script: for an answer, or for waitUntil
+ * @sending:  those whose answer is on its way
+ * @resident: in its shard's list of awake or of frozen instances
+ * @used_at:  when it was last touched, which is at most TOUCH_NS before it was last used
+ * @counted_memory, @counted_ns: how much of its memory and its CPU time the counters have
+ * @loaded:   its module has been evaluated, and is @ready once its seat has been told
+ * @retired:  it takes no more invocations, and ends when it has none
+ * @failure:  why it will never be ready, or OUTCOME_PENDING
+ * @chore:    the task that evaluates its module, and later collects its garbage
+ * @relief:   the task that cuts answers short when they take it past its memory limit
+ * @unsent:   the sum of &invocation.unsent over its invocations
+ * @timer:    the wall limit of loading; once that is over, tells the seat on the scheduler's stack;
+ *            and from then on is the wall limit of a nested run
+ */
+struct instance {
+	struct seat *seat;
+	struct code *code;
+	struct settings *settings;
+	struct weft_list waiting, sending, resident;
+	uint64_t used_at, counted_memory, counted_ns;
+	size_t unsent;
+	bool loaded, ready, retired, frozen;
+	enum outcome failure;
+	struct function function;
+	struct weft_policy policy;
+	struct weft_task chore, relief;
+	struct weft_timer timer;
+};
+
+/**
+ * instance_new() - start one; NULL, with the cause logged, if there is no memory for it
+ * @replaces: it is to replace a version that serves, and so is let in whatever the budget
+ */
+struct instance *instance_new(struct seat *seat, struct code *code, bool replaces);
+
+/** instance_retire() - have it end once its invocations have; it is no longer its seat's */
+void instance_retire(struct instance *instance);
+
+static inline struct weft_agent *instance_agent(struct instance *instance)
+{
+	return &instance->function.js.agent;
+}
+
+static inline bool instance_busy(const struct instance *instance)
+{
+	return !weft_list_empty(&instance->waiting) || !weft_list_empty(&instance->sending);
+}
+
+#endif

@@ -1,0 +1,148 @@
+/* Which instances are in memory. An idle one is frozen: its garbage is collected and its timers wait. */
+#include "host/run/residency.h"
+
+#include "host/run/placer.h"
+
+#define SWEEP_NS (250 * WEFT_MSEC)
+
+void residency_sweep_by(struct shard *shard, uint64_t deadline)
+{
+	if (!weft_timer_pending(&shard->sweep) || deadline < shard->sweep.deadline)
+		weft_timer_start(shard->io, &shard->sweep, deadline);
+}
+
+void residency_count(struct instance *instance)
+{
+	struct weft_agent *agent = instance_agent(instance);
+	uint64_t script_ns = agent->script_ns - instance->counted_ns;
+
+	expect_thread(agent->thread);
+	counter_add(&instance->seat->counters.cpu_ns, script_ns);
+	seat_add_load(instance->seat, script_ns);
+	placer_notice(instance->seat);
+	instance->counted_ns = agent->script_ns;
+	if (!weft_list_empty(&instance->resident))
+		budget_count(instance, sizeof(*instance) + agent->ledger.used);
+}
+
+static void set_frozen(struct instance *instance, bool frozen)
+{
+	struct shard *shard = instance->seat->shard;
+
+	counter_add(&shard->counters.frozen, frozen - instance->frozen);
+	instance->frozen = frozen;
+	weft_list_del(&instance->resident);
+	weft_list_add_tail(&instance->resident, frozen ? &shard->frozen : &shard->awake);
+}
+
+void residency_touch(struct instance *instance)
+{
+	struct shard *shard = instance->seat->shard;
+	uint64_t now = weft_io_now(shard->io);
+
+	if (weft_list_empty(&instance->resident)) {
+		counter_add(&shard->counters.instances, 1);
+		instance_agent(instance)->payer = &instance->seat->payer;
+	}
+	if (instance->frozen) {
+		weft_task_cancel(&instance->chore);
+		function_set_state(&instance->function, WEFT_DOCUMENT_ACTIVE);
+	}
+	set_frozen(instance, false);
+	instance->used_at = now;
+	residency_count(instance);
+	residency_sweep_by(shard, now + SWEEP_NS);
+}
+
+void residency_forget(struct instance *instance)
+{
+	struct shard *shard = instance->seat->shard;
+
+	residency_count(instance);
+	if (weft_list_empty(&instance->resident))
+		return;
+	set_frozen(instance, false);
+	budget_count(instance, 0);
+	weft_list_del(&instance->resident);
+	counter_add(&shard->counters.instances, -1);
+}
+
+static void collect_garbage(struct weft_task *task)
+{
+	struct instance *instance = container_of(task, struct instance, chore);
+
+	function_collect_garbage(&instance->function);
+}
+
+static void freeze(struct instance *instance)
+{
+	struct seat *seat = instance->seat;
+	const struct deployment *deployment = seat_deployment(seat);
+
+	if (deployment_is_removed(deployment) || instance->code != slot_peek(&deployment->code) ||
+	    instance->settings != slot_peek(&deployment->settings)) {
+		seat_set_instance(seat, NULL);
+		return;
+	}
+	set_frozen(instance, true);
+	function_set_state(&instance->function, WEFT_DOCUMENT_FROZEN);
+	weft_task_init(&instance->chore, WEFT_SOURCE_HOST, collect_garbage);
+	weft_task_post(instance_agent(instance), &instance->chore);
+}
+
+static void retire_strays_of(struct weft_list *list)
+{
+	struct instance *instance, *next;
+
+	weft_list_for_each_safe(instance, next, list, resident) {
+		struct seat *seat = instance->seat;
+
+		if (seat->instance != instance)
+			continue;
+		if (deployment_is_removed(seat_deployment(seat))) {
+			seat_set_instance(seat, NULL);
+			seat_fail_queue(seat, OUTCOME_NO_TENANT);
+		} else if (instance->ready && !seat_is_placed(seat)) {
+			/* One that is still loading has callers; seat_advance() retires it. */
+			seat_set_instance(seat, NULL);
+		}
+	}
+}
+
+void residency_retire_strays(struct shard *shard)
+{
+	expect_scheduler_stack(shard->thread);
+	retire_strays_of(&shard->frozen);
+	retire_strays_of(&shard->awake);
+}
+
+static void sweep(struct weft_timer *timer)
+{
+	struct shard *shard = container_of(timer, struct shard, sweep);
+	uint64_t now = weft_io_now(shard->io), idle_ns = shard->set->server->freeze_ms * WEFT_MSEC;
+	int frozen = 0;
+
+	while (!weft_list_empty(&shard->awake) && frozen < BATCH) {
+		struct instance *instance =
+			weft_list_first(&shard->awake, struct instance, resident);
+
+		if (instance->used_at + TOUCH_NS + idle_ns > now)
+			break;
+		if (residency_is_idle(instance)) {
+			freeze(instance);
+			frozen++;
+		} else {
+			residency_touch(instance);
+		}
+	}
+	budget_enforce(shard);
+	if (!weft_list_empty(&shard->awake))
+		residency_sweep_by(shard, now + (frozen == BATCH ? BATCH_PAUSE_NS : SWEEP_NS));
+}
+
+void residency_init(struct shard *shard)
+{
+	weft_list_init(&shard->awake);
+	weft_list_init(&shard->frozen);
+	weft_timer_init(&shard->sweep, sweep);
+}

@@ -1,0 +1,30 @@
+/* Making and freeing a tenant. */
+#include <stdlib.h>
+
+#include "host/run/seat.h"
+
+static void tenant_destroy(void *object)
+{
+	struct tenant *tenant = tenant_of(object);
+
+	for (unsigned int i = 0; i < tenant->threads; i++)
+		seat_free(tenant->seats[i]);
+	deployment_clear(&tenant->deployment);
+	free(tenant);
+}
+
+struct tenant *tenant_new(struct shard_set *set, const struct settings *settings, bool alone)
+{
+	struct tenant *tenant = calloc(1, sizeof(*tenant) + set->count * sizeof(struct seat *));
+
+	if (!tenant)
+		return NULL;
+	ref_init(&tenant->deployment.ref, tenant_destroy);
+	tenant->threads = set->count;
+	/* Nothing is known of its load yet, and homes in turn spread the idle tenants' memory. */
+	tenant->placement.home = set->next_home++ % set->count;
+	tenant->placement.spread = alone ? shard_set_most(set, settings) : 1;
+	tenant->deployment.keeper = set->shards[tenant->placement.home].thread;
+	tenant->tracked = alone || set->count == 1;
+	return tenant;
+}

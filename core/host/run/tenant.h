@@ -1,0 +1,56 @@
+/* A tenant is a deployment together with the threads that it runs on. Any thread may read it. */
+#ifndef WEFT_HOST_RUN_TENANT_H
+#define WEFT_HOST_RUN_TENANT_H
+
+#include "host/deploy/deployment.h"
+#include "host/run/placement.h"
+
+struct shard_set;
+
+/**
+ * struct tenant - its last reference frees it, on any thread
+ * @placement: atomic; the control thread writes it. Until there is a version, it is just the keeper.
+ * @tracked:   atomic; the placer follows its load, or is being asked to, or never will
+ * @seats:     one for each of the @threads, which makes its own when it first needs it
+ */
+struct tenant {
+	struct deployment deployment;
+	struct placement placement;
+	uint16_t threads;
+	bool tracked;
+	struct seat *seats[];
+};
+
+/**
+ * tenant_new() - for &folder_ops.create; NULL without memory
+ * @alone: it is a single file, so it has all the threads that its @settings allow, for good
+ */
+struct tenant *tenant_new(struct shard_set *set, const struct settings *settings, bool alone);
+
+static inline struct tenant *tenant_of(struct deployment *deployment)
+{
+	return container_of(deployment, struct tenant, deployment);
+}
+
+static inline struct placement tenant_placement(const struct tenant *tenant)
+{
+	struct placement placement;
+
+	__atomic_load(&tenant->placement, &placement, __ATOMIC_RELAXED);
+	return placement;
+}
+
+/** tenant_seat() - its seat on the thread at @index, or NULL; for reading its counters */
+static inline const struct seat *tenant_seat(const struct tenant *tenant, unsigned int index)
+{
+	return __atomic_load_n(&tenant->seats[index], __ATOMIC_ACQUIRE);
+}
+
+/** placement_has() - whether the thread at @index, of @threads, is one of those in @placement */
+static inline bool placement_has(struct placement placement, unsigned int index,
+				 unsigned int threads)
+{
+	return index + (index < placement.home ? threads : 0) - placement.home < placement.spread;
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* Lists of bindings, and the `env` object that is made of one. */
+#include "workers/binding.h"
+
+#include <errno.h>
+
+/* @text has the name, then the config, then zeroes up to the next binding. */
+struct binding {
+	const struct binding_type *type;
+	size_t name_len, config_len;
+	char text[];
+};
+
+static size_t size_of(const struct binding *binding)
+{
+	size_t align = _Alignof(struct binding);
+
+	return sizeof(*binding) + (binding->name_len + binding->config_len + align) / align * align;
+}
+
+static const struct binding *binding_at(const struct weft_buf *list, size_t offset)
+{
+	return (const struct binding *)(list->data + offset);
+}
+
+static struct weft_str config_of(const struct binding *binding)
+{
+	return (struct weft_str){ binding->text + binding->name_len, binding->config_len };
+}
+
+int bindings_add(struct weft_buf *list, const struct binding_type *type, struct weft_str name,
+		 struct weft_str config)
+{
+	struct binding head = { type, name.len, config.len };
+	size_t size = size_of(&head);
+	char *room = weft_buf_reserve(list, size);
+
+	if (!room)
+		return -ENOMEM;
+	memset(room, 0, size);
+	room = mempcpy(room, &head, sizeof(head));
+	room = mempcpy(room, name.data, name.len);
+	memcpy(room, config.data, config.len);
+	list->len += size;
+	return 0;
+}
+
+static JSValue make_value(JSContext *ctx, const void *opaque)
+{
+	const struct binding *binding = opaque;
+
+	return binding->type->make(ctx, config_of(binding));
+}
+
+static int define(JSContext *ctx, JSValueConst env, const struct binding *binding)
+{
+	JSAtom key = JS_NewAtomLen(ctx, binding->text, binding->name_len);
+	int result;
+
+	if (key == JS_ATOM_NULL)
+		return -1;
+	result = JS_DefineLazyProperty(ctx, env, key, make_value, binding, JS_PROP_C_W_E);
+	JS_FreeAtom(ctx, key);
+	return result;
+}
+
+JSValue bindings_make_env(JSContext *ctx, const struct weft_buf *list)
+{
+	JS_AUTO JSValue env = JS_NewObject(ctx);
+
+	for (size_t at = 0; at < list->len; at += size_of(binding_at(list, at))) {
+		if (JS_IsException(env) || define(ctx, env, binding_at(list, at)) < 0)
+			return JS_EXCEPTION;
+	}
+	return js_take(&env);
+}

@@ -1,0 +1,46 @@
+/*
+ * Bindings: the members of a function's `env`.
+ *
+ * Each type of binding is one file with one BINDING_TYPE(), which no other file names. The type
+ * parses its part of the config into a list of bindings, on any thread. An instance makes a
+ * binding's value when its script first reads it.
+ */
+#ifndef WEFT_WORKERS_BINDING_H
+#define WEFT_WORKERS_BINDING_H
+
+#include "js/bind.h"
+#include "lib/options.h"
+
+/**
+ * struct binding_type
+ * @option: its flag, which is also its key in weft.ini; there "KEY.NAME = VALUE" stands for
+ *          "KEY = NAME=VALUE". Only the names, the help and @option.parse are used. The field that
+ *          @option.parse gets is a list for bindings_add().
+ * @make:   the value of a binding, from the @config that it was added with, which has a NUL after it
+ *          and outlives the instance
+ */
+struct binding_type {
+	struct weft_option option;
+	JSValue (*make)(JSContext *ctx, struct weft_str config);
+};
+
+#define BINDING_TYPE(variable)                     \
+	static const struct binding_type variable; \
+	JS_REGISTER(binding_type, &variable)
+
+JS_REGISTRY(binding_type);
+
+/**
+ * bindings_add() - append a binding to @list; of two with one name, the later counts
+ *
+ * A list holds no pointer into itself, so lists are copied, joined and compared as bytes.
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int bindings_add(struct weft_buf *list, const struct binding_type *type, struct weft_str name,
+		 struct weft_str config);
+
+/** bindings_make_env() - an object with a property for each binding. @list must outlive the heap. */
+JSValue bindings_make_env(JSContext *ctx, const struct weft_buf *list);
+
+#endif

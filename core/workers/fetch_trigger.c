@@ -1,0 +1,52 @@
+/* From an HTTP request to a Request, and from a Response to an HTTP response. */
+#include "workers/fetch_trigger.h"
+
+#include "web/fetch/fetch.h"
+#include "workers/trigger.h"
+
+static JSValue make_request(JSContext *ctx, void *opaque)
+{
+	struct fetch_input *input = opaque;
+
+	return web_request_from_http(ctx, input->http, input->host, input->secure);
+}
+
+static bool is_response(JSValueConst value)
+{
+	return js_unwrap(value, &web_response_class);
+}
+
+static void send_response(void *call, const struct weft_http_response *response)
+{
+	const struct weft_http_content *content = &response->content;
+	struct answer answer = {
+		.value = response,
+		.size = content->pipe ? 0 : content->bytes.len,
+		.pipe = content->pipe,
+	};
+
+	call_answer(call, &answer);
+}
+
+static int take_response(struct call *call, JSValueConst result, size_t whole_limit)
+{
+	const struct fetch_input *input = call->input;
+	struct web_reply reply = {
+		.send = send_response,
+		.user = call,
+		.request = input->http,
+		.whole_limit = whole_limit,
+	};
+
+	return web_response_send(call->function->ctx, result, &reply);
+}
+
+TRIGGER(fetch_trigger) = {
+	.handler = "fetch",
+	.argument = make_request,
+	.detach = web_request_detach,
+	.is_result = is_response,
+	.answer = take_response,
+	.abort = web_request_abort,
+	.aborted_with = web_request_aborted_with,
+};

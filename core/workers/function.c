@@ -1,0 +1,253 @@
+/* Loading a function's module, and being the owner of its realm. */
+#include "js/module.h"
+#include "workers/binding.h"
+#include "workers/internal.h"
+
+JS_REGISTRY(trigger);
+
+static size_t trigger_count(void)
+{
+	return __stop_weft_trigger - __start_weft_trigger;
+}
+
+JSValueConst function_handler(const struct function *function, const struct trigger *trigger)
+{
+	size_t index = 0;
+
+	while (__start_weft_trigger[index] != trigger)
+		index++;
+	return function->handlers[index];
+}
+
+static struct call *call_of(struct function *function, struct weft_activity *activity)
+{
+	struct weft_scope *root = &function->js.agent.root;
+
+	if (activity->scope != root || activity == &root->own || activity == &function->loading)
+		return NULL;
+	return container_of(activity, struct call, activity);
+}
+
+struct call *function_current_call(struct function *function)
+{
+	expect_thread(function->js.agent.thread);
+	return call_of(function, weft_activity_current(&function->js.agent.root));
+}
+
+/* Errors. */
+
+void function_print_error(struct function *function, struct call *call, const char *prefix,
+			  JSValueConst error)
+{
+	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(function->ctx) };
+
+	/* The error that a limit throws says less than the line that its kill will log. */
+	if (function->js.agent.dying)
+		return;
+	weft_buf_puts(&text, prefix);
+	js_format_error(function->ctx, error, &text);
+	function->ops->print(function, call, LOG_LEVEL_ERROR, weft_buf_str(&text));
+}
+
+void function_check_error(struct function *function, JSValueConst error)
+{
+	if (JS_IsUncatchableError(error))
+		weft_agent_kill(&function->js.agent, WEFT_END_MEMORY);
+}
+
+/* What the realm asks of its owner. */
+
+static void print(struct js_realm *realm, enum log_level level, struct weft_str text)
+{
+	struct function *function = realm->user;
+
+	function->ops->print(function, function_current_call(function), level, text);
+}
+
+static void uncaught(struct js_realm *realm, JSValueConst error, bool is_rejection)
+{
+	struct function *function = realm->user;
+
+	function_print_error(function, function_current_call(function),
+			     is_rejection ? "Uncaught (in promise) " : "Uncaught ", error);
+	if (!is_rejection)
+		function_check_error(function, error);
+}
+
+static JSValue load(struct js_realm *realm, const char *path)
+{
+	struct function *function = realm->user;
+	struct weft_str bytes;
+	const char *error = function->ops->module(function, path, &bytes);
+
+	if (error && !*error)
+		return JS_ThrowTypeError(realm->ctx,
+					 "cannot import %s: the tenant has no such module", path);
+	if (error)
+		return JS_ThrowTypeError(realm->ctx, "%s", error);
+	if (js_name_is_json(path))
+		return js_module_compile(realm->ctx, path, bytes);
+	return JS_ReadObject(realm->ctx, (const uint8_t *)bytes.data, bytes.len,
+			     JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY);
+}
+
+static unsigned int hops(struct js_realm *realm, struct weft_str authority)
+{
+	struct function *function = realm->user;
+	struct call *call = function_current_call(function);
+
+	return call ? function->ops->hops(call, authority) : 0;
+}
+
+static void depends(struct js_realm *realm, struct weft_activity *other, JSValueConst promise)
+{
+	struct function *function = realm->user;
+	struct call *call = call_of(function, other), *current = function_current_call(function);
+
+	if (!call || !current || call == current || call->activity.ending)
+		return;
+	if (JS_IsNull(promise))
+		function->ops->served(call, current);
+	else
+		call_note_waiter(call, current, promise);
+}
+
+static const struct js_realm_ops realm_ops = {
+	.print = print,
+	.uncaught = uncaught,
+	.load = load,
+	.hops = hops,
+	.depends = depends,
+};
+
+/* Loading. */
+
+static void fail_with_error(struct function *function, JSValueConst error)
+{
+	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(function->ctx) };
+
+	js_format_error(function->ctx, error, &text);
+	if (!function->js.agent.dying)
+		function->ops->failed(function, weft_buf_str(&text));
+}
+
+static void fail_with_exception(struct function *function)
+{
+	JS_AUTO JSValue error = JS_GetException(function->ctx);
+
+	fail_with_error(function, error);
+}
+
+#define EXPECTED_EXPORT "; expected export default { fetch(request, env, ctx) { ... } }"
+
+static void fail_without_handler(struct function *function)
+{
+	struct weft_str cause =
+		WEFT_STR("its default export has no fetch() method" EXPECTED_EXPORT);
+
+	if (JS_IsUndefined(function->exports))
+		cause = WEFT_STR("it has no default export" EXPECTED_EXPORT);
+	function->ops->failed(function, cause);
+}
+
+/* Return: how many the default export has, or -1 if a getter threw. */
+static int take_handlers(struct function *function)
+{
+	int count = 0;
+
+	for (size_t i = 0; i < trigger_count() && JS_IsObject(function->exports); i++) {
+		JS_AUTO JSValue handler = JS_GetPropertyStr(function->ctx, function->exports,
+							    __start_weft_trigger[i]->handler);
+
+		if (JS_IsException(handler))
+			return -1;
+		if (JS_IsFunction(function->ctx, handler)) {
+			function->handlers[i] = js_take(&handler);
+			count++;
+		}
+	}
+	return count;
+}
+
+static void take_exports(JSContext *ctx, JSValueConst result, bool rejected, JSValueConst unused)
+{
+	struct function *function = function_of(ctx);
+	int handlers;
+
+	if (rejected) {
+		fail_with_error(function, result);
+		return;
+	}
+	function->exports = JS_GetPropertyStr(ctx, result, "default");
+	handlers = JS_IsException(function->exports) ? -1 : take_handlers(function);
+	if (handlers < 0)
+		fail_with_exception(function);
+	else if (!handlers)
+		fail_without_handler(function);
+	else
+		function->ops->loaded(function);
+}
+
+static JSContext *boot(struct function *function, const char *entry,
+		       const struct weft_policy *policy)
+{
+	WEFT_AUTO_BUF struct weft_buf url = { .ledger = &function->js.agent.ledger };
+	struct js_realm_config config = {
+		.exposure = JS_IN_FUNCTION,
+		.ops = &realm_ops,
+		.policy = policy,
+		.user = function,
+	};
+
+	js_path_to_url(entry, &url);
+	config.base_url = weft_buf_cstr(&url);
+	return js_agent_boot(&function->js, &config);
+}
+
+static JSValue import_entry(struct function *function, const char *entry,
+			    const struct weft_buf *bindings)
+{
+	JSContext *ctx = function->ctx;
+
+	function->handlers = js_malloc(ctx, trigger_count() * sizeof(*function->handlers));
+	if (!function->handlers)
+		return JS_EXCEPTION;
+	for (size_t i = 0; i < trigger_count(); i++)
+		function->handlers[i] = JS_UNDEFINED;
+	function->env = bindings_make_env(ctx, bindings);
+	return JS_IsException(function->env) ? JS_EXCEPTION : js_module_import(ctx, entry);
+}
+
+void function_load(struct function *function, const char *entry, const struct weft_policy *policy,
+		   const struct weft_buf *bindings)
+{
+	JS_AUTO JSValue promise = JS_EXCEPTION;
+	struct weft_script script;
+
+	expect_agent_stack(&function->js.agent);
+	function->ctx = boot(function, entry, policy);
+	if (!function->ctx)
+		return;
+	js_enter(function->ctx, &script, NULL);
+	promise = import_entry(function, entry, bindings);
+	if (JS_IsException(promise) || js_await(function->ctx, promise, take_exports, JS_UNDEFINED))
+		fail_with_exception(function);
+	weft_script_clean_up(&script);
+}
+
+void function_closing(struct function *function)
+{
+	expect_agent_stack(&function->js.agent);
+	for (size_t i = 0; i < trigger_count(); i++)
+		JS_FreeValue(function->ctx, function->handlers[i]);
+	js_free(function->ctx, function->handlers);
+	JS_FreeValue(function->ctx, function->exports);
+	JS_FreeValue(function->ctx, function->env);
+	js_agent_closing(&function->js.agent);
+}
+
+void function_collect_garbage(struct function *function)
+{
+	expect_agent_stack(&function->js.agent);
+	JS_RunGC(function->js.heap.rt);
+}

@@ -1,0 +1,84 @@
+/*
+ * A function: a module with handlers, such as `export default { fetch }`, in an agent of its own.
+ *
+ * This header and "workers/call.h" are all that its host needs of the engine. What the function
+ * needs of its host is one table. All is for the agent's own stack, unless it says otherwise.
+ */
+#ifndef WEFT_WORKERS_FUNCTION_H
+#define WEFT_WORKERS_FUNCTION_H
+
+#include "js/realm.h"
+
+struct answer;
+struct call;
+struct function;
+
+/**
+ * struct function_ops - what a function tells its host, and asks of it
+ * @print:    a line for the log; @call is the one that it concerns, or NULL
+ * @module:   set @bytes to the bytecode of the module at @path, or to the text of a JSON one, and
+ *            return NULL; or return why it cannot be imported, or "" if there is no such module
+ * @loaded:   the module has been evaluated and has a handler; its microtasks may still be running
+ * @failed:   it never will, because of @cause
+ * @hops:     as &js_realm_ops.hops, for a fetch that is made for @call
+ * @expects:  whether the result of @call's handler is still wanted. If so, it sets @whole_limit to
+ *            the most bytes that an answer may have without being streamed.
+ * @answered: the handler has given @answer, whose pipe passes to the host. It calls no script.
+ * @threw:    the handler has thrown or rejected, and that has been printed
+ * @changed:  a job has settled the handler's promise, or the last one given to waitUntil()
+ * @served:   a task of @call has woken the code of @other, or fed its stream. It calls no script.
+ */
+struct function_ops {
+	void (*print)(struct function *function, struct call *call, enum log_level level,
+		      struct weft_str text);
+	const char *(*module)(struct function *function, const char *path, struct weft_str *bytes);
+	void (*loaded)(struct function *function);
+	void (*failed)(struct function *function, struct weft_str cause);
+
+	unsigned int (*hops)(struct call *call, struct weft_str authority);
+	bool (*expects)(struct call *call, size_t *whole_limit);
+	void (*answered)(struct call *call, const struct answer *answer);
+	void (*threw)(struct call *call);
+	void (*changed)(struct call *call);
+	void (*served)(struct call *call, struct call *other);
+};
+
+/**
+ * struct function - its host provides the memory, zeroed, and sets up the first three fields
+ * @loading:  the activity of the module's own code, which lasts as long as the agent
+ * @exports:  the module's default export
+ * @handlers: one for each trigger, in the order of their registry; undefined where it has none
+ */
+struct function {
+	const struct function_ops *ops;
+	struct js_agent js;
+	struct weft_activity loading;
+
+	JSContext *ctx;
+	JSValue exports, env, *handlers;
+};
+
+/**
+ * function_load() - start the engine and evaluate the module at @entry, in the agent's first task
+ * @bindings: see "workers/binding.h". They and @policy must outlive the agent.
+ *
+ * Unless the agent is killed first, or the module waits for ever, loaded() or failed() follows.
+ */
+void function_load(struct function *function, const char *entry, const struct weft_policy *policy,
+		   const struct weft_buf *bindings);
+
+/** function_closing() - for &weft_agent_ops.closing */
+void function_closing(struct function *function);
+
+void function_collect_garbage(struct function *function);
+
+/** function_set_state() - freeze, thaw or evict a function that has loaded. Context: any stack. */
+static inline void function_set_state(struct function *function, enum weft_document_state state)
+{
+	weft_document_set_state(&function->js.realm->document, state);
+}
+
+/** function_current_call() - the call that the running code works for, or NULL. Any stack. */
+struct call *function_current_call(struct function *function);
+
+#endif

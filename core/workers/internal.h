@@ -1,0 +1,45 @@
+/* What the files that run a function share. All is for the agent's stack. */
+#ifndef WEFT_WORKERS_INTERNAL_H
+#define WEFT_WORKERS_INTERNAL_H
+
+#include "sched/expect.h"
+#include "workers/trigger.h"
+
+static inline struct function *function_of(JSContext *ctx)
+{
+	return js_realm(ctx)->user;
+}
+
+/* function.c */
+
+/** function_handler() - the function's handler for @trigger, or undefined */
+JSValueConst function_handler(const struct function *function, const struct trigger *trigger);
+
+/** function_print_error() - print @error with its stack, after @prefix; @call may be NULL */
+void function_print_error(struct function *function, struct call *call, const char *prefix,
+			  JSValueConst error);
+
+/**
+ * function_check_error() - kill the agent if @error is one that script cannot catch
+ *
+ * The engine throws those when it is refused memory, or a string grows past its limit. They skip
+ * every `finally` and reject no promise, so what waited for that script would wait for ever.
+ */
+void function_check_error(struct function *function, JSValueConst error);
+
+/* context.c */
+
+JSValue context_new(JSContext *ctx, struct call *call);
+
+/** context_call() - the call of @context, or NULL once that has finished */
+struct call *context_call(JSValueConst context);
+
+/** context_free() - part @context from its call, and drop the reference */
+void context_free(JSContext *ctx, JSValue context);
+
+/* dependents.c */
+
+/** call_note_waiter() - @dependent relies on @call until @promise settles, if that is not undefined */
+void call_note_waiter(struct call *call, struct call *dependent, JSValueConst promise);
+
+#endif

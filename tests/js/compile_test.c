@@ -1,0 +1,84 @@
+#include <errno.h>
+
+#include "js/compile.h"
+#include "test.h"
+
+static int refuse(struct compiler_guard *guard)
+{
+	return -ECANCELED;
+}
+
+static int compile(const char *source, uint64_t check_at, const char *error_start)
+{
+	struct compilation job = { .path = "/a.js",
+				   .source = weft_str_of(source),
+				   .guard =
+					   &(struct compiler_guard){ check_at, refuse, SIZE_MAX } };
+	int result = compiler_compile(&job, false);
+
+	job.error.len = min(job.error.len, strlen(error_start));
+	assert_string_equal(weft_buf_cstr(&job.error), error_start);
+	weft_buf_free(&job.bytes);
+	weft_buf_free(&job.imports);
+	weft_buf_free(&job.error);
+	return result;
+}
+
+static void a_compilation_is_cut_off_by_its_guard(void **state)
+{
+	assert_int_equal(compile("/\\p{L}/iv", 1, ""), -ECANCELED);
+	assert_int_equal(compile("/\\p{L}/iv", WEFT_NEVER, ""), 0);
+}
+
+static int take_two_mib(JSContext *ctx, void *unused)
+{
+	return !js_malloc(ctx, 2 * MIB);
+}
+
+static void the_guard_is_asked_before_its_room_is_passed(void **state)
+{
+	struct compiler_guard guard = { WEFT_NEVER, refuse, 4 * MIB };
+
+	assert_int_equal(compiler_run(take_two_mib, NULL, &guard), 0);
+	guard.room = MIB;
+	assert_int_equal(compiler_run(take_two_mib, NULL, &guard), -ECANCELED);
+	assert_in_range(guard.used, 2 * MIB, 3 * MIB);
+}
+
+static void nesting_too_deep_to_parse_is_an_error(void **state)
+{
+	static char source[200000];
+
+	for (const char *opener = "([{!"; *opener; opener++) {
+		memset(source, *opener, sizeof(source) - 1);
+		assert_int_equal(compile(source, WEFT_NEVER, "/a.js"), -EINVAL);
+	}
+}
+
+/* The blocks are never touched, so they take no real memory. */
+static int hoard(JSContext *ctx, void *count)
+{
+	while (js_malloc(ctx, COMPILER_MAX_MEMORY / 4))
+		++*(int *)count;
+	return 0;
+}
+
+static void steps_never_hear_that_they_are_over_the_limit(void **state)
+{
+	int count = 0;
+
+	assert_int_equal(compiler_run(hoard, &count, NULL), -E2BIG);
+	assert_int_equal(count, 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_compilation_is_cut_off_by_its_guard),
+		cmocka_unit_test(the_guard_is_asked_before_its_room_is_passed),
+		cmocka_unit_test(nesting_too_deep_to_parse_is_an_error),
+		cmocka_unit_test(steps_never_hear_that_they_are_over_the_limit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
