@@ -1,6 +1,6 @@
 /* Calling a handler, and passing on what comes of it. */
 #include "js/op.h"
-#include "workers/internal.h"
+#include "workers/function_internal.h"
 
 static void reject(struct call *call, JSValueConst error)
 {

@@ -1,6 +1,6 @@
 /* ExecutionContext: a handler's third argument. Its data is its call, until that finishes. */
 #include "js/op.h"
-#include "workers/internal.h"
+#include "workers/function_internal.h"
 
 extern struct js_class context_class;
 

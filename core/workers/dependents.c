@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "js/sharing.h"
-#include "workers/internal.h"
+#include "workers/function_internal.h"
 
 /* The array of dependents is first tidied at this many, and then whenever it has filled. */
 #define MIN_DEPENDENTS 8

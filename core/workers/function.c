@@ -1,7 +1,7 @@
 /* Loading a function's module, and being the owner of its realm. */
 #include "js/module.h"
 #include "workers/binding.h"
-#include "workers/internal.h"
+#include "workers/function_internal.h"
 
 JS_REGISTRY(trigger);
 

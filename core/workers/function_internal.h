@@ -1,6 +1,6 @@
 /* What the files that run a function share. All is for the agent's stack. */
-#ifndef WEFT_WORKERS_INTERNAL_H
-#define WEFT_WORKERS_INTERNAL_H
+#ifndef WEFT_WORKERS_FUNCTION_INTERNAL_H
+#define WEFT_WORKERS_FUNCTION_INTERNAL_H
 
 #include "sched/expect.h"
 #include "workers/trigger.h"
