@@ -35,9 +35,9 @@ int weft_listen_fd(union weft_addr *addr)
 }
 
 /*
- * The first socket gets SO_REUSEPORT only here, once it listens. It bound without, so it cannot have
- * joined another process's group, and another process's first socket cannot join this one. The
- * kernel makes the group when the second socket listens, and puts the first one in it.
+ * The first socket gets SO_REUSEPORT only here, once it listens. It bound without, so it cannot
+ * have joined another process's group, and another process's first socket cannot join this one.
+ * The kernel makes the group when the second socket listens, and puts the first one in it.
  */
 int weft_listen_fd_again(int fd)
 {

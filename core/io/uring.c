@@ -408,8 +408,8 @@ static void reap(struct uring *uring)
 }
 
 /*
- * Each of these two enters the kernel at most once, so a signal ends the wait. That is not so of
- * io_uring_submit_and_wait_timeout() without a timeout, which waits again until it has a completion.
+ * Both calls enter the kernel at most once, so a signal ends the wait. The second would not do for
+ * WEFT_NEVER: without a timeout, it waits again until it has a completion.
  */
 static int submit_and_wait(struct io_uring *ring, uint64_t deadline)
 {
@@ -424,7 +424,7 @@ static int submit_and_wait(struct io_uring *ring, uint64_t deadline)
 	return io_uring_submit_and_wait_timeout(ring, &cqe, 1, &timeout, NULL);
 }
 
-/* With nothing to submit, io_uring_submit() enters only if the kernel has flagged work to collect. */
+/* With nothing to submit, io_uring_submit() enters only if the kernel has flagged work. */
 static void enter(struct uring *uring, uint64_t deadline)
 {
 	struct io_uring *ring = &uring->ring;

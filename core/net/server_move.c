@@ -2,7 +2,7 @@
  * Moving a connection to another thread's server, between two requests.
  *
  * The connection travels whole: its socket with any unsent output, its TLS session, its unparsed
- * input and its deadline. Until the socket is detached, it is in PHASE_LEAVE and only gathers input.
+ * input and its deadline. Until its socket is detached, it only gathers input, in PHASE_LEAVE.
  */
 #include "net/server.h"
 

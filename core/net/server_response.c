@@ -150,9 +150,9 @@ static struct weft_str body_of(const struct weft_http_response *response,
  * Fills in @outline, reserves room in @buf for all of the response, and writes the opening there.
  * Of @exchange it reads only the request. Returns the opening's end, or NULL.
  */
-static char *put_opening(struct weft_buf *buf, const struct exchange *exchange,
-			 const struct weft_http_response *response, bool with_version,
-			 struct outline *outline)
+static inline char *put_opening(struct weft_buf *buf, const struct exchange *exchange,
+				const struct weft_http_response *response, bool with_version,
+				struct outline *outline)
 {
 	const struct weft_http_content *content = &response->content;
 	int status = response->status;
@@ -182,8 +182,8 @@ static char *put_opening(struct weft_buf *buf, const struct exchange *exchange,
 	return p;
 }
 
-static char *put_closing(char *p, struct exchange *exchange, const struct outline *outline,
-			 const struct weft_pipe *pipe)
+static inline char *put_closing(char *p, struct exchange *exchange, const struct outline *outline,
+				const struct weft_pipe *pipe)
 {
 	int64_t length = pipe ? weft_pipe_length(pipe) : outline->length;
 
@@ -196,7 +196,10 @@ static char *put_closing(char *p, struct exchange *exchange, const struct outlin
 	return put_framing(p, exchange, exchange->remaining, outline->has_body);
 }
 
-/* These two queue the head, and the body if it is bytes. They return whether a body belongs to it, or -ENOMEM. */
+/*
+ * These two queue the head, and the body if it is bytes. They return whether a body belongs to the
+ * response, or -ENOMEM.
+ */
 
 static int queue_response(struct exchange *exchange, const struct weft_http_response *response)
 {
@@ -242,8 +245,8 @@ void weft_server_write_continue(struct exchange *exchange)
 }
 
 /* Answers with @response, or with the draft if that is NULL. */
-static int respond(struct exchange *exchange, const struct weft_http_response *response,
-		   struct weft_pipe *pipe)
+static inline int respond(struct exchange *exchange, const struct weft_http_response *response,
+			  struct weft_pipe *pipe)
 {
 	struct connection *connection = exchange->connection;
 	int result;

@@ -13,7 +13,7 @@ static const char *const questions[] = {
 	"GET / HTTP/1.0\r\n\r\n",
 	"GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n",
 	"GET / HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n",
-	POST("Content-Length: 2\r\nExpect: 100-continue"),
+	"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n",
 };
 
 /* What has happened on the connection by the time of the answer. */

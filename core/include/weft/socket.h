@@ -105,7 +105,7 @@ void weft_socket_flush(struct weft_socket *socket);
  */
 void weft_socket_detach(struct weft_socket *socket);
 
-/** weft_socket_attach() - go on with a detached socket on @io; 0, or -ENOMEM and it stays detached */
+/** weft_socket_attach() - go on with a detached socket on @io; on -ENOMEM it stays detached */
 int weft_socket_attach(struct weft_socket *socket, struct weft_io *io);
 
 /** weft_socket_close() - close now, dropping unsent output */
@@ -120,7 +120,7 @@ void weft_socket_close(struct weft_socket *socket);
 int weft_listen_fd(union weft_addr *addr);
 
 /**
- * weft_listen_fd_again() - listen on the address of @fd too; the kernel spreads connections over all
+ * weft_listen_fd_again() - another socket on the address of @fd, which shares its connections
  * @fd: from weft_listen_fd(), which still fails on that address until all have been shut down
  *
  * Return: a descriptor, or a negative errno.
