@@ -3,14 +3,14 @@
 #include <math.h>
 #include <weft/waiter.h>
 
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/op.h"
 
 /* Longer waits, of some three centuries, are endless. */
 #define MAX_TIMEOUT_MS 1e13
 
 /* @buffer keeps the address from being freed and used again. */
-struct wait {
+struct atomics_wait {
 	struct js_op op;
 	struct weft_waiter *waiter;
 	JSValue buffer;
@@ -21,7 +21,7 @@ struct wait {
 
 static void stop_wait(struct js_op *op)
 {
-	struct wait *wait = (struct wait *)op;
+	struct atomics_wait *wait = (struct atomics_wait *)op;
 
 	if (wait->waiter)
 		wait->notified = weft_waiter_cancel(wait->waiter);
@@ -29,7 +29,7 @@ static void stop_wait(struct js_op *op)
 	weft_timer_stop(js_io(), &wait->timeout);
 }
 
-static JSValue outcome_of(struct wait *wait)
+static JSValue outcome_of(struct atomics_wait *wait)
 {
 	stop_wait(&wait->op);
 	return JS_NewString(wait->op.ctx, wait->notified ? "ok" : "timed-out");
@@ -37,24 +37,24 @@ static JSValue outcome_of(struct wait *wait)
 
 static void settle_wait(struct js_op *op)
 {
-	js_promise_settle(op->ctx, &op->promise, outcome_of((struct wait *)op));
+	js_promise_settle(op->ctx, &op->promise, outcome_of((struct atomics_wait *)op));
 	js_op_end(op);
 }
 
 static void drop_wait(struct js_op *op)
 {
-	JS_FreeValue(op->ctx, ((struct wait *)op)->buffer);
+	JS_FreeValue(op->ctx, ((struct atomics_wait *)op)->buffer);
 }
 
 static const struct js_op_type wait_type = {
-	.size = sizeof(struct wait),
+	.size = sizeof(struct atomics_wait),
 	.source = WEFT_SOURCE_PUMP,
 	.run = settle_wait,
 	.stop = stop_wait,
 	.drop = drop_wait,
 };
 
-static void end_wait(struct wait *wait)
+static void end_wait(struct atomics_wait *wait)
 {
 	if (wait->blocking)
 		weft_gate_open(&wait->gate);
@@ -64,7 +64,7 @@ static void end_wait(struct wait *wait)
 
 static void woken(void *user)
 {
-	struct wait *wait = user;
+	struct atomics_wait *wait = user;
 
 	wait->waiter = NULL;
 	wait->notified = true;
@@ -73,7 +73,7 @@ static void woken(void *user)
 
 static void timed_out(struct weft_timer *timer)
 {
-	struct wait *wait = container_of(timer, struct wait, timeout);
+	struct atomics_wait *wait = container_of(timer, struct atomics_wait, timeout);
 
 	/* From here on, a notify must not count it. */
 	stop_wait(&wait->op);
@@ -89,7 +89,7 @@ static JSValue async_result(JSContext *ctx, bool async, JSValue value)
 	return JS_NewObjectFromStr(ctx, 2, names, (JSValue[]){ JS_NewBool(ctx, async), value });
 }
 
-static JSValue answer_at_once(struct wait *wait, JSValue outcome)
+static JSValue answer_at_once(struct atomics_wait *wait, JSValue outcome)
 {
 	JSContext *ctx = wait->op.ctx;
 	bool blocking = wait->blocking;
@@ -101,7 +101,7 @@ static JSValue answer_at_once(struct wait *wait, JSValue outcome)
 static JSValue start_wait(JSContext *ctx, JSValueConst buffer, void *address, int64_t expected,
 			  size_t size, double timeout_ms, bool async)
 {
-	struct wait *wait = js_op_new(ctx, &wait_type);
+	struct atomics_wait *wait = js_op_new(ctx, &wait_type);
 	JSValue promise;
 	int err;
 

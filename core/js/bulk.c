@@ -1,3 +1,4 @@
+/* Copies, fills and searches large blocks in pieces, with a preemption point after each. */
 #include "js/bulk.h"
 
 #define PIECE JS_BULK_PIECE

@@ -1,7 +1,7 @@
 /* Web interfaces: one engine class each, and in each realm a constructor made on first use. */
 #include <stdlib.h>
 
-#include "js/internal.h"
+#include "js/js_internal.h"
 
 JS_REGISTRY(js_class);
 JS_REGISTRY(js_slot);

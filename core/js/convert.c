@@ -1,7 +1,7 @@
 /* WebIDL's conversions of arguments and results. */
 #include "js/atoms.h"
 #include "js/bulk.h"
-#include "js/internal.h"
+#include "js/js_internal.h"
 
 int js_need_args(JSContext *ctx, int argc, int needed, const char *function)
 {

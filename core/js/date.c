@@ -1,8 +1,8 @@
 /* Gives the engine's Date its parser and its local time. */
 #include "js/bind.h"
-#include "js/civil.h"
 #include "js/date_parse.h"
 #include "js/zones.h"
+#include "lib/civil.h"
 
 static int local_offset(int64_t time, bool is_local)
 {

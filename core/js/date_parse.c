@@ -9,7 +9,7 @@
 #include <string.h>
 #include <weft/agent.h>
 
-#include "js/civil.h"
+#include "lib/civil.h"
 #include "lib/compiler.h"
 
 #define UNSET INT32_MAX

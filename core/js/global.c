@@ -1,5 +1,5 @@
 /* The global object's lazy properties. */
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/module.h"
 
 JS_REGISTRY(js_global);

@@ -4,7 +4,7 @@
 #include <sys/random.h>
 
 #include "js/bulk.h"
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/shared.h"
 #include "js/sort.h"
 

@@ -1,5 +1,5 @@
 /* The engine's jobs, in the scopes' rings. */
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/sharing.h"
 
 /* The engine reads the running code's owner straight from the top scope. */

@@ -1,5 +1,5 @@
 /* The targets that WeakRefs keep alive until their scope's checkpoint is over. */
-#include "js/internal.h"
+#include "js/js_internal.h"
 
 /*
  * One scope's targets. A job frees them once it is the last in the ring, so a checkpoint that touches

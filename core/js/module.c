@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/module.h"
 #include "js/op.h"
 

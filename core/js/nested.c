@@ -1,5 +1,6 @@
+/* Runs a script in a realm and a scope of its own, within its limits of time and memory. */
 #include "js/nested.h"
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/module.h"
 
 static struct js_agent *agent_of(const struct js_run *run)
@@ -119,7 +120,7 @@ static void fail_with(struct js_run *run, JSValueConst error)
 	if (!copy_property(ctx, error, "name", &name))
 		weft_buf_puts(&name, "Error");
 	if (!copy_property(ctx, error, "message", &message))
-		js_platform.inspect(ctx, error, &message);
+		js_platform->inspect(ctx, error, &message);
 	copy_property(ctx, error, "stack", &stack);
 	if (run->failed)
 		return;

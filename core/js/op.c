@@ -1,6 +1,6 @@
 /* The life of a script's pending operations. */
 #include "js/op.h"
-#include "js/internal.h"
+#include "js/js_internal.h"
 
 /* Enough for a loop of retries with a pause between them; an endless one is then left waiting. */
 #define MAX_ABANDON_ROUNDS 32

@@ -1,5 +1,5 @@
 /* Promises that native code settles or waits for. */
-#include "js/internal.h"
+#include "js/js_internal.h"
 
 JSValue js_promise_new(JSContext *ctx, struct js_promise *promise)
 {

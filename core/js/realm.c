@@ -1,7 +1,14 @@
 /* Making realms, and entering their script. */
-#include "js/internal.h"
+#include "js/js_internal.h"
 
 extern const char __start_weft_engine_text[], __stop_weft_engine_text[];
+
+const struct js_platform *js_platform;
+
+void js_set_platform(const struct js_platform *platform)
+{
+	js_platform = platform;
+}
 
 void js_setup(void)
 {

@@ -220,7 +220,7 @@ void js_format_frames(JSContext *ctx, JSValueConst error, struct weft_buf *out);
 void js_print_uncaught(JSContext *ctx, JSValueConst error, bool is_rejection);
 
 /**
- * struct js_platform - what this layer needs of the Web APIs above it, which define the one object
+ * struct js_platform - what this layer needs of the Web APIs above it
  * @fire_error:     the `error` event; true if it was cancelled
  * @fire_rejection: `unhandledrejection`, or `rejectionhandled` if @handled; true if cancelled
  * @inspect:        append a value as the console would show it
@@ -231,6 +231,7 @@ struct js_platform {
 	void (*inspect)(JSContext *ctx, JSValueConst value, struct weft_buf *out);
 };
 
-extern const struct js_platform js_platform;
+/** js_set_platform() - hand over the process's one table. Context: before any script runs. */
+void js_set_platform(const struct js_platform *platform);
 
 #endif

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "js/bulk.h"
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/op.h"
 
 #define MAX_CAUSES 8
@@ -103,7 +103,7 @@ void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out)
 			return;
 		weft_buf_puts(out, "\nCaused by: ");
 	}
-	js_platform.inspect(ctx, current, out);
+	js_platform->inspect(ctx, current, out);
 }
 
 void js_print_uncaught(JSContext *ctx, JSValueConst error, bool is_rejection)
@@ -154,7 +154,7 @@ void js_report(JSContext *ctx, JSValueConst error)
 	if (is_stopping(ctx))
 		return;
 	ctx = who_hears(ctx, weft_scope_top->id);
-	if (!js_platform.fire_error(ctx, error) && !is_stopping(ctx))
+	if (!js_platform->fire_error(ctx, error) && !is_stopping(ctx))
 		tell_owner(ctx, error, false);
 }
 
@@ -203,7 +203,7 @@ static void mark_reported(JSContext *ctx, JSValueConst promise)
 static void report_unhandled(JSContext *ctx, JSValueConst promise)
 {
 	JS_AUTO JSValue reason = JS_PromiseResult(ctx, promise);
-	bool cancelled = js_platform.fire_rejection(ctx, promise, false);
+	bool cancelled = js_platform->fire_rejection(ctx, promise, false);
 
 	if (!JS_IsPromiseHandled(promise))
 		mark_reported(ctx, promise);
@@ -214,7 +214,7 @@ static void report_unhandled(JSContext *ctx, JSValueConst promise)
 static void fire(struct rejection *rejection)
 {
 	if (rejection->handled)
-		js_platform.fire_rejection(rejection->ctx, rejection->promise, true);
+		js_platform->fire_rejection(rejection->ctx, rejection->promise, true);
 	else if (!JS_IsPromiseHandled(rejection->promise))
 		report_unhandled(rejection->ctx, rejection->promise);
 }

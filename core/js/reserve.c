@@ -4,7 +4,7 @@
  */
 #include <stdlib.h>
 
-#include "js/internal.h"
+#include "js/js_internal.h"
 
 #define RESERVE_SIZE (4 * MIB)
 

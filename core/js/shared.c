@@ -1,3 +1,4 @@
+/* The memory of SharedArrayBuffers, which is counted by reference across agents. */
 #include <pthread.h>
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Signs that one activity waits for another's work, from which a host decides which may end. */
 #include "js/sharing.h"
-#include "js/internal.h"
+#include "js/js_internal.h"
 
 #define MAX_PARKED 8
 

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "js/civil.h"
+#include "lib/civil.h"
 #include "lib/compiler.h"
 
 #define SECONDS_PER_YEAR 31556952

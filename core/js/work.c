@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/op.h"
 
 /**

@@ -1,3 +1,4 @@
+/* Growable buffers of bytes, which may be charged to a ledger. */
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,3 +1,4 @@
+/* Gives out and retires the identifiers of a table of handles. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +23,7 @@ static void free_slots(struct weft_handles *table)
 
 static bool grow(struct weft_handles *table)
 {
-	struct weft_handle *slots;
+	struct weft_handle_slot *slots;
 
 	if (!table->capacity) {
 		table->slots = table->first_slots;
@@ -55,7 +56,7 @@ uint64_t weft_handle_add(struct weft_handles *table, void *ptr)
 		slot = table->count++;
 		serial = table->serial_floor;
 	}
-	table->slots[slot] = (struct weft_handle){ make_id(serial + 1, slot), ptr };
+	table->slots[slot] = (struct weft_handle_slot){ make_id(serial + 1, slot), ptr };
 	return table->slots[slot].id;
 }
 
@@ -64,7 +65,7 @@ void weft_handle_remove(struct weft_handles *table, uint64_t id)
 	uint32_t slot = (uint32_t)id;
 
 	table->slots[slot] =
-		(struct weft_handle){ make_id(serial_of(id), table->first_free), NULL };
+		(struct weft_handle_slot){ make_id(serial_of(id), table->first_free), NULL };
 	if (likely(serial_of(id) != UINT32_MAX))
 		table->first_free = slot + 1;
 }

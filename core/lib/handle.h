@@ -11,17 +11,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct weft_handle {
+struct weft_handle_slot {
 	uint64_t id;
 	void *ptr;
 };
 
 struct weft_handles {
-	struct weft_handle *slots;
+	struct weft_handle_slot *slots;
 	uint32_t count, capacity;
 	uint32_t first_free; /* a slot plus one; each free slot has the next in its id's low half */
 	uint32_t serial_floor;
-	struct weft_handle first_slots[8];
+	struct weft_handle_slot first_slots[8];
 };
 
 /** weft_handle_add() - a new identifier for @ptr, or 0 if memory ran out */

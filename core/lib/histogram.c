@@ -1,3 +1,4 @@
+/* Merges histograms, and reads percentiles and other statistics from them. */
 #include <math.h>
 #include <weft/histogram.h>
 

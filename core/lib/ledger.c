@@ -1,3 +1,4 @@
+/* Counts the blocks and resources that an owner holds, and frees them all at its end. */
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>

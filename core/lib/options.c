@@ -1,3 +1,4 @@
+/* Parses and describes options, from the tables that declare them. */
 #include "lib/options.h"
 
 #include <ctype.h>

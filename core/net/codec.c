@@ -1,3 +1,4 @@
+/* Drives zlib and brotli in bounded steps, with their memory on a ledger. */
 #define ZLIB_CONST
 #include <brotli/decode.h>
 #include <brotli/encode.h>

@@ -8,7 +8,7 @@
 #define MAX_CACHED 256
 #define RECHECK_INTERVAL (500 * WEFT_MSEC)
 
-void weft_dns_settle(struct entry *entry)
+void weft_dns_settle(struct dns_entry *entry)
 {
 	weft_dns_stop_listening(entry);
 	if (entry->share)
@@ -18,7 +18,7 @@ void weft_dns_settle(struct entry *entry)
 	entry->dns->cached_count++;
 }
 
-void weft_dns_forget(struct entry *entry)
+void weft_dns_forget(struct dns_entry *entry)
 {
 	if (entry->share)
 		weft_dns_settle(entry);
@@ -34,7 +34,7 @@ static void trim_cache(struct weft_dns *dns)
 	struct weft_list *node = dns->cache.prev;
 
 	while (dns->cached_count > MAX_CACHED && node != &dns->cache) {
-		struct entry *entry = container_of(node, struct entry, link);
+		struct dns_entry *entry = container_of(node, struct dns_entry, link);
 
 		node = node->prev;
 		if (weft_list_empty(&entry->waiters))
@@ -51,9 +51,9 @@ static struct weft_list *bucket_of(struct weft_dns *dns, const char *name)
 	return &dns->buckets[hash % BUCKETS];
 }
 
-static struct entry *find_usable(struct weft_dns *dns, const char *name)
+static struct dns_entry *find_usable(struct weft_dns *dns, const char *name)
 {
-	struct entry *entry;
+	struct dns_entry *entry;
 
 	weft_list_for_each(entry, bucket_of(dns, name), in_bucket) {
 		if (strcasecmp(entry->name, name) != 0)
@@ -71,10 +71,10 @@ static struct entry *find_usable(struct weft_dns *dns, const char *name)
 	return NULL;
 }
 
-static struct entry *new_entry(struct weft_dns *dns, const char *name)
+static struct dns_entry *new_entry(struct weft_dns *dns, const char *name)
 {
 	size_t size = strlen(name) + 1;
-	struct entry *entry = calloc(1, sizeof(*entry) + size);
+	struct dns_entry *entry = calloc(1, sizeof(*entry) + size);
 
 	if (!entry)
 		return NULL;
@@ -102,7 +102,7 @@ static void recheck(struct weft_timer *timer)
 
 int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted)
 {
-	struct entry *entry = find_usable(dns, query->name);
+	struct dns_entry *entry = find_usable(dns, query->name);
 	int begun = 1;
 
 	if (!entry) {
@@ -128,7 +128,7 @@ int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct s
 
 static void drop_channel(struct weft_dns *dns)
 {
-	struct entry *entry;
+	struct dns_entry *entry;
 
 	weft_list_for_each(entry, &dns->lookups, link)
 		weft_dns_stop_listening(entry);
@@ -140,7 +140,7 @@ static void drop_channel(struct weft_dns *dns)
 /* What was learnt or asked under the old files no longer holds. */
 static void start_over(struct weft_dns *dns)
 {
-	struct entry *entry, *next;
+	struct dns_entry *entry, *next;
 
 	drop_channel(dns);
 	weft_list_for_each_safe(entry, next, &dns->lookups, link) {
@@ -218,7 +218,7 @@ struct weft_dns *weft_dns_create(struct weft_io *io, const char *servers)
 void weft_dns_destroy(struct weft_dns *dns)
 {
 	struct share *share, *next_share;
-	struct entry *entry, *next;
+	struct dns_entry *entry, *next;
 
 	drop_channel(dns);
 	weft_list_for_each_safe(entry, next, &dns->lookups, link)

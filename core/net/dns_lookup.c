@@ -20,12 +20,12 @@
 #define WAIT_FOR_V6 (50 * WEFT_MSEC)
 #define WAIT_FOR_V4 (500 * WEFT_MSEC)
 
-static bool has_addresses(const struct entry *entry)
+static bool has_addresses(const struct dns_entry *entry)
 {
 	return entry->found[V4].count || entry->found[V6].count;
 }
 
-static bool is_asking(const struct entry *entry)
+static bool is_asking(const struct dns_entry *entry)
 {
 	return entry->asked[V4] || entry->asked[V6];
 }
@@ -35,13 +35,14 @@ static bool means_absent(int status)
 	return status == ARES_ENOTFOUND || status == ARES_ENODATA || status == ARES_EBADNAME;
 }
 
-static void hold_for(struct entry *entry, int ttl)
+static void hold_for(struct dns_entry *entry, int ttl)
 {
 	entry->expires =
 		min(entry->expires, weft_now() + min(max(ttl, MIN_TTL), MAX_TTL) * WEFT_SEC);
 }
 
-static void record(struct entry *entry, int family, int status, const struct ares_addrinfo *info)
+static void record(struct dns_entry *entry, int family, int status,
+		   const struct ares_addrinfo *info)
 {
 	for (const struct ares_addrinfo_node *node = info ? info->nodes : NULL; node;
 	     node = node->ai_next) {
@@ -80,7 +81,7 @@ static void answered(void *user, int status, int timeouts, struct ares_addrinfo 
 	free(question);
 }
 
-static void ask(struct entry *entry, const char *candidate, int family)
+static void ask(struct dns_entry *entry, const char *candidate, int family)
 {
 	struct weft_dns *dns = entry->dns;
 	struct question *question;
@@ -100,7 +101,7 @@ static void ask(struct entry *entry, const char *candidate, int family)
 			     question);
 }
 
-void weft_dns_stop_listening(struct entry *entry)
+void weft_dns_stop_listening(struct dns_entry *entry)
 {
 	for (int family = V4; family < FAMILIES; family++) {
 		if (entry->asked[family])
@@ -111,7 +112,7 @@ void weft_dns_stop_listening(struct entry *entry)
 	weft_timer_stop(entry->dns->io, &entry->delay);
 }
 
-bool weft_dns_ask_for_next(struct entry *entry)
+bool weft_dns_ask_for_next(struct dns_entry *entry)
 {
 	WEFT_AUTO_BUF struct weft_buf candidate = { 0 };
 
@@ -126,7 +127,7 @@ bool weft_dns_ask_for_next(struct entry *entry)
 }
 
 /* Why there is no address. If there is no such name, it does not matter what else failed. */
-static int failure_of(const struct entry *entry)
+static int failure_of(const struct dns_entry *entry)
 {
 	int v4 = entry->status[V4], v6 = entry->status[V6];
 
@@ -153,7 +154,7 @@ static void interleave(const struct weft_dns_answer *found, struct weft_dns_answ
 }
 
 /* It is done with @entry before the first callback, whose own lookup may evict that. */
-static void deliver(struct entry *entry)
+static void deliver(struct dns_entry *entry)
 {
 	struct weft_dns_answer answer = { .partial = is_asking(entry) };
 	int failure = failure_of(entry);
@@ -182,14 +183,14 @@ static void deliver(struct entry *entry)
 
 static void delay_over(struct weft_timer *timer)
 {
-	struct entry *entry = container_of(timer, struct entry, delay);
+	struct dns_entry *entry = container_of(timer, struct dns_entry, delay);
 
 	entry->impatient = true;
 	weft_defer(entry->dns->io, &entry->step);
 }
 
 /* Only the A question's "no such name" is believed at once: some servers say that to any AAAA. */
-static bool must_wait(struct entry *entry)
+static bool must_wait(struct dns_entry *entry)
 {
 	bool no_such_name = !entry->asked[V4] && entry->status[V4] == ARES_ENOTFOUND;
 	uint64_t patience = entry->asked[V4] ? WAIT_FOR_V4 : WAIT_FOR_V6;
@@ -203,7 +204,7 @@ static bool must_wait(struct entry *entry)
 
 static void step(struct weft_defer *defer)
 {
-	struct entry *entry = container_of(defer, struct entry, step);
+	struct dns_entry *entry = container_of(defer, struct dns_entry, step);
 	const struct dns_config *config = &entry->dns->config;
 
 	if (must_wait(entry))
@@ -247,7 +248,7 @@ static bool add_literal(struct weft_dns_answer *found, const char *text)
 	return true;
 }
 
-bool weft_dns_answer_locally(struct entry *entry)
+bool weft_dns_answer_locally(struct dns_entry *entry)
 {
 	const struct dns_config *config = &entry->dns->config;
 
@@ -264,7 +265,7 @@ bool weft_dns_answer_locally(struct entry *entry)
 	return has_addresses(entry) || !config->use_dns;
 }
 
-void weft_dns_lookup_init(struct entry *entry)
+void weft_dns_lookup_init(struct dns_entry *entry)
 {
 	weft_defer_init(&entry->step, step);
 	weft_timer_init(&entry->delay, delay_over);

@@ -70,7 +70,7 @@ static struct share *share_of(struct weft_dns *dns, const void *owner)
 	return share;
 }
 
-void weft_dns_share_count(struct entry *entry, bool counted)
+void weft_dns_share_count(struct dns_entry *entry, bool counted)
 {
 	if (entry->counted == counted)
 		return;
@@ -79,7 +79,7 @@ void weft_dns_share_count(struct entry *entry, bool counted)
 	weft_dns_share_changed(entry->share);
 }
 
-void weft_dns_share_leave(struct entry *entry)
+void weft_dns_share_leave(struct dns_entry *entry)
 {
 	weft_dns_share_count(entry, false);
 	entry->share->entries--;
@@ -87,7 +87,8 @@ void weft_dns_share_leave(struct entry *entry)
 	entry->share = NULL;
 }
 
-int weft_dns_share_enter(struct entry *entry, struct weft_dns_query *query, struct share *admitted)
+int weft_dns_share_enter(struct dns_entry *entry, struct weft_dns_query *query,
+			 struct share *admitted)
 {
 	struct weft_dns *dns = entry->dns;
 	struct share *share = admitted ?: share_of(dns, query->owner);

@@ -1,3 +1,4 @@
+/* Carries a message's body from its writer to its reader, with backpressure. */
 #include <errno.h>
 #include <stdlib.h>
 #include <weft/pipe.h>

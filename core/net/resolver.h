@@ -33,19 +33,19 @@ struct share {
 
 /* @entry is NULL once the lookup has gone on without it. */
 struct question {
-	struct entry *entry;
+	struct dns_entry *entry;
 	struct share *share;
 	int family;
 };
 
 /**
- * struct entry - a name, on the resolver's @lookups while it has @share, and then on its @cache
+ * struct dns_entry - a name, on the resolver's @lookups while it has @share, and then on its @cache
  * @counted:   it is among its share's @lookups
  * @impatient: @delay has run out
  * @turn:      how many candidates it has asked for
  * @asked, @status, @found: each family's open question, or what came of it
  */
-struct entry {
+struct dns_entry {
 	struct weft_list link, in_bucket, waiters;
 	struct weft_defer step;
 	struct weft_timer delay;
@@ -80,26 +80,27 @@ struct weft_dns {
 /** weft_dns_submit() - have @query wait; @admitted is the share whose queue it has left, or NULL */
 int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted);
 /** weft_dns_settle() - end @entry's lookup, if any, and put it in the cache */
-void weft_dns_settle(struct entry *entry);
-void weft_dns_forget(struct entry *entry);
+void weft_dns_settle(struct dns_entry *entry);
+void weft_dns_forget(struct dns_entry *entry);
 
 /* dns_share.c */
 /** weft_dns_share_enter() - 1 if @entry's lookup has begun, 0 if @query is queued, or an error */
-int weft_dns_share_enter(struct entry *entry, struct weft_dns_query *query, struct share *admitted);
-void weft_dns_share_leave(struct entry *entry);
-void weft_dns_share_count(struct entry *entry, bool counted);
+int weft_dns_share_enter(struct dns_entry *entry, struct weft_dns_query *query,
+			 struct share *admitted);
+void weft_dns_share_leave(struct dns_entry *entry);
+void weft_dns_share_count(struct dns_entry *entry, bool counted);
 /** weft_dns_share_changed() - at the next poll, let queries in as far as there is room */
 void weft_dns_share_changed(struct share *share);
 void weft_dns_share_free(struct share *share);
 
 /* dns_lookup.c */
-void weft_dns_lookup_init(struct entry *entry);
+void weft_dns_lookup_init(struct dns_entry *entry);
 bool weft_dns_is_localhost(const char *name);
 /** weft_dns_answer_locally() - begin @entry anew; true if its answer needs no question */
-bool weft_dns_answer_locally(struct entry *entry);
+bool weft_dns_answer_locally(struct dns_entry *entry);
 /** weft_dns_ask_for_next() - false if no candidate is left */
-bool weft_dns_ask_for_next(struct entry *entry);
+bool weft_dns_ask_for_next(struct dns_entry *entry);
 /** weft_dns_stop_listening() - leave @entry's open questions to its share alone */
-void weft_dns_stop_listening(struct entry *entry);
+void weft_dns_stop_listening(struct dns_entry *entry);
 
 #endif

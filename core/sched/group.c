@@ -1,3 +1,4 @@
+/* Puts pages into browsing context groups, and finds the window agent of each. */
 #include <errno.h>
 #include <stdlib.h>
 #include <weft/group.h>

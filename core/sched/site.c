@@ -1,3 +1,4 @@
+/* Origins and sites, and the agent cluster keys that come of them. */
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Maps and pools the guarded stacks that agents run on, and switches between them. */
 #include <ck_pr.h>
 #include <sys/mman.h>
 

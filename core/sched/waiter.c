@@ -1,3 +1,4 @@
+/* The table of waiters behind Atomics.wait, waitAsync and notify. */
 #include <errno.h>
 #include <stdlib.h>
 #include <weft/waiter.h>
@@ -17,15 +18,16 @@ struct weft_waiter {
 	void *user;
 };
 
-static struct shard {
+static struct waiter_shard {
 	pthread_mutex_t lock;
 	struct weft_list waiters;
 } __attribute__((aligned(ARCH_CACHE_LINE))) shards[1 << SHARD_BITS];
 
-static struct shard *lock_shard(const void *address)
+static struct waiter_shard *lock_shard(const void *address)
 {
 	/* Fibonacci hashing. On Linux all zeroes is PTHREAD_MUTEX_INITIALIZER. */
-	struct shard *shard = &shards[(uintptr_t)address * 0x9e3779b97f4a7c15 >> (64 - SHARD_BITS)];
+	struct waiter_shard *shard =
+		&shards[(uintptr_t)address * 0x9e3779b97f4a7c15 >> (64 - SHARD_BITS)];
 
 	pthread_mutex_lock(&shard->lock);
 	if (!shard->waiters.next)
@@ -55,7 +57,7 @@ int weft_waiter_add(const void *address, int64_t expected, size_t size,
 		    struct weft_waiter **result)
 {
 	struct weft_waiter *waiter = malloc(sizeof(*waiter));
-	struct shard *shard;
+	struct waiter_shard *shard;
 	bool equal;
 
 	if (!waiter)
@@ -85,7 +87,7 @@ int weft_waiter_add(const void *address, int64_t expected, size_t size,
 
 bool weft_waiter_cancel(struct weft_waiter *waiter)
 {
-	struct shard *shard = lock_shard(waiter->address);
+	struct waiter_shard *shard = lock_shard(waiter->address);
 	bool notified = weft_list_empty(&waiter->link);
 
 	weft_list_del(&waiter->link);
@@ -99,7 +101,7 @@ bool weft_waiter_cancel(struct weft_waiter *waiter)
 
 size_t weft_waiter_notify(const void *address, size_t count)
 {
-	struct shard *shard = lock_shard(address);
+	struct waiter_shard *shard = lock_shard(address);
 	struct weft_waiter *waiter, *next;
 	struct weft_list ours;
 	size_t woken = 0;

@@ -1,3 +1,4 @@
+/* Iterates over the pairs of a class that WebIDL declares iterable. */
 #include "web/pairs.h"
 
 #include "js/atoms.h"

@@ -1,7 +1,7 @@
 /* The input is a TZif file, and also a POSIX rule string. */
 #include "fuzz.h"
-#include "js/civil.h"
 #include "js/tzif.h"
+#include "lib/civil.h"
 
 static void ask(const struct tz_rules *rules, int64_t time)
 {

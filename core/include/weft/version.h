@@ -1,3 +1,4 @@
+/* The version of the library. */
 #ifndef WEFT_VERSION_H
 #define WEFT_VERSION_H
 

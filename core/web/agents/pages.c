@@ -1,3 +1,4 @@
+/* Opens and closes the pages and worklets of weft:agents, and their agents. */
 #include <stdlib.h>
 
 #include "js/module.h"

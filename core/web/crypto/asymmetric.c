@@ -4,7 +4,7 @@
 #include <openssl/rsa.h>
 
 #include "js/module.h"
-#include "web/crypto/internal.h"
+#include "web/crypto/crypto_internal.h"
 
 #define MIN_GENERATED_RSA_BITS 512
 /* Generating twice as many can take a minute. */

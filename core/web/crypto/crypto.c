@@ -3,7 +3,7 @@
 
 #include "js/bulk.h"
 #include "js/module.h"
-#include "web/crypto/internal.h"
+#include "web/crypto/crypto_internal.h"
 
 #define MAX_RANDOM_VALUES 65536
 #define UUID_BYTES 16

@@ -4,7 +4,7 @@
 
 #include "js/bulk.h"
 #include "js/work.h"
-#include "web/crypto/internal.h"
+#include "web/crypto/crypto_internal.h"
 
 /* The slowest hash takes about a quarter of a time slice over this much. */
 #define MAX_INLINE_INPUT (64 * KIB)

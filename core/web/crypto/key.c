@@ -6,7 +6,7 @@
 
 #include "js/bulk.h"
 #include "js/module.h"
-#include "web/crypto/internal.h"
+#include "web/crypto/crypto_internal.h"
 #include "web/messaging/clone.h"
 #include "web/workerd.h"
 

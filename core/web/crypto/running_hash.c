@@ -1,6 +1,6 @@
 /* A digest that is fed in pieces, for digest-stream.js. */
 #include "js/module.h"
-#include "web/crypto/internal.h"
+#include "web/crypto/crypto_internal.h"
 
 /* OpenSSL cannot be preempted, so it is given this much at a time. */
 #define PIECE (64 * KIB)

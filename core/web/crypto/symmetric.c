@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 #include "js/module.h"
-#include "web/crypto/internal.h"
+#include "web/crypto/crypto_internal.h"
 
 #define AES_BLOCK 16
 #define KW_BLOCK 8

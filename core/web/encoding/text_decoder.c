@@ -1,4 +1,4 @@
-/* TextDecoder. */
+/* Implements TextDecoder. */
 #include "js/bulk.h"
 #include "js/module.h"
 #include "web/encoding/decoder.h"

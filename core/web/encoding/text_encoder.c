@@ -1,4 +1,4 @@
-/* TextEncoder. */
+/* Implements TextEncoder. */
 #include <unicode/utf8.h>
 
 #include "js/bulk.h"

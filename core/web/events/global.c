@@ -141,11 +141,17 @@ static bool fire_rejection(JSContext *ctx, JSValueConst promise, bool handled)
 		    (JSValueConst[]){ promise, reason });
 }
 
-const struct js_platform js_platform = {
-	.fire_error = fire_error,
-	.fire_rejection = fire_rejection,
-	.inspect = web_inspect,
-};
+/* As with the globals, a program gets this by linking the file. */
+static __attribute__((constructor)) void hand_over_platform(void)
+{
+	static const struct js_platform platform = {
+		.fire_error = fire_error,
+		.fire_rejection = fire_rejection,
+		.inspect = web_inspect,
+	};
+
+	js_set_platform(&platform);
+}
 
 static JSValue report_error(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {

@@ -1,3 +1,4 @@
+/* Decides which headers each guard of the Fetch Standard forbids. */
 #include "web/fetch/guard.h"
 
 #include "web/fetch/fetch.h"

@@ -1,3 +1,4 @@
+/* Copies one pipe into another, until either ends or the relay is cut. */
 #include "web/fetch/relay.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Queues a realm's fetches while too many of them use the network. */
 #include "web/fetch/turn.h"
 
 struct web_turns {

@@ -1,3 +1,4 @@
+/* Looks up the names of dictionary members once for each realm. */
 #include "web/fetch/words.h"
 
 #define WORD_TEXT(name) #name,

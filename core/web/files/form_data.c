@@ -1,4 +1,4 @@
-/* FormData. */
+/* Implements FormData. */
 #include <inttypes.h>
 #include <openssl/rand.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Parses and serializes MIME types. */
 #include "web/files/mime.h"
 
 #include "js/bulk.h"

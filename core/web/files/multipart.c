@@ -1,3 +1,4 @@
+/* Reads and writes the parts of a multipart/form-data body. */
 #include "web/files/multipart.h"
 
 #include <ctype.h>

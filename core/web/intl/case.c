@@ -3,7 +3,7 @@
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
 
-#include "web/intl/internal.h"
+#include "web/intl/intl_internal.h"
 
 /* No character's case mapping is longer. */
 #define MAX_GROWTH 3

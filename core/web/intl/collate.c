@@ -6,7 +6,7 @@
 #include <unicode/uiter.h>
 
 #include "js/bulk.h"
-#include "web/intl/internal.h"
+#include "web/intl/intl_internal.h"
 
 /* Collation takes time in the square of a run of combining marks. No language needs over 30. */
 #define MAX_MARKS 128

@@ -6,7 +6,7 @@
 #include <unicode/unumsys.h>
 #include <unicode/ures.h>
 
-#include "web/intl/internal.h"
+#include "web/intl/intl_internal.h"
 
 static JSValue is_available(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {

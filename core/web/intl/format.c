@@ -7,7 +7,7 @@
 #include <unicode/upluralrules.h>
 #include <unicode/ureldatefmt.h>
 
-#include "web/intl/internal.h"
+#include "web/intl/intl_internal.h"
 
 #define MAX_DIGITS 10000
 

@@ -1,5 +1,5 @@
 /* The Intl global, the engine's locale-sensitive methods, and handles of ICU objects. */
-#include "web/intl/internal.h"
+#include "web/intl/intl_internal.h"
 
 void intl_text_release(struct intl_text *text)
 {

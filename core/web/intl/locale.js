@@ -1,4 +1,4 @@
-// Intl.Locale.
+// Implements Intl.Locale.
 import * as data from "native:intl/data";
 import { timeZones } from "native:intl/zone";
 import { check, coerceOptions, collationsOf, flag, isObject, listOf, localeTags, numberingOf, option, resolveLocale, setTag } from "./common.js";

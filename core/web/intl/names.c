@@ -4,7 +4,7 @@
 #include <unicode/uldnames.h>
 #include <unicode/ustring.h>
 
-#include "web/intl/internal.h"
+#include "web/intl/intl_internal.h"
 
 /* In the order of ECMA-402's types, then a language that is not named as a dialect. */
 enum name_type {

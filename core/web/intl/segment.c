@@ -4,7 +4,7 @@
 #include <unicode/uscript.h>
 #include <unicode/utext.h>
 
-#include "web/intl/internal.h"
+#include "web/intl/intl_internal.h"
 
 /* How much of a window is there only as context. No word of a dictionary is nearly so long. */
 #define LOOKAHEAD (INTL_PIECE / 8)

@@ -8,7 +8,7 @@
 #include <unicode/ucal.h>
 
 #include "js/zones.h"
-#include "web/intl/internal.h"
+#include "web/intl/intl_internal.h"
 
 #define INTL_ZONE_ID 64
 

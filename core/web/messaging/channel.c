@@ -1,3 +1,4 @@
+/* Joins the two ends of a message channel, and sends from one to the other. */
 #include "web/messaging/channel.h"
 
 #include <stdlib.h>

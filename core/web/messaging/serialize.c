@@ -1,4 +1,4 @@
-/* StructuredSerializeWithTransfer. */
+/* Implements StructuredSerializeWithTransfer. */
 #include <stdlib.h>
 
 #include "js/atoms.h"

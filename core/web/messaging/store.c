@@ -1,3 +1,4 @@
+/* Holds the memory of transferred ArrayBuffers, outside any heap. */
 #include "web/messaging/store.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* weft:debug. */
+/* Implements weft:debug. */
 #include "js/module.h"
 
 static JSValue collect(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

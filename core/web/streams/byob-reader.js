@@ -1,4 +1,4 @@
-// ReadableStreamBYOBReader.
+// Implements ReadableStreamBYOBReader.
 import { rejected } from "native:streams";
 import { checkNotEmpty, toView, typeOf } from "./byte-controller.js";
 import { defineInterface, isObject, refuse, toCount, toDictionary } from "./common.js";

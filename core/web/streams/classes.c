@@ -1,6 +1,6 @@
 /* ReadableStream and WritableStream, whose methods each load the module that has their steps. */
 #include "js/atoms.h"
-#include "web/streams/internal.h"
+#include "web/streams/streams_internal.h"
 
 struct method {
 	const struct js_class *class;

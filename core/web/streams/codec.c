@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "js/bulk.h"
-#include "web/streams/internal.h"
+#include "web/streams/streams_internal.h"
 #include "web/workerd.h"
 
 /* A chunk of output is given as soon as it is this long. */

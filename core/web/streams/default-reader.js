@@ -1,4 +1,4 @@
-// ReadableStreamDefaultReader.
+// Implements ReadableStreamDefaultReader.
 import { deferred, load, readableOf } from "native:streams";
 import { defineInterface, isObject, refuse, toDictionary } from "./common.js";
 import { RELEASED, Reader } from "./readable.js";

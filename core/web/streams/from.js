@@ -1,4 +1,4 @@
-// ReadableStream.from().
+// Implements ReadableStream.from().
 import { call, react, rejected, toPromise } from "native:streams";
 import { isObject } from "./common.js";
 import { createReadable } from "./default-controller.js";

@@ -4,7 +4,7 @@
  * The modules load on first use, by which time a script may have replaced Promise.prototype.then
  * and the like, so they take their promise operations from here.
  */
-#include "web/streams/internal.h"
+#include "web/streams/streams_internal.h"
 
 static JSValue load(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {

@@ -4,7 +4,7 @@
 #include "js/bulk.h"
 #include "js/sharing.h"
 #include "web/snapshot.h"
-#include "web/streams/internal.h"
+#include "web/streams/streams_internal.h"
 #include "web/workerd.h"
 
 /* How many chunks a pump takes before it lets the loop turn, however small they are. */

@@ -3,7 +3,7 @@
 
 #include "js/sharing.h"
 #include "web/snapshot.h"
-#include "web/streams/internal.h"
+#include "web/streams/streams_internal.h"
 
 #define LARGEST_CHUNK (256 * KIB)
 

@@ -1,5 +1,5 @@
 /* What other APIs do to a ReadableStream, short of making one or consuming it. */
-#include "web/streams/internal.h"
+#include "web/streams/streams_internal.h"
 
 bool web_stream_locked(JSValueConst stream)
 {

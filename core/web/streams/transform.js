@@ -1,4 +1,4 @@
-// TransformStream.
+// Implements TransformStream.
 import { call, deferred, newWritable, react } from "native:streams";
 import {
   INTERNAL,

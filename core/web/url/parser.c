@@ -5,7 +5,7 @@
 
 #include "js/bulk.h"
 #include "web/url/ada_call.h"
-#include "web/url/internal.h"
+#include "web/url/url_internal.h"
 
 /* IDNA takes time in the square of a host's length. */
 #define MAX_AUTHORITY (8 * KIB)

@@ -2,7 +2,7 @@
  * Most URLs that a server meets are http or https, and already in their serialised form. This finds
  * their parts in one pass, with no allocation, and leaves anything doubtful to the full parser.
  */
-#include "web/url/internal.h"
+#include "web/url/url_internal.h"
 
 /* The characters that the parser leaves alone in both a path and a query. */
 static const bool is_target_char[256] = {

@@ -1,8 +1,8 @@
-/* URLSearchParams. */
+/* Implements URLSearchParams. */
 #include "js/atoms.h"
 #include "js/bulk.h"
 #include "web/pairs.h"
-#include "web/url/internal.h"
+#include "web/url/url_internal.h"
 
 /* @text is the name and then the value, in UTF-8. */
 struct param {

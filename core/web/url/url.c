@@ -1,7 +1,7 @@
 /* The URL class. */
 #include <errno.h>
 
-#include "web/url/internal.h"
+#include "web/url/url_internal.h"
 #include "web/workerd.h"
 
 /* Changes to searchParams are serialised when the URL is next read, so many cost as one. */

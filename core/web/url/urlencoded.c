@@ -3,7 +3,7 @@
 
 #include "js/bulk.h"
 #include "web/encoding/encoding.h"
-#include "web/url/internal.h"
+#include "web/url/url_internal.h"
 
 static int hex_value(char digit)
 {

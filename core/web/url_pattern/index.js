@@ -1,4 +1,4 @@
-// URLPattern.
+// Implements URLPattern.
 import * as canonical from "./canonical.js";
 import { Component, HOSTNAME, PATHNAME, PLAIN } from "./component.js";
 import { parseConstructorString } from "./constructor-string.js";

@@ -33,6 +33,9 @@ int js_keep_target(JSContext *ctx, JSValueConst target, uint64_t *stamp);
 /* module.c */
 void js_modules_setup(struct js_heap *heap);
 
+/* realm.c */
+extern const struct js_platform *js_platform;
+
 /* reserve.c */
 void js_reserve_refill(void);
 

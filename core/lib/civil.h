@@ -1,6 +1,6 @@
 /* Arithmetic of the Gregorian calendar, for years before it began too. */
-#ifndef WEFT_JS_CIVIL_H
-#define WEFT_JS_CIVIL_H
+#ifndef WEFT_LIB_CIVIL_H
+#define WEFT_LIB_CIVIL_H
 
 #include <stdint.h>
 
