@@ -3,6 +3,7 @@
 #define WEFT_LIB_CIVIL_H
 
 #include <stdint.h>
+#include <time.h>
 
 #define SECONDS_PER_DAY 86400
 
@@ -23,6 +24,33 @@ static inline int64_t civil_days(int64_t year, int month)
 	int months = month > 2 ? month - 3 : month + 9;
 
 	return 365 * years + leap_days + (153 * months + 2) / 5 - days_to_1970;
+}
+
+/** civil_time() - the UTC date and time, as gmtime_r() gives them but without its process-wide lock */
+static inline struct tm civil_time(int64_t seconds)
+{
+	const int thursday = 4, days_in_400_years = 146097;
+	int64_t days = floor_divide(seconds, SECONDS_PER_DAY);
+	/* The mean length of a year gives an estimate that is off by one at the most. */
+	int64_t year = 1970 + floor_divide(days * 400, days_in_400_years) + 1;
+	int of_day = (int)((seconds % SECONDS_PER_DAY + SECONDS_PER_DAY) % SECONDS_PER_DAY);
+	int month = 12;
+
+	while (civil_days(year, 1) > days)
+		year--;
+	while (civil_days(year, month) > days)
+		month--;
+	return (struct tm){
+		.tm_sec = of_day % 60,
+		.tm_min = of_day / 60 % 60,
+		.tm_hour = of_day / 3600,
+		.tm_mday = (int)(days - civil_days(year, month)) + 1,
+		.tm_mon = month - 1,
+		.tm_year = (int)(year - 1900),
+		.tm_wday = (int)((days % 7 + 7 + thursday) % 7),
+		.tm_yday = (int)(days - civil_days(year, 1)),
+		.tm_zone = "GMT",
+	};
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "lib/civil.h"
 #include "net/fields.h"
 #include "net/server.h"
 
@@ -33,11 +34,9 @@ static void refresh_date(struct weft_http_server *server)
 	static const char days[] = "SunMonTueWedThuFriSat";
 	static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
 	uint64_t now = weft_clock_read(CLOCK_REALTIME);
-	time_t seconds = now / WEFT_SEC;
+	struct tm tm = civil_time((int64_t)(now / WEFT_SEC));
 	char line[2 * HEAD_ROOM];
-	struct tm tm;
 
-	gmtime_r(&seconds, &tm);
 	snprintf(line, sizeof(line), "Date: %.3s, %02d %.3s %04d %02d:%02d:%02d GMT\r\n",
 		 &days[3 * tm.tm_wday], tm.tm_mday, &months[3 * tm.tm_mon], tm.tm_year + 1900,
 		 tm.tm_hour, tm.tm_min, tm.tm_sec);

@@ -3,6 +3,8 @@
 
 #include "sched/internal.h"
 
+#define NUMBERS_IN_BLOCK 65536
+
 static const struct {
 	const char *name;
 	bool can_block, joins_creator;
@@ -19,11 +21,15 @@ const char *weft_agent_kind_name(enum weft_agent_kind kind)
 	return kinds[kind].name;
 }
 
+/* Each thread takes a block of them at a time, so that starting an agent writes nothing shared. */
 uint64_t weft_unique_number(void)
 {
-	static uint64_t last;
+	static uint64_t blocks_taken;
+	static __thread uint64_t last;
 
-	return ck_pr_faa_64(&last, 1) + 1;
+	if (unlikely(last % NUMBERS_IN_BLOCK == 0))
+		last = ck_pr_faa_64(&blocks_taken, 1) * NUMBERS_IN_BLOCK;
+	return ++last;
 }
 
 struct weft_cluster weft_cluster_new(bool cross_origin_isolated)

@@ -1,8 +1,13 @@
 /* Starting and stopping the threads, and the pool of dedicated ones. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "sched/internal.h"
+
+/* The kernel's limit, with the NUL. */
+#define THREAD_NAME_SIZE 16
 
 unsigned int weft_runtime_threads(const struct weft_runtime *runtime)
 {
@@ -155,8 +160,21 @@ static void serve(struct weft_thread *thread, int err)
 	weft_thread_teardown(thread);
 }
 
+/* For top, perf and debuggers. The first thread's name is the process's, and so is left alone. */
+static void set_name(const struct weft_thread *thread)
+{
+	char name[THREAD_NAME_SIZE];
+
+	if (gettid() == getpid())
+		return;
+	snprintf(name, sizeof(name), "weft-%s-%u", thread->dedicated ? "agent" : "loop",
+		 thread->index - (thread->dedicated ? thread->runtime->config.threads : 0));
+	pthread_setname_np(pthread_self(), name);
+}
+
 static void *shared_main(void *thread)
 {
+	set_name(thread);
 	serve(thread, weft_thread_setup(thread));
 	return NULL;
 }
@@ -166,6 +184,7 @@ static void *dedicated_main(void *arg)
 {
 	struct weft_thread *thread = arg;
 
+	set_name(thread);
 	thread->error = weft_thread_setup(thread);
 	if (thread->error) {
 		weft_thread_teardown(thread);
@@ -191,8 +210,10 @@ static int launch(struct weft_thread *thread, void *(*main)(void *))
 
 int weft_runtime_run(struct weft_runtime *runtime)
 {
+	char callers_name[THREAD_NAME_SIZE] = "";
 	int err = 0;
 
+	pthread_getname_np(pthread_self(), callers_name, sizeof(callers_name));
 	/* Before this thread is pinned, as the one that it starts takes its mask. */
 	weft_reclaim_setup();
 	pthread_mutex_lock(&runtime->lock);
@@ -203,6 +224,8 @@ int weft_runtime_run(struct weft_runtime *runtime)
 		stop_with(runtime, err);
 
 	shared_main(runtime->threads[0]);
+	if (*callers_name)
+		pthread_setname_np(pthread_self(), callers_name);
 	for (unsigned int i = 1; i < runtime->count; i++) {
 		if (runtime->threads[i]->launched)
 			pthread_join(runtime->threads[i]->pthread, NULL);

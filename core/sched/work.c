@@ -316,6 +316,7 @@ static void *work_main(void *arg)
 	struct weft_work_pool *pool = worker->pool;
 
 	worker_self = worker;
+	pthread_setname_np(pthread_self(), "weft-work");
 	sched_setaffinity(0, sizeof(pool->cpus), &pool->cpus);
 	/* A batch thread does not preempt an event loop when it wakes. Both are per thread. */
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });

@@ -1,8 +1,9 @@
 /* Crypto and SubtleCrypto. Random values and digests load no JavaScript. */
-#include <openssl/rand.h>
+#include <openssl/crypto.h>
 
 #include "js/bulk.h"
 #include "js/module.h"
+#include "lib/random.h"
 #include "web/crypto/crypto_internal.h"
 
 #define MAX_RANDOM_VALUES 65536
@@ -11,32 +12,12 @@
 
 extern struct js_class web_crypto_class, web_subtle_class;
 
-/* A call to OpenSSL's generator costs as much as a kilobyte from it. What is handed out is erased. */
-static __thread struct {
-	unsigned char bytes[512];
-	size_t left;
-} pool;
-
 static int fill_random(JSContext *ctx, void *out, size_t len)
 {
-	bool ok = true;
-
-	if (len > sizeof(pool.bytes) / 4) {
-		ok = RAND_bytes(out, (int)len) == 1;
-	} else if (len > pool.left) {
-		ok = RAND_bytes(pool.bytes, sizeof(pool.bytes)) == 1;
-		pool.left = ok ? sizeof(pool.bytes) : 0;
-	}
-	if (!ok) {
-		JS_ThrowDOMException(ctx, "OperationError", "the system gave no random bytes");
-		return -1;
-	}
-	if (len && len <= sizeof(pool.bytes) / 4) {
-		pool.left -= len;
-		memcpy(out, pool.bytes + pool.left, len);
-		memset(pool.bytes + pool.left, 0, len);
-	}
-	return 0;
+	if (!weft_random_fill(out, len))
+		return 0;
+	JS_ThrowDOMException(ctx, "OperationError", "the system gave no random bytes");
+	return -1;
 }
 
 static JSValue random_fill(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

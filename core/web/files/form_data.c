@@ -1,9 +1,9 @@
 /* Implements FormData. */
 #include <inttypes.h>
-#include <openssl/rand.h>
 #include <stdio.h>
 
 #include "js/bulk.h"
+#include "lib/random.h"
 #include "web/encoding/encoding.h"
 #include "web/files/files.h"
 #include "web/files/multipart.h"
@@ -248,7 +248,7 @@ int web_form_data_encode(JSContext *ctx, JSValueConst object, struct weft_buf *b
 	char boundary[64];
 
 	/* Whoever could predict the boundary could add entries through a value. */
-	if (RAND_bytes((unsigned char *)random, sizeof(random)) != 1) {
+	if (weft_random_fill(random, sizeof(random))) {
 		JS_ThrowInternalError(ctx, "no random bytes for a form's boundary");
 		return -1;
 	}
