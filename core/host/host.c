@@ -13,6 +13,7 @@
 #include "js/zones.h"
 #include "lib/cgroup.h"
 #include "web/fetch/fetch.h"
+#include "web/intl/intl.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
 /* What background builds share, besides the budget and in proportion to it. */
@@ -125,6 +126,7 @@ static bool prepare_process(const struct host *host, bool check)
 	signal(SIGXFSZ, SIG_IGN);
 	tzset();
 	js_setup();
+	web_intl_setup();
 	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));
 }
 

@@ -1,14 +1,11 @@
 /* The Landlock rules and the seccomp filter. */
 #include "host/lockdown.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <linux/landlock.h>
 #include <sched.h>
 #include <seccomp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -74,52 +71,13 @@ static void allow_path(int ruleset, const char *path)
 	close(fd);
 }
 
-static bool is_below(const char *path, const char *folder)
-{
-	size_t len = strlen(folder);
-
-	return !strncmp(path, folder, len) && path[len] == '/';
-}
-
-static bool stays_readable(const char *path, const char *folder)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(readable); i++) {
-		if (is_below(path, readable[i]))
-			return true;
-	}
-	return is_below(path, folder);
-}
-
-/*
- * OpenSSL reads HASH.N from such a folder when it first needs that authority. What a link leads to
- * elsewhere is read now, as a rule for that file would not outlast its replacement.
- */
-static void allow_authorities(int ruleset, const char *path)
-{
-	char folder[PATH_MAX], link[PATH_MAX + NAME_MAX + 1], target[PATH_MAX];
-	DIR *dir = realpath(path, folder) ? opendir(folder) : NULL;
-
-	allow_path(ruleset, path);
-	if (!dir)
-		return;
-	for (const struct dirent *entry; (entry = readdir(dir));) {
-		WEFT_AUTO_BUF struct weft_buf ignored = { 0 };
-
-		if (fnmatch("????????.[0-9]*", entry->d_name, 0))
-			continue;
-		snprintf(link, sizeof(link), "%s/%s", folder, entry->d_name);
-		if (realpath(link, target) && !stays_readable(target, folder))
-			weft_tls_trust(target, &ignored);
-	}
-	closedir(dir);
-}
-
+/* For those that are added later; weft_tls_client_context() has read the others by now. */
 static void allow_authority_folders(int ruleset)
 {
 	char *list = strdupa(weft_tls_authority_folders());
 
 	for (const char *path; (path = strsep(&list, ":"));)
-		allow_authorities(ruleset, path);
+		allow_path(ruleset, path);
 }
 
 int lockdown_files(int root_fd)

@@ -5,7 +5,8 @@
 /**
  * lockdown_files() - with Landlock, allow only reading: below @root_fd, and a few system files
  *
- * Context: before there is a second thread, as only those that start later inherit it.
+ * Context: before there is a second thread, as only those that start later inherit it; and after
+ *          weft_tls_client_context(), which reads authorities that are out of reach afterwards.
  * Return: 0, or a negative errno.
  */
 int lockdown_files(int root_fd);

@@ -13,7 +13,7 @@
 
 #include "host/log.h"
 
-/* A shard waits here, though only once for each change of a file. */
+/* A background thread waits here, and lookups wait for it, though only once for each change. */
 #define PATIENCE (500 * WEFT_MSEC)
 
 static const char *const paths[] = { WEFT_DNS_FILES };

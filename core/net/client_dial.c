@@ -1,13 +1,22 @@
 /* From a name to a connection: DNS, the policy, then each address in turn. */
 #include <errno.h>
 #include <stdlib.h>
+#include <weft/thread.h>
 
 #include "net/client.h"
+#include "net/tls_context.h"
 
 /* What an address gets, however many wait behind it, if that much is left. */
 #define MIN_ATTEMPT (2 * WEFT_SEC)
 
-/* @answer holds only the addresses that the policy allows, of which @tried have been. */
+/**
+ * struct dial
+ * @answer:      only the addresses that the policy allows, of which @tried have been
+ * @authorities: weft_tls_folders_version() as the last attempt began
+ * @rejection:   why a certificate was rejected, once one has been
+ * @appeal:      while it is @appealing, a background thread looks for that certificate's authority
+ * @connection:  NULL if the dial was stopped meanwhile
+ */
 struct dial {
 	struct weft_http_connection *connection;
 	struct weft_dns_query query;
@@ -16,6 +25,10 @@ struct dial {
 	struct weft_dns_answer answer;
 	size_t tried;
 	int first_error;
+	unsigned int authorities;
+	const char *rejection;
+	struct weft_work appeal;
+	bool appealing;
 };
 
 static int resolve(struct dial *dial, bool whole)
@@ -41,6 +54,7 @@ static int try_next_address(struct dial *dial)
 		context = weft_tls_client_context();
 		if (!context)
 			return -ENOMEM;
+		dial->authorities = weft_tls_folders_version();
 	}
 	now = min(weft_now(), dial->deadline);
 	share = max((dial->deadline - now) / left, MIN_ATTEMPT);
@@ -58,10 +72,58 @@ static bool is_final(int error)
 	return error == -EKEYREJECTED || error == -EPROTO || error == -ENOMEM;
 }
 
+static void read_authorities(struct weft_work *work)
+{
+	weft_tls_folders_read();
+}
+
+static void decide_appeal(struct weft_work *work)
+{
+	struct dial *dial = container_of(work, struct dial, appeal);
+	int error;
+
+	dial->appealing = false;
+	if (!dial->connection) {
+		free(dial);
+		return;
+	}
+	if (dial->authorities == weft_tls_folders_version()) {
+		weft_exchange_fail(dial->connection, -EKEYREJECTED, dial->rejection);
+		return;
+	}
+	dial->tried--;
+	error = try_next_address(dial);
+	if (error)
+		weft_dial_failed(dial->connection, error, strerror(-error));
+}
+
+/* The authority may have been put in a folder since that was read. If any was, it connects again. */
+static void appeal(struct dial *dial, const char *rejection)
+{
+	/* The folders are read under one lock, so all appeals share a few background threads. */
+	static const char owner;
+	struct weft_http_client *client = dial->connection->client;
+
+	dial->rejection = rejection;
+	dial->appeal = (struct weft_work){ read_authorities, decide_appeal, .owner = &owner };
+	weft_timer_start(client->io, &dial->timer, dial->deadline);
+	weft_transport_close(&dial->connection->transport);
+	if (client->options.background_files)
+		dial->appealing = !weft_work_submit(&dial->appeal);
+	else
+		read_authorities(&dial->appeal);
+	if (!dial->appealing)
+		decide_appeal(&dial->appeal);
+}
+
 void weft_dial_failed(struct weft_http_connection *connection, int error, const char *cause)
 {
 	struct dial *dial = connection->dial;
 
+	if (error == -EKEYREJECTED && !dial->rejection) {
+		appeal(dial, cause);
+		return;
+	}
 	while (!is_final(error) && dial->tried < dial->answer.count &&
 	       weft_now() < dial->deadline) {
 		if (dial->tried == 1 && !dial->first_error)
@@ -159,6 +221,8 @@ void weft_dial_stop(struct weft_http_connection *connection)
 		return;
 	weft_dns_cancel(&dial->query);
 	weft_timer_stop(connection->client->io, &dial->timer);
-	free(dial);
 	connection->dial = NULL;
+	dial->connection = NULL;
+	if (!dial->appealing || weft_work_cancel(&dial->appeal))
+		free(dial);
 }

@@ -169,6 +169,8 @@ struct weft_http_client *weft_http_client_create(struct weft_io *io,
 		free(client);
 		return NULL;
 	}
+	if (client->options.background_files)
+		weft_dns_read_in_background(client->dns);
 	client->io = io;
 	client->options.connect_timeout =
 		client->options.connect_timeout ?: DEFAULT_CONNECT_TIMEOUT;

@@ -96,7 +96,7 @@ static void recheck(struct weft_timer *timer)
 {
 	struct weft_dns *dns = container_of(timer, struct weft_dns, recheck);
 
-	weft_dns_prepare(dns);
+	weft_dns_check_files(dns->check, NULL);
 	recheck_later(dns);
 }
 
@@ -137,12 +137,15 @@ static void drop_channel(struct weft_dns *dns)
 	dns->channel = NULL;
 }
 
-/* What was learnt or asked under the old files no longer holds. */
-static void start_over(struct weft_dns *dns)
+void weft_dns_start_over(struct weft_dns *dns, const struct dns_config *config,
+			 struct dns_channel *channel)
 {
 	struct dns_entry *entry, *next;
 
 	drop_channel(dns);
+	weft_dns_config_free(&dns->config);
+	dns->config = *config;
+	dns->channel = channel;
 	weft_list_for_each_safe(entry, next, &dns->lookups, link) {
 		if (weft_list_empty(&entry->waiters)) {
 			weft_dns_forget(entry);
@@ -158,29 +161,11 @@ static void start_over(struct weft_dns *dns)
 		entry->expires = 0;
 }
 
-int weft_dns_prepare(struct weft_dns *dns)
-{
-	bool changed = false;
-	int error = weft_dns_files_refresh(&dns->files, &changed);
-
-	/* While a file cannot be read, what it last said will do, but the defaults will not. */
-	if (dns->configured && !changed)
-		return 0;
-	if (!dns->configured && error)
-		return error;
-	weft_dns_config_free(&dns->config);
-	error = weft_dns_config_parse(&dns->config, dns->files.texts, dns->servers);
-	dns->configured = !error;
-	start_over(dns);
-	return error;
-}
-
 int weft_dns_resolve_for(struct weft_dns *dns, const char *name, struct weft_dns_query *query,
 			 const void *owner, bool whole)
 {
 	struct weft_str text = weft_str_of(name);
 	union weft_addr addr;
-	int error = 0;
 
 	*query = (struct weft_dns_query){
 		.done = query->done, .name = name, .owner = owner, .whole = whole
@@ -188,9 +173,9 @@ int weft_dns_resolve_for(struct weft_dns *dns, const char *name, struct weft_dns
 	weft_list_init(&query->link);
 	if (!text.len || text.len > WEFT_DNS_MAX_NAME)
 		return -EINVAL;
-	if (!weft_dns_is_localhost(name) && !weft_dns_parse_ip(text, &addr))
-		error = weft_dns_prepare(dns);
-	return error ?: weft_dns_submit(dns, query, NULL);
+	if (weft_dns_is_localhost(name) || weft_dns_parse_ip(text, &addr))
+		return weft_dns_submit(dns, query, NULL);
+	return weft_dns_check_files(dns->check, query);
 }
 
 int weft_dns_resolve(struct weft_dns *dns, const char *name, struct weft_dns_query *query)
@@ -205,7 +190,11 @@ struct weft_dns *weft_dns_create(struct weft_io *io, const char *servers)
 	if (!dns)
 		return NULL;
 	dns->io = io;
-	dns->servers = servers;
+	dns->check = weft_dns_check_new(dns, servers);
+	if (!dns->check) {
+		free(dns);
+		return NULL;
+	}
 	weft_timer_init(&dns->recheck, recheck);
 	weft_list_init(&dns->lookups);
 	weft_list_init(&dns->cache);
@@ -229,6 +218,6 @@ void weft_dns_destroy(struct weft_dns *dns)
 		weft_dns_share_free(share);
 	weft_dns_config_free(&dns->config);
 	weft_timer_stop(dns->io, &dns->recheck);
-	weft_dns_files_free(&dns->files);
+	weft_dns_check_free(dns->check);
 	free(dns);
 }

@@ -10,7 +10,11 @@
 
 struct dns_channel;
 
-/** weft_dns_channel_open() - a channel to @config's servers, or NULL without memory */
+/**
+ * weft_dns_channel_open() - a channel to @config's servers, or NULL without memory
+ *
+ * Context: any thread, as it does not touch @io yet. c-ares opens files meanwhile.
+ */
 struct dns_channel *weft_dns_channel_open(struct weft_io *io, const struct dns_config *config);
 
 /** weft_dns_channel_close() - fail the questions that are left. Context: not their callback. */

@@ -164,7 +164,7 @@ static void parse_resolv_conf(struct dns_config *config, struct weft_str text)
 	const char *domains = getenv("LOCALDOMAIN");
 
 	config->ndots = 1;
-	if (!gethostname(config->own_name, sizeof(config->own_name)))
+	if (!gethostname(config->own_name, WEFT_DNS_MAX_NAME))
 		set_search(config, weft_str_of(strchrnul(config->own_name, '.')));
 	while (text.len) {
 		struct weft_str line = take_line(&text), key = take_word(&line);
@@ -286,6 +286,10 @@ int weft_dns_config_parse(struct dns_config *config, const struct weft_buf texts
 {
 	int error = 0;
 
+	/* Not inside @config, which may be moved while @search points here. */
+	config->own_name = calloc(1, WEFT_DNS_MAX_NAME + 1);
+	if (!config->own_name)
+		return -ENOMEM;
 	parse_resolv_conf(config, weft_buf_str(&texts[DNS_RESOLV_CONF]));
 	parse_nsswitch(config, weft_buf_str(&texts[DNS_NSSWITCH]));
 	parse_hosts(config, weft_buf_str(&texts[DNS_HOSTS]));
@@ -307,5 +311,6 @@ void weft_dns_config_free(struct dns_config *config)
 {
 	weft_buf_free(&config->search);
 	weft_buf_free(&config->hosts);
+	free(config->own_name);
 	memset(config, 0, sizeof(*config));
 }

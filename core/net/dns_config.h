@@ -27,6 +27,7 @@ struct dns_server {
  * @search: an array of &struct weft_str, the domains to try a name in
  * @ndots:  a name with this many dots is tried as it is first, and any other last
  * @hosts:  the hosts file, sorted by name
+ * @own_name: the machine's, whose domain is the default for @search
  * @hosts_first, @use_dns, @hosts_last: the sources of addresses, in this order
  */
 struct dns_config {
@@ -35,7 +36,7 @@ struct dns_config {
 	struct weft_buf search, hosts;
 	unsigned int ndots;
 	bool rotate, tcp_only, hosts_first, use_dns, hosts_last;
-	char own_name[WEFT_DNS_MAX_NAME + 1];
+	char *own_name;
 };
 
 /* dns_config.c. Wherever there is a @found, it is two answers: IPv4's, then IPv6's. */
@@ -71,19 +72,23 @@ static inline void weft_dns_add_found(struct weft_dns_answer *found, const union
 
 /* dns_files.c */
 
-/* All zeroes has read nothing. @stamps tell the files that @texts came from. */
+/*
+ * All zeroes has read nothing. @stamps tell the files that @texts came from. @replaced has the texts
+ * before those, which a &struct dns_config on another thread may still point into.
+ */
 struct dns_files {
-	struct weft_buf texts[DNS_FILE_COUNT];
+	struct weft_buf texts[DNS_FILE_COUNT], replaced[DNS_FILE_COUNT];
 	struct stat stamps[DNS_FILE_COUNT];
 };
 
 /**
  * weft_dns_files_refresh() - read the files that have changed; one that cannot be keeps its text
- * @changed: set if a text was replaced
+ * @changed: set if a text was replaced; weft_dns_files_free_replaced() is then due before the next call
  *
  * Return: 0, or a negative errno if a file was not read for a cause that will pass.
  */
 int weft_dns_files_refresh(struct dns_files *files, bool *changed);
+void weft_dns_files_free_replaced(struct dns_files *files);
 void weft_dns_files_free(struct dns_files *files);
 
 #endif

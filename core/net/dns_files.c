@@ -70,7 +70,7 @@ static int refresh(struct dns_files *files, enum dns_file file, bool *changed)
 	if (file == DNS_RESOLV_CONF && !text.len)
 		return 0;
 	if (!weft_str_equal(weft_buf_str(&text), weft_buf_str(&files->texts[file]))) {
-		weft_buf_free(&files->texts[file]);
+		files->replaced[file] = files->texts[file];
 		files->texts[file] = text;
 		text = (struct weft_buf){ 0 };
 		*changed = true;
@@ -91,8 +91,15 @@ int weft_dns_files_refresh(struct dns_files *files, bool *changed)
 	return passing;
 }
 
+void weft_dns_files_free_replaced(struct dns_files *files)
+{
+	for (enum dns_file file = 0; file < DNS_FILE_COUNT; file++)
+		weft_buf_free(&files->replaced[file]);
+}
+
 void weft_dns_files_free(struct dns_files *files)
 {
+	weft_dns_files_free_replaced(files);
 	for (enum dns_file file = 0; file < DNS_FILE_COUNT; file++)
 		weft_buf_free(&files->texts[file]);
 }

@@ -86,8 +86,6 @@ static void ask(struct dns_entry *entry, const char *candidate, int family)
 	struct weft_dns *dns = entry->dns;
 	struct question *question;
 
-	if (!dns->channel && dns->configured)
-		dns->channel = weft_dns_channel_open(dns->io, &dns->config);
 	question = dns->channel && candidate ? malloc(sizeof(*question)) : NULL;
 	if (!question) {
 		record(entry, family, ARES_ENOMEM, NULL);

@@ -1,6 +1,7 @@
 /*
- * The resolver's insides. A query finds its name's entry in the cache (dns.c), or waits for room in
- * its owner's share (dns_share.c) and begins a lookup (dns_lookup.c).
+ * The resolver's insides. After a check of the system's files (dns_check.c), a query finds its name's
+ * entry in the cache (dns.c), or waits for room in its owner's share (dns_share.c) and begins a lookup
+ * (dns_lookup.c).
  */
 #ifndef WEFT_NET_RESOLVER_H
 #define WEFT_NET_RESOLVER_H
@@ -61,22 +62,31 @@ struct dns_entry {
 };
 
 /*
- * @cache has the most recently used entry first. @config is from @files if it is @configured.
+ * @cache has the most recently used entry first. @channel is NULL until the files have been read, and
+ * @config then points into the texts that @check keeps.
  * @recheck looks at the files while lookups wait, as their server may have been replaced.
  */
 struct weft_dns {
 	struct weft_io *io;
-	const char *servers;
-	struct dns_files files;
+	struct dns_check *check;
 	struct dns_config config;
-	bool configured;
 	struct dns_channel *channel;
 	struct weft_timer recheck;
 	struct weft_list lookups, cache, shares, buckets[BUCKETS];
 	size_t cached_count, questions;
 };
 
+/* dns_check.c */
+/** weft_dns_check_new() - NULL without memory */
+struct dns_check *weft_dns_check_new(struct weft_dns *dns, const char *servers);
+void weft_dns_check_free(struct dns_check *check);
+/** weft_dns_check_files() - see whether the files have changed, and then submit @query, if any */
+int weft_dns_check_files(struct dns_check *check, struct weft_dns_query *query);
+
 /* dns.c */
+/** weft_dns_start_over() - take over @config and @channel, in place of all that the old files said */
+void weft_dns_start_over(struct weft_dns *dns, const struct dns_config *config,
+			 struct dns_channel *channel);
 /** weft_dns_submit() - have @query wait; @admitted is the share whose queue it has left, or NULL */
 int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted);
 /** weft_dns_settle() - end @entry's lookup, if any, and put it in the cache */

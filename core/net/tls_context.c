@@ -94,12 +94,13 @@ static void make_client_ctx(void)
 	static const unsigned char protocols[] = "\x08http/1.1";
 	SSL_CTX *ctx = new_ctx(TLS_client_method());
 
-	if (!ctx || !SSL_CTX_set_default_verify_paths(ctx) ||
+	if (!ctx || !SSL_CTX_set_default_verify_file(ctx) ||
 	    SSL_CTX_set_alpn_protos(ctx, protocols, sizeof(protocols) - 1)) {
 		SSL_CTX_free(ctx);
 		return;
 	}
 	SSL_CTX_set_verify(ctx, SSL_VERIFY_PEER, NULL);
+	weft_tls_folders_setup(SSL_CTX_get_cert_store(ctx));
 	client_ctx = ctx;
 }
 
@@ -109,11 +110,6 @@ struct weft_tls_context *weft_tls_client_context(void)
 
 	pthread_once(&once, make_client_ctx);
 	return (struct weft_tls_context *)client_ctx;
-}
-
-const char *weft_tls_authority_folders(void)
-{
-	return secure_getenv(X509_get_default_cert_dir_env()) ?: X509_get_default_cert_dir();
 }
 
 int weft_tls_trust(const char *ca_file, struct weft_buf *error)

@@ -26,3 +26,22 @@ test("SSL_CERT_DIR may be a list, and hold links that lead elsewhere", async (t)
   fs.renameSync(path.join(certs, "ca.pem"), path.join(top, "elsewhere/ca.pem"));
   assert.equal(await linked.get("app"), "200 trusted");
 });
+
+test("an authority that is put in a folder later is trusted at once, by all the fetches that need it", async (t) => {
+  const certs = tempDir(t);
+  await succeeds(path.join(ROOT, "tests/support/make-certs"), [certs]);
+  const [key, cert, ca] = ["key.pem", "good.pem", "ca.pem"].map((name) => fs.readFileSync(path.join(certs, name)));
+  const hash = (await succeeds("openssl", ["x509", "-hash", "-noout", "-in", path.join(certs, "ca.pem")])).trim();
+  let connections = 0;
+  const upstream = https.createServer({ key, cert }, (_, response) => response.end("trusted"));
+  const port = await listen(t, upstream.on("connection", () => connections++));
+  const folder = tempDir(t, { "ca.pem": ca, [`${hash}.r0`]: ca, [`${hash}.0`]: "not yet a certificate" });
+  const app = handler(`
+    const get = () => fetch("https://127.0.0.1:${port}/").then((response) => response.text(), (error) => error.cause.code);
+    return new Response((await Promise.all([get(), get(), get()])).join(" "));`);
+  const server = await host(t, { "app.js": app }, ["--allow-net", "127.0.0.1"], { env: { SSL_CERT_DIR: folder } });
+
+  assert.deepEqual([await server.get("app"), connections], ["200 EKEYREJECTED EKEYREJECTED EKEYREJECTED", 3]);
+  fs.writeFileSync(path.join(folder, `${hash}.0`), ca);
+  assert.equal(await server.get("app"), "200 trusted trusted trusted");
+});

@@ -35,8 +35,8 @@ struct weft_dns_answer {
 
 /**
  * struct weft_dns_query - a wait for one name; lookups of the same name share their packets
- * @done: called once, from the poll, with an answer that is valid during the call; or with NULL,
- *        a negative errno (-ENOENT: there is no such host) and its cause
+ * @done: called once, from the event loop, with an answer that is valid during the call; or with
+ *        NULL, a negative errno (-ENOENT: there is no such host) and its cause
  *
  * The other fields are the resolver's.
  */
@@ -57,7 +57,14 @@ struct weft_dns *weft_dns_create(struct weft_io *io, const char *servers);
 /** weft_dns_destroy() - free @dns, whose queries must all be done or cancelled */
 void weft_dns_destroy(struct weft_dns *dns);
 
-/** weft_dns_prepare() - read the system's configuration now; 0 or a negative errno */
+/**
+ * weft_dns_read_in_background() - have lookups wait for a background thread to check the files
+ *
+ * Context: the resolver's &struct weft_io is that of the calling thread, which is a runtime's.
+ */
+void weft_dns_read_in_background(struct weft_dns *dns);
+
+/** weft_dns_prepare() - read the system's configuration now, on this thread; 0 or a negative errno */
 int weft_dns_prepare(struct weft_dns *dns);
 
 /**

@@ -3,7 +3,7 @@
  * response: redirects and content codings are for the caller.
  *
  * A client and its calls belong to the thread of its &struct weft_io. Callbacks come from the
- * poll, never from inside a function here, and may start or cancel calls.
+ * event loop, never from inside a function here, and may start or cancel calls.
  */
 #ifndef WEFT_HTTP_CLIENT_H
 #define WEFT_HTTP_CLIENT_H
@@ -17,11 +17,14 @@
  * @idle_timeout:    how long the pool keeps an unused connection; 30 s
  * @max_idle:        how many it keeps, over all origins; 1024
  * @dns_servers:     as for weft_dns_create()
+ * @background_files: leave the resolver's files and the folders of authorities to background
+ *                   threads. The client must be on the &struct weft_io of a runtime's thread.
  */
 struct weft_http_client_options {
 	uint64_t connect_timeout, idle_timeout;
 	size_t max_idle;
 	const char *dns_servers;
+	bool background_files;
 };
 
 struct weft_http_client;

@@ -20,7 +20,8 @@ struct weft_tls_context *weft_tls_server_context(const char *cert_file, const ch
  *
  * It trusts the system's authorities (or those that SSL_CERT_FILE and SSL_CERT_DIR name). The
  * first call reads them, which takes tens of milliseconds: a process that is about to lose its
- * file system, or that cannot spare the pause later, calls this at start-up.
+ * file system, or that cannot spare the pause later, calls this at start-up. A handshake reads no
+ * file; <weft/http_client.h> looks in the folders again when it has rejected a certificate.
  */
 struct weft_tls_context *weft_tls_client_context(void);
 

@@ -29,9 +29,11 @@ static void destroy_client(struct weft_defer *defer)
 
 struct weft_http_client *web_http_client(void)
 {
+	static const struct weft_http_client_options options = { .background_files = true };
+
 	if (client)
 		return client;
-	client = weft_http_client_create(js_io(), NULL);
+	client = weft_http_client_create(js_io(), &options);
 	if (client) {
 		weft_defer_init(&at_exit, destroy_client);
 		weft_thread_at_exit(&at_exit);

@@ -4,10 +4,27 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unicode/ures.h>
 #include <unicode/ustring.h>
+
+#include "web/intl/intl.h"
 
 /* The name of a local zone that is none of the system's. */
 #define UNNAMED "Etc/Unknown"
+
+void web_intl_setup(void)
+{
+	/* A file may override each of these. ICU looks for it once, and keeps the bundle cached. */
+	static const char *const bundles[] = { "zoneinfo64", "timezoneTypes", "metaZones" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bundles); i++)
+		ures_close(ures_openDirect(NULL, bundles[i], &(UErrorCode){ U_ZERO_ERROR }));
+	/*
+	 * Every formatter is given its zone, but ICU asks for the default one while it makes them. It
+	 * would find that by tzset(), and by reading /etc/localtime and perhaps every zone's file.
+	 */
+	ucal_setDefaultTimeZone(u"UTC", &(UErrorCode){ U_ZERO_ERROR });
+}
 
 /* Return: false if ICU does not know the zone, which makes @id empty. */
 static bool icu_id(const char *name, UChar id[INTL_ZONE_ID])
