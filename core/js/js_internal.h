@@ -3,6 +3,10 @@
 #define WEFT_JS_INTERNAL_H
 
 #include "js/bind.h"
+#include "sched/expect.h"
+
+/* The caller runs on the stack of the agent that the realm of @ctx is in. */
+#define expect_realm_stack(ctx) expect_agent_stack(js_realm(ctx)->settings.agent)
 
 /* heap.c */
 extern const struct weft_engine_ops js_engine_ops;

@@ -310,6 +310,7 @@ JSValue js_module_import(JSContext *ctx, const char *path)
 	JS_AUTO JSValue promise = evaluate(ctx, def);
 	JS_AUTO JSValue then = JS_UNDEFINED;
 
+	expect_realm_stack(ctx);
 	if (JS_PromiseState(ctx, promise) != JS_PROMISE_PENDING)
 		return js_promise_of(ctx, outcome_of(ctx, def, promise));
 	then = JS_NewCFunctionData(ctx, get_namespace, 0, 0, 1, &pointer);
@@ -344,6 +345,7 @@ JSValue js_builtin(JSContext *ctx, const char *module, const char *name)
 {
 	JS_AUTO JSValue exports = recall(ctx, &builtin_namespaces, module);
 
+	expect_realm_stack(ctx);
 	if (JS_IsUndefined(exports))
 		exports = evaluate_builtin(ctx, module);
 	return JS_IsException(exports) ? JS_EXCEPTION : JS_GetPropertyStr(ctx, exports, name);
@@ -414,6 +416,7 @@ JSValue js_module_import_from(JSContext *ctx, const char *base, const char *spec
 	struct js_promise promise;
 	JSValue result = js_promise_new(ctx, &promise);
 
+	expect_realm_stack(ctx);
 	if (!JS_IsException(result))
 		queue_import(ctx, base, specifier, JS_UNDEFINED, promise);
 	return result;

@@ -27,6 +27,7 @@ void js_block(struct weft_gate *gate)
 {
 	struct js_agent *agent = js_agent_self();
 
+	expect_any_agent_stack();
 	agent->blocked_on = gate;
 	if (!js_run_is_aborting(agent))
 		weft_pause(gate);
@@ -263,6 +264,7 @@ int js_run_nested(JSContext *caller, struct js_run *run)
 	struct weft_buf empty = { .ledger = &agent->agent.ledger };
 	size_t outer_ceiling = heap->ceiling;
 
+	expect_realm_stack(caller);
 	run->outer = agent->run;
 	run->depth = run->outer ? run->outer->depth + 1 : 1;
 	if (run->depth > JS_MAX_RUN_DEPTH) {

@@ -39,6 +39,7 @@ static void stop_op(struct weft_resource *resource)
 
 void js_op_end(struct js_op *op)
 {
+	expect_realm_stack(op->ctx);
 	if (op->ended)
 		return;
 	weft_ledger_disown(&op->resource);
@@ -77,9 +78,11 @@ static void cancel_op(struct weft_op *base)
 void *js_op_new(JSContext *ctx, const struct js_op_type *type)
 {
 	struct js_realm *realm = js_realm(ctx);
-	struct js_op *op = js_mallocz(ctx, type->size);
 	struct weft_scope *scope;
+	struct js_op *op;
 
+	expect_realm_stack(ctx);
+	op = js_mallocz(ctx, type->size);
 	if (!op)
 		return NULL;
 	op->type = type;
@@ -139,6 +142,7 @@ void js_abandon_ops(struct weft_activity *activity)
 {
 	struct js_op *op;
 
+	expect_agent_stack(activity->scope->agent);
 	activity->ending = true;
 	for (int round = 0; round < MAX_ABANDON_ROUNDS && !weft_list_empty(&activity->ops);
 	     round++) {
@@ -152,6 +156,7 @@ void js_abandon_output(struct weft_activity *activity)
 {
 	struct js_op *op, *next;
 
+	expect_agent_stack(activity->scope->agent);
 	weft_list_for_each_safe(op, next, &activity->ops, base.link) {
 		if (!op->output)
 			continue;
@@ -167,6 +172,7 @@ size_t js_output_of(struct weft_activity *activity)
 	struct js_op *op;
 	size_t sum = 0;
 
+	expect_thread(activity->scope->agent->thread);
 	weft_list_for_each(op, &activity->ops, base.link)
 		sum += op->output;
 	return sum;

@@ -5,6 +5,7 @@ JSValue js_promise_new(JSContext *ctx, struct js_promise *promise)
 {
 	JSValue pending = JS_NewPendingPromise(ctx);
 
+	expect_realm_stack(ctx);
 	if (!JS_IsException(pending))
 		promise->pending = JS_DupValue(ctx, pending);
 	return pending;
@@ -17,6 +18,7 @@ void js_promise_settle(JSContext *ctx, struct js_promise *promise, JSValue resul
 	JS_AUTO JSValue pending = js_take(&promise->pending);
 	struct weft_script script;
 
+	expect_realm_stack(ctx);
 	if (!JS_IsObject(pending))
 		return;
 	/* Resolving may run a `then` getter, under which nothing may start a checkpoint. */
@@ -58,6 +60,7 @@ int js_await(JSContext *ctx, JSValueConst value, js_settled_fn *settled, JSValue
 	JS_AUTO JSValue promise = JS_IsPromise(value) ? JS_DupValue(ctx, value) :
 							JS_NewSettledPromise(ctx, false, value);
 
+	expect_realm_stack(ctx);
 	if (JS_IsException(promise))
 		return -1;
 	return JS_ObservePromise(ctx, promise, call_settled, ARRAY_SIZE(captured), captured);

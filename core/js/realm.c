@@ -68,6 +68,7 @@ JSContext *js_realm_new(struct js_heap *heap, const struct js_realm_config *conf
 	JSContext *ctx = JS_NewContext(heap->rt);
 	struct js_realm *realm;
 
+	expect_agent_stack(&heap->agent->agent);
 	if (!ctx)
 		return NULL;
 	realm = attach_realm(ctx);
@@ -102,6 +103,7 @@ JSContext *js_agent_boot(struct js_agent *agent, const struct js_realm_config *c
 {
 	JSContext *ctx = NULL;
 
+	expect_agent_stack(&agent->agent);
 	js_reserve_refill();
 	agent->engine.ops = &js_engine_ops;
 	agent->current_heap = &agent->heap;
@@ -119,6 +121,7 @@ void js_agent_closing(struct weft_agent *base)
 {
 	struct js_agent *agent = container_of(base, struct js_agent, agent);
 
+	expect_agent_stack(base);
 	if (!WEFT_SANITIZE || !agent->realm)
 		return;
 	/* A tick may come at any point, and must not interrupt a runtime that is being freed. */
@@ -130,6 +133,7 @@ void js_agent_closing(struct weft_agent *base)
 
 void js_enter(JSContext *ctx, struct weft_script *script, struct weft_realm *incumbent)
 {
+	expect_realm_stack(ctx);
 	weft_script_prepare(script, &js_realm(ctx)->settings, incumbent);
 	script->mark = JS_GetStackMark(JS_GetRuntime(ctx));
 }
@@ -140,6 +144,7 @@ JSValue js_call(JSContext *ctx, JSValueConst function, JSValueConst self, int ar
 	struct weft_script script;
 	JSValue result, error;
 
+	expect_realm_stack(ctx);
 	js_enter(ctx, &script, NULL);
 	result = JS_Call(ctx, function, self, argc, argv);
 	if (likely(!JS_IsException(result))) {
@@ -157,6 +162,7 @@ void js_callback(JSContext *ctx, JSValueConst function, JSValueConst self, int a
 	struct weft_script script;
 	JSValue result;
 
+	expect_realm_stack(ctx);
 	js_enter(JS_GetObjectRealm(ctx, function), &script, NULL);
 	result = JS_Call(ctx, function, self, argc, argv);
 	if (JS_IsException(result))

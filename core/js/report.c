@@ -31,6 +31,7 @@ void js_print(JSContext *ctx, enum log_level level, struct weft_str text)
 {
 	struct js_realm *realm = js_realm(ctx);
 
+	expect_realm_stack(ctx);
 	if (js_realm_ended(ctx))
 		return;
 	if (realm->ops->print)
@@ -78,6 +79,7 @@ void js_format_frames(JSContext *ctx, JSValueConst error, struct weft_buf *out)
 {
 	WEFT_AUTO_BUF struct weft_buf stack = { .ledger = js_ledger(ctx) }, message = stack;
 
+	expect_realm_stack(ctx);
 	if (!JS_IsObject(error))
 		return;
 	weft_buf_putc(&stack, '\n');
@@ -92,6 +94,7 @@ void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out)
 {
 	JS_AUTO JSValue current = JS_DupValue(ctx, error);
 
+	expect_realm_stack(ctx);
 	for (int causes = 0; JS_IsError(current); causes++) {
 		/* Not the stack's own first line, which misses a name that was set later. */
 		add_string(ctx, JS_DupValue(ctx, current), out);
@@ -151,6 +154,7 @@ static bool is_stopping(JSContext *ctx)
 
 void js_report(JSContext *ctx, JSValueConst error)
 {
+	expect_realm_stack(ctx);
 	if (is_stopping(ctx))
 		return;
 	ctx = who_hears(ctx, weft_scope_top->id);
@@ -162,6 +166,7 @@ void js_report_exception(JSContext *ctx)
 {
 	JSValue error = JS_GetException(ctx);
 
+	expect_realm_stack(ctx);
 	js_report(ctx, error);
 	JS_FreeValue(ctx, error);
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "js/js_internal.h"
 #include "js/module.h"
 
 #define BOM "\xef\xbb\xbf"
@@ -134,6 +135,7 @@ JSValue js_script_run(JSContext *ctx, const char *path)
 	WEFT_AUTO_BUF struct weft_buf source = { .ledger = js_ledger(ctx) };
 	struct weft_str text;
 
+	expect_realm_stack(ctx);
 	if (read_source(ctx, path, &source))
 		return JS_EXCEPTION;
 	text = without_bom(weft_buf_str(&source));

@@ -180,8 +180,10 @@ JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_nativ
 void js_work_wait(const struct js_work_type *type, struct js_native *data)
 {
 	void (*release)(struct weft_resource *) = data->resource.release;
-	struct computation *computation = computation_new(type, data);
+	struct computation *computation;
 
+	expect_any_agent_stack();
+	computation = computation_new(type, data);
 	if (!computation) {
 		type->run(data->ptr);
 		return;

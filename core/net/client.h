@@ -31,6 +31,7 @@ struct origin {
  */
 struct weft_http_client {
 	struct weft_io *io;
+	struct weft_thread *thread; /* its creator, or NULL outside a runtime */
 	struct weft_http_client_options options;
 	struct weft_dns *dns;
 	struct weft_list connections, idle;

@@ -4,6 +4,7 @@
 
 #include "net/client.h"
 #include "net/fields.h"
+#include "sched/expect.h"
 
 /* Room for all that weft adds to a head, the host's name aside. */
 #define HEAD_EXTRA 128
@@ -233,6 +234,7 @@ struct weft_http_call *weft_http_call_start(struct weft_http_client *client,
 	size_t size = 0;
 	char *wire;
 
+	expect_thread(client->thread);
 	if (host.len > 2 && host.data[0] == '[' && host.data[host.len - 1] == ']')
 		host = (struct weft_str){ host.data + 1, host.len - 2 };
 	fault = check_request(request, host, &size);
@@ -267,6 +269,7 @@ struct weft_http_call *weft_http_call_start(struct weft_http_client *client,
 
 void weft_http_call_cancel(struct weft_http_call *call)
 {
+	expect_thread(call->client->thread);
 	if (call->connection)
 		weft_connection_close(call->connection);
 	weft_defer_cancel(&call->refusal);

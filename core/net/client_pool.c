@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "net/client.h"
+#include "sched/expect.h"
 
 #define DEFAULT_CONNECT_TIMEOUT (10 * WEFT_SEC)
 #define DEFAULT_IDLE_TIMEOUT (30 * WEFT_SEC)
@@ -172,6 +173,7 @@ struct weft_http_client *weft_http_client_create(struct weft_io *io,
 	if (client->options.background_files)
 		weft_dns_read_in_background(client->dns);
 	client->io = io;
+	client->thread = weft_thread_self;
 	client->options.connect_timeout =
 		client->options.connect_timeout ?: DEFAULT_CONNECT_TIMEOUT;
 	client->options.idle_timeout = client->options.idle_timeout ?: DEFAULT_IDLE_TIMEOUT;
@@ -190,6 +192,7 @@ void weft_http_client_destroy(struct weft_http_client *client)
 
 	if (!client)
 		return;
+	expect_thread(client->thread);
 	weft_list_for_each_safe(connection, next, &client->connections, in_client)
 		weft_exchange_fail(connection, -ECANCELED, "the HTTP client has shut down");
 	weft_timer_stop(client->io, &client->reaper);

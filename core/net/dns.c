@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "net/resolver.h"
+#include "sched/expect.h"
 
 #define MAX_CACHED 256
 #define RECHECK_INTERVAL (500 * WEFT_MSEC)
@@ -167,6 +168,7 @@ int weft_dns_resolve_for(struct weft_dns *dns, const char *name, struct weft_dns
 	struct weft_str text = weft_str_of(name);
 	union weft_addr addr;
 
+	expect_thread(dns->thread);
 	*query = (struct weft_dns_query){
 		.done = query->done, .name = name, .owner = owner, .whole = whole
 	};
@@ -190,6 +192,7 @@ struct weft_dns *weft_dns_create(struct weft_io *io, const char *servers)
 	if (!dns)
 		return NULL;
 	dns->io = io;
+	dns->thread = weft_thread_self;
 	dns->check = weft_dns_check_new(dns, servers);
 	if (!dns->check) {
 		free(dns);
@@ -209,6 +212,7 @@ void weft_dns_destroy(struct weft_dns *dns)
 	struct share *share, *next_share;
 	struct dns_entry *entry, *next;
 
+	expect_thread(dns->thread);
 	drop_channel(dns);
 	weft_list_for_each_safe(entry, next, &dns->lookups, link)
 		weft_dns_forget(entry);

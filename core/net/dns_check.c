@@ -9,6 +9,7 @@
 #include <weft/thread.h>
 
 #include "net/resolver.h"
+#include "sched/expect.h"
 
 /**
  * struct dns_check - it outlasts a resolver that is destroyed while it is @under_way
@@ -115,6 +116,7 @@ static void begin(struct weft_defer *defer)
 
 int weft_dns_prepare(struct weft_dns *dns)
 {
+	expect_thread(dns->thread);
 	if (dns->check->under_way)
 		return -EBUSY;
 	read_files(&dns->check->work);
@@ -139,6 +141,8 @@ int weft_dns_check_files(struct dns_check *check, struct weft_dns_query *query)
 
 void weft_dns_read_in_background(struct weft_dns *dns)
 {
+	expect_runtime_thread();
+	expect_thread(dns->thread);
 	dns->check->in_background = true;
 }
 

@@ -4,6 +4,7 @@
 #include <weft/pipe.h>
 
 #include "lib/compiler.h"
+#include "sched/expect.h"
 
 #define HIGH_WATER (64 * KIB)
 
@@ -15,11 +16,13 @@ struct pipe_end {
 
 /**
  * struct weft_pipe
+ * @thread:  its creator, or NULL outside a runtime
  * @start:   how much of @bytes has been consumed
  * @charged: how much of the buffered bytes counts against @ledger
  */
 struct weft_pipe {
 	struct weft_io *io;
+	struct weft_thread *thread;
 	int64_t length;
 	struct weft_buf bytes;
 	size_t start;
@@ -64,7 +67,9 @@ struct weft_pipe *weft_pipe_create(struct weft_io *io, int64_t length)
 
 	if (!pipe)
 		return NULL;
-	*pipe = (struct weft_pipe){ .io = io, .length = length, .status = -EAGAIN };
+	*pipe = (struct weft_pipe){
+		.io = io, .thread = weft_thread_self, .length = length, .status = -EAGAIN
+	};
 	weft_defer_init(&pipe->reader.defer, run_end);
 	weft_defer_init(&pipe->writer.defer, run_end);
 	weft_list_init(&pipe->in_ledger.link);
@@ -95,6 +100,7 @@ static void leave_ledger(struct weft_resource *resource)
 
 void weft_pipe_charge_to(struct weft_pipe *pipe, struct weft_ledger *ledger)
 {
+	expect_thread(pipe->thread);
 	leave_ledger(&pipe->in_ledger);
 	pipe->ledger = ledger;
 	weft_ledger_own(ledger, &pipe->in_ledger, leave_ledger);
@@ -112,6 +118,7 @@ static void destroy(struct weft_pipe *pipe)
 
 void weft_pipe_on_writable(struct weft_pipe *pipe, void (*writable)(void *user), void *user)
 {
+	expect_thread(pipe->thread);
 	set_end(&pipe->writer, writable, user);
 	if (pipe->cancelled)
 		tell(pipe, &pipe->writer);
@@ -119,6 +126,7 @@ void weft_pipe_on_writable(struct weft_pipe *pipe, void (*writable)(void *user),
 
 int weft_pipe_write(struct weft_pipe *pipe, const void *data, size_t len)
 {
+	expect_thread(pipe->thread);
 	if (pipe->cancelled)
 		return -EPIPE;
 	if (!len)
@@ -158,17 +166,20 @@ static void close_writer(struct weft_pipe *pipe, int status)
 
 void weft_pipe_finish(struct weft_pipe *pipe)
 {
+	expect_thread(pipe->thread);
 	close_writer(pipe, 0);
 }
 
 void weft_pipe_fail(struct weft_pipe *pipe, int error, const char *cause)
 {
+	expect_thread(pipe->thread);
 	pipe->cause = cause ? strdup(cause) : NULL;
 	close_writer(pipe, error < 0 && error != -EAGAIN ? error : -EIO);
 }
 
 void weft_pipe_on_readable(struct weft_pipe *pipe, void (*readable)(void *user), void *user)
 {
+	expect_thread(pipe->thread);
 	set_end(&pipe->reader, readable, user);
 	if (buffered(pipe) || pipe->status != -EAGAIN)
 		tell(pipe, &pipe->reader);
@@ -176,6 +187,7 @@ void weft_pipe_on_readable(struct weft_pipe *pipe, void (*readable)(void *user),
 
 struct weft_str weft_pipe_peek(const struct weft_pipe *pipe)
 {
+	expect_thread(pipe->thread);
 	return (struct weft_str){ weft_buf_str(&pipe->bytes).data + pipe->start, buffered(pipe) };
 }
 
@@ -184,6 +196,7 @@ void weft_pipe_consume(struct weft_pipe *pipe, size_t len)
 	bool was_full = weft_pipe_full(pipe);
 	size_t left = buffered(pipe) - len;
 
+	expect_thread(pipe->thread);
 	pipe->start += len;
 	refund_down_to(pipe, left);
 	if (!left) {
@@ -211,6 +224,7 @@ const char *weft_pipe_cause(const struct weft_pipe *pipe)
 
 void weft_pipe_close(struct weft_pipe *pipe)
 {
+	expect_thread(pipe->thread);
 	set_end(&pipe->reader, NULL, NULL);
 	leave_ledger(&pipe->in_ledger);
 	weft_buf_free(&pipe->bytes);

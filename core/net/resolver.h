@@ -68,6 +68,7 @@ struct dns_entry {
  */
 struct weft_dns {
 	struct weft_io *io;
+	struct weft_thread *thread; /* its creator, or NULL outside a runtime */
 	struct dns_check *check;
 	struct dns_config config;
 	struct dns_channel *channel;

@@ -26,6 +26,7 @@ void weft_activity_init(struct weft_activity *activity, struct weft_scope *scope
 
 int weft_activity_begin(struct weft_agent *agent, struct weft_activity *activity, uint64_t limit_ns)
 {
+	expect_thread(agent->thread);
 	weft_activity_init(activity, &agent->root);
 	activity->limit_ns = limit_ns;
 	activity->id = weft_handle_add(&activities, activity);
@@ -54,6 +55,8 @@ void weft_activity_drop(struct weft_activity *activity, bool call_back)
 
 void weft_activity_end(struct weft_activity *activity)
 {
+	if (!weft_list_empty(&activity->ops) && !activity->scope->agent->dying)
+		expect_agent_stack(activity->scope->agent);
 	weft_activity_drop(activity, true);
 }
 
@@ -108,6 +111,7 @@ void weft_op_end(struct weft_op *op)
 {
 	if (!op->activity)
 		return;
+	expect_thread(op->activity->scope->agent->thread);
 	if (weft_timer_pending(&op->timer))
 		weft_timer_stop(weft_thread_self->io, &op->timer);
 	weft_task_cancel(&op->task);
@@ -143,6 +147,7 @@ void weft_op_wake_at(struct weft_op *op, uint64_t deadline)
 {
 	if (!op->activity)
 		return;
+	expect_thread(op->activity->scope->agent->thread);
 	weft_op_hold(op, true);
 	weft_timer_start(weft_thread_self->io, &op->timer, deadline);
 }

@@ -21,6 +21,7 @@ void weft_liveness_put(struct weft_liveness *liveness)
 
 void weft_agent_wake(struct weft_agent *agent)
 {
+	expect_thread(agent->thread);
 	if (agent == weft_agent_self || !weft_list_empty(&agent->run_link) ||
 	    (agent->paused && !agent->dying))
 		return;
@@ -33,6 +34,7 @@ void weft_agent_wake(struct weft_agent *agent)
 
 void weft_agent_yield(struct weft_agent *agent, enum weft_yield why)
 {
+	expect_agent_stack(agent);
 	agent->thread->yield = why;
 	weft_stack_yield(agent->stack);
 }
@@ -96,6 +98,7 @@ void weft_agent_run(struct weft_agent *agent)
 {
 	enum weft_yield yield = WEFT_YIELD_DONE;
 
+	expect_scheduler_stack(agent->thread);
 	weft_list_del(&agent->run_link);
 	if (!agent->dying) {
 		if (!find_stack(agent))

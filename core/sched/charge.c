@@ -67,6 +67,7 @@ void weft_agent_charge(struct weft_agent *agent, uint64_t now)
 
 void weft_agent_charge_task(struct weft_agent *agent, uint64_t cpu_ns)
 {
+	expect_scheduler_stack(agent->thread);
 	charge_task(agent, cpu_ns);
 }
 
@@ -74,6 +75,7 @@ void weft_activity_charge(struct weft_activity *activity, uint64_t cpu_ns, uint6
 {
 	struct weft_agent *agent = activity->scope->agent;
 
+	expect_scheduler_stack(agent->thread);
 	activity->script_ns += cpu_ns;
 	if (agent->dying ||
 	    (total_ns <= agent->task_limit_ns && activity->script_ns <= activity->limit_ns))

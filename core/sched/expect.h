@@ -23,4 +23,10 @@ _Noreturn void weft_expectation_failed(const char *function, const char *need);
 /* The caller runs in a task of @agent, and so may call its engine. */
 #define expect_agent_stack(agent) weft_expect(weft_agent_self == (agent), "its agent's stack")
 
+/* The same, for a function that works on whichever agent is running. */
+#define expect_any_agent_stack() weft_expect(weft_agent_self, "an agent's stack")
+
+/* The caller runs on one of a runtime's threads, on any of its stacks. */
+#define expect_runtime_thread() weft_expect(weft_thread_self, "a runtime's thread")
+
 #endif

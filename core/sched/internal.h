@@ -9,6 +9,7 @@
 #include <weft/agent.h>
 #include <weft/engine.h>
 
+#include "sched/expect.h"
 #include "sched/mailbox.h"
 #include "sched/stack.h"
 

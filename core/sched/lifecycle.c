@@ -82,6 +82,7 @@ int weft_agent_init(struct weft_agent *agent, const struct weft_agent_config *co
 {
 	int err = describe(agent, config);
 
+	expect_runtime_thread();
 	if (err || agent->can_block)
 		return -EINVAL;
 	agent->thread = weft_thread_self;
@@ -119,6 +120,8 @@ struct weft_thread *weft_agent_spawn(struct weft_runtime *runtime, struct weft_a
 {
 	struct weft_thread *thread;
 
+	weft_expect(!config->creator || config->creator->thread == weft_thread_self,
+		    "the creator's thread");
 	if (describe(agent, config)) {
 		errno = EINVAL;
 		return NULL;
@@ -137,12 +140,14 @@ struct weft_thread *weft_agent_spawn(struct weft_runtime *runtime, struct weft_a
 
 void weft_agent_close(struct weft_agent *agent)
 {
+	expect_thread(agent->thread);
 	agent->closing = true;
 	weft_agent_wake(agent);
 }
 
 void weft_agent_kill(struct weft_agent *agent, enum weft_end why)
 {
+	expect_thread(agent->thread);
 	if (agent->dying)
 		return;
 	agent->dying = true;
@@ -204,6 +209,7 @@ void weft_agent_reap(struct weft_agent *agent)
 	struct weft_liveness *liveness = agent->busy ? agent->liveness : NULL;
 	struct weft_thread *thread = agent->thread;
 
+	expect_scheduler_stack(thread);
 	/* A link that does not point at itself keeps it from being woken again. */
 	weft_list_del(&agent->run_link);
 	agent->run_link.next = NULL;

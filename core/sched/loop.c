@@ -64,6 +64,7 @@ static void tell_stack_limit(struct weft_agent *agent)
 
 void weft_agent_set_engine(struct weft_agent *agent, struct weft_engine *engine)
 {
+	expect_thread(agent->thread);
 	agent->engine = engine;
 	agent->root.engine = engine;
 	if (agent == weft_agent_self)
@@ -113,6 +114,7 @@ void weft_gate_open(struct weft_gate *gate)
 	gate->open = true;
 	if (!agent)
 		return;
+	expect_thread(agent->thread);
 	gate->agent = NULL;
 	if (gate->resume) {
 		weft_task_post(agent, gate->resume);
@@ -150,6 +152,7 @@ void weft_pause(struct weft_gate *gate)
 {
 	struct weft_agent *agent = weft_agent_self;
 
+	expect_any_agent_stack();
 	if (gate->open)
 		return;
 	agent->paused = true;
@@ -161,9 +164,8 @@ static void resume_spinner(struct weft_task *task)
 	weft_agent_self->resuming = container_of(task, struct weft_spinner, resume);
 }
 
-int weft_spin(struct weft_gate *gate)
+static int spin(struct weft_agent *agent, struct weft_gate *gate)
 {
-	struct weft_agent *agent = weft_agent_self;
 	struct weft_scope *root = &agent->root;
 	struct weft_spinner spinner = { .stack = agent->stack };
 	struct weft_engine *engine = agent->engine, *innermost = root->engine;
@@ -203,4 +205,10 @@ int weft_spin(struct weft_gate *gate)
 	tell_stack_limit(agent);
 	begin_task(agent, spinner.resume.source);
 	return 0;
+}
+
+int weft_spin(struct weft_gate *gate)
+{
+	expect_any_agent_stack();
+	return spin(weft_agent_self, gate);
 }

@@ -78,8 +78,10 @@ static void purged(struct weft_work *work)
 
 void weft_thread_purge(void)
 {
-	struct weft_reclaim *reclaim = &weft_thread_self->reclaim;
+	struct weft_reclaim *reclaim;
 
+	expect_runtime_thread();
+	reclaim = &weft_thread_self->reclaim;
 	reclaim->purge_wanted = reclaim->arena;
 	reclaim->has_chores = true;
 }

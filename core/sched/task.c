@@ -37,6 +37,7 @@ static void evict_ops(struct weft_agent *agent)
 
 void weft_document_set_state(struct weft_document *document, enum weft_document_state state)
 {
+	expect_thread(document->agent->thread);
 	if (document->state == WEFT_DOCUMENT_EVICTED)
 		return;
 	document->state = state;
@@ -61,6 +62,7 @@ void weft_task_post(struct weft_agent *agent, struct weft_task *task)
 {
 	struct weft_scope *scope;
 
+	expect_thread(agent->thread);
 	if (weft_task_queued(task))
 		return;
 	scope = scope_for(agent, task);

@@ -90,6 +90,7 @@ bool weft_waiter_cancel(struct weft_waiter *waiter)
 	struct waiter_shard *shard = lock_shard(waiter->address);
 	bool notified = weft_list_empty(&waiter->link);
 
+	expect_thread(waiter->thread);
 	weft_list_del(&waiter->link);
 	pthread_mutex_unlock(&shard->lock);
 	if (notified)

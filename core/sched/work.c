@@ -398,9 +398,11 @@ static int enqueue(struct weft_work_pool *pool, struct weft_work *work)
 
 int weft_work_submit(struct weft_work *work)
 {
-	struct weft_work_pool *pool = weft_thread_self->runtime->work;
+	struct weft_work_pool *pool;
 	int err;
 
+	expect_runtime_thread();
+	pool = weft_thread_self->runtime->work;
 	work->origin = weft_thread_self;
 	work->worker = NULL;
 	work->reply.deliver = deliver_reply;
@@ -419,6 +421,7 @@ bool weft_work_cancel(struct weft_work *work)
 	struct weft_work_pool *pool = work->origin->runtime->work;
 	bool queued;
 
+	expect_thread(work->origin);
 	pthread_mutex_lock(&pool->lock);
 	queued = unqueue(work);
 	__atomic_store_n(&work->cancelled, true, __ATOMIC_RELAXED);
