@@ -1,5 +1,6 @@
+/* Runs a script in a realm and a scope of its own, within its limits of time and memory. */
 #include "js/nested.h"
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/module.h"
 
 static struct js_agent *agent_of(const struct js_run *run)
@@ -26,6 +27,7 @@ void js_block(struct weft_gate *gate)
 {
 	struct js_agent *agent = js_agent_self();
 
+	expect_any_agent_stack();
 	agent->blocked_on = gate;
 	if (!js_run_is_aborting(agent))
 		weft_pause(gate);
@@ -119,7 +121,7 @@ static void fail_with(struct js_run *run, JSValueConst error)
 	if (!copy_property(ctx, error, "name", &name))
 		weft_buf_puts(&name, "Error");
 	if (!copy_property(ctx, error, "message", &message))
-		js_platform.inspect(ctx, error, &message);
+		js_platform->inspect(ctx, error, &message);
 	copy_property(ctx, error, "stack", &stack);
 	if (run->failed)
 		return;
@@ -262,6 +264,7 @@ int js_run_nested(JSContext *caller, struct js_run *run)
 	struct weft_buf empty = { .ledger = &agent->agent.ledger };
 	size_t outer_ceiling = heap->ceiling;
 
+	expect_realm_stack(caller);
 	run->outer = agent->run;
 	run->depth = run->outer ? run->outer->depth + 1 : 1;
 	if (run->depth > JS_MAX_RUN_DEPTH) {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "js/bulk.h"
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/op.h"
 
 #define MAX_CAUSES 8
@@ -31,6 +31,7 @@ void js_print(JSContext *ctx, enum log_level level, struct weft_str text)
 {
 	struct js_realm *realm = js_realm(ctx);
 
+	expect_realm_stack(ctx);
 	if (js_realm_ended(ctx))
 		return;
 	if (realm->ops->print)
@@ -78,6 +79,7 @@ void js_format_frames(JSContext *ctx, JSValueConst error, struct weft_buf *out)
 {
 	WEFT_AUTO_BUF struct weft_buf stack = { .ledger = js_ledger(ctx) }, message = stack;
 
+	expect_realm_stack(ctx);
 	if (!JS_IsObject(error))
 		return;
 	weft_buf_putc(&stack, '\n');
@@ -92,6 +94,7 @@ void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out)
 {
 	JS_AUTO JSValue current = JS_DupValue(ctx, error);
 
+	expect_realm_stack(ctx);
 	for (int causes = 0; JS_IsError(current); causes++) {
 		/* Not the stack's own first line, which misses a name that was set later. */
 		add_string(ctx, JS_DupValue(ctx, current), out);
@@ -103,7 +106,7 @@ void js_format_error(JSContext *ctx, JSValueConst error, struct weft_buf *out)
 			return;
 		weft_buf_puts(out, "\nCaused by: ");
 	}
-	js_platform.inspect(ctx, current, out);
+	js_platform->inspect(ctx, current, out);
 }
 
 void js_print_uncaught(JSContext *ctx, JSValueConst error, bool is_rejection)
@@ -151,10 +154,11 @@ static bool is_stopping(JSContext *ctx)
 
 void js_report(JSContext *ctx, JSValueConst error)
 {
+	expect_realm_stack(ctx);
 	if (is_stopping(ctx))
 		return;
 	ctx = who_hears(ctx, weft_scope_top->id);
-	if (!js_platform.fire_error(ctx, error) && !is_stopping(ctx))
+	if (!js_platform->fire_error(ctx, error) && !is_stopping(ctx))
 		tell_owner(ctx, error, false);
 }
 
@@ -162,6 +166,7 @@ void js_report_exception(JSContext *ctx)
 {
 	JSValue error = JS_GetException(ctx);
 
+	expect_realm_stack(ctx);
 	js_report(ctx, error);
 	JS_FreeValue(ctx, error);
 }
@@ -203,7 +208,7 @@ static void mark_reported(JSContext *ctx, JSValueConst promise)
 static void report_unhandled(JSContext *ctx, JSValueConst promise)
 {
 	JS_AUTO JSValue reason = JS_PromiseResult(ctx, promise);
-	bool cancelled = js_platform.fire_rejection(ctx, promise, false);
+	bool cancelled = js_platform->fire_rejection(ctx, promise, false);
 
 	if (!JS_IsPromiseHandled(promise))
 		mark_reported(ctx, promise);
@@ -214,7 +219,7 @@ static void report_unhandled(JSContext *ctx, JSValueConst promise)
 static void fire(struct rejection *rejection)
 {
 	if (rejection->handled)
-		js_platform.fire_rejection(rejection->ctx, rejection->promise, true);
+		js_platform->fire_rejection(rejection->ctx, rejection->promise, true);
 	else if (!JS_IsPromiseHandled(rejection->promise))
 		report_unhandled(rejection->ctx, rejection->promise);
 }

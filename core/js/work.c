@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "js/internal.h"
+#include "js/js_internal.h"
 #include "js/op.h"
 
 /**
@@ -180,8 +180,10 @@ JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_nativ
 void js_work_wait(const struct js_work_type *type, struct js_native *data)
 {
 	void (*release)(struct weft_resource *) = data->resource.release;
-	struct computation *computation = computation_new(type, data);
+	struct computation *computation;
 
+	expect_any_agent_stack();
+	computation = computation_new(type, data);
 	if (!computation) {
 		type->run(data->ptr);
 		return;

@@ -4,11 +4,12 @@
 #include <stdlib.h>
 
 #include "net/resolver.h"
+#include "sched/expect.h"
 
 #define MAX_CACHED 256
 #define RECHECK_INTERVAL (500 * WEFT_MSEC)
 
-void weft_dns_settle(struct entry *entry)
+void weft_dns_settle(struct dns_entry *entry)
 {
 	weft_dns_stop_listening(entry);
 	if (entry->share)
@@ -18,7 +19,7 @@ void weft_dns_settle(struct entry *entry)
 	entry->dns->cached_count++;
 }
 
-void weft_dns_forget(struct entry *entry)
+void weft_dns_forget(struct dns_entry *entry)
 {
 	if (entry->share)
 		weft_dns_settle(entry);
@@ -34,7 +35,7 @@ static void trim_cache(struct weft_dns *dns)
 	struct weft_list *node = dns->cache.prev;
 
 	while (dns->cached_count > MAX_CACHED && node != &dns->cache) {
-		struct entry *entry = container_of(node, struct entry, link);
+		struct dns_entry *entry = container_of(node, struct dns_entry, link);
 
 		node = node->prev;
 		if (weft_list_empty(&entry->waiters))
@@ -51,9 +52,9 @@ static struct weft_list *bucket_of(struct weft_dns *dns, const char *name)
 	return &dns->buckets[hash % BUCKETS];
 }
 
-static struct entry *find_usable(struct weft_dns *dns, const char *name)
+static struct dns_entry *find_usable(struct weft_dns *dns, const char *name)
 {
-	struct entry *entry;
+	struct dns_entry *entry;
 
 	weft_list_for_each(entry, bucket_of(dns, name), in_bucket) {
 		if (strcasecmp(entry->name, name) != 0)
@@ -71,10 +72,10 @@ static struct entry *find_usable(struct weft_dns *dns, const char *name)
 	return NULL;
 }
 
-static struct entry *new_entry(struct weft_dns *dns, const char *name)
+static struct dns_entry *new_entry(struct weft_dns *dns, const char *name)
 {
 	size_t size = strlen(name) + 1;
-	struct entry *entry = calloc(1, sizeof(*entry) + size);
+	struct dns_entry *entry = calloc(1, sizeof(*entry) + size);
 
 	if (!entry)
 		return NULL;
@@ -96,13 +97,13 @@ static void recheck(struct weft_timer *timer)
 {
 	struct weft_dns *dns = container_of(timer, struct weft_dns, recheck);
 
-	weft_dns_prepare(dns);
+	weft_dns_check_files(dns->check, NULL);
 	recheck_later(dns);
 }
 
 int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted)
 {
-	struct entry *entry = find_usable(dns, query->name);
+	struct dns_entry *entry = find_usable(dns, query->name);
 	int begun = 1;
 
 	if (!entry) {
@@ -128,7 +129,7 @@ int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct s
 
 static void drop_channel(struct weft_dns *dns)
 {
-	struct entry *entry;
+	struct dns_entry *entry;
 
 	weft_list_for_each(entry, &dns->lookups, link)
 		weft_dns_stop_listening(entry);
@@ -137,12 +138,15 @@ static void drop_channel(struct weft_dns *dns)
 	dns->channel = NULL;
 }
 
-/* What was learnt or asked under the old files no longer holds. */
-static void start_over(struct weft_dns *dns)
+void weft_dns_start_over(struct weft_dns *dns, const struct dns_config *config,
+			 struct dns_channel *channel)
 {
-	struct entry *entry, *next;
+	struct dns_entry *entry, *next;
 
 	drop_channel(dns);
+	weft_dns_config_free(&dns->config);
+	dns->config = *config;
+	dns->channel = channel;
 	weft_list_for_each_safe(entry, next, &dns->lookups, link) {
 		if (weft_list_empty(&entry->waiters)) {
 			weft_dns_forget(entry);
@@ -158,39 +162,22 @@ static void start_over(struct weft_dns *dns)
 		entry->expires = 0;
 }
 
-int weft_dns_prepare(struct weft_dns *dns)
-{
-	bool changed = false;
-	int error = weft_dns_files_refresh(&dns->files, &changed);
-
-	/* While a file cannot be read, what it last said will do, but the defaults will not. */
-	if (dns->configured && !changed)
-		return 0;
-	if (!dns->configured && error)
-		return error;
-	weft_dns_config_free(&dns->config);
-	error = weft_dns_config_parse(&dns->config, dns->files.texts, dns->servers);
-	dns->configured = !error;
-	start_over(dns);
-	return error;
-}
-
 int weft_dns_resolve_for(struct weft_dns *dns, const char *name, struct weft_dns_query *query,
 			 const void *owner, bool whole)
 {
 	struct weft_str text = weft_str_of(name);
 	union weft_addr addr;
-	int error = 0;
 
+	expect_thread(dns->thread);
 	*query = (struct weft_dns_query){
 		.done = query->done, .name = name, .owner = owner, .whole = whole
 	};
 	weft_list_init(&query->link);
 	if (!text.len || text.len > WEFT_DNS_MAX_NAME)
 		return -EINVAL;
-	if (!weft_dns_is_localhost(name) && !weft_dns_parse_ip(text, &addr))
-		error = weft_dns_prepare(dns);
-	return error ?: weft_dns_submit(dns, query, NULL);
+	if (weft_dns_is_localhost(name) || weft_dns_parse_ip(text, &addr))
+		return weft_dns_submit(dns, query, NULL);
+	return weft_dns_check_files(dns->check, query);
 }
 
 int weft_dns_resolve(struct weft_dns *dns, const char *name, struct weft_dns_query *query)
@@ -205,7 +192,12 @@ struct weft_dns *weft_dns_create(struct weft_io *io, const char *servers)
 	if (!dns)
 		return NULL;
 	dns->io = io;
-	dns->servers = servers;
+	dns->thread = weft_thread_self;
+	dns->check = weft_dns_check_new(dns, servers);
+	if (!dns->check) {
+		free(dns);
+		return NULL;
+	}
 	weft_timer_init(&dns->recheck, recheck);
 	weft_list_init(&dns->lookups);
 	weft_list_init(&dns->cache);
@@ -218,8 +210,9 @@ struct weft_dns *weft_dns_create(struct weft_io *io, const char *servers)
 void weft_dns_destroy(struct weft_dns *dns)
 {
 	struct share *share, *next_share;
-	struct entry *entry, *next;
+	struct dns_entry *entry, *next;
 
+	expect_thread(dns->thread);
 	drop_channel(dns);
 	weft_list_for_each_safe(entry, next, &dns->lookups, link)
 		weft_dns_forget(entry);
@@ -229,6 +222,6 @@ void weft_dns_destroy(struct weft_dns *dns)
 		weft_dns_share_free(share);
 	weft_dns_config_free(&dns->config);
 	weft_timer_stop(dns->io, &dns->recheck);
-	weft_dns_files_free(&dns->files);
+	weft_dns_check_free(dns->check);
 	free(dns);
 }

@@ -3,6 +3,10 @@
 #define WEFT_JS_INTERNAL_H
 
 #include "js/bind.h"
+#include "sched/expect.h"
+
+/* The caller runs on the stack of the agent that the realm of @ctx is in. */
+#define expect_realm_stack(ctx) expect_agent_stack(js_realm(ctx)->settings.agent)
 
 /* heap.c */
 extern const struct weft_engine_ops js_engine_ops;
@@ -32,6 +36,9 @@ int js_keep_target(JSContext *ctx, JSValueConst target, uint64_t *stamp);
 
 /* module.c */
 void js_modules_setup(struct js_heap *heap);
+
+/* realm.c */
+extern const struct js_platform *js_platform;
 
 /* reserve.c */
 void js_reserve_refill(void);
