@@ -164,7 +164,6 @@ static bool prepare_process(const struct host *host)
 	/* A log that can take no more loses lines, and must not end the process. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	tzset();
 	js_setup();
 	web_intl_setup();
 	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));

@@ -27,16 +27,16 @@ static struct {
 } porter = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 /* An errno, or 0 with a descriptor. */
-struct answer {
+struct porter_answer {
 	struct msghdr message;
 	struct iovec part;
 	int error;
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
-static void answer_init(struct answer *answer)
+static void answer_init(struct porter_answer *answer)
 {
-	*answer = (struct answer){
+	*answer = (struct porter_answer){
 		.message = { .msg_iov = &answer->part,
 			     .msg_iovlen = 1,
 			     .msg_control = answer->control,
@@ -51,7 +51,7 @@ static void hand_over(int socket, const char *path)
 {
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 	struct cmsghdr *header;
-	struct answer answer;
+	struct porter_answer answer;
 
 	answer_init(&answer);
 	header = CMSG_FIRSTHDR(&answer.message);
@@ -86,7 +86,7 @@ static _Noreturn void porter_main(int socket)
 static int take_answer(uint64_t deadline)
 {
 	struct pollfd readable = { .fd = porter.fd, .events = POLLIN };
-	struct answer answer;
+	struct porter_answer answer;
 	struct cmsghdr *header;
 	ssize_t got;
 	int fd;

@@ -1,3 +1,4 @@
+/* The timer wheel: placing timers in its slots, and finding those that are due. */
 #include <string.h>
 
 #include "io/wheel.h"

@@ -59,7 +59,7 @@ struct ip_text {
 };
 
 /* The part of a connection that is the user's. */
-struct weft_http_connection {
+struct weft_server_connection {
 	void *destination;
 	_Alignas(16) char user[];
 };
@@ -93,7 +93,7 @@ struct connection {
 	size_t parsed;
 	struct weft_defer step;
 	struct weft_list link;
-	struct weft_http_connection public;
+	struct weft_server_connection public;
 };
 
 enum reply {

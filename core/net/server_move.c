@@ -6,7 +6,7 @@
  */
 #include "net/server.h"
 
-static struct connection *connection_of(struct weft_http_connection *public)
+static struct connection *connection_of(struct weft_server_connection *public)
 {
 	return container_of(public, struct connection, public);
 }
@@ -32,7 +32,7 @@ void weft_server_detached(void *user)
 {
 	struct connection *connection = user;
 	struct weft_http_server *server = connection->server;
-	struct weft_http_connection *public = &connection->public;
+	struct weft_server_connection *public = &connection->public;
 
 	weft_server_remove(connection);
 	/* A drain that began meanwhile keeps the connection, and ends it as it does the others. */
@@ -42,7 +42,7 @@ void weft_server_detached(void *user)
 		server->ops->detached(server->user, public, public->destination);
 }
 
-int weft_http_server_attach(struct weft_http_server *server, struct weft_http_connection *public)
+int weft_http_server_attach(struct weft_http_server *server, struct weft_server_connection *public)
 {
 	struct connection *connection = connection_of(public);
 	int error = weft_transport_attach(&connection->transport, server->io);
@@ -59,12 +59,12 @@ int weft_http_server_attach(struct weft_http_server *server, struct weft_http_co
 	return 0;
 }
 
-void weft_http_connection_close(struct weft_http_connection *public)
+void weft_server_connection_close(struct weft_server_connection *public)
 {
 	weft_server_cut(connection_of(public), 0);
 }
 
-void *weft_http_connection_user(struct weft_http_connection *public)
+void *weft_server_connection_user(struct weft_server_connection *public)
 {
 	return public->user;
 }

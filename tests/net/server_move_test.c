@@ -7,7 +7,7 @@
 #define GET_PATH(path) "GET " path " HTTP/1.1\r\nHost: a\r\n\r\n"
 
 static struct weft_http_server *other;
-static struct weft_http_connection *loose;
+static struct weft_server_connection *loose;
 static void *loose_destination, *served_by;
 static char storage[32];
 
@@ -19,7 +19,7 @@ static void note_request(void *user, struct weft_exchange *exchange)
 	on_request(user, exchange);
 }
 
-static void on_detached(void *user, struct weft_http_connection *connection, void *destination)
+static void on_detached(void *user, struct weft_server_connection *connection, void *destination)
 {
 	assert_null(loose);
 	loose = connection;
@@ -60,9 +60,9 @@ static void answer_and_hand_over(struct weft_exchange *exchange, const char *bod
 	answer(exchange, body);
 }
 
-static struct weft_http_connection *next_detached(void)
+static struct weft_server_connection *next_detached(void)
 {
-	struct weft_http_connection *connection;
+	struct weft_server_connection *connection;
 
 	poll_until(loose);
 	assert_null(arrived);
@@ -92,7 +92,7 @@ static struct weft_exchange *next_on_other(const char *target)
 static void connection_moves_after_its_answer_with_its_storage(void **state)
 {
 	static const char zeroes[sizeof(storage)], given[sizeof(storage)] = "given";
-	struct weft_http_connection *connection;
+	struct weft_server_connection *connection;
 	struct weft_exchange *exchange;
 	int fds[2];
 
@@ -115,8 +115,8 @@ static void connection_moves_after_its_answer_with_its_storage(void **state)
 
 	connection = next_detached();
 	expect(OK(1) "1");
-	assert_string_equal(weft_http_connection_user(connection), "given");
-	memcpy(weft_http_connection_user(connection), "moved", 5);
+	assert_string_equal(weft_server_connection_user(connection), "given");
+	memcpy(weft_server_connection_user(connection), "moved", 5);
 	send_text(GET_PATH("/2"));
 	expect_silence();
 	assert_int_equal(weft_http_server_attach(other, connection), 0);
@@ -353,7 +353,7 @@ static void peer_and_trust_carry_over(void **state)
 
 static void *close_connection(void *connection)
 {
-	weft_http_connection_close(connection);
+	weft_server_connection_close(connection);
 	return NULL;
 }
 

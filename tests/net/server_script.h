@@ -38,7 +38,7 @@ struct script {
 	struct weft_buf unsent, received;
 	struct weft_exchange *exchange;
 	struct weft_pipe *upload, *download;
-	struct weft_http_connection *detached;
+	struct weft_server_connection *detached;
 	bool answered, told, drafts;
 	int count;
 	struct scripted_answer answers[MAX_ANSWERS];
@@ -100,7 +100,8 @@ static void script_done(void *user, struct weft_exchange *exchange, int error)
 	script->told = true;
 }
 
-static void script_detached(void *user, struct weft_http_connection *connection, void *destination)
+static void script_detached(void *user, struct weft_server_connection *connection,
+			    void *destination)
 {
 	struct script *script = user;
 
@@ -111,7 +112,7 @@ static void script_detached(void *user, struct weft_http_connection *connection,
 /* A connection stays away for one poll, and then comes back to the same server. */
 static void poll_server(struct script *script)
 {
-	struct weft_http_connection *connection = script->detached;
+	struct weft_server_connection *connection = script->detached;
 
 	script->detached = NULL;
 	weft_io_poll(script->io, false);

@@ -36,7 +36,7 @@ static struct worker {
 /* A connection's storage. @due is the worker that must get its next request. */
 struct traveller {
 	struct letter letter;
-	struct weft_http_connection *connection;
+	struct weft_server_connection *connection;
 	struct worker *due;
 	int client, served;
 };
@@ -185,9 +185,9 @@ static void attach(struct worker *worker, struct letter *letter)
 	worker->attached++;
 }
 
-static void on_detached(void *user, struct weft_http_connection *connection, void *destination)
+static void on_detached(void *user, struct weft_server_connection *connection, void *destination)
 {
-	struct traveller *traveller = weft_http_connection_user(connection);
+	struct traveller *traveller = weft_server_connection_user(connection);
 
 	traveller->connection = connection;
 	post(destination, &traveller->letter, attach);

@@ -7,7 +7,7 @@
 
 #include <weft/thread.h>
 
-#include "host/deploy/files.h"
+#include "host/deploy/beneath.h"
 #include "lib/ref.h"
 
 #define CODE_MAX_MODULES 4096

@@ -10,7 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "host/deploy/files.h"
+#include "host/deploy/beneath.h"
 #include "lib/compiler.h"
 #include "lib/log.h"
 

@@ -4,7 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "host/deploy/files.h"
+#include "host/deploy/beneath.h"
 
 struct record {
 	int watch;

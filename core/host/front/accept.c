@@ -7,7 +7,6 @@
  * that gets more than its allowance keeps them, and so the dealer's work has a bound.
  */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "host/front/front.h"
 #include "lib/log.h"
@@ -92,35 +91,28 @@ void front_accept(struct front *front)
 	expect_scheduler_stack(front->thread);
 	front->listener = weft_listener_open(front->shard->io, front->set->listen_fds[front->index],
 					     on_accepted, front);
-	front->accepting = front->listener;
 	if (!front->listener)
 		log_printf(LOG_LEVEL_ERROR, NULL, "thread %u cannot accept: %m", front->index);
 }
 
-/* Shutting the socket resets the connections that wait in its backlog, so those are served too. */
+/* The listener has reported the connections in its backlog too, which the shutdown would reset. */
 static void on_listener_finished(void *user)
 {
 	struct front *front = user;
-	int listen_fd = front->set->listen_fds[front->index], fd;
 
-	while ((fd = accept4(listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0)
-		keep(front, fd);
-	shutdown(listen_fd, SHUT_RDWR);
-	front->accepting = false;
+	shutdown(front->set->listen_fds[front->index], SHUT_RDWR);
+	front->listener = NULL;
 	front_progressed(front);
 }
 
 void front_leave(struct front *front)
 {
-	struct weft_listener *listener = front->listener;
-
 	expect_scheduler_stack(front->thread);
 	front->leaving = true;
-	front->listener = NULL;
 	weft_thread_send_batches();
 	weft_http_server_drain(front->server);
-	if (listener)
-		weft_listener_finish(listener, on_listener_finished);
+	if (front->listener)
+		weft_listener_finish(front->listener, on_listener_finished);
 	else
 		on_listener_finished(front);
 }

@@ -61,15 +61,12 @@ static void take_connection(struct weft_message *message)
 	weft_http_server_attach(front_self->server, connection->detached);
 }
 
-static void on_detached(void *user, struct weft_http_connection *detached, void *destination)
+/* A server that drains detaches nothing, so this is never called once the front is leaving. */
+static void on_detached(void *user, struct weft_server_connection *detached, void *destination)
 {
-	struct front_connection *connection = weft_http_connection_user(detached);
+	struct front_connection *connection = weft_server_connection_user(detached);
 	struct front *front = user, *target = destination;
 
-	if (front->leaving) {
-		weft_http_server_attach(front->server, detached);
-		return;
-	}
 	counter_add(&front->counters.handed_over, 1);
 	connection->detached = detached;
 	connection->arrival.deliver = take_connection;

@@ -37,7 +37,6 @@ struct front_counters {
  * @thread:    this line never changes, as the other fronts read it
  * @forwards:  requests of its connections that other threads are working on
  * @leaving:   it takes no more connections, and passes none on
- * @accepting: its listener may still report some
  * @deal_debt: the time by which it will have paid for the connections that it has had dealt out
  * @kept:      how many it has kept for itself instead
  * @turn:      on the dealer, the next connection's ticket
@@ -54,7 +53,7 @@ struct front {
 	struct weft_http_server *server;
 	size_t forwards;
 	struct front_counters counters;
-	bool leaving, accepting;
+	bool leaving;
 	struct weft_listener *listener;
 	uint64_t deal_debt;
 	uint32_t kept, turn;
@@ -91,7 +90,7 @@ static inline void front_progressed(struct front *front)
 /* What a front keeps with each connection. The first two fields are for its way to another thread. */
 struct front_connection {
 	struct weft_message arrival;
-	struct weft_http_connection *detached;
+	struct weft_server_connection *detached;
 	struct affinity affinity;
 };
 
@@ -108,7 +107,7 @@ void front_leave(struct front *front);
 
 static inline bool front_accepts(const struct front *front)
 {
-	return front->accepting;
+	return front->listener;
 }
 
 #endif

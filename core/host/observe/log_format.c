@@ -6,6 +6,8 @@
 #include <unicode/utf8.h>
 #include <weft/clock.h>
 
+#include "lib/civil.h"
+
 static const char *const level_names[] = {
 	[LOG_LEVEL_DEBUG] = "debug",
 	[LOG_LEVEL_INFO] = "info",
@@ -41,12 +43,11 @@ static void add_escaped(struct weft_buf *out, struct weft_str text, bool json)
 
 static void add_time(struct weft_buf *out, uint64_t unix_ns)
 {
-	time_t seconds = (time_t)(unix_ns / WEFT_SEC);
-	char text[32];
-	struct tm tm;
+	struct tm tm = civil_time((int64_t)(unix_ns / WEFT_SEC));
 
-	strftime(text, sizeof(text), "%FT%T", gmtime_r(&seconds, &tm));
-	weft_buf_printf(out, "%s.%03" PRIu64 "Z", text, unix_ns % WEFT_SEC / WEFT_MSEC);
+	weft_buf_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%03" PRIu64 "Z", tm.tm_year + 1900,
+			tm.tm_mon + 1, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec,
+			unix_ns % WEFT_SEC / WEFT_MSEC);
 }
 
 static void add_member(struct weft_buf *out, const char *name, struct weft_str value)

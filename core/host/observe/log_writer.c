@@ -110,6 +110,7 @@ static void *writer_main(void *unused)
 	unsigned int empty_naps = EMPTY_NAPS;
 	struct log_record *left = NULL;
 
+	pthread_setname_np(pthread_self(), "weft-log");
 	for (;;) {
 		bool stopping = __atomic_load_n(&writer.stopping, __ATOMIC_ACQUIRE);
 		uint64_t nap_end = weft_now() + NAP_NS, report_at;

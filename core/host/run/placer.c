@@ -75,6 +75,16 @@ static void publish(struct tracking *tracking, struct placement old)
 	}
 }
 
+/* The threads' loads remember which of them a wide tenant holds, until it has given them up. */
+static void forget_removed(struct tracking *tracking)
+{
+	struct controller gone = tracking->controller;
+
+	gone.placement.spread = 1;
+	thread_loads_move(&tracking->placer->loads, &tracking->controller, &gone);
+	forget(tracking);
+}
+
 static void take_turn(struct tracking *tracking, double span_ns)
 {
 	const struct deployment *deployment = &tracking->tenant->deployment;
@@ -82,6 +92,10 @@ static void take_turn(struct tracking *tracking, double span_ns)
 	struct placer *placer = tracking->placer;
 	uint64_t total_ns = load_so_far(tracking);
 
+	if (deployment_is_removed(deployment)) {
+		forget_removed(tracking);
+		return;
+	}
 	*after = controller_step(before, (double)(total_ns - tracking->counted_ns) / span_ns,
 				 shard_set_most(placer->set, deployment->settings), &placer->loads);
 	tracking->counted_ns = total_ns;
@@ -91,7 +105,7 @@ static void take_turn(struct tracking *tracking, double span_ns)
 		tracking->counted_ns = load_so_far(tracking);
 		publish(tracking, before.placement);
 	}
-	if (controller_is_idle(after) || deployment_is_removed(deployment))
+	if (controller_is_idle(after))
 		forget(tracking);
 }
 
@@ -141,7 +155,7 @@ static void enrol(struct weft_message *message)
 	struct placer *placer = tracking->placer;
 
 	weft_list_add_tail(&tracking->link, &placer->tracked);
-	if (placer->stopped) {
+	if (placer->stopped || deployment_is_removed(&tracking->tenant->deployment)) {
 		forget(tracking);
 		return;
 	}

@@ -14,7 +14,7 @@
 #include <weft/http.h>
 #include <weft/policy.h>
 
-struct weft_http_connection;
+struct weft_server_connection;
 struct weft_http_server;
 struct weft_tls_context;
 
@@ -56,7 +56,7 @@ struct weft_http_server_ops {
 	void (*request)(void *user, struct weft_exchange *exchange);
 	void (*done)(void *user, struct weft_exchange *exchange, int error);
 	void (*drained)(void *user);
-	void (*detached)(void *user, struct weft_http_connection *connection, void *destination);
+	void (*detached)(void *user, struct weft_server_connection *connection, void *destination);
 };
 
 /**
@@ -110,13 +110,13 @@ int weft_http_server_adopt_with(struct weft_http_server *server, int fd, const v
  * Return: 0, or a negative errno, in which case @connection has been closed and freed.
  */
 int weft_http_server_attach(struct weft_http_server *server,
-			    struct weft_http_connection *connection);
+			    struct weft_server_connection *connection);
 
-/** weft_http_connection_user() - the user's storage in a detached connection */
-void *weft_http_connection_user(struct weft_http_connection *connection);
+/** weft_server_connection_user() - the user's storage in a detached connection */
+void *weft_server_connection_user(struct weft_server_connection *connection);
 
-/** weft_http_connection_close() - free a detached connection; it is reset if output is unsent */
-void weft_http_connection_close(struct weft_http_connection *connection);
+/** weft_server_connection_close() - free a detached connection; it is reset if output is unsent */
+void weft_server_connection_close(struct weft_server_connection *connection);
 
 /** weft_http_server_connections() - how many are open */
 size_t weft_http_server_connections(const struct weft_http_server *server);

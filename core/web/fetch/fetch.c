@@ -24,10 +24,10 @@ enum stage {
 };
 
 /**
- * struct answer - what the client's callback was given
+ * struct fetch_result - what the client's callback was given
  * @text: the message of @error, or else an unusual reason phrase
  */
-struct answer {
+struct fetch_result {
 	int error, status;
 	bool usual_text;
 	struct weft_buf text;
@@ -48,7 +48,7 @@ struct fetch {
 	struct web_parsed_url url;
 	struct web_turn turn;
 	struct weft_http_call *call;
-	struct answer answer;
+	struct fetch_result answer;
 	struct web_relay relay;
 	struct web_abort_algorithm abort;
 	JSValue upload, stream;
@@ -68,7 +68,7 @@ static void on_responded(void *user, const struct weft_http_response *response)
 {
 	const struct weft_http_content *content = &response->content;
 	struct fetch *fetch = user;
-	struct answer *answer = &fetch->answer;
+	struct fetch_result *answer = &fetch->answer;
 	struct weft_ledger *ledger = answer->text.ledger;
 
 	fetch->call = NULL;
@@ -96,20 +96,20 @@ static void on_failed(void *user, int error, const char *message)
 
 static const struct weft_http_call_ops call_ops = { on_responded, on_failed };
 
-static void close_answer(struct answer *answer)
+static void close_answer(struct fetch_result *answer)
 {
 	if (answer->pipe)
 		weft_pipe_close(answer->pipe);
 	answer->pipe = NULL;
 }
 
-static void free_answer(JSContext *ctx, struct answer *answer)
+static void free_answer(JSContext *ctx, struct fetch_result *answer)
 {
 	close_answer(answer);
 	weft_buf_free(&answer->text);
 	web_headers_free(js_ledger(ctx), &answer->list);
 	web_body_free(JS_GetRuntime(ctx), &answer->body);
-	*answer = (struct answer){ .text.ledger = js_ledger(ctx) };
+	*answer = (struct fetch_result){ .text.ledger = js_ledger(ctx) };
 }
 
 /* The signal that aborts it, or NULL. A client's leaving aborts only a fetch that asks for that. */
@@ -358,7 +358,7 @@ static JSValue new_response(struct fetch *fetch, struct web_response **data)
 static JSValue network_response(struct fetch *fetch)
 {
 	JSContext *ctx = fetch->op.ctx;
-	struct answer *answer = &fetch->answer;
+	struct fetch_result *answer = &fetch->answer;
 	struct web_response *response = NULL;
 	JS_AUTO JSValue object = new_response(fetch, &response);
 
@@ -449,7 +449,7 @@ static int handle_answer(struct fetch *fetch)
 {
 	enum web_redirect_mode mode = fetch->request.options[WEB_REDIRECT];
 	const struct weft_http_header *location = NULL;
-	struct answer *answer = &fetch->answer;
+	struct fetch_result *answer = &fetch->answer;
 
 	if (answer->error)
 		return throw_failure(fetch);

@@ -1,9 +1,9 @@
 /*
  * BroadcastChannel.
  *
- * Each realm that has made a channel holds a seat, which is an inbox. Seats are on a list that only
- * grows, so a sender walks it without a lock; a realm takes a vacant seat before it adds one. The
- * sender may be wrong about a seat that changes hands, so the receiver decides: a message is for its
+ * Each realm that has made a channel holds a listener, which is an inbox. Seats are on a list that only
+ * grows, so a sender walks it without a lock; a realm takes a vacant listener before it adds one. The
+ * sender may be wrong about a listener that changes hands, so the receiver decides: a message is for its
  * channels that have the message's address and were made before it was sent.
  */
 #include <stdlib.h>
@@ -12,8 +12,8 @@
 #include "web/messaging/port.h"
 
 /* @topics: atomic; a bit for the hash of each address that its realm has used */
-struct seat {
-	struct seat *next;
+struct listener {
+	struct listener *next;
 	bool taken;
 	uint64_t topics;
 	struct web_inbox inbox;
@@ -22,7 +22,7 @@ struct seat {
 /* A realm's open channels, in the order of their creation. It lasts as long as the realm. */
 struct hub {
 	struct js_op op;
-	struct seat *seat;
+	struct listener *listener;
 	struct weft_list channels;
 };
 
@@ -45,7 +45,7 @@ struct channel {
 extern struct js_class web_broadcast_class;
 
 /* Both are atomic. The clock orders every creation and every message. */
-static struct seat *seats;
+static struct listener *listeners;
 static uint64_t clock_now;
 
 JS_SLOT(realm_hub);
@@ -64,29 +64,30 @@ static uint64_t topic_of(const struct weft_buf *address)
 	return UINT64_C(1) << hash % 61;
 }
 
-static struct seat *seat_take(void)
+static struct listener *listener_take(void)
 {
-	struct seat *seat;
+	struct listener *listener;
 
-	for (seat = __atomic_load_n(&seats, __ATOMIC_ACQUIRE); seat; seat = seat->next)
-		if (!__atomic_exchange_n(&seat->taken, true, __ATOMIC_ACQUIRE))
-			return seat;
-	seat = calloc(1, sizeof(*seat));
-	if (!seat)
+	for (listener = __atomic_load_n(&listeners, __ATOMIC_ACQUIRE); listener;
+	     listener = listener->next)
+		if (!__atomic_exchange_n(&listener->taken, true, __ATOMIC_ACQUIRE))
+			return listener;
+	listener = calloc(1, sizeof(*listener));
+	if (!listener)
 		return NULL;
-	seat->taken = true;
-	while (!__atomic_compare_exchange_n(&seats, &seat->next, seat, true, __ATOMIC_SEQ_CST,
-					    __ATOMIC_ACQUIRE))
+	listener->taken = true;
+	while (!__atomic_compare_exchange_n(&listeners, &listener->next, listener, true,
+					    __ATOMIC_SEQ_CST, __ATOMIC_ACQUIRE))
 		;
-	return seat;
+	return listener;
 }
 
-static void seat_leave(struct seat *seat)
+static void listener_leave(struct listener *listener)
 {
-	__atomic_store_n(&seat->topics, 0, __ATOMIC_RELAXED);
-	web_inbox_stop(&seat->inbox);
-	web_clones_free(web_inbox_drain(&seat->inbox, NULL));
-	__atomic_store_n(&seat->taken, false, __ATOMIC_RELEASE);
+	__atomic_store_n(&listener->topics, 0, __ATOMIC_RELAXED);
+	web_inbox_stop(&listener->inbox);
+	web_clones_free(web_inbox_drain(&listener->inbox, NULL));
+	__atomic_store_n(&listener->taken, false, __ATOMIC_RELEASE);
 }
 
 static struct hub *hub_of(JSContext *ctx)
@@ -156,8 +157,8 @@ static void hub_stop(struct js_op *op)
 {
 	struct hub *hub = (struct hub *)op;
 
-	if (hub->seat)
-		seat_leave(hub->seat);
+	if (hub->listener)
+		listener_leave(hub->listener);
 }
 
 static void hub_drop(struct js_op *op)
@@ -187,10 +188,10 @@ static struct hub *hub_get(JSContext *ctx)
 	weft_op_hold(&hub->op.base, false);
 	weft_list_init(&hub->channels);
 	*js_slot(ctx, &realm_hub) = js_value_from_pointer(hub);
-	hub->seat = seat_take();
-	if (!hub->seat)
+	hub->listener = listener_take();
+	if (!hub->listener)
 		JS_ThrowOutOfMemory(ctx);
-	else if (!web_inbox_start(ctx, &hub->seat->inbox, JS_UNDEFINED, receive))
+	else if (!web_inbox_start(ctx, &hub->listener->inbox, JS_UNDEFINED, receive))
 		return hub;
 	js_op_end(&hub->op);
 	return NULL;
@@ -233,7 +234,7 @@ static JSValue channel_construct(JSContext *ctx, JSValueConst new_target, int ar
 	if (!channel->hub)
 		return JS_EXCEPTION;
 	/* In this order, a sender whose tick is later sees the topic. */
-	__atomic_or_fetch(&channel->hub->seat->topics, topic_of(&channel->address),
+	__atomic_or_fetch(&channel->hub->listener->topics, topic_of(&channel->address),
 			  __ATOMIC_SEQ_CST);
 	channel->sequence = tick();
 	weft_list_add_tail(&channel->link, &channel->hub->channels);
@@ -247,16 +248,16 @@ static int broadcast(struct channel *channel, struct web_clone *clone)
 	weft_buf_add_str(&clone->address, weft_buf_str(&channel->address));
 	clone->sender = channel->sequence;
 	clone->sequence = tick();
-	for (struct seat *seat = __atomic_load_n(&seats, __ATOMIC_SEQ_CST); seat;
-	     seat = seat->next) {
+	for (struct listener *listener = __atomic_load_n(&listeners, __ATOMIC_SEQ_CST); listener;
+	     listener = listener->next) {
 		struct web_clone *copy;
 
-		if (!(__atomic_load_n(&seat->topics, __ATOMIC_SEQ_CST) & topic))
+		if (!(__atomic_load_n(&listener->topics, __ATOMIC_SEQ_CST) & topic))
 			continue;
 		copy = clone->address.failed ? NULL : web_clone_copy(clone);
 		if (!copy)
 			return -1;
-		web_inbox_push(&seat->inbox, copy);
+		web_inbox_push(&listener->inbox, copy);
 	}
 	return 0;
 }

@@ -9,7 +9,7 @@
 #define MAX_LIMIT 2147483647.0
 
 /* With a shared heap the values cross as they are, and otherwise as @clone. */
-struct call {
+struct sandbox_call {
 	struct js_run run;
 	JSValue globals, result;
 	struct web_clone *clone;
@@ -33,7 +33,7 @@ static int read_limit(JSContext *ctx, JSValueConst options, const char *name, ui
 	return 0;
 }
 
-static int read_options(JSContext *ctx, JSValueConst options, struct call *call)
+static int read_options(JSContext *ctx, JSValueConst options, struct sandbox_call *call)
 {
 	uint64_t memory_limit = 0;
 	int sandbox;
@@ -56,7 +56,7 @@ static int read_options(JSContext *ctx, JSValueConst options, struct call *call)
 }
 
 /* Getters run here, in the caller's scope, and the child gets a plain copy. */
-static int snapshot_globals(JSContext *ctx, struct call *call)
+static int snapshot_globals(JSContext *ctx, struct sandbox_call *call)
 {
 	JS_AUTO JSValue copy = JS_UNDEFINED;
 
@@ -73,7 +73,7 @@ static int snapshot_globals(JSContext *ctx, struct call *call)
 
 static int give_globals(struct js_run *run, JSContext *child)
 {
-	struct call *call = container_of(run, struct call, run);
+	struct sandbox_call *call = container_of(run, struct call, run);
 	JS_AUTO JSValue global = JS_GetGlobalObject(child);
 	JS_AUTO JSValue values = JS_UNDEFINED;
 
@@ -86,7 +86,7 @@ static int give_globals(struct js_run *run, JSContext *child)
 
 static int take_result(struct js_run *run, JSContext *child, JSValueConst result)
 {
-	struct call *call = container_of(run, struct call, run);
+	struct sandbox_call *call = container_of(run, struct call, run);
 
 	if (!run->sandbox) {
 		call->result = JS_DupValue(child, result);
@@ -124,14 +124,14 @@ static JSValue make_error(JSContext *ctx, const struct js_run *run)
 	return make_object(ctx, ARRAY_SIZE(names), names, values);
 }
 
-static JSValue make_result(JSContext *ctx, struct call *call)
+static JSValue make_result(JSContext *ctx, struct sandbox_call *call)
 {
 	if (call->run.failed)
 		return JS_UNDEFINED;
 	return call->run.sandbox ? web_deserialize(ctx, call->clone, NULL) : js_take(&call->result);
 }
 
-static JSValue make_outcome(JSContext *ctx, struct call *call)
+static JSValue make_outcome(JSContext *ctx, struct sandbox_call *call)
 {
 	const char *names[] = { "ok", "result", "error", "stdout", "stderr" };
 	JSValue values[] = {
@@ -147,7 +147,7 @@ static JSValue make_outcome(JSContext *ctx, struct call *call)
 
 static JSValue run_script(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct call call = { .run = { .prepare = give_globals, .collect = take_result } };
+	struct sandbox_call call = { .run = { .prepare = give_globals, .collect = take_result } };
 	JS_AUTO_STR struct weft_str source = { 0 };
 	JSValue outcome = JS_EXCEPTION;
 

@@ -1,6 +1,6 @@
 /* Reading below a folder and nowhere else. These block, and any thread may use them. */
-#ifndef WEFT_HOST_DEPLOY_FILES_H
-#define WEFT_HOST_DEPLOY_FILES_H
+#ifndef WEFT_HOST_DEPLOY_BENEATH_H
+#define WEFT_HOST_DEPLOY_BENEATH_H
 
 #include <limits.h>
 #include <sys/stat.h>

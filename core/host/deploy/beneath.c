@@ -1,5 +1,5 @@
 /* Opening, reading and following files below a folder, and telling whether they are finished. */
-#include "host/deploy/files.h"
+#include "host/deploy/beneath.h"
 
 #include <errno.h>
 #include <fcntl.h>
