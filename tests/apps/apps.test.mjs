@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { ROOT, SANITIZED, WEFT, start } from "../support/weft.mjs";
+import { ROOT, SANITIZED, WEFT, start, threadCount } from "../support/weft.mjs";
 
 const APPS = path.join(ROOT, "tests/apps");
-const SERVE = [WEFT, "serve", "{bundle}", "--listen", "127.0.0.1:{port}", "--env", "UPSTREAM={upstream}", "--allow-net", "127.0.0.1"];
+const SERVE = [WEFT, "serve", "{bundle}", "--listen", "127.0.0.1:{port}", "--env", "UPSTREAM={upstream}", "--allow-net", "127.0.0.1", "--threads", String(threadCount())];
 // A sanitizer makes the engine many times slower; the plain build keeps the default limit.
 if (SANITIZED) SERVE.push("--cpu-ms", "25000");
 

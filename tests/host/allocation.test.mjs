@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import http from "node:http";
 import test from "node:test";
-import { ROOT, SANITIZED, eventually, listen, serve, start, tempDir } from "../support/weft.mjs";
+import { ROOT, SANITIZED, eventually, listen, serve, start, tempDir, threadCount } from "../support/weft.mjs";
 
 const FUNCTION = `export default {
   async fetch(request, env, ctx) {
@@ -29,7 +29,7 @@ const ask = (port, tenant, query) => new Promise((resolve) => {
   }).on("error", () => resolve("cut")).end(BODY);
 });
 
-async function sweep(t, { tenants, query = "", threads = 1 }) {
+async function sweep(t, { tenants, query = "", threads = threadCount() }) {
   const names = Array.from({ length: tenants }, (_, i) => `t${i}`);
   const dir = tempDir(t, { count: Buffer.alloc(4), ...Object.fromEntries(names.map((name) => [`tenants/${name}.js`, FUNCTION])) });
   const source = `${ROOT}/tests/host/failing_malloc.c`;
@@ -66,4 +66,4 @@ async function sweep(t, { tenants, query = "", threads = 1 }) {
 
 test("a warm tenant", (t) => sweep(t, { tenants: 1 }));
 test("a streamed answer", (t) => sweep(t, { tenants: 1, query: "stream" }));
-test("a cold start, on either of two threads", (t) => sweep(t, { tenants: 600, threads: 2 }));
+test("a cold start", (t) => sweep(t, { tenants: 600 }));

@@ -20,42 +20,40 @@ async function hold(server, name) {
 
 const kills = (server, name, limit = "budget") => server.metric(`kills_total{tenant="${name}",limit="${limit}"}`);
 
-for (const threads of [1, 4]) {
-  test(`instances that grow past the budget are ended, after idle ones and sparing small ones (${threads} threads)`, async (t) => {
-    const hogs = ["hog0", "hog1", "hog2"];
-    const server = await host(t, {
-      ...Object.fromEntries(hogs.map((name) => [`${name}.js`, handler(`if (path === "/ok") return new Response("ok"); console.log("holds", path); await request.text(); ${HOARD}`)])),
-      "idle.js": handler("return new Response('ok');", "globalThis.kept = new Uint8Array(2 << 20);"),
-      "small.js": holder(2),
-    }, ARGS, { threads });
-    assert.equal(await server.get("idle"), "200 ok");
-    const small = await hold(server, "small");
-    const started = await Promise.all(hogs.map((name) => hold(server, name)));
-    assert.deepEqual(await Promise.all(started.map((go) => go())), [503, 503, 503]);
-    assert.equal(await small(), 200);
-    for (const name of hogs) {
-      await server.logged(new RegExp(`${name}: over the memory budget of 48 MiB: ending the largest instance`));
-      assert.deepEqual([await kills(server, name), await server.get(name, "/ok")], [1, "200 ok"]);
-    }
-    assert.deepEqual([await server.metric("kills_total"), await server.metric('evictions_total{tenant="idle"}')], [3, 1]);
-  });
+test("instances that grow past the budget are ended, after idle ones and sparing small ones", async (t) => {
+  const hogs = ["hog0", "hog1", "hog2"];
+  const server = await host(t, {
+    ...Object.fromEntries(hogs.map((name) => [`${name}.js`, handler(`if (path === "/ok") return new Response("ok"); console.log("holds", path); await request.text(); ${HOARD}`)])),
+    "idle.js": handler("return new Response('ok');", "globalThis.kept = new Uint8Array(2 << 20);"),
+    "small.js": holder(2),
+  }, ARGS);
+  assert.equal(await server.get("idle"), "200 ok");
+  const small = await hold(server, "small");
+  const started = await Promise.all(hogs.map((name) => hold(server, name)));
+  assert.deepEqual(await Promise.all(started.map((go) => go())), [503, 503, 503]);
+  assert.equal(await small(), 200);
+  for (const name of hogs) {
+    await server.logged(new RegExp(`${name}: over the memory budget of 48 MiB: ending the largest instance`));
+    assert.deepEqual([await kills(server, name), await server.get(name, "/ok")], [1, "200 ok"]);
+  }
+  assert.deepEqual([await server.metric("kills_total"), await server.metric('evictions_total{tenant="idle"}')], [3, 1]);
+});
 
-  test(`the largest is ended, and not the one that grew last (${threads} threads)`, async (t) => {
-    const server = await host(t, { "large.js": holder(39), "later.js": holder(19) }, ARGS, { threads });
-    const large = await hold(server, "large");
-    const later = await hold(server, "later");
-    await server.logged(/large: over the memory budget/);
-    assert.deepEqual([await large(), await later(), await server.metric("kills_total")], [503, 200, 1]);
-  });
+test("the largest is ended, and not the one that grew last", async (t) => {
+  const server = await host(t, { "large.js": holder(39), "later.js": holder(19) }, ARGS);
+  const large = await hold(server, "large");
+  const later = await hold(server, "later");
+  await server.logged(/large: over the memory budget/);
+  assert.deepEqual([await large(), await later(), await server.metric("kills_total")], [503, 200, 1]);
+});
 
-  test(`nobody is ended if evictions make room (${threads} threads)`, async (t) => {
-    const server = await host(t, { "idle.js": handler("return new Response('ok');", "globalThis.kept = new Uint8Array(27 << 20);"), "large.js": holder(39) }, ARGS, { threads });
-    assert.equal(await server.get("idle"), "200 ok");
-    const large = await hold(server, "large");
-    await server.reaches("evictions_total", 1);
-    assert.deepEqual([await large(), await server.metric("kills_total")], [200, 0]);
-  });
-}
+test("nobody is ended if evictions make room", async (t) => {
+  const server = await host(t, { "idle.js": handler("return new Response('ok');", "globalThis.kept = new Uint8Array(27 << 20);"), "large.js": holder(39) }, ARGS);
+  assert.equal(await server.get("idle"), "200 ok");
+  const large = await hold(server, "large");
+  await server.reaches("evictions_total", 1);
+  assert.deepEqual([await large(), await server.metric("kills_total")], [200, 0]);
+});
 
 test("a small instance in use keeps its state while a neighbour outgrows the budget", async (t) => {
   const server = await host(t, { "hog.js": handler(HOARD), "counter.js": COUNTER }, ARGS);

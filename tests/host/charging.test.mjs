@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { eventually } from "../support/weft.mjs";
+import { eventually, threadCount } from "../support/weft.mjs";
 import { handler, host, inParallel } from "./support.mjs";
 
 const UNAVAILABLE = "503 Service Unavailable";
@@ -73,7 +73,7 @@ test("background work that passes the CPU limit ends with a kill, long before it
 });
 
 test("background work is no reason to spread a tenant", async (t) => {
-  const server = await host(t, { "app.js": tenant("await derive(2e5);") }, ["--cpu-ms", "60000"], { threads: 2 });
+  const server = await host(t, { "app.js": tenant("await derive(2e5);") }, ["--cpu-ms", "60000"], { threads: Math.max(threadCount(), 2) });
   while ((await server.metric("cpu_seconds_total")) < 1) assert.equal(await server.get("app"), "200 ok");
   assert.equal(await server.metric("spread"), 1);
 });

@@ -1,7 +1,7 @@
 // The client's address and scheme, as a function sees them, with and without a trusted proxy.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { run, tempDir } from "../support/weft.mjs";
+import { run, tempDir, threadCount } from "../support/weft.mjs";
 import { handler, host, keepAlive } from "./support.mjs";
 
 const FILES = {
@@ -73,7 +73,7 @@ test("a bad list of proxies is refused", async (t) => {
 });
 
 test("the address and the scheme go with a request to its tenant's thread", async (t) => {
-  const server = await host(t, FILES, ["--spread", "1"], { threads: 2 });
+  const server = await host(t, FILES, ["--spread", "1"], { threads: Math.max(threadCount(), 2) });
   for (let i = 0; i < 4; i++) assert.equal(await server.get("a", "/", { headers: CLAIMS }), BELIEVED);
   assert.ok(await server.metric("thread_forwarded_total"));
 });

@@ -91,7 +91,7 @@ test("large builds take turns with the memory, and hold up no smaller one", asyn
   const files = Object.fromEntries(names.map((name) => [`${name}.js`, says(name) + LARGE]));
   // Its size does not show how much memory it takes.
   const dense = `function unused() {${"()=>0;".repeat(30000)}}${says("dense")}`;
-  const server = await host(t, { ...files, "first.js": ENDLESS, "dense.js": dense, "small.js": says("small") + BALLAST }, TIGHT, { threads: 2 });
+  const server = await host(t, { ...files, "first.js": ENDLESS, "dense.js": dense, "small.js": says("small") + BALLAST }, TIGHT);
   const answered = [];
   const ask = (name) => server.get(name).then((answer) => (answered.push(name), answer));
   const first = ask("first");
@@ -110,7 +110,7 @@ test("large builds take turns with the memory, and hold up no smaller one", asyn
 test("builds of many sizes all get their memory, and a drain ends those that wait", async (t) => {
   const names = Array.from({ length: 40 }, (_, i) => `app${i}`);
   const source = (name, i) => `function unused() {${"()=>0;".repeat((i % 5) * 700)}}${says(name)}${BALLAST.repeat(1 + (i % 8) * 4)}`;
-  const server = await host(t, Object.fromEntries(names.map((name, i) => [`${name}.js`, source(name, i)])), TIGHT, { threads: 2 });
+  const server = await host(t, Object.fromEntries(names.map((name, i) => [`${name}.js`, source(name, i)])), TIGHT);
   assert.deepEqual(await Promise.all(names.map((name) => server.get(name))), names.map((name) => `200 ${name}`));
   server.write("app0.js", ENDLESS);
   await compiling(server, "app0");

@@ -92,7 +92,7 @@ test("functions that fetch themselves, or each other, are stopped after eight ho
     "ping.js": calls('request.url.replace("ping", "pong")'),
     "pong.js": calls('request.url.replace("pong", "ping")'),
     "out.js": calls(`"http://127.0.0.1:${port}"`),
-  }, ["--allow-net", "127.0.0.1"], { threads: 2 });
+  }, ["--allow-net", "127.0.0.1"]);
   for (const name of ["self", "ping"]) assert.match(await server.get(`${name}.localhost:${server.port}`), /^508 Failed to fetch \(a loop/);
   assert.equal(await server.metric("requests_total"), 2 * 9);
   assert.equal(await server.get("out"), "200 undefined");

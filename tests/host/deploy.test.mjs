@@ -8,10 +8,10 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { listen, tempDir } from "../support/weft.mjs";
 import { seen } from "./deploying.mjs";
-import { BALLAST, COUNTER, handler, host, keepAlive, says, underLoad } from "./support.mjs";
+import { BALLAST, COUNTER, ONE_INSTANCE, handler, host, keepAlive, says, underLoad } from "./support.mjs";
 
 test("tenants come and go with their files", async (t) => {
-  const server = await host(t, {}, [], { threads: 2 });
+  const server = await host(t, {});
   assert.equal(await server.get("a"), "404 Not Found");
   server.write("a.js", says("a"));
   await server.answers("a", "200 a");
@@ -46,7 +46,7 @@ test("a running request finishes on the old version, which then ends", async (t)
 });
 
 test("a broken version leaves the last good one serving, with its state", async (t) => {
-  const server = await host(t, { "app.js": COUNTER }, ["--cpu-ms", "400"]);
+  const server = await host(t, { "app.js": COUNTER }, ["--cpu-ms", "400", ...ONE_INSTANCE]);
   let count = 1;
   assert.equal(await server.get("app"), "200 1");
   for (const [source, cause] of [
@@ -134,7 +134,7 @@ test("SIGHUP finds a change that inotify cannot see", async (t) => {
 
 test("100 redeploys under load fail no request", async (t) => {
   const version = (n) => handler(`await sleep(2); return new Response("v${n}");`) + (n % 2 ? BALLAST : "");
-  const server = await host(t, { "app.js": version(0) }, [], { threads: 2 });
+  const server = await host(t, { "app.js": version(0) });
   const agent = keepAlive(t);
   await server.answers("app", "200 v0");
   const stop = underLoad(t, 8, () => server.get("app", "/", { agent }));

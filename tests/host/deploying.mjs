@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { WEFT, eventually, start, tempDir } from "../support/weft.mjs";
+import { WEFT, eventually, start, tempDir, threadCount } from "../support/weft.mjs";
 import { Host, says } from "./support.mjs";
 
 export const NOBODY = { uid: 65534, gid: 65534 };
@@ -17,10 +17,11 @@ export async function launch(t, [program, ...args], files, prepare) {
   t.after(() => server?.stop());
   const dir = tempDir(t, files);
   prepare?.(dir);
-  const started = start(program, [...args, WEFT, "serve", dir, "--threads", "1", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"]);
+  const started = start(program, [...args, WEFT, "serve", dir, "--threads", String(threadCount()), "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"]);
   t.after(() => started.child.kill("SIGKILL"));
   const [, port] = await eventually(() => /listening on .*:(\d+)\n/.exec(started.output.stdout));
   server = new Host({ ...started, port: Number(port) }, dir);
+  await server.skipFirstThread();
   return server;
 }
 

@@ -22,7 +22,7 @@ async function probe(t, server) {
 
 for (const [name, args] of [["the default back end", []], ["epoll", ["--io", "epoll"]]]) {
   test(`on ${name}, the admin address answers while clients hold every descriptor, and they lose nothing`, async (t) => {
-    const server = await wrappedHost(t, LIMITED, { "app.js": says("hello") }, ["--threads", "2", "--header-timeout-ms", "100000", ...args]);
+    const server = await wrappedHost(t, LIMITED, { "app.js": says("hello") }, ["--header-timeout-ms", "100000", ...args]);
     assert.equal(await server.get("app"), "200 hello");
     const clients = Array.from({ length: 200 }, () => net.connect(server.port, "127.0.0.1"));
     const answers = Promise.all(clients.map((client) => text(client).catch(({ code }) => code)));
@@ -38,7 +38,7 @@ for (const [name, args] of [["the default back end", []], ["epoll", ["--io", "ep
 test("the admin address answers while a tenant's fetches take each descriptor that comes free", async (t) => {
   const silent = await listen(t, net.createServer());
   const app = handler(`for (const end = Date.now() + 20000; Date.now() < end; await sleep(0)) fetch("http://127.0.0.1:${silent}/").catch(() => {});`);
-  const server = await wrappedHost(t, LIMITED, { "app.js": app }, ["--threads", "1", "--allow-net", "127.0.0.1", "--cpu-ms", "60000"]);
+  const server = await wrappedHost(t, LIMITED, { "app.js": app }, ["--allow-net", "127.0.0.1", "--cpu-ms", "60000"]);
   server.open("app").on("error", () => {}).end();
   await server.logged(new RegExp(WARNING.source));
   await probe(t, server);

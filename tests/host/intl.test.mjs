@@ -20,7 +20,7 @@ test("a neighbour has turns all through a long Intl call", async (t) => {
   const server = await host(t, {
     "app.js": handler("const call = calls[path](), from = Date.now(); call(); return new Response(JSON.stringify([from, Date.now()]));", CALLS),
     "neighbour.js": handler("return new Response(JSON.stringify(turns.splice(0)));", "const turns = []; setInterval(() => turns.push(Date.now()));"),
-  });
+  }, [], { threads: 1 });
   const ask = async (tenant, target) => JSON.parse((await server.get(tenant, target)).slice(4));
   await ask("neighbour");
   for (const target of ["/words", "/graphemes", "/compare", "/case"]) {

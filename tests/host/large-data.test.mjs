@@ -29,7 +29,7 @@ test("a neighbour gets turns during one call on many megabytes", async (t) => {
   const server = await host(t, {
     ...Object.fromEntries(Object.entries(CALLS).map(([name, call]) => [`${name}.js`, caller(call)])),
     "watcher.js": WATCHER,
-  }, ["--memory-mb", "512", "--cpu-ms", "600000", "--wall-ms", "600000", "--memory-budget-mb", "2048"]);
+  }, ["--memory-mb", "512", "--cpu-ms", "600000", "--wall-ms", "600000", "--memory-budget-mb", "2048"], { threads: 1 });
   const watching = server.get("watcher", "/watch");
   await server.logged(/watching/);
   const spans = [];

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../support/weft.mjs";
-import { COUNTER, handler, host } from "./support.mjs";
+import { COUNTER, ONE_INSTANCE, handler, host } from "./support.mjs";
 
 const UNAVAILABLE = "503 Service Unavailable";
 const BURN = "const burn = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };";
@@ -12,7 +12,7 @@ const BURN = "const burn = (ms) => { for (const end = Date.now() + ms; Date.now(
 test("the CPU limit counts all of a request's tasks, and those of no other", async (t) => {
   const server = await host(t, {
     "app.js": handler(`for (let i = 0; i < path.slice(1); i++) await sleep(0).then(() => burn(20)); return new Response(String(++n));`, `${BURN} let n = 0;`),
-  }, ["--cpu-ms", "400"]);
+  }, ["--cpu-ms", "400", ...ONE_INSTANCE]);
   for (let n = 1; n <= 12; n++) assert.equal(await server.get("app", "/2"), `200 ${n}`);
   const { status, headers } = await server.request("app", "/1000");
   assert.equal(status, 503);
@@ -53,7 +53,7 @@ test("script that runs after the response is still held to the CPU limit", async
 test("a kill fails the requests that had started, and those that had not go to the next instance", async (t) => {
   const server = await host(t, {
     "app.js": handler(`console.log("began", path); if (path === "/wait") await sleep(1e6); while (path === "/spin"); return new Response("ok");`),
-  }, ["--cpu-ms", "600", "--queue-ms", "20000"]);
+  }, ["--cpu-ms", "600", "--queue-ms", "20000", ...ONE_INSTANCE]);
   const waiting = server.get("app", "/wait");
   await server.logged(/began \/wait/);
   const spinning = server.get("app", "/spin");
@@ -77,7 +77,7 @@ test("requests that wait too long for a busy instance get a 503", async (t) => {
   const server = await host(t, {
     "app.js": handler(`console.log("began", path); if (path === "/burn") burn(2000); return new Response("ok");`, BURN),
     "other.js": COUNTER,
-  }, ["--queue-ms", "400"]);
+  }, ["--queue-ms", "400", ...ONE_INSTANCE]);
   const burning = server.get("app", "/burn");
   await server.logged(/began \/burn/);
   const first = server.get("app", "/first");
@@ -112,6 +112,7 @@ test("an idle instance is frozen: its timers wait, and its state stays", async (
   assert.ok(before <= last + 1 && after > before, `${last}, ${before}, ${after}`);
 });
 
+// Each thread evicts from its own share of the budget, and a 16th of this one would hold no instance.
 for (const threads of [1, 2]) {
   test(`past the budget, idle instances are evicted, the oldest first (${threads} threads)`, async (t) => {
     const source = handler("return new Response(String(++count));", "let count = 0; globalThis.kept = new Uint8Array(3 << 20);");
@@ -125,11 +126,12 @@ for (const threads of [1, 2]) {
   });
 }
 
+// A thread that is within its own share of the budget would still start one.
 test("when busy instances fill the budget, no other starts", async (t) => {
   const server = await host(t, {
     "big.js": handler("console.log('began'); return new Response(await request.text());", "globalThis.kept = new Uint8Array(8 << 20);"),
     "other.js": COUNTER,
-  }, ["--memory-budget-mb", "4"]);
+  }, ["--memory-budget-mb", "4"], { threads: 1 });
   const busy = server.open("big", "/", { method: "POST" });
   busy.write("x");
   await server.logged(/began/);

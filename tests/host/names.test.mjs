@@ -76,7 +76,7 @@ const porterOf = ({ pid }) => Number(fs.readFileSync(`/proc/${pid}/task/${pid}/c
 
 test("resolv.conf is followed through renames, a link into /run, a write in place and a gap", { skip }, async (t) => {
   for (const n of [1, 2, 3, 4]) await nameServer(t, `127.0.1.${n}`, () => `127.0.0.${n}`);
-  const server = await serveWith(t, { "resolv.conf": "nameserver 127.0.1.1\n" }, { threads: 2 });
+  const server = await serveWith(t, { "resolv.conf": "nameserver 127.0.1.1\n" });
   const expect = async (n, name = "api.test") => {
     for (const tenant of ["app", "other"]) assert.equal(await server.get(tenant, `/${name}`), `200 127.0.0.${n}`);
   };

@@ -69,7 +69,7 @@ test("the admin address reports health, and each tenant's figures over all threa
   const server = await host(t, {
     "app.js": handler(`if (path === "/big") new ArrayBuffer(1e9); return new Response(null, { status: Number(path.slice(1)) });`),
     "unused.js": COUNTER,
-  }, [], { threads: 2 });
+  });
   for (const target of ["/200", "/204", "/302", "/404", "/big", "/200"]) await server.get("app", target);
   await server.get("nobody");
   assert.deepEqual(
@@ -104,7 +104,7 @@ test("TLS is terminated, and the request's URL says so", async (t) => {
   const certs = tempDir(t);
   await succeeds(path.join(ROOT, "tests/support/make-certs"), [certs]);
   const flags = ["--tls-cert", path.join(certs, "good.pem"), "--tls-key", path.join(certs, "key.pem")];
-  const server = await host(t, { "good.js": handler("return new Response(request.url);") }, flags, { threads: 2 });
+  const server = await host(t, { "good.js": handler("return new Response(request.url);") }, flags);
   const options = { ca: fs.readFileSync(path.join(certs, "ca.pem")), headers: { host: "good.localhost" }, agent: false };
   for (let i = 0; i < 2; i++) {
     const [response] = await once(https.get(`${server.origin}/p`, options), "response");
@@ -121,7 +121,7 @@ test("a drain fails /readyz first, then finishes requests and waitUntil work on 
       const body = await request.text();
       ctx.waitUntil(sleep(400).then(() => console.log("finished", path)));
       return new Response(body);`),
-  }, ["--drain-delay-ms", "1000"], { threads: 2 });
+  }, ["--drain-delay-ms", "1000"]);
   const open = ["/a", "/b"].map((target) => server.open("app", target, { method: "POST" }));
   open.forEach((request) => request.write("one "));
   await Promise.all([server.logged(/began \/a/), server.logged(/began \/b/)]);
@@ -164,7 +164,7 @@ test("every thread is under the filter, and what libraries need still works", as
         await (await fetch("http://localhost:${plain}/")).text(),
         await (await fetch("https://localhost:${secure}/")).text(),
       ]);`) + BALLAST,
-  }, ["--allow-net", "127.0.0.1"], { threads: 2, env: { TZ: "JST-9", WEFT_CA_FILE: path.join(certs, "ca.pem") } });
+  }, ["--allow-net", "127.0.0.1"], { env: { TZ: "JST-9", WEFT_CA_FILE: path.join(certs, "ca.pem") } });
   assert.equal(await server.get("app"), '200 [8,9,"Dezember","dns","tls"]');
   const filters = (status) => Number(/Seccomp_filters:\s*(\d+)/.exec(fs.readFileSync(status, "latin1"))[1]);
   const added = ({ pid }) => new Set(fs.readdirSync(`/proc/${pid}/task`).map((id) => filters(`/proc/${pid}/task/${id}/status`) - filters("/proc/self/status")));

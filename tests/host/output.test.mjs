@@ -6,7 +6,7 @@ import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import zlib from "node:zlib";
 import { SANITIZED, eventually } from "../support/weft.mjs";
-import { handler, host } from "./support.mjs";
+import { ONE_INSTANCE, handler, host } from "./support.mjs";
 
 const MIB = 1 << 20;
 const BURN = "const burn = (ms) => { for (const end = performance.now() + ms; performance.now() < end; ); };";
@@ -50,7 +50,7 @@ const SHARED = {
 };
 for (const [kind, [file, response]] of Object.entries(SHARED)) {
   test(`slow clients share one copy of ${kind}`, async (t) => {
-    const server = await host(t, { "app.js": handler(`return ${response};`, `const SIZE = ${SIZE}, file = ${file}; let n = 0, kept;`) }, ["--memory-mb", "40"]);
+    const server = await host(t, { "app.js": handler(`return ${response};`, `const SIZE = ${SIZE}, file = ${file}; let n = 0, kept;`) }, ["--memory-mb", "40", ...ONE_INSTANCE]);
     const responses = [];
     for (let i = 0; i < 8; i++) responses.push(await stall(t, server));
     assert.deepEqual(await Promise.all(responses.map(outcome)), Array(8).fill(SIZE));
@@ -75,7 +75,7 @@ test("a burst of requests for one body of middling size is answered whole", asyn
   const server = await host(t, {
     "app.js": handler("if (++n === 60) go(); await all; return new Response(file);",
       "const file = new Uint8Array(1 << 20); let n = 0, go; const all = new Promise((resolve) => (go = resolve)); setInterval(() => {}, 1e3);"),
-  }, ["--memory-mb", "16"]);
+  }, ["--memory-mb", "16", ...ONE_INSTANCE]);
   assert.deepEqual(await Promise.all(Array.from({ length: 60 }, () => stall(t, server).then(outcome))), Array(60).fill(MIB));
 });
 
@@ -84,26 +84,24 @@ const DISTINCT = {
   "chunks that come later": "new Response(new ReadableStream({ start: (c) => sleep(20).then(() => (c.enqueue(make()), c.close())) }))",
 };
 for (const [kind, response] of Object.entries(DISTINCT)) {
-  for (const threads of [1, 2]) {
-    test(`when ${kind} really fill the limit, the newest give way and nothing else does (${threads})`, async (t) => {
-      const server = await host(t, {
-        "weft.ini": "[app]\nspread = 1",
-        "app.js": handler(`if (path === "/count") return new Response(String(made)); return ${response};`,
-          `let made = 0; const make = () => new Uint8Array(${SIZE}).fill(++made);`),
-      }, ["--memory-mb", "40"], { threads });
-      const responses = [];
-      for (let i = 1; i <= 8; i++) {
-        responses.push(await stall(t, server));
-        await server.answers("app", `200 ${i}`, "/count");
-      }
-      const outcomes = await Promise.all(responses.map(outcome));
-      const whole = outcomes.findIndex((each) => each !== SIZE);
-      assert.ok(whole >= 2 && outcomes.slice(whole).every((each) => each === 503 || each === "cut"), outcomes.join());
-      assert.deepEqual([await server.metric("kills_total"), await server.metric("overloads_total")], [0, 8 - whole]);
-      await server.logged(/those that clients have not taken fill the memory limit/);
-      assert.equal(await outcome(await stall(t, server)), SIZE);
-    });
-  }
+  test(`when ${kind} really fill the limit, the newest give way and nothing else does`, async (t) => {
+    const server = await host(t, {
+      "weft.ini": "[app]\nspread = 1",
+      "app.js": handler(`if (path === "/count") return new Response(String(made)); return ${response};`,
+        `let made = 0; const make = () => new Uint8Array(${SIZE}).fill(++made);`),
+    }, ["--memory-mb", "40"]);
+    const responses = [];
+    for (let i = 1; i <= 8; i++) {
+      responses.push(await stall(t, server));
+      await server.answers("app", `200 ${i}`, "/count");
+    }
+    const outcomes = await Promise.all(responses.map(outcome));
+    const whole = outcomes.findIndex((each) => each !== SIZE);
+    assert.ok(whole >= 2 && outcomes.slice(whole).every((each) => each === 503 || each === "cut"), outcomes.join());
+    assert.deepEqual([await server.metric("kills_total"), await server.metric("overloads_total")], [0, 8 - whole]);
+    await server.logged(/those that clients have not taken fill the memory limit/);
+    assert.equal(await outcome(await stall(t, server)), SIZE);
+  });
 }
 
 test("a script that outgrows the limit by itself is killed, whatever is being sent", async (t) => {
@@ -128,7 +126,7 @@ test("many brotli streams fit in little memory, and each decodes", async (t) => 
       while (part === 2 && open < ${COUNT}) await sleep(20);
       await sleep(2);
       part < 4 ? c.enqueue(\`<p>part \${part++} of \${path}</p>\`.repeat(100)) : c.close();
-    } }), { headers: { "content-encoding": "br" } });`, "let open = 0;") }, ["--memory-mb", "24"]);
+    } }), { headers: { "content-encoding": "br" } });`, "let open = 0;") }, ["--memory-mb", "24", ...ONE_INSTANCE]);
   const texts = await Promise.all(Array.from({ length: COUNT }, async (_, i) => String(zlib.brotliDecompressSync(await buffer(await stall(t, server, `/${i}`))))));
   texts.forEach((text, i) => assert.equal(text, [0, 1, 2, 3].map((part) => `<p>part ${part} of /${i}</p>`.repeat(100)).join("")));
   await eventually(async () => (await server.metric("memory_bytes")) < 8 * MIB);

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import http from "node:http";
 import { test } from "node:test";
 import { eventually } from "../support/weft.mjs";
-import { handler, host, inParallel } from "./support.mjs";
+import { ONE_INSTANCE, handler, host, inParallel } from "./support.mjs";
 
 // Holds each request until release() is called. /body has its head and a first piece at once.
 async function upstream(t) {
@@ -31,7 +31,7 @@ const ROUTES = `if (path.startsWith("/go/")) return gone.add(path.slice(4)), new
 async function app(t, body, top = "", args = []) {
   const up = await upstream(t);
   const source = handler(`${ROUTES}\n${body}`, `${PRELUDE} const UP = "${up.url}"; ${top}`);
-  const server = await host(t, { "app.js": source }, ["--allow-net", "127.0.0.1", ...args]);
+  const server = await host(t, { "app.js": source }, ["--allow-net", "127.0.0.1", ...ONE_INSTANCE, ...args]);
   const begin = async (target) => {
     const answer = server.get("app", target);
     await server.logged(new RegExp(`began ${target}\n`));

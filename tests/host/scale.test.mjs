@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { ROOT, SANITIZED, eventually } from "../support/weft.mjs";
+import { ROOT, SANITIZED, eventually, threadCount } from "../support/weft.mjs";
 import { askAll, handler, host, inParallel, message, pipeline, says } from "./support.mjs";
 
 const scaled = (count) => (SANITIZED ? count / 20 : count);
@@ -23,7 +23,7 @@ async function staysFlat(t, server, round, slackMiB) {
 test("10,000 distinct tenants answer from one process in under 3 GiB", async (t) => {
   const count = scaled(10000);
   const files = Array.from({ length: count }, (_, i) => [`t${i}.js`, `let n = 0; export default { fetch: () => new Response("t${i} " + ++n) };`]);
-  const server = await host(t, Object.fromEntries(files), [], { threads: 2 });
+  const server = await host(t, Object.fromEntries(files));
   const BATCH = 100;
   for (const visit of [1, 2]) {
     await inParallel(count / BATCH, 50, async (batch) => {
@@ -43,7 +43,7 @@ test("10,000 kills leave memory and descriptors flat", async (t) => {
     globalThis.kept = [new URL(request.url), new Headers({ a: "b" }), new Uint8Array(100000), new AbortController()];
     new ArrayBuffer(1e9);`);
   const names = Array.from({ length: 8 }, (_, i) => `t${i}`);
-  const server = await host(t, Object.fromEntries(names.map((name) => [`${name}.js`, source])), ["--spread", "1"], { threads: 2 });
+  const server = await host(t, Object.fromEntries(names.map((name) => [`${name}.js`, source])), ["--spread", "1"]);
   const each = Math.ceil(scaled(10000) / 10 / names.length);
   const kill = async (name) =>
     assert.deepEqual(await askAll(server.port, Array(each).fill(message(name, "data"))), Array(each).fill("503 Service Unavailable"));
@@ -51,11 +51,14 @@ test("10,000 kills leave memory and descriptors flat", async (t) => {
   assert.equal(await server.metric("kills_total"), 10 * each * names.length);
 });
 
-for (const [threads, file] of [[1, "hello.js"], [2, ""]]) {
-  test(`a million requests leave memory and descriptors flat (${file || "a folder"}, ${threads} threads)`, async (t) => {
+for (const file of ["hello.js", ""]) {
+  test(`a million requests leave memory and descriptors flat (${file || "a folder"})`, async (t) => {
     const hello = fs.readFileSync(path.join(ROOT, "bench/workloads/hello.js"));
-    const server = await host(t, { "hello.js": hello, "other.js": says("") }, [], { threads, file });
+    const server = await host(t, { "hello.js": hello, "other.js": says("") }, [], { file });
+    // A thread's 4 MiB of receive buffers become resident as it uses them, and two rounds reach only a few threads'.
+    const filling = Array(512).fill(message("hello", "", `/${"x".repeat(16000)}`));
+    for (let i = 0; i < threadCount(); i++) await askAll(server.port, filling);
     await staysFlat(t, server, () => inParallel(10, 10, () => pipeline(server.port, "hello", scaled(10000), "Hello")), 4);
-    assert.equal(await server.metric("requests_total"), scaled(1e6));
+    assert.equal(await server.metric("requests_total"), scaled(1e6) + threadCount() * filling.length);
   });
 }

@@ -8,10 +8,18 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import zlib from "node:zlib";
-import { ROOT, WEFT, eventually, listen, run, start, tempDir } from "../support/weft.mjs";
+import { ROOT, WEFT, eventually, listen, run, start, tempDir, threadCount } from "../support/weft.mjs";
 import { COUNTER, Host, handler, host, says } from "./support.mjs";
 
 const single = (t, source, args, options) => host(t, { "app.js": source }, args, { file: "app.js", ...options });
+const fromEachThread = (answer) => Array(threadCount()).fill(answer);
+
+// Connections go to the threads in turn.
+async function askEachThread(server) {
+  const answers = [];
+  while (answers.length < threadCount()) answers.push(await server.get("app"));
+  return answers;
+}
 
 test("the example answers whatever the Host header is", async (t) => {
   const server = await single(t, fs.readFileSync(path.join(ROOT, "examples/hello.js")));
@@ -93,10 +101,8 @@ test("the handler is called on its export, with the request and the variables", 
 });
 
 test("with a single file, each thread has an instance and an equal share of the connections", async (t) => {
-  const server = await single(t, COUNTER, [], { threads: 2 });
-  const answers = [];
-  for (let i = 0; i < 6; i++) answers.push(await server.get("app"));
-  assert.deepEqual(answers, ["200 1", "200 1", "200 2", "200 2", "200 3", "200 3"]);
+  const server = await single(t, COUNTER);
+  for (const count of [1, 2, 3]) assert.deepEqual(await askEachThread(server), fromEachThread(`200 ${count}`));
   assert.equal(await server.metric("thread_forwarded_total"), 0);
 });
 
@@ -154,10 +160,11 @@ test("waitUntil has the wall limit again, and its failures are logged", async (t
 });
 
 test("a request that is kept stays readable after its response", async (t) => {
-  const server = await single(t, handler(`
+  // In a folder, since a single file would have another instance for the second connection.
+  const server = await host(t, { "app.js": handler(`
     const answer = kept ? kept.url + " " + kept.headers.get("x-note") : "first";
     kept = request;
-    return new Response(answer);`, "let kept;"));
+    return new Response(answer);`, "let kept;") });
   await server.get("app", "/one", { headers: { "x-note": "noted" } });
   assert.equal(await server.get("app", "/two"), "200 http://app.localhost/one noted");
 });
@@ -170,11 +177,11 @@ test("outbound fetch reaches loopback only where that is allowed", async (t) => 
 });
 
 test("a single file is deployed again on every thread when it is written", async (t) => {
-  const server = await single(t, says("one"), [], { threads: 2 });
-  assert.deepEqual([await server.get("app"), await server.get("app")], ["200 one", "200 one"]);
+  const server = await single(t, says("one"));
+  assert.deepEqual(await askEachThread(server), fromEachThread("200 one"));
   server.write("app.js", says("two"));
   await server.logged(/deployed a new version/);
-  assert.deepEqual([await server.get("app"), await server.get("app")], ["200 two", "200 two"]);
+  assert.deepEqual(await askEachThread(server), fromEachThread("200 two"));
 });
 
 test("a request without a Host header is served", async (t) => {

@@ -4,14 +4,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { WEFT, eventually, start, tempDir } from "../support/weft.mjs";
+import { WEFT, eventually, start, tempDir, threadCount } from "../support/weft.mjs";
 import { says, succeeds } from "./support.mjs";
 
 const NEVER_LOADS = `console.log("loading"); for (;;); export default {};`;
 const PATIENT = ["--cpu-ms", "600000", "--wall-ms", "600000", "--drain-delay-ms", "600000"];
 
 function launch(t, command, target, args = [], options) {
-  const weft = start(WEFT, [command, target, "--listen", "127.0.0.1:0", "--threads", "2", ...args], options);
+  const weft = start(WEFT, [command, target, "--listen", "127.0.0.1:0", "--threads", String(threadCount()), ...args], options);
   t.after(() => weft.child.kill("SIGKILL"));
   return weft;
 }

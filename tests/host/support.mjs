@@ -6,7 +6,7 @@ import http from "node:http";
 import net from "node:net";
 import path from "node:path";
 import { text } from "node:stream/consumers";
-import { eventually, serve, start, tempDir } from "../support/weft.mjs";
+import { eventually, serve, start, tempDir, threadCount } from "../support/weft.mjs";
 
 // A function whose handler has `body`, with `path` and `sleep` at hand.
 export const handler = (body, top = "") => `${top}
@@ -22,6 +22,8 @@ export const says = (words) => `export default { fetch: () => new Response(${JSO
 export const COUNTER = handler("return new Response(String(++count));", "let count = 0;");
 // Makes a source too large to compile on an event loop.
 export const BALLAST = `\n/* ${"x".repeat(8192)} */\n`;
+// For a test that relies on a busy tenant's globals or queue, of which each instance has its own.
+export const ONE_INSTANCE = ["--spread", "1"];
 
 export class Host {
   constructor(server, dir) {
@@ -89,8 +91,20 @@ export class Host {
     return this.residentMiB("VmHWM");
   }
 
+  // Of the whole process, to the hundredth that the kernel counts in.
+  cpuSeconds() {
+    const [user, system] = fs.readFileSync(`/proc/${this.pid}/stat`, "latin1").split(") ")[1].split(" ").slice(11, 13);
+    return (Number(user) + Number(system)) / 100;
+  }
+
   descriptors() {
     return fs.readdirSync(`/proc/${this.pid}/fd`).length;
+  }
+
+  // Connections and tenants are both dealt to the threads in turn, from the first. Without this
+  // connection, a test that asks each tenant once would have none of its requests forwarded.
+  async skipFirstThread() {
+    await once(net.connect(this.port, "127.0.0.1").end().resume(), "close");
   }
 
   // A clean exit is also what shows that a sanitizer found nothing.
@@ -102,13 +116,15 @@ export class Host {
 }
 
 // Serves a folder of `files`, or with `file` that one of them, and stops when the test ends.
-export async function host(t, files, args = [], { file = "", threads = 1, prepare, ...options } = {}) {
+// Give `threads` only if the test makes sense at no other count.
+export async function host(t, files, args = [], { file = "", threads, prepare, ...options } = {}) {
   let server;
   t.after(() => server?.stop());
   const dir = tempDir(t, files);
   prepare?.(dir);
-  const flags = ["--threads", String(threads), "--admin", "127.0.0.1:0", "--drain-timeout-ms", "20000", ...args];
+  const flags = ["--threads", String(threads ?? threadCount()), "--admin", "127.0.0.1:0", "--drain-timeout-ms", "20000", ...args];
   server = new Host(await serve(t, [path.join(dir, file), ...flags], options), dir);
+  if (!threads && threadCount() > 1) await server.skipFirstThread();
   return server;
 }
 

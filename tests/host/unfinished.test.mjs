@@ -6,7 +6,7 @@ import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { test } from "node:test";
-import { ROOT, WEFT, eventually, run, start, tempDir } from "../support/weft.mjs";
+import { ROOT, WEFT, eventually, run, start, tempDir, threadCount } from "../support/weft.mjs";
 import { COUNTER, host, says } from "./support.mjs";
 import { NOBODY, at, backdate, canBeNobody, canLaunch, launch, link, seen } from "./deploying.mjs";
 
@@ -158,7 +158,7 @@ test("unfinished files", { concurrency: 6 }, async (suite) => {
     rule(`start-up waits for ${name}`, async (t) => {
       const dir = tempDir(t, { "env.js": ENV, "app.js": lister("./list.js") });
       const finish = begin(path.join(dir, name), first, rest);
-      const { child, output, exited } = start(WEFT, ["serve", path.join(dir, target), "--listen", "127.0.0.1:0", "--threads", "1"]);
+      const { child, output, exited } = start(WEFT, ["serve", path.join(dir, target), "--listen", "127.0.0.1:0", "--threads", String(threadCount())]);
       t.after(() => (child.kill("SIGKILL"), exited));
       await eventually(() => /waiting for|listening/.test(output.stderr + output.stdout));
       assert.match(output.stderr, new RegExp(`waiting for .*/${name}: it is still being written`));

@@ -1,4 +1,4 @@
-// The benchmarks' functions answer correctly, on one thread and on two.
+// The benchmarks' functions answer correctly.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import http from "node:http";
@@ -21,31 +21,29 @@ async function bundleHono(t) {
   return fs.readFileSync(path.join(dir, "out/hono.js"));
 }
 
-for (const threads of [1, 2]) {
-  test(`hono on ${threads} threads`, async (t) => {
-    const server = await host(t, { "hono.js": await bundleHono(t) }, [], { file: "hono.js", threads });
-    const agent = keepAlive(t);
-    await inParallel(500, 16, async (i) => {
-      const { status, headers, body } = await server.request("any", `/users/${i}?q=x${i}`, { agent });
-      assert.deepEqual(
-        [status, headers["x-served-by"], headers["content-type"], JSON.parse(body)],
-        [200, "bench", "application/json", { id: String(i), q: `x${i}`, name: "user", tags: ["a", "b", "c"] }],
-      );
-    });
-    assert.equal(await server.get("any", "/other"), "404 404 Not Found");
+test("hono", async (t) => {
+  const server = await host(t, { "hono.js": await bundleHono(t) }, [], { file: "hono.js" });
+  const agent = keepAlive(t);
+  await inParallel(500, 16, async (i) => {
+    const { status, headers, body } = await server.request("any", `/users/${i}?q=x${i}`, { agent });
+    assert.deepEqual(
+      [status, headers["x-served-by"], headers["content-type"], JSON.parse(body)],
+      [200, "bench", "application/json", { id: String(i), q: `x${i}`, name: "user", tags: ["a", "b", "c"] }],
+    );
   });
+  assert.equal(await server.get("any", "/other"), "404 404 Not Found");
+});
 
-  test(`proxy on ${threads} threads`, async (t) => {
-    let served = 0;
-    const port = await listen(t, http.createServer((_, response) => response.end(String(served++))));
-    const flags = ["--env", `UPSTREAM=http://127.0.0.1:${port}/`, "--allow-net", "127.0.0.1"];
-    const server = await host(t, { "proxy.js": read("bench/workloads/proxy.js") }, flags, { file: "proxy.js", threads });
-    const [agent, seen] = [keepAlive(t), []];
-    await inParallel(500, 16, async () => {
-      const { status, headers, body } = await server.request("any", "/", { agent });
-      assert.deepEqual([status, headers["x-proxied"]], [200, "1"]);
-      seen.push(Number(body));
-    });
-    assert.deepEqual(seen.sort((a, b) => a - b), Array.from({ length: 500 }, (_, i) => i));
+test("proxy", async (t) => {
+  let served = 0;
+  const port = await listen(t, http.createServer((_, response) => response.end(String(served++))));
+  const flags = ["--env", `UPSTREAM=http://127.0.0.1:${port}/`, "--allow-net", "127.0.0.1"];
+  const server = await host(t, { "proxy.js": read("bench/workloads/proxy.js") }, flags, { file: "proxy.js" });
+  const [agent, seen] = [keepAlive(t), []];
+  await inParallel(500, 16, async () => {
+    const { status, headers, body } = await server.request("any", "/", { agent });
+    assert.deepEqual([status, headers["x-proxied"]], [200, "1"]);
+    seen.push(Number(body));
   });
-}
+  assert.deepEqual(seen.sort((a, b) => a - b), Array.from({ length: 500 }, (_, i) => i));
+});

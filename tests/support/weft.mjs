@@ -11,6 +11,28 @@ export const BUILD = process.env.WEFT_BUILD ?? path.join(ROOT, "build");
 export const WEFT = path.join(BUILD, "weft");
 export const SANITIZED = Boolean(process.env.WEFT_SAN);
 
+// What threadCount() prints. The runner repeats a file at other counts only if it has seen this.
+export const FOLLOWS_THREADS = "# This file follows WEFT_TEST_THREADS.";
+let announced = false;
+
+// How many threads a server gets, unless its test needs a certain number.
+export function threadCount() {
+  if (!announced) console.log(FOLLOWS_THREADS);
+  announced = true;
+  return Number(process.env.WEFT_TEST_THREADS ?? 1);
+}
+
+// ThreadSanitizer's own exit status, which shows a report even if stderr went elsewhere.
+const RACED = 66;
+
+// A report fails the whole file, since a test that kills its server never looks at how that ended.
+function failOnRace(program, { code, stderr }) {
+  if (process.env.WEFT_SAN !== "tsan" || (code !== RACED && !stderr.includes("ThreadSanitizer"))) return;
+  process.exitCode = 1;
+  // The runner prints a failed file's output by itself.
+  if (program !== process.execPath) console.error(`ThreadSanitizer stopped ${program}:\n${stderr.slice(-20000)}`);
+}
+
 // Starts a program. `output` grows as it prints; `exited` gives { code, signal, stdout, stderr }.
 export function start(program, args, options = {}) {
   const child = spawn(program, args, {
@@ -23,6 +45,7 @@ export function start(program, args, options = {}) {
   const output = { stdout: "", stderr: "" };
   for (const name of Object.keys(output)) child[name]?.setEncoding("utf8").on("data", (text) => (output[name] += text));
   const exited = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
+  exited.then((result) => failOnRace(program, result), () => {});
   return { child, output, exited };
 }
 
