@@ -16,7 +16,7 @@ function panel(table) {
   const longest = Math.max(...table.rows.map((row) => row.median));
   const bars = table.rows.flatMap(({ label, median }, i) => {
     const y = PANEL.heading + i * ROW;
-    const width = Math.max(1, Math.round((PANEL.bar * median) / longest));
+    const width = Math.max(1, Math.round((PANEL.bar * median) / (longest || 1)));
     const color = label.startsWith("weft") ? COLOR.weft : COLOR.peer;
     return [
       text(PANEL.label - 8, y + 12, label, 'text-anchor="end"'),

@@ -12,11 +12,13 @@ import { BUILD, peer, scratch } from "./workloads.mjs";
  * @typedef {object} Site
  * @property {string} source a function's file; for weft and workerd, also a folder of tenants; for nginx, its configuration
  * @property {Record<string, string>} [env]
+ * @property {number} [threads] weft's, of which there is one by default
+ * @property {string[]} [flags] more options for weft
+ * @property {string[]} [launcher] a command that runs the server, such as valgrind
  *
  * @typedef {import("./processes.mjs").Process & { port: number }} Server
  */
 
-const WEFT = path.join(BUILD, "weft");
 const ADAPTER = new URL("serve-on-peer.js", import.meta.url).pathname;
 const ROUTER = new URL("workerd-router.js", import.meta.url).pathname;
 const OFFLINE = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NO_PROXY: "127.0.0.1" };
@@ -48,10 +50,6 @@ function workerdConfig({ source, env = {} }, port) {
 
 /** @type {Record<string, (site: Site, port: number) => string[]>} */
 const servers = {
-  weft: ({ source, env = {} }, port) => [
-    WEFT, "serve", source, "--listen", `127.0.0.1:${port}`, "--threads", "1", "--allow-net", "127.0.0.1",
-    ...Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
-  ],
   workerd: (site, port) => [peer("workerd"), "serve", workerdConfig(site, port)],
   bun: ({ source, env = {} }, port) => [peer("bun"), ADAPTER, source, String(port), JSON.stringify(env)],
   deno: ({ source, env = {} }, port) => [
@@ -67,13 +65,30 @@ const servers = {
 
 /** @type {Record<string, string[]>} */
 const interpreters = {
-  weft: [WEFT, "run"],
   node: [process.execPath],
   bun: [peer("bun")],
   deno: [peer("deno"), "run", "--no-config", "--allow-read"],
 };
 
-async function freePort() {
+/** What reports a version. @type {Record<string, string>} */
+const programs = { node: process.execPath, workerd: peer("workerd"), bun: peer("bun"), deno: peer("deno") };
+
+/** Makes a build of weft a contender. @param {string} name @param {string} program */
+export function addWeft(name, program) {
+  programs[name] = program;
+  interpreters[name] = [program, "run"];
+  servers[name] = ({ source, env = {}, threads = 1, flags = [] }, port) => [
+    program, "serve", source, "--listen", `127.0.0.1:${port}`, "--threads", String(threads), "--allow-net", "127.0.0.1",
+    ...Object.entries(env).flatMap(([key, value]) => ["--env", `${key}=${value}`]), ...flags,
+  ];
+}
+
+addWeft("weft", path.join(BUILD, "weft"));
+
+/** The contenders that have run, which are the only ones that must be installed. */
+const used = new Set(["weft"]);
+
+export async function freePort() {
   const probe = net.createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = /** @type {net.AddressInfo} */ (probe.address());
@@ -93,31 +108,38 @@ async function accepts(port) {
  * @param {string} name
  * @param {Site} site
  * @param {(server: Server) => Promise<T>} use
- * @param {number} [cpu]
+ * @param {number | string} [cpu] or a list of them
  * @returns {Promise<T>}
  */
 export async function serving(name, site, use, cpu = CPUS.server) {
   const port = await freePort();
-  const server = start(cpu, servers[name](site, port), OFFLINE);
+  used.add(name);
+  const server = start(cpu, [...(site.launcher ?? []), ...servers[name](site, port)], OFFLINE);
   try {
     for (const limit = Date.now() + START_LIMIT_MS; !(await accepts(port)); ) {
       const exited = await Promise.race([server.output.then(() => true), sleep(2, false)]);
       if (exited || Date.now() > limit) throw new Error(`${name} did not start to listen`);
     }
     return await use({ ...server, port });
+  } catch (error) {
+    // If the server has died, that says more than what its client saw.
+    await Promise.race([server.output, sleep(500)]);
+    throw error;
   } finally {
     await server.stop();
   }
 }
 
 /** @param {string} name @param {string} file @param {number | string} cpus @returns {Promise<string>} what it printed */
-export const runScript = (name, file, cpus = CPUS.server) => start(cpus, [...interpreters[name], file], OFFLINE).output;
+export function runScript(name, file, cpus = CPUS.server) {
+  used.add(name);
+  return start(cpus, [...interpreters[name], file], OFFLINE).output;
+}
 
 /** @returns {Record<string, string>} */
 export function versions() {
-  const programs = { weft: WEFT, node: process.execPath, workerd: peer("workerd"), bun: peer("bun"), deno: peer("deno") };
-  return Object.fromEntries(Object.entries(programs).map(([name, program]) => {
-    const text = execFileSync(program, ["--version"], { encoding: "utf8", env: OFFLINE });
+  return Object.fromEntries([...used].filter((name) => name in programs).map((name) => {
+    const text = execFileSync(programs[name], ["--version"], { encoding: "utf8", env: OFFLINE });
     return [name, /\d[\d.-]+/.exec(text)?.[0] ?? text.trim()];
   }));
 }

@@ -4,18 +4,21 @@ import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { drawChart } from "./chart.mjs";
-import { versions } from "./contenders.mjs";
+import { addWeft, versions } from "./contenders.mjs";
 import { CPUS } from "./processes.mjs";
 import { formatTable } from "./report.mjs";
 import { BUILD } from "./workloads.mjs";
 
 const DEFAULT = ["hello", "hono", "proxy"];
+const CONTENDERS = ["weft", "baseline", "bun", "deno", "workerd", "node", "responder"];
 const RESULTS = path.join(BUILD, "bench/results");
 const USAGE = `usage: make bench B="[NAME...|all] [OPTION...]"    (the default is ${DEFAULT.join(" ")})
 
   --rounds=N      turns for each contender (5)
   --seconds=N     of load in each turn (5)
-  --only=A,B      leave out the other contenders: weft, bun, deno, workerd, node, responder
+  --baseline=PATH another build of weft, as the contender "baseline" in each race that has contenders
+  --only=A,B      leave out the other contenders: ${CONTENDERS.join(", ")}
+                  (without bun, deno and workerd, no peer is installed)
   --saved         run nothing; print and draw what the last runs saved
   --chart=WORD    draw only the tables with WORD in their title or unit; may be repeated
 `;
@@ -33,16 +36,31 @@ function count(option, value = "5") {
   return Number(value);
 }
 
+/** @param {{ baseline?: string, only?: string }} options @returns {import("./race.mjs").Settings["pick"]} */
+function chooseContenders({ baseline, only }) {
+  const chosen = only?.split(",") ?? CONTENDERS;
+  const unknown = chosen.find((name) => !CONTENDERS.includes(name));
+  if (unknown !== undefined) throw new Error(`--only: no contender is named '${unknown}'; there are ${CONTENDERS.join(", ")}`);
+  if (baseline !== undefined) {
+    if (!fs.statSync(baseline, { throwIfNoEntry: false })?.isFile()) throw new Error(`--baseline=${baseline}: expected the path of a weft command`);
+    addWeft("baseline", path.resolve(baseline));
+  } else if (only && chosen.includes("baseline")) {
+    throw new Error("--only names the baseline, so --baseline=PATH must say where it is");
+  }
+  return (names) => names.flatMap((name) => (name === "weft" && baseline ? [name, "baseline"] : name)).filter((name) => chosen.includes(name));
+}
+
 /** @param {string} name @param {import("./race.mjs").Settings} settings */
 async function runAndSave(name, settings) {
   const benchmark = /** @type {import("./race.mjs").Benchmark} */ (benchmarks.get(name));
   console.error(`${name}: ${benchmark.about}`);
+  const tables = await benchmark.run(settings);
   const result = {
     machine: `${os.cpus()[0].model}, ${os.cpus().length} CPUs, Linux ${os.release()}`,
     versions: versions(),
     rounds: settings.rounds,
     seconds: settings.seconds,
-    tables: await benchmark.run(settings),
+    tables,
   };
   fs.writeFileSync(path.join(RESULTS, `${name}.json`), `${JSON.stringify(result, null, 2)}\n`);
 }
@@ -53,6 +71,7 @@ async function main() {
     options: {
       rounds: { type: "string" },
       seconds: { type: "string" },
+      baseline: { type: "string" },
       only: { type: "string" },
       saved: { type: "boolean" },
       chart: { type: "string", multiple: true },
@@ -71,7 +90,7 @@ async function main() {
   const settings = {
     rounds: count("rounds", values.rounds),
     seconds: count("seconds", values.seconds),
-    pick: (all) => all.filter((name) => values.only?.split(",").includes(name) ?? true),
+    pick: chooseContenders(values),
   };
   if (CPUS.load === CPUS.server) console.error("There is one CPU, so the load shares it with the server.");
 

@@ -21,6 +21,7 @@ function statusField(pid, name) {
 // The two ends of the allowed list are the least likely to be threads of one core.
 const allowed = statusField("self", "Cpus_allowed_list").split(/[,-]/).map(Number);
 export const CPUS = { load: allowed[0], server: allowed[allowed.length - 1] };
+export const BOTH_CPUS = `${CPUS.load},${CPUS.server}`;
 
 /** @type {Set<import("node:child_process").ChildProcess>} */
 const running = new Set();
@@ -57,6 +58,42 @@ export function cpuSeconds(pid) {
   const stat = fs.readFileSync(`/proc/${pid}/stat`, "latin1");
   const [user, system] = stat.slice(stat.lastIndexOf(")") + 2).split(" ").slice(11, 13);
   return (Number(user) + Number(system)) / TICKS_PER_SECOND;
+}
+
+/**
+ * A finer clock than cpuSeconds(), which counts in ticks. It misses what a thread used if that has ended.
+ * @param {number} pid
+ * @returns {() => number} the CPU seconds that the process's threads have used since this call
+ */
+export function cpuStopwatch(pid) {
+  const read = () => new Map(fs.readdirSync(`/proc/${pid}/task`).flatMap((id) => {
+    try {
+      return [[id, parseInt(fs.readFileSync(`/proc/${pid}/task/${id}/schedstat`, "latin1"))]];
+    } catch {
+      return [];
+    }
+  }));
+  const before = read();
+  return () => [...read()].reduce((sum, [id, ns]) => sum + ns - (before.get(id) ?? 0), 0) / 1e9;
+}
+
+/**
+ * For a benchmark that makes its own load. It runs `task` with this process on each of the two CPUs
+ * in turn, since a request costs a thread on the load's CPU something else than one on the other.
+ * @param {() => Promise<unknown>} task
+ */
+export async function fromEachCpu(task) {
+  /** @param {string | number} cpus */
+  const moveTo = (cpus) => execFileSync("taskset", ["--pid", "--cpu-list", String(cpus), String(process.pid)]);
+  const before = statusField("self", "Cpus_allowed_list");
+  try {
+    for (const cpu of [CPUS.load, CPUS.server]) {
+      moveTo(cpu);
+      await task();
+    }
+  } finally {
+    moveTo(before);
+  }
 }
 
 /** @param {number} pid @returns {number} */

@@ -7,7 +7,7 @@ import { bundle } from "./workloads.mjs";
  * @typedef {object} Settings
  * @property {number} rounds
  * @property {number} seconds of load in each
- * @property {(names: string[]) => string[]} pick leaves the contenders that the user asked for
+ * @property {(names: string[]) => string[]} pick leaves the contenders that the user asked for, with the baseline after weft
  *
  * @typedef {{ label: string, median: number, samples: number[] }} Row
  * @typedef {{ title: string, unit: string, better: "higher" | "lower" }} Heading

@@ -15,7 +15,7 @@ export function formatTable(table) {
       label,
       figure(median),
       `${figure(Math.min(...samples))} to ${figure(Math.max(...samples))}`,
-      (first.median / median).toFixed(2),
+      median ? (first.median / median).toFixed(2) : "",
     ]),
   ];
   const widths = cells[0].map((_, i) => Math.max(...cells.map((row) => row[i].length)));

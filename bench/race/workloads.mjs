@@ -12,7 +12,8 @@ import { fileURLToPath } from "node:url";
  */
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const PEERS = process.env.WEFT_PEERS ?? path.join(ROOT, "build/deps/race");
+const DEPS = process.env.WEFT_DEPS ?? path.join(ROOT, "build/deps");
+const BUNDLING = path.join(DEPS, "workloads/node_modules");
 export const BUILD = process.env.WEFT_BUILD ?? path.join(ROOT, "build");
 
 fs.mkdirSync(path.join(BUILD, "bench"), { recursive: true });
@@ -31,14 +32,14 @@ export const HONO = {
 };
 
 /** @param {string} name @returns {string} */
-export const peer = (name) => path.join(PEERS, "node_modules/.bin", name);
+export const peer = (name) => path.join(DEPS, "race/node_modules/.bin", name);
 
 /** @param {string} name @returns {string} the file that holds it and all that it imports */
 export function bundle(name) {
   const file = path.join(scratch, `${name}.mjs`);
   const source = path.join(ROOT, "bench/workloads", `${name}.js`);
-  execFileSync(peer("esbuild"), [source, "--bundle", "--format=esm", "--log-level=error", "--external:weft:*", `--outfile=${file}`], {
-    env: { ...process.env, NODE_PATH: path.join(PEERS, "node_modules") },
+  execFileSync(path.join(BUNDLING, ".bin/esbuild"), [source, "--bundle", "--format=esm", "--log-level=error", "--external:weft:*", `--outfile=${file}`], {
+    env: { ...process.env, NODE_PATH: BUNDLING },
   });
   return file;
 }

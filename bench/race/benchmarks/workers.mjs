@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { runScript } from "../contenders.mjs";
-import { CPUS } from "../processes.mjs";
+import { BOTH_CPUS } from "../processes.mjs";
 import { race } from "../race.mjs";
 import { bundle } from "../workloads.mjs";
 
@@ -11,7 +11,7 @@ export default {
     const file = bundle("workers");
     fs.copyFileSync(file, file.replace(/\.mjs$/, ".worker.mjs"));
     return race(settings, settings.pick(["weft", "node", "bun", "deno"]), async (name) =>
-      Object.entries(JSON.parse(await runScript(name, file, `${CPUS.load},${CPUS.server}`))).map(([key, time]) => {
+      Object.entries(JSON.parse(await runScript(name, file, BOTH_CPUS))).map(([key, time]) => {
         const [part, unit] = key.split("_");
         return [{ title: `workers: ${part}`, unit, better: "lower" }, time];
       }));
