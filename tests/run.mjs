@@ -14,6 +14,8 @@ import { BUILD, FOLLOWS_THREADS, ROOT, WEFT, start } from "./support/weft.mjs";
 const LIMIT_MS = 600000;
 // The files whose servers take their count of threads from the runner.
 const HOSTED = /^tests\/(host|faults|apps)\/.*\.test\.mjs$/;
+// These need a tenant to keep a thread busy, which it cannot while other files compete for the CPUs.
+const ALONE = /^tests\/host\/.*(threads|placement|handover).*\.test\.mjs$/;
 // The first report ends the process, so that it cannot be lost in a kill.
 const TSAN_OPTIONS = `halt_on_error=1 ${process.env.TSAN_OPTIONS ?? ""}`;
 
@@ -81,12 +83,14 @@ async function runOnce(file, threads) {
 }
 
 // A file never runs beside itself, as some take their ports from a small range.
-async function runFiles() {
-  for (let file; (file = files.shift()); ) {
+async function runFiles(queue) {
+  for (let file; (file = queue.shift()); ) {
     for (const threads of HOSTED.test(file) ? THREADS : [1]) if (!(await runOnce(file, threads))) break;
   }
 }
 
-await Promise.all(Array.from({ length: JOBS }, runFiles));
+const together = files.filter((file) => !ALONE.test(file));
+await Promise.all(Array.from({ length: JOBS }, () => runFiles(together)));
+await runFiles(files.filter((file) => ALONE.test(file)));
 console.log(`${passed} passed, ${failed} failed`);
 if (failed || !passed) process.exitCode = 1;

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { WEFT, eventually, start, tempDir, threadCount } from "../support/weft.mjs";
-import { Host, says } from "./support.mjs";
+import { Host, says, stopAfter } from "./support.mjs";
 
 export const NOBODY = { uid: 65534, gid: 65534 };
 export const canBeNobody = process.getuid() === 0 && spawnSync(WEFT, ["--version"], NOBODY).status === 0;
@@ -14,7 +14,7 @@ export const canLaunch = ([program, ...args]) => spawnSync(program, [...args, WE
 // As host(), through a launcher.
 export async function launch(t, [program, ...args], files, prepare) {
   let server;
-  t.after(() => server?.stop());
+  t.after(() => stopAfter(t, server));
   const dir = tempDir(t, files);
   prepare?.(dir);
   const started = start(program, [...args, WEFT, "serve", dir, "--threads", String(threadCount()), "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"]);

@@ -191,7 +191,7 @@ test("a source map cannot make a log line long", async (t) => {
 });
 
 test("the figures of a tenant are current while its request is under way", async (t) => {
-  const server = await host(t, { "app.js": handler("await sleep(1); globalThis.kept = new Uint8Array(20 << 20); await sleep(1e6);") }, ["--freeze-ms", "600000"]);
+  const server = await host(t, { "app.js": handler("await sleep(1); globalThis.kept = new Uint8Array(20 << 20); await scheduler.wait(1e6, { signal: request.signal });") }, ["--freeze-ms", "600000"]);
   const request = server.open("app").on("error", () => {}).end();
   await eventually(async () => (await server.metric("memory_bytes")) > 20 << 20);
   assert.equal(await server.metric("requests_total"), 0);

@@ -47,6 +47,9 @@ async function app(t, body, top = "", args = []) {
   return { server, up, begin, leave };
 }
 
+// For a test that ends with a stream open, for which the drain would wait in vain.
+const STILL_STREAMING = ["--drain-timeout-ms", "300"];
+
 const assertNoErrors = (server) => assert.doesNotMatch(server.log, / (error|warn) /);
 
 test("a handler whose client leaves runs on until it settles, and its waitUntil after that", async (t) => {
@@ -274,7 +277,7 @@ test("what a stream's transform starts for a chunk that another request wrote fi
   const { server } = await app(t, `
     if (path === "/publish") return writer.write("/now"), new Response("sent");
     const { readable, writable } = new TransformStream({ transform: async (target, c) => c.enqueue(await (await fetch(UP + target)).text()) });
-    return (writer = writable.getWriter()), new Response(readable);`, "let writer;");
+    return (writer = writable.getWriter()), new Response(readable);`, "let writer;", STILL_STREAMING);
   const client = await subscribe(t, server);
   await server.get("app", "/publish");
   await eventually(() => client.text === "now");
@@ -291,7 +294,7 @@ test("requests do not pile up behind a stream whose promise has settled, or a lo
     next = Promise.withResolvers();
     last.resolve("x");
     return await sleep(1), new Response("sent");`,
-  "let next = Promise.withResolvers(); const poll = Promise.withResolvers(); setInterval(() => {}, 1e3);", ["--max-requests", "30"]);
+  "let next = Promise.withResolvers(); const poll = Promise.withResolvers(); setInterval(() => {}, 1e3);", ["--max-requests", "30", ...STILL_STREAMING]);
   await subscribe(t, server);
   const poll = await begin("/poll");
   for (const target of ["/publish", "/leftover"]) {

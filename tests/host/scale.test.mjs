@@ -23,7 +23,7 @@ async function staysFlat(t, server, round, slackMiB) {
 test("10,000 distinct tenants answer from one process in under 3 GiB", async (t) => {
   const count = scaled(10000);
   const files = Array.from({ length: count }, (_, i) => [`t${i}.js`, `let n = 0; export default { fetch: () => new Response("t${i} " + ++n) };`]);
-  const server = await host(t, Object.fromEntries(files));
+  const server = await host(t, Object.fromEntries(files), ["--queue-ms", "60000"]);
   const BATCH = 100;
   for (const visit of [1, 2]) {
     await inParallel(count / BATCH, 50, async (batch) => {

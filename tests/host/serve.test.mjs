@@ -43,7 +43,9 @@ test("a file that cannot load stops start-up, with the cause", async (t) => {
   };
   await Promise.all(Object.entries(cases).map(async ([source, message]) => {
     const file = path.join(tempDir(t, { "app.js": source }), "app.js");
-    const { code, stdout, stderr } = await run(["serve", file, "--listen=127.0.0.1:0", "--cpu-ms=500", "--wall-ms=2000"]);
+    // On a busy machine, the others could reach a short wall limit before their own end.
+    const wall = source.includes("setTimeout") ? 2000 : 60000;
+    const { code, stdout, stderr } = await run(["serve", file, "--listen=127.0.0.1:0", "--cpu-ms=500", `--wall-ms=${wall}`]);
     assert.deepEqual({ code, stdout }, { code: 1, stdout: "" });
     assert.match(stderr, message);
   }));

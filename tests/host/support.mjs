@@ -115,11 +115,18 @@ export class Host {
   }
 }
 
+// For t.after(). A hook that throws keeps node:test from running the later ones, and what those
+// would have stopped keeps the file from ever ending. So this fails the file in another way.
+export const stopAfter = (t, server) => server?.stop().catch((error) => {
+  process.exitCode = 1;
+  console.error(`not ok - the server did not exit as it should after "${t.name}":\n${error.message}`);
+});
+
 // Serves a folder of `files`, or with `file` that one of them, and stops when the test ends.
 // Give `threads` only if the test makes sense at no other count.
 export async function host(t, files, args = [], { file = "", threads, prepare, ...options } = {}) {
   let server;
-  t.after(() => server?.stop());
+  t.after(() => stopAfter(t, server));
   const dir = tempDir(t, files);
   prepare?.(dir);
   const flags = ["--threads", String(threads ?? threadCount()), "--admin", "127.0.0.1:0", "--drain-timeout-ms", "20000", ...args];
