@@ -4,7 +4,7 @@ import { once } from "node:events";
 import http from "node:http";
 import { test } from "node:test";
 import { eventually } from "../support/weft.mjs";
-import { handler, host, inParallel } from "./support.mjs";
+import { ONE_INSTANCE, handler, host, inParallel } from "./support.mjs";
 
 // Holds each request until release() is called. /body has its head and a first piece at once.
 async function upstream(t) {
@@ -31,7 +31,7 @@ const ROUTES = `if (path.startsWith("/go/")) return gone.add(path.slice(4)), new
 async function app(t, body, top = "", args = []) {
   const up = await upstream(t);
   const source = handler(`${ROUTES}\n${body}`, `${PRELUDE} const UP = "${up.url}"; ${top}`);
-  const server = await host(t, { "app.js": source }, ["--allow-net", "127.0.0.1", ...args]);
+  const server = await host(t, { "app.js": source }, ["--allow-net", "127.0.0.1", ...ONE_INSTANCE, ...args]);
   const begin = async (target) => {
     const answer = server.get("app", target);
     await server.logged(new RegExp(`began ${target}\n`));
@@ -46,6 +46,9 @@ async function app(t, body, top = "", args = []) {
   leave.count = 0;
   return { server, up, begin, leave };
 }
+
+// For a test that ends with a stream open, for which the drain would wait in vain.
+const STILL_STREAMING = ["--drain-timeout-ms", "300"];
 
 const assertNoErrors = (server) => assert.doesNotMatch(server.log, / (error|warn) /);
 
@@ -274,7 +277,7 @@ test("what a stream's transform starts for a chunk that another request wrote fi
   const { server } = await app(t, `
     if (path === "/publish") return writer.write("/now"), new Response("sent");
     const { readable, writable } = new TransformStream({ transform: async (target, c) => c.enqueue(await (await fetch(UP + target)).text()) });
-    return (writer = writable.getWriter()), new Response(readable);`, "let writer;");
+    return (writer = writable.getWriter()), new Response(readable);`, "let writer;", STILL_STREAMING);
   const client = await subscribe(t, server);
   await server.get("app", "/publish");
   await eventually(() => client.text === "now");
@@ -291,7 +294,7 @@ test("requests do not pile up behind a stream whose promise has settled, or a lo
     next = Promise.withResolvers();
     last.resolve("x");
     return await sleep(1), new Response("sent");`,
-  "let next = Promise.withResolvers(); const poll = Promise.withResolvers(); setInterval(() => {}, 1e3);", ["--max-requests", "30"]);
+  "let next = Promise.withResolvers(); const poll = Promise.withResolvers(); setInterval(() => {}, 1e3);", ["--max-requests", "30", ...STILL_STREAMING]);
   await subscribe(t, server);
   const poll = await begin("/poll");
   for (const target of ["/publish", "/leftover"]) {
