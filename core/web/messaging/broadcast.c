@@ -1,9 +1,9 @@
 /*
  * BroadcastChannel.
  *
- * Each realm that has made a channel holds a listener, which is an inbox. Seats are on a list that only
- * grows, so a sender walks it without a lock; a realm takes a vacant listener before it adds one. The
- * sender may be wrong about a listener that changes hands, so the receiver decides: a message is for its
+ * Each realm that has made a channel holds a berth, which is an inbox. Berths are on a list that only
+ * grows, so a sender walks it without a lock; a realm takes a vacant berth before it adds one. The
+ * sender may be wrong about a berth that changes hands, so the receiver decides: a message is for its
  * channels that have the message's address and were made before it was sent.
  */
 #include <stdlib.h>
@@ -12,8 +12,8 @@
 #include "web/messaging/port.h"
 
 /* @topics: atomic; a bit for the hash of each address that its realm has used */
-struct listener {
-	struct listener *next;
+struct berth {
+	struct berth *next;
 	bool taken;
 	uint64_t topics;
 	struct web_inbox inbox;
@@ -22,7 +22,7 @@ struct listener {
 /* A realm's open channels, in the order of their creation. It lasts as long as the realm. */
 struct hub {
 	struct js_op op;
-	struct listener *listener;
+	struct berth *berth;
 	struct weft_list channels;
 };
 
@@ -45,7 +45,7 @@ struct channel {
 extern struct js_class web_broadcast_class;
 
 /* Both are atomic. The clock orders every creation and every message. */
-static struct listener *listeners;
+static struct berth *berths;
 static uint64_t clock_now;
 
 JS_SLOT(realm_hub);
@@ -64,30 +64,29 @@ static uint64_t topic_of(const struct weft_buf *address)
 	return UINT64_C(1) << hash % 61;
 }
 
-static struct listener *listener_take(void)
+static struct berth *berth_take(void)
 {
-	struct listener *listener;
+	struct berth *berth;
 
-	for (listener = __atomic_load_n(&listeners, __ATOMIC_ACQUIRE); listener;
-	     listener = listener->next)
-		if (!__atomic_exchange_n(&listener->taken, true, __ATOMIC_ACQUIRE))
-			return listener;
-	listener = calloc(1, sizeof(*listener));
-	if (!listener)
+	for (berth = __atomic_load_n(&berths, __ATOMIC_ACQUIRE); berth; berth = berth->next)
+		if (!__atomic_exchange_n(&berth->taken, true, __ATOMIC_ACQUIRE))
+			return berth;
+	berth = calloc(1, sizeof(*berth));
+	if (!berth)
 		return NULL;
-	listener->taken = true;
-	while (!__atomic_compare_exchange_n(&listeners, &listener->next, listener, true,
-					    __ATOMIC_SEQ_CST, __ATOMIC_ACQUIRE))
+	berth->taken = true;
+	while (!__atomic_compare_exchange_n(&berths, &berth->next, berth, true, __ATOMIC_SEQ_CST,
+					    __ATOMIC_ACQUIRE))
 		;
-	return listener;
+	return berth;
 }
 
-static void listener_leave(struct listener *listener)
+static void berth_leave(struct berth *berth)
 {
-	__atomic_store_n(&listener->topics, 0, __ATOMIC_RELAXED);
-	web_inbox_stop(&listener->inbox);
-	web_clones_free(web_inbox_drain(&listener->inbox, NULL));
-	__atomic_store_n(&listener->taken, false, __ATOMIC_RELEASE);
+	__atomic_store_n(&berth->topics, 0, __ATOMIC_RELAXED);
+	web_inbox_stop(&berth->inbox);
+	web_clones_free(web_inbox_drain(&berth->inbox, NULL));
+	__atomic_store_n(&berth->taken, false, __ATOMIC_RELEASE);
 }
 
 static struct hub *hub_of(JSContext *ctx)
@@ -157,8 +156,8 @@ static void hub_stop(struct js_op *op)
 {
 	struct hub *hub = (struct hub *)op;
 
-	if (hub->listener)
-		listener_leave(hub->listener);
+	if (hub->berth)
+		berth_leave(hub->berth);
 }
 
 static void hub_drop(struct js_op *op)
@@ -188,10 +187,10 @@ static struct hub *hub_get(JSContext *ctx)
 	weft_op_hold(&hub->op.base, false);
 	weft_list_init(&hub->channels);
 	*js_slot(ctx, &realm_hub) = js_value_from_pointer(hub);
-	hub->listener = listener_take();
-	if (!hub->listener)
+	hub->berth = berth_take();
+	if (!hub->berth)
 		JS_ThrowOutOfMemory(ctx);
-	else if (!web_inbox_start(ctx, &hub->listener->inbox, JS_UNDEFINED, receive))
+	else if (!web_inbox_start(ctx, &hub->berth->inbox, JS_UNDEFINED, receive))
 		return hub;
 	js_op_end(&hub->op);
 	return NULL;
@@ -234,7 +233,7 @@ static JSValue channel_construct(JSContext *ctx, JSValueConst new_target, int ar
 	if (!channel->hub)
 		return JS_EXCEPTION;
 	/* In this order, a sender whose tick is later sees the topic. */
-	__atomic_or_fetch(&channel->hub->listener->topics, topic_of(&channel->address),
+	__atomic_or_fetch(&channel->hub->berth->topics, topic_of(&channel->address),
 			  __ATOMIC_SEQ_CST);
 	channel->sequence = tick();
 	weft_list_add_tail(&channel->link, &channel->hub->channels);
@@ -248,16 +247,16 @@ static int broadcast(struct channel *channel, struct web_clone *clone)
 	weft_buf_add_str(&clone->address, weft_buf_str(&channel->address));
 	clone->sender = channel->sequence;
 	clone->sequence = tick();
-	for (struct listener *listener = __atomic_load_n(&listeners, __ATOMIC_SEQ_CST); listener;
-	     listener = listener->next) {
+	for (struct berth *berth = __atomic_load_n(&berths, __ATOMIC_SEQ_CST); berth;
+	     berth = berth->next) {
 		struct web_clone *copy;
 
-		if (!(__atomic_load_n(&listener->topics, __ATOMIC_SEQ_CST) & topic))
+		if (!(__atomic_load_n(&berth->topics, __ATOMIC_SEQ_CST) & topic))
 			continue;
 		copy = clone->address.failed ? NULL : web_clone_copy(clone);
 		if (!copy)
 			return -1;
-		web_inbox_push(&listener->inbox, copy);
+		web_inbox_push(&berth->inbox, copy);
 	}
 	return 0;
 }

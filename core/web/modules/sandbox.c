@@ -73,7 +73,7 @@ static int snapshot_globals(JSContext *ctx, struct sandbox_call *call)
 
 static int give_globals(struct js_run *run, JSContext *child)
 {
-	struct sandbox_call *call = container_of(run, struct call, run);
+	struct sandbox_call *call = container_of(run, struct sandbox_call, run);
 	JS_AUTO JSValue global = JS_GetGlobalObject(child);
 	JS_AUTO JSValue values = JS_UNDEFINED;
 
@@ -86,7 +86,7 @@ static int give_globals(struct js_run *run, JSContext *child)
 
 static int take_result(struct js_run *run, JSContext *child, JSValueConst result)
 {
-	struct sandbox_call *call = container_of(run, struct call, run);
+	struct sandbox_call *call = container_of(run, struct sandbox_call, run);
 
 	if (!run->sandbox) {
 		call->result = JS_DupValue(child, result);
