@@ -1,5 +1,6 @@
 // Where the real server puts its tenants. placement_test.c has the controller's own rules.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../support/weft.mjs";
@@ -55,6 +56,21 @@ test("busy tenants that share a thread part, and a deploy reaches the one that h
   assert.deepEqual((await Promise.all(stops.map((stop) => stop()))).map(Object.keys), [["200"], ["200"]]);
   await server.reaches("thread_instances", 2);
   assert.equal(await server.metric(first), 1);
+});
+
+test("a tenant whose one instance holds an event stream stays, and its neighbour moves", async (t) => {
+  const chat = handler(`
+    if (path === "/listen") return new Response(new ReadableStream({ start: (controller) => (listener = controller).enqueue(new Uint8Array(1)) }));
+    for (const end = performance.now() + 8; performance.now() < end; );
+    return new Response(listener ? "heard" : "alone");`, "let listener;");
+  const server = await host(t, { "a.js": chat, "b.js": busy(0), "c.js": busy(1) }, ["--spread", "1"], { threads: 2 });
+  const stream = server.open("a", "/listen").on("error", () => {}).end();
+  (await once(stream, "response"))[0].on("error", () => {});
+  await sleep(1200);
+  const stops = [underLoad(t, 4, () => server.get("a")), underLoad(t, 2, async () => (await server.get("c")).slice(0, 3))];
+  await server.reaches('thread_instances{thread="1"}', 1);
+  assert.deepEqual((await Promise.all(stops.map((stop) => stop()))).map(Object.keys), [["200 heard"], ["200"]]);
+  stream.destroy();
 });
 
 test("lowering spread takes a busy tenant off its other threads without failing a request", async (t) => {

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#define ANCHOR_NS WEFT_SEC
+
 /**
  * struct tracking - a tenant that the placer follows; it has a reference to that
  * @enrolment:  from the seat that found it busy
@@ -85,6 +87,18 @@ static void forget_removed(struct tracking *tracking)
 	forget(tracking);
 }
 
+/*
+ * Event streams and long polls wait for later requests to the same instance. A move would part them
+ * from those for good, so a tenant that has just one instance stays put while it has any.
+ */
+static bool is_anchored(const struct tracking *tracking, struct placement placement)
+{
+	const struct seat *seat = tenant_seat(tracking->tenant, placement.home);
+	uint64_t since = seat ? counter_read(&seat->open_since) : 0;
+
+	return placement.spread == 1 && since && since + ANCHOR_NS < tracking->placer->counted_at;
+}
+
 static void take_turn(struct tracking *tracking, double span_ns)
 {
 	const struct deployment *deployment = &tracking->tenant->deployment;
@@ -99,6 +113,8 @@ static void take_turn(struct tracking *tracking, double span_ns)
 	*after = controller_step(before, (double)(total_ns - tracking->counted_ns) / span_ns,
 				 shard_set_most(placer->set, deployment->settings), &placer->loads);
 	tracking->counted_ns = total_ns;
+	if (after->placement.spread == 1 && is_anchored(tracking, before.placement))
+		after->placement = before.placement;
 	if (after->placement.home != before.placement.home ||
 	    after->placement.spread != before.placement.spread) {
 		thread_loads_move(&placer->loads, &before, after);

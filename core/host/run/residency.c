@@ -1,14 +1,39 @@
 /* Which instances are in memory. An idle one is frozen: its garbage is collected and its timers wait. */
 #include "host/run/residency.h"
 
+#include "host/run/invocation.h"
 #include "host/run/placer.h"
 
 #define SWEEP_NS (250 * WEFT_MSEC)
+/* An invocation computes, and does not wait, if script has taken over this part of its time. */
+#define COMPUTING_PART 50
 
 void residency_sweep_by(struct shard *shard, uint64_t deadline)
 {
 	if (!weft_timer_pending(&shard->sweep) || deadline < shard->sweep.deadline)
 		weft_timer_start(shard->io, &shard->sweep, deadline);
+}
+
+static uint64_t open_since(struct weft_list *list, uint64_t now)
+{
+	struct invocation *oldest;
+
+	if (likely(weft_list_empty(list)))
+		return WEFT_NEVER;
+	oldest = weft_list_first(list, struct invocation, in_instance);
+	if (oldest->state == INVOCATION_QUEUED ||
+	    oldest->arrived + oldest->call.activity.script_ns * COMPUTING_PART > now)
+		return WEFT_NEVER;
+	return oldest->arrived;
+}
+
+static void note_open_invocations(struct instance *instance)
+{
+	uint64_t now = weft_io_now(instance->seat->shard->io);
+	uint64_t since =
+		min(open_since(&instance->waiting, now), open_since(&instance->sending, now));
+
+	counter_set(&instance->seat->open_since, since == WEFT_NEVER ? 0 : since);
 }
 
 void residency_count(struct instance *instance)
@@ -20,6 +45,8 @@ void residency_count(struct instance *instance)
 	counter_add(&instance->seat->counters.cpu_ns, script_ns);
 	seat_add_load(instance->seat, script_ns);
 	placer_notice(instance->seat);
+	if (instance == instance->seat->instance)
+		note_open_invocations(instance);
 	instance->counted_ns = agent->script_ns;
 	if (!weft_list_empty(&instance->resident))
 		budget_count(instance, sizeof(*instance) + agent->ledger.used);

@@ -35,6 +35,7 @@ struct seat_counters {
  * @awaited:   those that have started and have no outcome yet
  * @deadline:  checks both lists. It is left armed, so most invocations need not touch a timer.
  * @reviewed:  when its load was last looked at, and @reviewed_load what that was
+ * @open_since: when the oldest invocation that waits, and does not compute, arrived; or 0. Atomic.
  * @trial:     on the keeper, the instance that is trying a new version
  * @payer:     its instances'; it holds the seat while their background work lasts
  * @log_debt:  the time by which what it has logged will have been paid for
@@ -47,7 +48,7 @@ struct seat {
 	unsigned int holds, invocations;
 	struct weft_list queue, awaited;
 	struct weft_timer deadline;
-	uint64_t reviewed_load;
+	uint64_t reviewed_load, open_since;
 	struct seat_counters counters;
 	uint64_t reviewed;
 	struct instance *trial;
