@@ -12,7 +12,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-/* As many as the kernel follows. */
+/* The kernel follows this many symbolic links in one path. */
 #define MAX_LINKS 40
 
 static uint64_t to_ns(struct timespec time)
@@ -72,7 +72,7 @@ int file_open_beneath(int dir_fd, const char *path, int flags)
 	return errno == ENOSYS ? open_by_steps(dir_fd, path, (int)how.flags) : -errno;
 }
 
-/* These refuse a lease unless their server has delegated the file, whoever has it open. */
+/* Network file systems refuse a lease unless their server has delegated the file, whoever has it open. */
 static bool is_remote(int fd)
 {
 	struct statfs fs;
@@ -82,7 +82,7 @@ static bool is_remote(int fd)
 		fs.f_type == SMB2_SUPER_MAGIC);
 }
 
-/* A writer's open() sends it to the holder of a lease, and by default it ends the process. */
+/* A writer's open() sends SIGIO to the holder of a lease, which by default ends the process. */
 static void ignore_sigio(void)
 {
 	signal(SIGIO, SIG_IGN);
@@ -155,7 +155,7 @@ static int read_finished(int fd, size_t limit, struct weft_buf *out, enum file_s
 	*state = state_of(fd, &before);
 	if (*state == FILE_OPEN)
 		return -ETXTBSY;
-	/* One more, for the read that finds the end. */
+	/* One byte more than the file has, so that the read that finds its end needs no more room. */
 	weft_buf_reserve(out, before.st_size + 1);
 	err = weft_buf_read_fd(out, fd, limit);
 	if (err)

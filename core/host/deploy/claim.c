@@ -28,7 +28,7 @@ static unsigned int rank_for(size_t size)
 	return rank;
 }
 
-/* @held would go back to the pool first. */
+/* Whether the pool has room for a claim of @rank, once the claim has given back its @held bytes. */
 static bool fits(const struct claim_pool *pool, unsigned int rank, size_t held)
 {
 	return rank < CLAIM_RANKS - 1 && pool->ranks[rank].holders < MAX_HOLDERS &&

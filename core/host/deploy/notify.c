@@ -19,7 +19,10 @@
 	(IN_MODIFY | IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB | IN_MOVE_SELF | \
 	 IN_EXCL_UNLINK | IN_DONT_FOLLOW)
 
-/* For folders that no build has needed: in one tree, and all watches past which none is added. */
+/*
+ * Limits on watching folders that no build has needed yet: how many of them one tree may have, and
+ * the total number of watches past which no more such folders are added.
+ */
 #define MAX_TREE_FOLDERS 256
 #define MAX_TREE_ENTRIES 8192
 #define MAX_EAGER_WATCHES 32768
@@ -233,7 +236,7 @@ static bool follow(struct follower *follower, struct notifier *notifier, struct 
 	};
 	if (file_walk(&follower->walk, path))
 		return false;
-	/* Its folder hears nothing of writes through a hard link, or from outside a bind mount. */
+	/* A watch on the folder misses writes through a hard link, or from outside a bind mount. */
 	if (S_ISREG(found->stx_mode) &&
 	    (found->stx_nlink > 1 || (found->stx_attributes & STATX_ATTR_MOUNT_ROOT)))
 		follower->file = add_place(follower, 0, ALL_NAMES);
@@ -342,7 +345,7 @@ static void take_event(struct notifier *notifier, const struct inotify_event *ev
 	struct node *node = find_node(notifier, event->wd);
 
 	if (event->mask & IN_Q_OVERFLOW) {
-		/* Closes may be among what was lost. */
+		/* The events that were lost may include closes, so no file is known to be open. */
 		writers_clear(&notifier->writers);
 		notifier->changed(notifier, event, false);
 	}
@@ -362,7 +365,7 @@ static void take_event(struct notifier *notifier, const struct inotify_event *ev
 	notifier->changed(notifier, event, node == notifier->top);
 }
 
-/* Only as much as is there now, so that a busy writer cannot keep the thread here. */
+/* It reads only the events that are there now, so that a busy writer cannot keep the thread here. */
 void notify_read(struct notifier *notifier)
 {
 	_Alignas(struct inotify_event) char bytes[16 * KIB];

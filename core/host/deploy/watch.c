@@ -62,7 +62,7 @@ static void act_in(struct watcher *watcher, uint64_t delay)
 			 min(now + delay, watcher->since + MAX_DELAY_NS));
 }
 
-/* Whoever still needs a later round asks for it again in this one. */
+/* Only the earliest reminder is kept. Whoever needs a later one asks again in that round. */
 static void remind_at(struct watcher *watcher, uint64_t when)
 {
 	if (weft_timer_pending(&watcher->reminder) && watcher->remind_at <= when)
@@ -445,7 +445,7 @@ static void note_entry(struct watcher *watcher, const struct inotify_event *even
 				 strcmp(deployment->source.name, stem) != 0;
 		return;
 	}
-	/* Once for each: a new file's close will follow. */
+	/* A new file is warned of when it is closed, so that this happens only once. */
 	if ((event->mask & IN_CREATE) &&
 	    (fstatat(folder->root_fd, event->name, &st, AT_SYMLINK_NOFOLLOW) ||
 	     (S_ISREG(st.st_mode) && st.st_nlink == 1)))

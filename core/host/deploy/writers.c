@@ -110,7 +110,7 @@ bool writers_note(struct writers *writers, const struct inotify_event *event)
 	enum write_state before, state;
 	struct record *record;
 
-	/* By then the file's own time says as much. */
+	/* After this long, the file's own time of change shows that it has rested. */
 	expire(writers, &writers->created, FILE_STALL_NS, now);
 	expire(writers, &writers->open, FILE_STALL_NS, now);
 	expire(writers, &writers->closed, FILE_REST_NS, now);

@@ -104,7 +104,7 @@ static bool over_budget(const struct shard_set *set)
 	return total > set->budget;
 }
 
-/* What is inherited is about to be freed, so no instance is killed on its account. */
+/* What background work holds for ended instances is about to be freed, so no instance is killed on its account. */
 static bool over_ceiling(const struct shard_set *set)
 {
 	return total_memory(set) > set->budget + HEADROOM;
@@ -176,7 +176,7 @@ bool budget_admit(struct shard *shard)
 	return keep_to_budget(shard);
 }
 
-/* Return: true if that was not enough. */
+/* Evicts idle instances while the process is past its ceiling. Return: true if it has none left. */
 static bool drain(struct shard *shard)
 {
 	for (int evicted = 0; over_ceiling(shard->set); evicted++) {
