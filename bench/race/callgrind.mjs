@@ -4,10 +4,11 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { scratch } from "./workloads.mjs";
+import { BUILD, scratch } from "./workloads.mjs";
 
 /** A launcher for a Site. */
 export const CALLGRIND = [
+  "env", `LD_PRELOAD=${BUILD}/bench/no_tick.so`,
   "valgrind", "--tool=callgrind", "--collect-bus=yes", "--separate-callers=1", "--fair-sched=yes",
   "--compress-strings=no", "--compress-pos=no", `--callgrind-out-file=${scratch}/callgrind.%p`,
   "--quiet", `--vgdb-prefix=${scratch}/vgdb`,
