@@ -38,7 +38,7 @@ test("a bundle may take more than cpu-ms to compile, and its tenant is charged f
 });
 
 test("a source that is slow for its size is stopped once, and tried again with more cpu-ms", async (t) => {
-  const server = await host(t, { "app.js": slow(4000) }, ["--cpu-ms", "100"]);
+  const server = await host(t, { "app.js": slow(4000) }, ["--cpu-ms", "100", "--wall-ms", "3600000"]);
   assert.deepEqual([await server.get("app"), await server.get("app")], Array(2).fill("503 Service Unavailable"));
   await server.logged(/app\.js: compiling it went over the CPU limit of \d+ ms/);
   assert.equal(await server.metric('kills_total{tenant="app",limit="cpu"}'), 1);
