@@ -73,6 +73,8 @@ async function runOnce(file, threads) {
   passed += count;
   if (code === 0 && !count && /^# skipped [1-9]/m.test(stdout)) {
     console.log(`  skipped ${name} (${/# SKIP (.*)/.exec(stdout)[1]})`);
+  } else if (code === 0 && !count && /^\[ {2}SKIPPED \]/m.test(stdout + stderr)) {
+    console.log(`  skipped ${name} (this build lacks what it tests)`);
   } else if (code === 0 && count > 0) {
     console.log(`  ok      ${name} (${count} in ${((Date.now() - began) / 1000).toFixed(1)} s)`);
   } else {

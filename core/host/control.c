@@ -29,7 +29,7 @@ enum host_phase {
 	HOST_OPENING,
 	HOST_SERVING,
 	HOST_WARNING,  /* it still accepts, but is no longer ready */
-	HOST_LEAVING,  /* until no thread accepts, so that no connection is between two */
+	HOST_LEAVING,  /* until no thread accepts, or has a connection on its way to another */
 	HOST_CLOSING,  /* until none has a client */
 	HOST_SETTLING, /* until none has work */
 	HOST_STOPPING,

@@ -15,7 +15,7 @@
 
 /* What the control thread can tell a serving thread to do. */
 enum serving_order {
-	SERVING_START, /* this one goes without saying */
+	SERVING_START, /* never sent: a thread answers it once it has started */
 	SERVING_ACCEPT,
 	SERVING_LEAVE,	/* stop accepting, and answer once no connection is left to pass on */
 	SERVING_CLOSE,	/* answer once no client is left */

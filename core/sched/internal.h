@@ -68,7 +68,11 @@ struct weft_thread {
 	struct weft_io *io;
 	struct weft_runtime *runtime;
 	unsigned int index;
-	bool dedicated, stopping, hog_sat_out, expects_reply;
+	bool dedicated;
+
+	/* Senders read the fields above, so those that change begin another cache line. */
+	_Alignas(ARCH_CACHE_LINE) bool stopping;
+	bool hog_sat_out, expects_reply;
 	unsigned int watches_to_skip, watch_penalty;
 	struct weft_list woken, hogs, starved, agents, at_exit;
 	struct weft_timer retry;

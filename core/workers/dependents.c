@@ -92,8 +92,8 @@ static void drop_last_dependent(struct call *call)
 }
 
 /*
- * One whose promise has settled may still be reading a body that came with it. That does not hold
- * for one that is over itself, or calls that take turns at a lock would all keep each other.
+ * A dependent whose promise has settled still counts, as it may be reading a body that came with that.
+ * But not if it only lingers, or calls that take turns at a lock would all keep each other alive.
  */
 struct call *call_find_dependent(struct call *call, bool (*is_over)(struct call *other))
 {

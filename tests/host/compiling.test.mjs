@@ -118,3 +118,14 @@ test("builds of many sizes all get their memory, and a drain ends those that wai
   await compiling(server, "app0");
   await server.stop();
 });
+
+test("a version is tried with the settings that there are when its build ends", async (t) => {
+  const server = await host(t, { "app.js": says("old"), "weft.ini": "[app]\ncpu-ms = 3600000\nmemory-mb = 8" });
+  assert.equal(await server.get("app"), "200 old");
+  server.write("app.js", `globalThis.kept = new Uint8Array(40 << 20);${slow(600, "new")}`);
+  await compiling(server, "app");
+  server.write("weft.ini", "[app]\ncpu-ms = 3600000\nmemory-mb = 128");
+  // No request comes meanwhile, as that would bring the settings to the tenant's thread.
+  await server.logged(/deployed a new version/);
+  assert.equal(await server.get("app"), "200 new");
+});

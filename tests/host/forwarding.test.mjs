@@ -85,3 +85,18 @@ test("each chunk of a forwarded stream arrives without waiting for the next", as
   }
   assert.equal(await server.metric("thread_forwarded_total"), 1);
 });
+
+test("uploads that wait for their reader count against its memory no more than local ones do", async (t) => {
+  const count = 100;
+  const source = handler(`
+    const reader = request.body.getReader();
+    for (waiting++; waiting < ${count}; ) await sleep(10);
+    await sleep(500);
+    let size = 0;
+    for (let chunk; !(chunk = await reader.read()).done; ) size += chunk.value.length;
+    return new Response(size);`, "let waiting = 0;");
+  const server = await host(t, { "app.js": source }, [...ONE_THREAD_EACH, "--memory-mb", "16"], { threads: 4 });
+  const body = Buffer.alloc(600000);
+  const answers = await Promise.all(Array.from({ length: count }, () => server.get("app", "/", { method: "POST", body })));
+  assert.deepEqual([...new Set(answers)], ["200 600000"]);
+});

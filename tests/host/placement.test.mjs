@@ -89,3 +89,21 @@ test("a single file has every thread, whatever its load", async (t) => {
   for (let i = 0; i < 8; i++) answers.add(await server.get("app"));
   assert.deepEqual([answers.size, await server.metric("spread"), await server.metric("thread_forwarded_total")], [4, 4, 0]);
 });
+
+test("bytes count as load only if they are sent", async (t) => {
+  const source = handler(`return new Response(path === "/promised" ? new FixedLengthStream(1 << 30).readable : blob);`, "const blob = new Blob([new Uint8Array(10 << 20)]);");
+  const server = await host(t, { "app.js": source }, [], { threads: 2 });
+  const ofBytes = async () => (await server.metric("thread_load_seconds_total")) - (await server.metric("cpu_seconds_total"));
+  for (let i = 0; i < 4; i++) {
+    for (const target of ["/", "/promised"]) assert.equal(await server.get("app", target, { method: "HEAD" }), "200 ");
+    const request = server.open("app", "/promised").on("error", () => {}).end();
+    (await once(request, "response"))[0].on("error", () => {});
+    request.socket.resetAndDestroy();
+  }
+  await sleep(300);
+  assert.ok((await ofBytes()) < 0.001);
+  // Compiling counts as CPU time but not as load, so the difference begins below 0.
+  const before = await ofBytes();
+  for (let i = 0; i < 2; i++) await server.request("app");
+  await eventually(async () => Math.abs((await ofBytes()) - before - 2 * 10 * 1024 * 400e-9) < 0.0005);
+});

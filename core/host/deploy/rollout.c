@@ -491,7 +491,10 @@ static void deliver_reload(struct weft_message *message)
 
 	rollout->ops->hold(deployment);
 	(void)__atomic_exchange_n(&deployment->reload_posted, false, __ATOMIC_ACQ_REL);
-	/* A build that is under way goes on: the control thread has yet to compare it with the files. */
+	/*
+	 * A build that is under way is left to finish. The control thread then compares it with the
+	 * files, and asks for another reload if it is out of date.
+	 */
 	if (rollout->stage == STAGE_IDLE || rollout->stage == STAGE_TRYING)
 		restart(rollout);
 	else if (rollout->stage == STAGE_UNFINISHED || rollout->stage == STAGE_LACKING ||

@@ -17,7 +17,7 @@ enum rollout_refusal {
 
 enum rollout_event {
 	ROLLOUT_DEPLOYED, /* a version has replaced another */
-	ROLLOUT_FAILED,	  /* one has failed to */
+	ROLLOUT_FAILED,	  /* a new version has failed, and the old one stays */
 	ROLLOUT_OVER_CPU,
 };
 

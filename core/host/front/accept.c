@@ -32,7 +32,7 @@ static void adopt(struct front *front, int fd, uint32_t ticket)
 
 static void keep(struct front *front, int fd)
 {
-	/* The modulus keeps the ticket from wrapping round to another thread's. */
+	/* A ticket, modulo the number of threads, must be this one's index; so it may not overflow. */
 	adopt(front, fd, front->index + front->kept++ % UINT16_MAX * front->set->count);
 }
 
@@ -95,7 +95,7 @@ void front_accept(struct front *front)
 		log_printf(LOG_LEVEL_ERROR, NULL, "thread %u cannot accept: %m", front->index);
 }
 
-/* The listener has reported the connections in its backlog too, which the shutdown would reset. */
+/* shutdown() resets the connections in the socket's backlog, but the listener has just emptied that. */
 static void on_listener_finished(void *user)
 {
 	struct front *front = user;

@@ -1,7 +1,7 @@
 /*
  * The near side sends each piece as soon as it has it, for as long as it has credit. The far side
- * gives credit back, half a window at a time, while its pipe has room. So neither waits for the other
- * unless the reader is the slower one.
+ * writes them as its pipe has room, and gives credit back half a window at a time. So neither waits
+ * for the other unless the reader is the slower one.
  *
  * The last message out says how the body ended, and its return frees the bridge.
  */
@@ -17,16 +17,17 @@
 #define WINDOW (256 * KIB)
 #define CREDITS 2
 #define CREDIT_SIZE (WINDOW / CREDITS)
-#define MAX_PIECE (64 * KIB)
+#define MAX_PIECE (32 * KIB)
 
 struct piece {
 	struct weft_message message;
 	struct bridge *bridge;
+	struct weft_list link;
 	size_t len;
 	char bytes[];
 };
 
-/* Each has arrived before it is needed again, as the near side cannot send more without it. */
+/* Two of these take turns. One cannot be due again before the near side has received and spent it. */
 struct credit {
 	struct weft_message message;
 	struct bridge *bridge;
@@ -37,7 +38,9 @@ struct credit {
  * @source: the near side's, as is @credit; NULL once the end has been sent
  * @end:    carries @status and @cause
  * @sink:   the far side's, as are the fields after it; NULL once it is closed
- * @owed:   how much has arrived that no credit has been given for
+ * @held:   pieces that wait for room in @sink, which would count them against its reader's memory
+ * @ended:  @end has arrived, and waits behind those
+ * @owed:   how much has been written that no credit has been given for
  * @cancel: sent at most once, if the far reader leaves, and before @end returns
  */
 struct bridge {
@@ -51,6 +54,8 @@ struct bridge {
 	char cause[128];
 
 	struct weft_pipe *sink;
+	struct weft_list held;
+	bool ended;
 	size_t owed;
 	unsigned int credits_given;
 	struct credit credits[CREDITS];
@@ -151,6 +156,7 @@ struct bridge *bridge_new(struct weft_pipe *source, struct weft_thread *far)
 		.source = source,
 		.credit = WINDOW,
 	};
+	weft_list_init(&bridge->held);
 	shard_work_begin(shard_self);
 	weft_pipe_on_readable(source, send_what_fits, bridge);
 	return bridge;
@@ -167,17 +173,29 @@ static void give_up(struct bridge *bridge, int error)
 	weft_thread_post_batched(bridge->near, &bridge->cancel);
 }
 
-static void on_writable(void *user)
+/* Once the sink is closed, pieces are only freed. */
+static void write_held(struct bridge *bridge)
 {
-	struct bridge *bridge = user;
+	struct piece *piece, *next;
 
-	expect_scheduler_stack(bridge->far);
-	if (weft_pipe_cancelled(bridge->sink)) {
-		give_up(bridge, -EPIPE);
-		return;
+	weft_list_for_each_safe(piece, next, &bridge->held, link) {
+		int err = 0;
+
+		if (bridge->sink && weft_pipe_full(bridge->sink))
+			return;
+		if (bridge->sink)
+			err = weft_pipe_write(bridge->sink, piece->bytes, piece->len);
+		if (err)
+			give_up(bridge, err);
+		bridge->owed += cost_of(piece->len);
+		weft_list_del(&piece->link);
+		free(piece);
 	}
-	for (; bridge->owed >= CREDIT_SIZE && !weft_pipe_full(bridge->sink);
-	     bridge->owed -= CREDIT_SIZE) {
+}
+
+static void give_credit(struct bridge *bridge)
+{
+	for (; bridge->owed >= CREDIT_SIZE; bridge->owed -= CREDIT_SIZE) {
 		struct credit *credit = &bridge->credits[bridge->credits_given++ % CREDITS];
 
 		*credit = (struct credit){ .message.deliver = take_credit, .bridge = bridge };
@@ -185,30 +203,44 @@ static void on_writable(void *user)
 	}
 }
 
+static void return_end(struct bridge *bridge)
+{
+	if (bridge->sink && bridge->status)
+		weft_pipe_fail(bridge->sink, bridge->status, *bridge->cause ? bridge->cause : NULL);
+	else if (bridge->sink)
+		weft_pipe_finish(bridge->sink);
+	bridge->end.deliver = take_end_back;
+	weft_thread_post_batched(bridge->near, &bridge->end);
+}
+
+static void pass_on(void *user)
+{
+	struct bridge *bridge = user;
+
+	expect_scheduler_stack(bridge->far);
+	if (bridge->sink && weft_pipe_cancelled(bridge->sink))
+		give_up(bridge, -EPIPE);
+	write_held(bridge);
+	if (bridge->ended && weft_list_empty(&bridge->held))
+		return_end(bridge);
+	else if (bridge->sink && !bridge->ended)
+		give_credit(bridge);
+}
+
 static void take_piece(struct weft_message *message)
 {
 	struct piece *piece = container_of(message, struct piece, message);
-	struct bridge *bridge = piece->bridge;
-	int err = bridge->sink ? weft_pipe_write(bridge->sink, piece->bytes, piece->len) : 0;
 
-	bridge->owed += cost_of(piece->len);
-	free(piece);
-	if (err)
-		give_up(bridge, err);
-	else if (bridge->sink)
-		on_writable(bridge);
+	weft_list_add_tail(&piece->link, &piece->bridge->held);
+	pass_on(piece->bridge);
 }
 
 static void take_end(struct weft_message *message)
 {
 	struct bridge *bridge = container_of(message, struct bridge, end);
 
-	if (bridge->sink && bridge->status)
-		weft_pipe_fail(bridge->sink, bridge->status, *bridge->cause ? bridge->cause : NULL);
-	else if (bridge->sink)
-		weft_pipe_finish(bridge->sink);
-	message->deliver = take_end_back;
-	weft_thread_post_batched(bridge->near, message);
+	bridge->ended = true;
+	pass_on(bridge);
 }
 
 struct weft_pipe *bridge_land(struct bridge *bridge)
@@ -216,7 +248,7 @@ struct weft_pipe *bridge_land(struct bridge *bridge)
 	expect_scheduler_stack(bridge->far);
 	bridge->sink = weft_pipe_create(weft_thread_io(bridge->far), bridge->length);
 	if (bridge->sink)
-		weft_pipe_on_writable(bridge->sink, on_writable, bridge);
+		weft_pipe_on_writable(bridge->sink, pass_on, bridge);
 	else
 		give_up(bridge, -ENOMEM);
 	return bridge->sink;

@@ -80,7 +80,10 @@ static void finish(struct http_caller *http)
 	front_progressed(origin);
 }
 
-/* If @done has crossed the release, the target sends it back, and the exchange must last until then. */
+/*
+ * The origin may have sent &forward.done before it heard of the release. That message is part of the
+ * exchange, so the target sends it back, and only then may the exchange be released.
+ */
 static void take_release(struct http_caller *http)
 {
 	if (likely(http->forward.done_sent == http->forward.done_seen))
@@ -176,7 +179,10 @@ static void deliver_done(struct weft_message *message)
 	caller_done(&http->caller, http->forward.error);
 }
 
-/* Nothing holds the tenant for the request, but the target's own routes do if they are the same. */
+/*
+ * The request has no reference to its tenant. If the target has the routes in which the origin found
+ * it, those keep it alive. If not, or if the tenant has moved, the origin must route it again.
+ */
 static bool is_still_for(struct front *target, const struct forward *forward)
 {
 	return front_routes(target)->generation == forward->generation &&

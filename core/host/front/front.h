@@ -34,11 +34,11 @@ struct front_counters {
 
 /**
  * struct front
- * @thread:    this line never changes, as the other fronts read it
+ * @thread:    other fronts read it, so it shares its cache line with nothing that changes
  * @forwards:  requests of its connections that other threads are working on
  * @leaving:   it takes no more connections, and passes none on
- * @deal_debt: the time by which it will have paid for the connections that it has had dealt out
- * @kept:      how many it has kept for itself instead
+ * @deal_debt: limits its rate of connections for the dealer: each moves this time further ahead
+ * @kept:      how many connections it has kept for itself, past that rate
  * @turn:      on the dealer, the next connection's ticket
  * @progress:  optional; called when front_accepts() or front_has_clients() may have become false
  * @refresh:   posted by the control thread, while @refresh_posted: drop the old routes

@@ -67,6 +67,14 @@ static int respond_with_reason(struct http_caller *http, int status, uint64_t id
 	return respond(http_exchange(http), &response);
 }
 
+static uint64_t body_size(const struct http_caller *http, const struct answer *answer)
+{
+	uint64_t size =
+		answer->pipe ? (uint64_t)max(weft_pipe_length(answer->pipe), 0) : answer->size;
+
+	return size < KIB || weft_str_equal(http->input.http->method, WEFT_STR("HEAD")) ? 0 : size;
+}
+
 int http_conclude(struct http_caller *http, const struct conclusion *conclusion,
 		  http_respond_fn *respond)
 {
@@ -78,8 +86,10 @@ int http_conclude(struct http_caller *http, const struct conclusion *conclusion,
 		if (unlikely(seat->shard->set->server->access_log))
 			log_access(http, conclusion, status);
 	}
-	if (likely(conclusion->outcome == OUTCOME_OK))
+	if (likely(conclusion->outcome == OUTCOME_OK)) {
+		http->caller.size = body_size(http, conclusion->answer);
 		return respond(http_exchange(http), conclusion->answer->value);
+	}
 	if (conclusion->outcome == OUTCOME_CANCELLED)
 		return 0;
 	return respond_with_reason(http, status, conclusion->id, respond);

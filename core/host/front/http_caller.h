@@ -12,7 +12,8 @@
  * @bridge:        on its way with a message: the request's body, and then the response's
  * @answer_ticket: what posting @answer gave, or 0
  * @returned:      the target has not taken the request
- * @done_sent:     the origin's, as is @error; @done_seen and the other flags are the target's
+ * @done_sent:     the origin has posted @done, with @error. The target writes the other flags.
+ * @done_seen:     that message came before the release
  */
 struct forward {
 	struct weft_message start, answer;

@@ -47,8 +47,8 @@ struct log_queue {
 /**
  * log_queue_push() - queue a copy of @line, or count it as dropped
  *
- * A line that has a share gets in only while that holds no more than is still free. So tenants that
- * flood the queue get equal parts of it, and always leave room for others.
+ * A tenant's line gets in only if its waiting lines take no more room than is still free. So tenants
+ * that flood the queue get equal parts of it, and always leave room for others.
  *
  * Return: true if the caller must wake the writer.
  */

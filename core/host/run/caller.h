@@ -43,13 +43,14 @@ struct caller_ops {
  * struct caller
  * @input:      for @trigger; valid until the release
  * @arrived:    when it began to wait
+ * @size:       how many bytes it is to send on, if that is known; for &caller_ops.conclude to set
  * @invocation: set by seat_submit()
  */
 struct caller {
 	const struct caller_ops *ops;
 	const struct trigger *trigger;
 	void *input;
-	uint64_t arrived;
+	uint64_t arrived, size;
 	struct invocation *invocation;
 };
 

@@ -18,8 +18,8 @@
  * @chore:    the task that evaluates its module, and later collects its garbage
  * @relief:   the task that cuts answers short when they take it past its memory limit
  * @unsent:   the sum of &invocation.unsent over its invocations
- * @timer:    the wall limit of loading; once that is over, tells the seat on the scheduler's stack;
- *            and from then on is the wall limit of a nested run
+ * @timer:    has three uses in turn. First it is the wall limit of loading. Then it fires at once, so
+ *            that the seat is told on the scheduler's stack. Then it is the wall limit of nested runs.
  */
 struct instance {
 	struct seat *seat;
@@ -38,7 +38,7 @@ struct instance {
 
 /**
  * instance_new() - start one; NULL, with the cause logged, if there is no memory for it
- * @replaces: it is to replace a version that serves, and so is let in whatever the budget
+ * @replaces: it takes the place of one that serves, and so is let in whatever the budget
  */
 struct instance *instance_new(struct seat *seat, struct code *code, bool replaces);
 

@@ -10,6 +10,8 @@
 /* A smaller answer goes straight to the kernel, so it is not worth waiting for. */
 #define LARGE_ANSWER (64 * KIB)
 #define CANCEL_GRACE_NS (50 * WEFT_MSEC)
+/* About what a thread spends on sending a KiB. */
+#define KIB_LOAD_NS 400
 
 /* Allocation: finished invocations are kept for reuse. */
 
@@ -54,7 +56,7 @@ struct invocation *invocation_new(struct seat *seat, struct caller *caller)
 	return invocation;
 }
 
-/* Any stack will do if it has not started, or its instance has ended. */
+/* This needs the agent's stack, unless the invocation has not started or the agent has ended. */
 static void leave_instance(struct invocation *invocation)
 {
 	struct instance *instance = invocation->instance;
@@ -134,7 +136,7 @@ static void move_to_list(struct invocation *invocation, struct weft_list *list)
 
 	weft_list_del(&invocation->in_instance);
 	weft_list_add_tail(&invocation->in_instance, list);
-	/* The instance may have been let off for the memory that this one was about to free. */
+	/* If the instance is overdrawn on account of its output, output.c must look at that again. */
 	if (unlikely(agent->ledger.limit > instance->settings->limits.memory_mb * MIB))
 		weft_task_post(agent, &instance->relief);
 }
@@ -242,6 +244,7 @@ void invocation_answered(struct call *call, const struct answer *answer)
 {
 	struct invocation *invocation = invocation_of(call);
 	bool takes_time = answer->pipe || answer->size > LARGE_ANSWER;
+	int err;
 
 	if (unlikely(takes_time) && invocation->state == INVOCATION_RUNNING &&
 	    !is_dying(invocation) && output_overdrawn(invocation->instance))
@@ -251,7 +254,10 @@ void invocation_answered(struct call *call, const struct answer *answer)
 		discard_answer(invocation, answer);
 		return;
 	}
-	if (conclude(invocation, OUTCOME_OK, answer) || likely(!takes_time)) {
+	err = conclude(invocation, OUTCOME_OK, answer);
+	if (unlikely(err))
+		invocation->caller->size = 0;
+	if (err || likely(!takes_time)) {
 		enter(invocation, INVOCATION_ANSWERED);
 		return;
 	}
@@ -281,13 +287,15 @@ void invocation_changed(struct call *call)
 	invocation_wake(invocation_of(call));
 }
 
-/* What the scheduler's stack hears. */
+/* Events that arrive on the scheduler's stack. */
 
 void caller_done(struct caller *caller, int error)
 {
 	struct invocation *invocation = caller->invocation;
 
 	expect_scheduler_stack(invocation->seat->shard->thread);
+	if (error)
+		caller->size = 0;
 	invocation->caller_state =
 		error && invocation->state <= INVOCATION_DELIVERING ? CALLER_LEFT : CALLER_DONE;
 	if (invocation->state == INVOCATION_QUEUED) {
@@ -371,7 +379,7 @@ void invocation_orphan(struct invocation *invocation, enum outcome outcome)
 	}
 	if (invocation->state == INVOCATION_RUNNING)
 		conclude(invocation, outcome, NULL);
-	/* Nobody is charged for a large answer now, so each kill could leave another one behind. */
+	/* An unsent answer would outlive the ledger that counts it, and kills could pile those up. */
 	else if (invocation->unsent && invocation->caller_state == CALLER_WAITING)
 		invocation->caller->ops->abort(invocation->caller);
 	invocation_free(invocation);
@@ -425,6 +433,9 @@ static void release_caller(struct invocation *invocation)
 	call_detach(&invocation->call);
 	if (unlikely(invocation->unsent))
 		forget_unsent(invocation);
+	/* Bytes count as load only now that they have left, as it costs nothing to announce them. */
+	if (unlikely(invocation->caller->size >= KIB))
+		seat_add_load(invocation->seat, invocation->caller->size / KIB * KIB_LOAD_NS);
 	invocation->caller->ops->release(invocation->caller);
 	invocation->caller = NULL;
 	/* What waitUntil() still has to do after a stream gets the limit once more. */

@@ -30,11 +30,11 @@ enum caller_state {
 
 /**
  * struct lingering - what linger.c keeps of each invocation
- * @horizon: the newest invocation that there was when it began to linger, or last served another
- * @served:  the newest one that has renewed its limits
- * @feeder:  the stream whose work last fed its own
- * @guesses: how many have been let linger for it with nothing but timers
- * @trusted: it is one of those, or has served another
+ * @horizon: its timers are not kept for an invocation with a higher identifier than this
+ * @served:  the identifier of the newest invocation whose use of its work renewed its limits
+ * @feeder:  the activity whose work last fed its stream
+ * @guesses: how many others linger for it on a guess, with nothing but timers left
+ * @trusted: it may linger on such a guess: it has been counted in @guesses, or has served another
  * @overdue: it may not linger any longer
  */
 struct lingering {

@@ -27,7 +27,7 @@ void linger_note_service(struct call *call, struct call *other_call)
 	struct invocation *invocation = invocation_of(call), *other = invocation_of(other_call);
 	struct lingering *lingering = &invocation->lingering;
 
-	/* What @other waited for may have been the promise of one that has no work to wake it. */
+	/* @other has been woken, so those that linger for it on a guess may no longer be needed. */
 	linger_wake_helpers(other);
 	if (is_lingering(other_call))
 		return;

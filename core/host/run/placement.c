@@ -11,7 +11,10 @@
 #define HOLD 40	     /* a shorter lull or imbalance may be part of a cycle of bursts */
 #define RISE 4	     /* a shorter rise may be a cold start or one slow request */
 
-/* A tenant's load on each of its threads. Noise in its level does not bridge the first three. */
+/*
+ * A tenant's load on each of its threads. It shrinks below the first, grows above the third, and either
+ * way aims at the second. They are further apart than noise reaches, so it does not go back and forth.
+ */
 #define SHARE_LOW 0.51	/* just above a half, which keeps it within 2 * load + 2 threads */
 #define SHARE_FIT 0.545 /* low enough to even out a half-loaded machine */
 #define SHARE_HIGH 0.585

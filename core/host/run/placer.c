@@ -40,6 +40,12 @@ static unsigned int thread_at(const struct placer *placer, struct placement plac
 	return (placement.home + offset) % placer->set->count;
 }
 
+/* A long download is counted all at once, at its end, but no thread can do more than its full time. */
+static double load_in(uint64_t load_ns, double span_ns, unsigned int threads)
+{
+	return min((double)load_ns / span_ns, (double)threads);
+}
+
 static uint64_t load_so_far(const struct tracking *tracking)
 {
 	struct placement placement = tracking->controller.placement;
@@ -77,7 +83,7 @@ static void publish(struct tracking *tracking, struct placement old)
 	}
 }
 
-/* The threads' loads remember which of them a wide tenant holds, until it has given them up. */
+/* &struct thread_loads keeps others off a spread tenant's threads, so it is told that they are free. */
 static void forget_removed(struct tracking *tracking)
 {
 	struct controller gone = tracking->controller;
@@ -110,8 +116,9 @@ static void take_turn(struct tracking *tracking, double span_ns)
 		forget_removed(tracking);
 		return;
 	}
-	*after = controller_step(before, (double)(total_ns - tracking->counted_ns) / span_ns,
-				 shard_set_most(placer->set, deployment->settings), &placer->loads);
+	*after = controller_step(
+		before, load_in(total_ns - tracking->counted_ns, span_ns, before.placement.spread),
+		shard_set_most(placer->set, deployment->settings), &placer->loads);
 	tracking->counted_ns = total_ns;
 	if (after->placement.spread == 1 && is_anchored(tracking, before.placement))
 		after->placement = before.placement;
@@ -135,7 +142,7 @@ static double count_threads(struct placer *placer, double *measured)
 	for (unsigned int i = 0; i < placer->set->count; i++) {
 		uint64_t total_ns = counter_read(&placer->set->shards[i].counters.load_ns);
 
-		measured[i] = (double)(total_ns - placer->counted_ns[i]) / span_ns;
+		measured[i] = load_in(total_ns - placer->counted_ns[i], span_ns, 1);
 		placer->counted_ns[i] = total_ns;
 	}
 	weft_timer_start(weft_thread_io(placer->thread), &placer->round, now + PLACEMENT_ROUND_NS);

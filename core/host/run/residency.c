@@ -7,6 +7,8 @@
 #define SWEEP_NS (250 * WEFT_MSEC)
 /* An invocation computes, and does not wait, if script has taken over this part of its time. */
 #define COMPUTING_PART 50
+/* How many of the oldest invocations are searched for one that waits. */
+#define MAX_SEARCH 8
 
 void residency_sweep_by(struct shard *shard, uint64_t deadline)
 {
@@ -14,24 +16,34 @@ void residency_sweep_by(struct shard *shard, uint64_t deadline)
 		weft_timer_start(shard->io, &shard->sweep, deadline);
 }
 
-static uint64_t open_since(struct weft_list *list, uint64_t now)
+static bool is_waiting(const struct invocation *invocation, uint64_t now)
 {
-	struct invocation *oldest;
+	return invocation->state != INVOCATION_QUEUED &&
+	       invocation->arrived + invocation->call.activity.script_ns * COMPUTING_PART <= now;
+}
 
-	if (likely(weft_list_empty(list)))
-		return WEFT_NEVER;
-	oldest = weft_list_first(list, struct invocation, in_instance);
-	if (oldest->state == INVOCATION_QUEUED ||
-	    oldest->arrived + oldest->call.activity.script_ns * COMPUTING_PART > now)
-		return WEFT_NEVER;
-	return oldest->arrived;
+/* Return: when the oldest invocation that is delivering, or that waits, arrived; or WEFT_NEVER. */
+static uint64_t open_since(struct instance *instance)
+{
+	uint64_t now = weft_io_now(instance->seat->shard->io), since = WEFT_NEVER;
+	struct invocation *invocation;
+	int left = MAX_SEARCH;
+
+	if (unlikely(!weft_list_empty(&instance->sending)))
+		since = weft_list_first(&instance->sending, struct invocation, in_instance)
+				->arrived;
+	weft_list_for_each(invocation, &instance->waiting, in_instance) {
+		if (is_waiting(invocation, now))
+			return min(since, invocation->arrived);
+		if (!--left)
+			break;
+	}
+	return since;
 }
 
 static void note_open_invocations(struct instance *instance)
 {
-	uint64_t now = weft_io_now(instance->seat->shard->io);
-	uint64_t since =
-		min(open_since(&instance->waiting, now), open_since(&instance->sending, now));
+	uint64_t since = open_since(instance);
 
 	counter_set(&instance->seat->open_since, since == WEFT_NEVER ? 0 : since);
 }

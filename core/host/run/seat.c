@@ -7,11 +7,8 @@
 #include "host/deploy/rollout.h"
 #include "host/run/invocation.h"
 
-/* About what a thread spends on an invocation outside script, and on each KiB of its answer. */
+/* About what a thread spends on an invocation outside script. */
 #define INVOCATION_LOAD_NS (10 * WEFT_USEC)
-#define KIB_LOAD_NS 400
-/* A larger answer takes long to leave, so not all of its cost falls in one round of placement. */
-#define MAX_LOAD_SIZE (64 * MIB)
 
 static uint64_t wall_ns(const struct seat *seat)
 {
@@ -64,7 +61,7 @@ static uint64_t expire(struct seat *seat, struct weft_list *list, uint64_t now)
 	return WEFT_NEVER;
 }
 
-/* No invocation that comes later can be due before this. */
+/* An invocation that arrives after @now cannot pass either of its limits before this time. */
 static uint64_t next_check(const struct seat *seat, uint64_t now)
 {
 	return now + min(wall_ns(seat), queue_ns(seat));
@@ -177,15 +174,6 @@ struct seat *seat_get(struct shard *shard, struct tenant *tenant)
 	return seat;
 }
 
-static uint64_t load_of(const struct answer *answer)
-{
-	uint64_t size = answer ? answer->size : 0;
-
-	if (answer && unlikely(answer->pipe))
-		size = max(weft_pipe_length(answer->pipe), 0);
-	return INVOCATION_LOAD_NS + min(size, MAX_LOAD_SIZE) / KIB * KIB_LOAD_NS;
-}
-
 int seat_conclude(struct caller *caller, const struct conclusion *conclusion)
 {
 	struct seat_counters *counters = &conclusion->seat->counters;
@@ -198,7 +186,7 @@ int seat_conclude(struct caller *caller, const struct conclusion *conclusion)
 	counter_add(&counters->outcomes[conclusion->outcome], 1);
 	counter_add(&counters->latencies[bucket], 1);
 	counter_add(&counters->latency_ns, latency);
-	seat_add_load(conclusion->seat, load_of(conclusion->answer));
+	seat_add_load(conclusion->seat, INVOCATION_LOAD_NS);
 	return caller->ops->conclude(caller, conclusion);
 }
 
@@ -232,13 +220,15 @@ void seat_fail_queue(struct seat *seat, enum outcome outcome)
 static void start_instance(struct seat *seat)
 {
 	struct code *code = slot_acquire(&seat->shard->reader, &seat_deployment(seat)->code);
+	bool replaces =
+		seat->instance && seat->instance->ready && !instance_agent(seat->instance)->dying;
 
 	seat_set_instance(seat, NULL);
 	if (deployment_is_removed(seat_deployment(seat)))
 		seat_fail_queue(seat, OUTCOME_NO_TENANT);
 	else if (!code)
 		rollout_begin(seat_deployment(seat));
-	else if (!(seat->instance = instance_new(seat, code, false)))
+	else if (!(seat->instance = instance_new(seat, code, replaces)))
 		seat_fail_queue(seat, OUTCOME_UNAVAILABLE);
 	ref_put(code);
 }

@@ -10,7 +10,7 @@ struct shard_set;
 /**
  * struct tenant - its last reference frees it, on any thread
  * @placement: atomic; the control thread writes it. Until there is a version, it is just the keeper.
- * @tracked:   atomic; the placer follows its load, or is being asked to, or never will
+ * @tracked:   atomic; no seat need tell the placer of it, as that is done or it can never move
  * @seats:     one for each of the @threads, which makes its own when it first needs it
  */
 struct tenant {

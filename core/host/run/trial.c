@@ -36,10 +36,12 @@ static uint64_t cpu_limit(struct deployment *deployment)
 
 static bool try(struct deployment *deployment, struct code *code)
 {
-	struct seat *seat = seat_of(deployment);
+	/* This brings the seat's settings up to date, as they may have changed during the build. */
+	struct seat *seat = seat_get(shard_self, tenant_of(deployment));
+	bool has_begun = (seat->trial = instance_new(seat, code, deployment->code));
 
-	seat->trial = instance_new(seat, code, deployment->code);
-	return seat->trial;
+	seat_release(seat);
+	return has_begun;
 }
 
 static void stop_trial(struct deployment *deployment)
