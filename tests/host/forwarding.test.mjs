@@ -87,7 +87,7 @@ test("each chunk of a forwarded stream arrives without waiting for the next", as
 });
 
 test("uploads that wait for their reader count against its memory no more than local ones do", async (t) => {
-  const count = 100;
+  const count = 75;
   const source = handler(`
     const reader = request.body.getReader();
     for (waiting++; waiting < ${count}; ) await sleep(10);

@@ -17,7 +17,8 @@
 #define WINDOW (256 * KIB)
 #define CREDITS 2
 #define CREDIT_SIZE (WINDOW / CREDITS)
-#define MAX_PIECE (32 * KIB)
+/* As much as one read of a socket brings, so that a full pipe overshoots no more than it does there. */
+#define MAX_PIECE (16 * KIB)
 
 struct piece {
 	struct weft_message message;
