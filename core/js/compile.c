@@ -1,13 +1,11 @@
-/* Parsing modules and JSON in an engine of their own, which can be cut off at any allocation. */
+/* Compiling a module or checking JSON in the bare engine, and finding what a module imports. */
 #include "js/compile.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <setjmp.h>
 
 #include "js/module.h"
 
-#define MAX_STACK (MIB)
 #define STAND_IN "stand-in"
 
 /* Every import leads to one empty module, so that each file is compiled by itself. */
@@ -21,97 +19,6 @@ static JSModuleDef *load_stand_in(JSContext *ctx, const char *name, void *unused
 				  JSValueConst attributes)
 {
 	return JS_NewCModule(ctx, name, NULL);
-}
-
-/*
- * The parser does not survive a failed allocation, so it never hears of one: the allocator jumps
- * out, and the ledger frees whatever the engine had.
- */
-struct heap {
-	struct weft_ledger ledger;
-	jmp_buf escape;
-	struct compiler_guard *guard;
-	int error;
-};
-
-static _Noreturn void give_up(struct heap *heap, int error)
-{
-	heap->error = error;
-	longjmp(heap->escape, 1);
-}
-
-static void *heap_realloc(void *opaque, void *block, size_t size)
-{
-	struct heap *heap = opaque;
-	struct compiler_guard *guard = heap->guard;
-	size_t others = heap->ledger.used - (block ? weft_ledger_block_size(block) : 0);
-
-	if (size > COMPILER_MAX_MEMORY || others + size > COMPILER_MAX_MEMORY)
-		give_up(heap, -E2BIG);
-	if (guard && (others + size > guard->room || weft_now() > guard->check_at)) {
-		int err;
-
-		guard->used = others + size;
-		err = guard->check(guard);
-		if (err)
-			give_up(heap, err);
-	}
-	block = weft_ledger_realloc(&heap->ledger, block, size);
-	if (!block)
-		give_up(heap, -ENOMEM);
-	return block;
-}
-
-static void *heap_malloc(void *opaque, size_t size)
-{
-	return heap_realloc(opaque, NULL, size);
-}
-
-static void *heap_calloc(void *opaque, size_t count, size_t size)
-{
-	if (__builtin_mul_overflow(count, size, &size))
-		size = SIZE_MAX;
-	return memset(heap_malloc(opaque, size), 0, size);
-}
-
-static void heap_free(void *opaque, void *block)
-{
-	weft_ledger_free(&((struct heap *)opaque)->ledger, block);
-}
-
-static size_t heap_usable_size(const void *block)
-{
-	return block ? weft_ledger_block_size(block) : 0;
-}
-
-static __attribute__((noinline)) int run_on(struct heap *heap, compiler_steps *steps, void *arg)
-{
-	static const JSMallocFunctions allocator = {
-		heap_calloc, heap_malloc, heap_free, heap_realloc, heap_usable_size,
-	};
-	JSRuntime *rt;
-	JSContext *ctx;
-
-	if (setjmp(heap->escape))
-		return heap->error;
-	rt = JS_NewRuntime2(&allocator, heap);
-	ctx = JS_NewContextRaw(rt);
-	JS_SetMaxStackSize(rt, MAX_STACK);
-	JS_SetModuleLoaderFunc2(rt, note_import, load_stand_in, js_module_check_attributes, NULL);
-	JS_AddIntrinsicEval(ctx);
-	JS_AddIntrinsicRegExpCompiler(ctx);
-	return steps(ctx, arg);
-}
-
-int compiler_run(compiler_steps *steps, void *arg, struct compiler_guard *guard)
-{
-	struct heap heap = { .guard = guard };
-	int result;
-
-	weft_ledger_init(&heap.ledger, NULL, SIZE_MAX);
-	result = run_on(&heap, steps, arg);
-	weft_ledger_release(&heap.ledger);
-	return result;
 }
 
 const char *compiler_string(JSContext *ctx, JSValue value)
@@ -169,6 +76,8 @@ static int compile_module(JSContext *ctx, void *arg)
 	size_t len;
 
 	JS_SetContextOpaque(ctx, &job->imports);
+	JS_SetModuleLoaderFunc2(JS_GetRuntime(ctx), note_import, load_stand_in,
+				js_module_check_attributes, NULL);
 	module = JS_Eval(ctx, source.data, source.len, job->path,
 			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (!JS_IsException(module) && !JS_ResolveModule(ctx, module))

@@ -26,7 +26,7 @@ struct compiler_guard {
  * compiler_run() - call @steps with an engine of their own, which then goes with all its values
  * @guard: optional
  *
- * So they need free none. They may be cut off inside any call to the engine.
+ * So they need free none. They may be cut off inside any call to the engine, and may not call this.
  *
  * Return: what @steps returned; -E2BIG past COMPILER_MAX_MEMORY; what @guard stopped them with;
  * or -ENOMEM.

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <pthread.h>
 
 #include "js/compile.h"
 #include "test.h"
@@ -71,12 +72,51 @@ static void steps_never_hear_that_they_are_over_the_limit(void **state)
 	assert_int_equal(count, 3);
 }
 
+static struct weft_buf bytecode_of(const char *source)
+{
+	struct compilation job = { .path = "/a.js", .source = weft_str_of(source) };
+
+	assert_int_equal(compiler_compile(&job, false), 0);
+	weft_buf_free(&job.imports);
+	return job.bytes;
+}
+
+static void *compile_first(void *source)
+{
+	static struct weft_buf bytes;
+
+	bytes = bytecode_of(source);
+	return &bytes;
+}
+
+static void a_compilation_leaves_nothing_for_the_next(void **state)
+{
+	char source[] =
+		"import a from './a.js'; export default { fetch: () => `${a}` + /b+/.source };";
+	WEFT_AUTO_BUF struct weft_buf many = { 0 }, again = { 0 };
+	struct weft_buf *first;
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, compile_first, source);
+	pthread_join(thread, (void **)&first);
+	for (int i = 0; i < 5000; i++)
+		weft_buf_printf(&many, "export let name%d;", i);
+	assert_int_equal(compile(weft_buf_cstr(&many), WEFT_NEVER, ""), 0);
+	assert_int_equal(compile(many.data, 1, ""), -ECANCELED);
+	assert_int_equal(compile("import a from './b.js'; (", WEFT_NEVER, "/a.js"), -EINVAL);
+	again = bytecode_of(source);
+	assert_int_equal(again.len, first->len);
+	assert_memory_equal(again.data, first->data, again.len);
+	weft_buf_free(first);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_compilation_is_cut_off_by_its_guard),
 		cmocka_unit_test(the_guard_is_asked_before_its_room_is_passed),
 		cmocka_unit_test(nesting_too_deep_to_parse_is_an_error),
+		cmocka_unit_test(a_compilation_leaves_nothing_for_the_next),
 		cmocka_unit_test(steps_never_hear_that_they_are_over_the_limit),
 	};
 

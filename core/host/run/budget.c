@@ -8,6 +8,9 @@
 #include "host/run/residency.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Past the ceiling, evictions must outpace an instance that does nothing but allocate. */
 #define URGENT_BATCH 32
@@ -26,6 +29,9 @@
 #define STEPS_IN_SHARE 16
 /* Freed memory is kept for reuse for a few seconds, but no more of it than this part of a share. */
 #define KEPT_PART 4
+
+/* A little less than the smallest instance takes. */
+#define PREFAULT_SIZE (96 * KIB)
 
 /* Counting. */
 
@@ -171,9 +177,27 @@ static bool keep_to_budget(struct shard *shard)
 	return true;
 }
 
+/*
+ * A quarter of a small tenant's start goes on faulting in its heap, a page at a time. This has the
+ * kernel provide the pages in one call. The allocator then makes the heap out of the freed block.
+ */
+static void prefault_heap(void)
+{
+	void *block = aligned_alloc(sysconf(_SC_PAGESIZE), PREFAULT_SIZE);
+
+	if (block)
+		madvise(block, PREFAULT_SIZE, MADV_POPULATE_WRITE);
+	free(block);
+}
+
 bool budget_admit(struct shard *shard)
 {
-	return keep_to_budget(shard);
+	if (!keep_to_budget(shard))
+		return false;
+	/* Below its peak, the thread has freed memory whose pages are still there. */
+	if (shard->counters.memory + PREFAULT_SIZE > shard->peak)
+		prefault_heap();
+	return true;
 }
 
 /* Evicts idle instances while the process is past its ceiling. Return: true if it has none left. */
