@@ -54,7 +54,7 @@ static JSValue run_handler(struct call *call)
 	call->context = context_new(ctx, call);
 	if (unlikely(JS_IsException(call->context)))
 		return JS_EXCEPTION;
-	if (unlikely(JS_IsUndefined(handler)))
+	if (unlikely(!JS_IsObject(handler)))
 		return JS_ThrowTypeError(ctx, "the default export has no %s() method",
 					 call->trigger->handler);
 	return JS_Call(ctx, handler, function->exports, 3,

@@ -1,4 +1,6 @@
 /* Loading a function's module, and being the owner of its realm. */
+#include <stdlib.h>
+
 #include "js/module.h"
 #include "workers/binding.h"
 #include "workers/function_internal.h"
@@ -155,6 +157,8 @@ static int take_handlers(struct function *function)
 {
 	int count = 0;
 
+	if (trigger_count() > MAX_TRIGGERS)
+		abort();
 	for (size_t i = 0; i < trigger_count() && JS_IsObject(function->exports); i++) {
 		JS_AUTO JSValue handler = JS_GetPropertyStr(function->ctx, function->exports,
 							    __start_weft_trigger[i]->handler);
@@ -209,11 +213,6 @@ static JSValue import_entry(struct function *function, const char *entry,
 {
 	JSContext *ctx = function->ctx;
 
-	function->handlers = js_malloc(ctx, trigger_count() * sizeof(*function->handlers));
-	if (!function->handlers)
-		return JS_EXCEPTION;
-	for (size_t i = 0; i < trigger_count(); i++)
-		function->handlers[i] = JS_UNDEFINED;
 	function->env = bindings_make_env(ctx, bindings);
 	return JS_IsException(function->env) ? JS_EXCEPTION : js_module_import(ctx, entry);
 }
@@ -240,7 +239,6 @@ void function_closing(struct function *function)
 	expect_agent_stack(&function->js.agent);
 	for (size_t i = 0; i < trigger_count(); i++)
 		JS_FreeValue(function->ctx, function->handlers[i]);
-	js_free(function->ctx, function->handlers);
 	JS_FreeValue(function->ctx, function->exports);
 	JS_FreeValue(function->ctx, function->env);
 	js_agent_closing(&function->js.agent);

@@ -9,6 +9,8 @@
 
 #include "js/realm.h"
 
+#define MAX_TRIGGERS 8
+
 struct answer;
 struct call;
 struct function;
@@ -44,18 +46,17 @@ struct function_ops {
 };
 
 /**
- * struct function - its host provides the memory, zeroed, and sets up the first three fields
+ * struct function - its host provides the memory, zeroed, and sets up @ops, @js and @loading
  * @loading:  the activity of the module's own code, which lasts as long as the agent
  * @exports:  the module's default export
- * @handlers: one for each trigger, in the order of their registry; undefined where it has none
+ * @handlers: one for each trigger, in the order of their registry; not an object where it has none
  */
 struct function {
 	const struct function_ops *ops;
+	JSContext *ctx;
+	JSValue exports, env, handlers[MAX_TRIGGERS];
 	struct js_agent js;
 	struct weft_activity loading;
-
-	JSContext *ctx;
-	JSValue exports, env, *handlers;
 };
 
 /**

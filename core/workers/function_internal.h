@@ -12,7 +12,7 @@ static inline struct function *function_of(JSContext *ctx)
 
 /* function.c */
 
-/** function_handler() - the function's handler for @trigger, or undefined */
+/** function_handler() - the function's handler for @trigger; no object if it has none */
 JSValueConst function_handler(const struct function *function, const struct trigger *trigger);
 
 /** function_print_error() - print @error with its stack, after @prefix; @call may be NULL */

@@ -16,6 +16,8 @@ const WARM_UP = 8 * TENANTS;
 const TOP = 12;
 // Around each system call that may block, glibc marks its own thread as open to cancellation.
 const CANCELLATION = /^__pthread_(en|dis)able_asynccancel /;
+// jemalloc is stripped, and its locks are the only ones that a warm request takes.
+const ALLOCATOR = /jemalloc|pthread_mutex_/;
 // Valgrind knows neither io_uring's shared rings nor the lockdown's system calls.
 const FLAGS = ["--io", "epoll", "--lockdown=off", "--cpu-ms", "600000", "--queue-ms", "600000", "--header-timeout-ms", "600000"];
 
@@ -48,22 +50,23 @@ function printTop(title, writes) {
 }
 
 /**
- * @param {string} title @param {Awaited<ReturnType<typeof count>>} counts
+ * @param {string} title @param {Awaited<ReturnType<typeof count>>} counts @param {number} threads
  * @returns {import("../race.mjs").Figure[]}
  */
-function figures(title, { writes, forwarded, messages }) {
-  const atomics = sum(writes);
-  const others = sum([...writes].filter(([name]) => !CANCELLATION.test(name)));
+function figures(title, { writes, forwarded, messages }, threads) {
+  const part = (/** @type {RegExp} */ pattern) => sum([...writes].filter(([name]) => pattern.test(name)));
+  const [all, allocator] = [sum(writes), part(ALLOCATOR)];
+  const own = all - allocator - part(CANCELLATION);
   // With hardly any forwarded, the quotient would only magnify what has nothing to do with them.
   const perForward = forwarded < REQUESTS / 100 ? NaN : 1 / forwarded;
   return Object.entries({
     "% of requests forwarded": (100 * forwarded) / REQUESTS,
     "messages per request": messages / REQUESTS,
     "messages per forwarded request": messages * perForward,
-    "atomic writes per request": atomics / REQUESTS,
-    "atomic writes per forwarded request": atomics * perForward,
-    "atomic writes per request, less glibc's cancellation flags": others / REQUESTS,
-    "atomic writes per forwarded request, less those flags": others * perForward,
+    "weft's own atomic writes per request": own / REQUESTS,
+    "the allocator's atomic writes per request": allocator / REQUESTS,
+    "the allocator's atomic writes for each thread": allocator / threads,
+    "all atomic writes per request, with glibc's cancellation flags": all / REQUESTS,
   }).map(([unit, value]) => [{ title, unit, better: "lower" }, value]);
 }
 
@@ -84,7 +87,7 @@ export default {
         for (const kind of KINDS) {
           const counts = await count(host, kind);
           printTop(kind, counts.writes);
-          all.push(...figures(`connections with ${kind}`, counts));
+          all.push(...figures(`connections with ${kind}`, counts, parseInt(threads)));
         }
         return all;
       });

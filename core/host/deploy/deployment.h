@@ -30,7 +30,7 @@ struct folder;
  * @away_since: when it was found to be missing from the folder, or 0
  * @held_since: when it began to wait for a writer, or 0; WEFT_NEVER once that has been logged
  *
- * What each request reads comes last, next to the fields of the object that embeds it:
+ * What each request reads comes last, to share a cache line with the object that embeds it:
  * @removed:    atomic; it is no longer in the folder's roster
  * @code:       the last version that loaded, or NULL
  */
@@ -51,7 +51,7 @@ struct deployment {
 	uint64_t away_since, held_since;
 
 	bool removed;
-	struct settings *settings;
+	_Alignas(16) struct settings *settings;
 	struct code *code;
 };
 

@@ -13,15 +13,15 @@
 #define LATENCY_UNIT_NS (250 * WEFT_USEC)
 
 /**
- * struct seat_counters
+ * struct seat_counters - those that a quick invocation changes come first, to share a cache line
  * @load_ns:   about how much of its thread's time it has taken, which leaves out background work
  * @responses: for HTTP to count in: 2xx to 5xx, which takes an upstream's 6xx to 9xx too
  */
 struct seat_counters {
 	uint64_t load_ns, cpu_ns, latency_ns;
 	uint64_t responses[4];
-	uint64_t outcomes[OUTCOMES];
 	uint64_t latencies[LATENCY_BUCKETS];
+	uint64_t outcomes[OUTCOMES];
 	uint64_t memory, cold_starts, cpu_kills, memory_kills, wall_kills, budget_kills;
 	uint64_t evictions, shed, deploys, failed_deploys, dropped_lines;
 };
@@ -48,9 +48,8 @@ struct seat {
 	unsigned int holds, invocations;
 	struct weft_list queue, awaited;
 	struct weft_timer deadline;
-	uint64_t reviewed_load, open_since;
+	uint64_t reviewed, reviewed_load, open_since;
 	struct seat_counters counters;
-	uint64_t reviewed;
 	struct instance *trial;
 	struct weft_payer payer;
 	uint64_t log_debt;
