@@ -84,6 +84,7 @@ struct weft_thread {
 
 	timer_t tick;
 	bool has_tick;
+	uint64_t usual_sleep_ns; /* a moving average */
 	volatile sig_atomic_t ticking, ran_since_tick, retrying, retries;
 
 	struct weft_reclaim reclaim;
@@ -170,6 +171,7 @@ void weft_runtime_return_thread(struct weft_thread *thread);
 /* preempt.c */
 int weft_tick_create(struct weft_thread *thread);
 void weft_tick_start(struct weft_thread *thread);
+void weft_tick_stop(struct weft_thread *thread);
 void weft_tick_destroy(struct weft_thread *thread);
 
 /* reclaim.c */

@@ -63,6 +63,12 @@ void weft_tick_start(struct weft_thread *thread)
 		set_tick(thread, true);
 }
 
+void weft_tick_stop(struct weft_thread *thread)
+{
+	if (thread->ticking)
+		set_tick(thread, false);
+}
+
 /* Runs on the interrupted stack, which may be set aside with this frame still on it. */
 static void on_tick(int signal, siginfo_t *info, void *context)
 {

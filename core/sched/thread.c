@@ -7,6 +7,11 @@
 /* About what a sleep and a wake-up cost, so a watch that fails at most doubles that. */
 #define WATCH_NS (20 * WEFT_USEC)
 #define MAX_WATCH_PENALTY 256U
+/*
+ * A tick that wakes a sleeping thread costs about twice as much as stopping and starting the timer.
+ * So a thread whose sleeps are usually longer than this stops the timer before each.
+ */
+#define LONG_SLEEP_NS (WEFT_SLICE_NS * 6 / 10)
 
 __thread struct weft_thread *weft_thread_self;
 
@@ -194,15 +199,26 @@ static bool watch_mailbox(struct weft_thread *thread)
 	return !mailbox_empty(&thread->mailbox);
 }
 
+static void note_sleep(struct weft_thread *thread, uint64_t slept_ns)
+{
+	thread->usual_sleep_ns += min(slept_ns, WEFT_SLICE_NS) / 8 - thread->usual_sleep_ns / 8;
+}
+
 static void poll_io(struct weft_thread *thread)
 {
+	uint64_t began;
+
 	if (has_runnable_agents(thread) || thread->reclaim.has_chores || thread->stopping ||
 	    watch_mailbox(thread)) {
 		weft_io_poll(thread->io, false);
 		return;
 	}
+	if (thread->usual_sleep_ns > LONG_SLEEP_NS)
+		weft_tick_stop(thread);
+	began = weft_now();
 	weft_io_poll(thread->io, mailbox_sleep(&thread->mailbox));
 	mailbox_awake(&thread->mailbox);
+	note_sleep(thread, weft_io_now(thread->io) - began);
 }
 
 void weft_thread_loop(struct weft_thread *thread)
