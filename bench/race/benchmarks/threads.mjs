@@ -27,6 +27,7 @@ import { HELLO, bundle, scratch, tenants } from "../workloads.mjs";
 
 const TENANTS = 1000;
 const BURST_SERVED_MS = 30;
+const TURN_SECONDS = 0.24;
 const BODY_MIB = 16;
 const BODIES = { streamed: "a streamed response", whole: "a whole body" };
 
@@ -69,43 +70,59 @@ async function offer(host, clients, { requests, periodMs, step }, seconds) {
 }
 
 /**
- * @param {Host} host @param {import("../hosting.mjs").Kind} kind @param {number} seconds
- * @returns {Promise<{ us: number, forwarded: number }[]>} for each request, at each pace
+ * The hosts take short turns, since the machine's speed drifts within seconds.
+ * @param {Host[]} hosts @param {import("../hosting.mjs").Clients[]} clients @param {Pace} pace @param {number} seconds
+ * @returns {Promise<{ us: number, forwarded: number }[]>} for each request, on each host
  */
-async function costs(host, kind, seconds) {
-  await askEach(host, HELLO, TENANTS);
-  const clients = await openClients(host, TENANTS, kind);
-  const results = [];
-  for (const pace of PACES) {
-    await offer(host, clients, pace, seconds / 3);
-    // The counters' page is long, so it is read while the clock does not run.
-    const before = await host.counters();
-    const used = cpuStopwatch(host.pid);
-    const requests = await offer(host, clients, pace, seconds);
-    const us = (1e6 * used()) / requests;
-    results.push({ us, forwarded: ((await host.counters()).forwarded - before.forwarded) / requests });
+async function costs(hosts, clients, pace, seconds) {
+  for (const [i, host] of hosts.entries()) await offer(host, clients[i], pace, seconds / 3);
+  // The counters' page is long, so it is read while the clock does not run.
+  const before = await Promise.all(hosts.map((host) => host.counters()));
+  const totals = hosts.map(() => ({ cpu: 0, requests: 0 }));
+  for (let turn = 0; turn < seconds / TURN_SECONDS; turn++) {
+    for (const [i, host] of hosts.entries()) {
+      const used = cpuStopwatch(host.pid);
+      totals[i].requests += await offer(host, clients[i], pace, TURN_SECONDS);
+      totals[i].cpu += used();
+    }
   }
-  clients.close();
-  return results;
+  const after = await Promise.all(hosts.map((host) => host.counters()));
+  return totals.map(({ cpu, requests }, i) => ({ us: (1e6 * cpu) / requests, forwarded: (after[i].forwarded - before[i].forwarded) / requests }));
+}
+
+/**
+ * @param {Host[]} hosts on 1 thread and on 2 @param {import("../hosting.mjs").Kind} kind @param {number} seconds
+ * @returns {Promise<Figure[]>}
+ */
+async function compare(hosts, kind, seconds) {
+  /** @type {Figure[]} */
+  const figures = [];
+  const clients = [];
+  for (const host of hosts) {
+    await askEach(host, HELLO, TENANTS);
+    clients.push(await openClients(host, TENANTS, kind));
+  }
+  for (const pace of PACES) {
+    const [{ title }, [one, two]] = [pace, await costs(hosts, clients, pace, seconds)];
+    figures.push(
+      [{ title, unit: "CPU µs per request on 1 thread", better: "lower" }, one.us],
+      [{ title, unit: "CPU µs per request on 2 threads", better: "lower" }, two.us],
+      [{ title, unit: "CPU on 2 threads over that on 1", better: "lower" }, two.us / one.us],
+      [{ title, unit: "% of requests forwarded", better: "lower" }, 100 * two.forwarded],
+    );
+  }
+  clients.forEach((each) => each.close());
+  return figures;
 }
 
 /** @param {import("../race.mjs").Settings} settings */
 function smallRequests(settings) {
   const source = tenants(HELLO, TENANTS);
   const labels = KINDS.flatMap((kind) => settings.pick(["weft"]).map((name) => `${name}, ${kind}`));
-  return race(settings, labels, async (label, round) => {
+  return race(settings, labels, (label) => {
     const [name, kind] = /** @type {[string, import("../hosting.mjs").Kind]} */ (label.split(", "));
-    /** @type {Awaited<ReturnType<typeof costs>>[]} */
-    const on = [];
-    for (const threads of round % 2 ? [2, 1] : [1, 2]) {
-      on[threads] = await hosting(name, { source, threads }, (host) => costs(host, kind, settings.seconds));
-    }
-    return PACES.flatMap(({ title }, i) => /** @type {Figure[]} */ ([
-      [{ title, unit: "CPU µs per request on 1 thread", better: "lower" }, on[1][i].us],
-      [{ title, unit: "CPU µs per request on 2 threads", better: "lower" }, on[2][i].us],
-      [{ title, unit: "CPU on 2 threads over that on 1", better: "lower" }, on[2][i].us / on[1][i].us],
-      [{ title, unit: "% of requests forwarded", better: "lower" }, 100 * on[2][i].forwarded],
-    ]));
+    return hosting(name, { source, threads: 1 }, (one) =>
+      hosting(name, { source, threads: 2 }, (two) => compare([one, two], kind, settings.seconds)));
   });
 }
 
