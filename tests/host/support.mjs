@@ -20,7 +20,7 @@ export default {
 
 export const says = (words) => `export default { fetch: () => new Response(${JSON.stringify(words)}) };`;
 export const COUNTER = handler("return new Response(String(++count));", "let count = 0;");
-// Makes a source too large to compile on an event loop.
+// Makes a source too large for a quick build.
 export const BALLAST = `\n/* ${"x".repeat(8192)} */\n`;
 // For a test that relies on a busy tenant's globals or queue, of which each instance has its own.
 export const ONE_INSTANCE = ["--spread", "1"];
