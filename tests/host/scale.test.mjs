@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { ROOT, SANITIZED, eventually, threadCount } from "../support/weft.mjs";
-import { askAll, handler, host, inParallel, message, pipeline, says } from "./support.mjs";
+import { askAll, handler, host, inParallel, message, pipeline } from "./support.mjs";
 
 const scaled = (count) => (SANITIZED ? count / 20 : count);
 
@@ -51,14 +51,17 @@ test("10,000 kills leave memory and descriptors flat", async (t) => {
   assert.equal(await server.metric("kills_total"), 10 * each * names.length);
 });
 
-for (const file of ["hello.js", ""]) {
-  test(`a million requests leave memory and descriptors flat (${file || "a folder"})`, async (t) => {
+// Connections that take turns at two tenants have their requests forwarded.
+for (const [what, file, names] of [["hello.js", "hello.js", ["hello"]], ["a folder", "", ["hello"]], ["two tenants in turn", "", ["hello", "other"]]]) {
+  test(`a million requests leave memory and descriptors flat (${what})`, async (t) => {
     const hello = fs.readFileSync(path.join(ROOT, "bench/workloads/hello.js"));
-    const server = await host(t, { "hello.js": hello, "other.js": says("") }, [], { file });
+    const server = await host(t, { "hello.js": hello, "other.js": hello }, [], { file });
     // A thread's 4 MiB of receive buffers become resident as it uses them, and two rounds reach only a few threads'.
-    const filling = Array(512).fill(message("hello", "", `/${"x".repeat(16000)}`));
+    // These requests name no tenant, which their connections would follow.
+    const filling = Array(512).fill(message("nobody", "", `/${"x".repeat(16000)}`));
     for (let i = 0; i < threadCount(); i++) await askAll(server.port, filling);
-    await staysFlat(t, server, () => inParallel(10, 10, () => pipeline(server.port, "hello", scaled(10000), "Hello")), 4);
-    assert.equal(await server.metric("requests_total"), scaled(1e6) + threadCount() * filling.length);
+    const before = await server.metric("requests_total");
+    await staysFlat(t, server, () => inParallel(10, 10, () => pipeline(server.port, names, scaled(10000), "Hello")), 4);
+    assert.equal(await server.metric("requests_total"), before + scaled(1e6));
   });
 }

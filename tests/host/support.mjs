@@ -189,10 +189,10 @@ export async function askAll(port, messages) {
   return responses.map((response) => `${response.slice(0, 3)} ${response.split("\r\n\r\n")[1].trimEnd()}`);
 }
 
-// Sends `count` requests on one connection, many at a time, and checks that each gets `body`.
-export async function pipeline(port, tenant, count, body) {
+// Sends `count` requests to `tenants` in turn on one connection, many at a time, and checks that each gets `body`.
+export async function pipeline(port, tenants, count, body) {
   const BATCH = 500;
-  const batch = message(tenant).repeat(BATCH);
+  const batch = Array.from({ length: BATCH }, (_, i) => message(tenants[i % tenants.length])).join("");
   const socket = net.connect(port, "127.0.0.1").setEncoding("latin1");
   let [rest, answered, sent] = ["", 0, BATCH];
   socket.write(batch);

@@ -12,9 +12,9 @@
 
 static int status_of(const struct conclusion *conclusion)
 {
-	switch (conclusion->outcome) {
-	case OUTCOME_OK:
+	if (likely(conclusion->answer))
 		return ((const struct weft_http_response *)conclusion->answer->value)->status;
+	switch (conclusion->outcome) {
 	case OUTCOME_NO_TENANT:
 		return 404;
 	case OUTCOME_CANCELLED:
@@ -29,6 +29,7 @@ static int status_of(const struct conclusion *conclusion)
 	case OUTCOME_EXCEPTION:
 	case OUTCOME_STUCK:
 	case OUTCOME_BROKEN:
+	case OUTCOME_OK:
 	case OUTCOME_PENDING:
 	case OUTCOMES:
 		break;
@@ -86,7 +87,7 @@ int http_conclude(struct http_caller *http, const struct conclusion *conclusion,
 		if (unlikely(seat->shard->set->server->access_log))
 			log_access(http, conclusion, status);
 	}
-	if (likely(conclusion->outcome == OUTCOME_OK)) {
+	if (likely(conclusion->answer)) {
 		http->caller.size = body_size(http, conclusion->answer);
 		return respond(http_exchange(http), conclusion->answer->value);
 	}
