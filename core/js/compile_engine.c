@@ -58,9 +58,11 @@ static bool is_in_region(const void *block)
 
 static size_t heap_usable_size(const void *block)
 {
+	if (!block)
+		return 0;
 	if (is_in_region(block))
 		return container_of(block, struct region_block, bytes)->size;
-	return block ? weft_ledger_block_size(block) : 0;
+	return weft_ledger_block_size(block);
 }
 
 static void *take_from_region(struct bare_engine *engine, size_t size)
