@@ -155,7 +155,6 @@ void weft_loop_main(void);
 
 /* post.c */
 int weft_outbox_init(struct weft_thread *thread);
-void weft_outbox_send(struct weft_thread *thread);
 
 /* thread.c */
 struct weft_thread *weft_thread_new(struct weft_runtime *runtime, unsigned int index);

@@ -38,8 +38,9 @@ bool weft_thread_still_holds(uint64_t ticket)
 	return ticket == weft_thread_self->outbox.serial;
 }
 
-void weft_outbox_send(struct weft_thread *thread)
+void weft_thread_send_batches(void)
 {
+	struct weft_thread *thread = weft_thread_self;
 	struct weft_outbox *outbox = &thread->outbox;
 
 	for (struct weft_bundle *bundle = outbox->filled; bundle; bundle = bundle->next) {
@@ -51,11 +52,6 @@ void weft_outbox_send(struct weft_thread *thread)
 	}
 	outbox->filled = NULL;
 	outbox->serial++;
-}
-
-void weft_thread_send_batches(void)
-{
-	weft_outbox_send(weft_thread_self);
 }
 
 uint64_t weft_thread_messages_posted(const struct weft_thread *thread)

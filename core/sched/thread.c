@@ -130,7 +130,7 @@ static void deliver_messages(struct weft_thread *thread)
 static void send_messages(struct weft_thread *thread)
 {
 	if (thread->outbox.filled)
-		weft_outbox_send(thread);
+		weft_thread_send_batches();
 }
 
 static void run_first_of(struct weft_list *agents)
