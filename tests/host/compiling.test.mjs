@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import os from "node:os";
 import { test } from "node:test";
-import { eventually } from "../support/weft.mjs";
+import { SANITIZED, eventually } from "../support/weft.mjs";
 import { at } from "./deploying.mjs";
 import { BALLAST, host, says } from "./support.mjs";
 
@@ -122,7 +122,8 @@ test("builds of many sizes all get their memory, and a drain ends those that wai
 test("a version is tried with the settings that there are when its build ends", async (t) => {
   const server = await host(t, { "app.js": says("old"), "weft.ini": "[app]\ncpu-ms = 3600000\nmemory-mb = 8" });
   assert.equal(await server.get("app"), "200 old");
-  server.write("app.js", `globalThis.kept = new Uint8Array(40 << 20);${slow(600, "new")}`);
+  // Either build takes about a second over this, as a sanitizer's is ten times as slow.
+  server.write("app.js", `globalThis.kept = new Uint8Array(40 << 20);${slow(SANITIZED ? 60 : 600, "new")}`);
   await compiling(server, "app");
   server.write("weft.ini", "[app]\ncpu-ms = 3600000\nmemory-mb = 128");
   // No request comes meanwhile, as that would bring the settings to the tenant's thread.
