@@ -41,7 +41,7 @@ struct assets_job {
 /**
  * assets_snapshot() - set &code.assets, and add its binding to &code.bindings. Not for a quick build.
  *
- * The snapshot is a resource of &code.arena, so it goes with @code.
+ * It reads &code.compatibility. The snapshot is a resource of &code.arena, so it goes with @code.
  *
  * Return: 0; -ETXTBSY if a file is being written; -ESTALE if files changed while they were read;
  * -EINVAL if the folder is missing or past a limit; an error that is_transient(); or that of @poll.

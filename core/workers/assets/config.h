@@ -28,8 +28,6 @@ enum assets_not_found_handling {
  * @run_worker_first: it is `true`
  * @patterns:         or it is an array: its strings, each with a NUL after it. Each begins with "/"
  *                    or "!/", and at least one with "/".
- * @navigation_prefers_assets: the flag assets_navigation_prefers_asset_serving is on, as it is from
- *                    the compatibility date 2025-04-01 unless assets_navigation_has_no_effect is set
  */
 struct assets_config {
 	const char *directory, *binding;
@@ -37,7 +35,6 @@ struct assets_config {
 	enum assets_not_found_handling not_found_handling;
 	bool run_worker_first;
 	struct weft_str patterns;
-	bool navigation_prefers_assets;
 };
 
 #endif
