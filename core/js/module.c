@@ -28,6 +28,46 @@ static const struct js_module *find_registered(const char *name)
 	return NULL;
 }
 
+static const struct js_module *find_in_folder(const char *folder, const char *stem)
+{
+	char name[NAME_MAX];
+
+	if (snprintf(name, sizeof(name), OURS "%s/%s.js", folder, stem) >= (int)sizeof(name))
+		return NULL;
+	return find_registered(name);
+}
+
+static bool is_relative(const char *specifier)
+{
+	return starts_with(specifier, "./") || starts_with(specifier, "../");
+}
+
+static bool is_bare(const char *specifier)
+{
+	return !is_relative(specifier) && specifier[0] != '/' && !strchr(specifier, ':');
+}
+
+const struct js_module *js_module_find(const char *specifier, enum js_exposure exposure)
+{
+	bool bare = is_bare(specifier);
+
+	if (!bare && !strchr(specifier, ':'))
+		return NULL;
+	for_each_registered(entry, js_module) {
+		const struct js_module *module = *entry;
+
+		if (!(module->exposure & exposure))
+			continue;
+		if (!module->folder && !strcmp(module->name, specifier))
+			return module;
+		if (module->folder && starts_with(specifier, module->name))
+			return find_in_folder(module->folder, specifier + strlen(module->name));
+		if (bare && module->bare && module->bare(specifier))
+			return find_in_folder(module->folder, specifier);
+	}
+	return NULL;
+}
+
 static JSValue recall(JSContext *ctx, const struct js_slot *slot, const char *name)
 {
 	JSValue map = *js_slot(ctx, slot);
@@ -118,22 +158,12 @@ static char *resolve_file(JSContext *ctx, const char *base, const char *specifie
 	return js_strdup(ctx, name.data);
 }
 
-static bool is_relative(const char *specifier)
-{
-	return starts_with(specifier, "./") || starts_with(specifier, "../");
-}
-
-static bool is_bare(const char *specifier)
-{
-	return !is_relative(specifier) && specifier[0] != '/' && !strchr(specifier, ':');
-}
-
 const char *js_specifier_fault(const char *specifier)
 {
 	if (starts_with(specifier, "node:"))
-		return "weft has no Node.js modules";
+		return "Node.js has no such module";
 	if (starts_with(specifier, "cloudflare:"))
-		return "weft has no Cloudflare modules";
+		return "weft has no such module";
 	if (is_bare(specifier))
 		return "weft does not look up packages; bundle them, or use a path such as ./name.js";
 	return NULL;
@@ -141,10 +171,16 @@ const char *js_specifier_fault(const char *specifier)
 
 static char *resolve_name(JSContext *ctx, const char *base, const char *specifier)
 {
+	const struct js_module *module;
+
 	if (starts_with(specifier, OURS) || starts_with(specifier, "native:"))
 		return resolve_ours(ctx, base, specifier);
 	if (is_relative(specifier) && starts_with(base, OURS))
 		return resolve_between_builtins(ctx, base, specifier);
+	module = js_module_find(specifier,
+				starts_with(base, OURS) ? JS_IN_ALL : js_realm(ctx)->exposure);
+	if (module)
+		return js_strdup(ctx, module->name);
 	if (js_specifier_fault(specifier))
 		return refuse(ctx, base, specifier, js_specifier_fault(specifier));
 	return resolve_file(ctx, base, specifier);
@@ -217,6 +253,22 @@ static JSModuleDef *load_ours(JSContext *ctx, const char *name)
 		return NULL;
 	JS_SetModulePrivateValue(ctx, def, js_value_from_pointer(module));
 	return def;
+}
+
+static int init_with_value(JSContext *ctx, JSModuleDef *def)
+{
+	return JS_SetModuleExport(ctx, def, "default", JS_GetModulePrivateValue(ctx, def));
+}
+
+JSValue js_module_of_value(JSContext *ctx, const char *path, JSValue value)
+{
+	JS_AUTO JSValue held = value;
+	JSModuleDef *def = JS_IsException(held) ? NULL : JS_NewCModule(ctx, path, init_with_value);
+
+	if (!def || JS_AddModuleExport(ctx, def, "default"))
+		return JS_EXCEPTION;
+	JS_SetModulePrivateValue(ctx, def, js_take(&held));
+	return JS_DupValue(ctx, JS_MKPTR(JS_TAG_MODULE, def));
 }
 
 /* import.meta.resolve(); @data is its module's URL. */
@@ -319,23 +371,77 @@ JSValue js_module_import(JSContext *ctx, const char *path)
 }
 
 /* A module that is cut short stays broken, and a nested run may be using its caller's. */
-static JSValue evaluate_builtin(JSContext *ctx, const char *module)
+static JSValue evaluate_now(JSContext *ctx, const char *name)
 {
 	struct js_agent *agent = js_heap_of(ctx)->agent;
 	bool was_shielded = agent->shielded;
-	char name[NAME_MAX];
 	JS_AUTO JSValue promise = JS_UNDEFINED;
-	JS_AUTO JSValue exports = JS_UNDEFINED;
 	JSModuleDef *def;
 
 	if (js_need_stack(ctx))
 		return JS_EXCEPTION;
-	snprintf(name, sizeof(name), OURS "%s", module);
-	agent->shielded |= js_realm(ctx)->scope != weft_scope_top->id;
+	agent->shielded |= !is_file(name) && js_realm(ctx)->scope != weft_scope_top->id;
 	def = load(ctx, name, NULL, JS_UNDEFINED);
 	promise = evaluate(ctx, def);
 	agent->shielded = was_shielded;
-	exports = outcome_of(ctx, def, promise);
+	if (JS_PromiseState(ctx, promise) == JS_PROMISE_PENDING)
+		return JS_ThrowTypeError(ctx, "cannot require %s: it awaits at its top level",
+					 name);
+	return outcome_of(ctx, def, promise);
+}
+
+JSValue js_require(JSContext *ctx, const char *base, const char *specifier)
+{
+	char *name = resolve_name(ctx, base, specifier);
+	JSValue exports = name ? evaluate_now(ctx, name) : JS_EXCEPTION;
+
+	expect_realm_stack(ctx);
+	js_free(ctx, name);
+	return exports;
+}
+
+/* A base that is given is never one of ours, so a user's specifier reaches only what users may. */
+static JSValue require(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	JS_AUTO_STR struct weft_str specifier = js_to_usv_string(ctx, argv[0]);
+	JS_AUTO_STR struct weft_str base = { 0 };
+
+	if (!specifier.data)
+		return JS_EXCEPTION;
+	if (JS_IsUndefined(argv[1]))
+		return js_require(ctx, "require()", specifier.data);
+	base = js_to_usv_string(ctx, argv[1]);
+	if (!base.data)
+		return JS_EXCEPTION;
+	return js_require(ctx, is_file(base.data) ? base.data : "require()", specifier.data);
+}
+
+/* For built-in modules alone, which load their own heavy parts with it when those are needed. */
+static JSValue require_builtin(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	JS_AUTO_STR struct weft_str path = js_to_usv_string(ctx, argv[0]);
+	char name[NAME_MAX];
+
+	if (!path.data)
+		return JS_EXCEPTION;
+	snprintf(name, sizeof(name), OURS "%s", path.data);
+	return evaluate_now(ctx, name);
+}
+
+static const JSCFunctionListEntry module_functions[] = {
+	JS_CFUNC_DEF("require", 2, require),
+	JS_CFUNC_DEF("requireBuiltin", 1, require_builtin),
+};
+
+JS_MODULE("native:module", JS_EXPORTS(module_functions));
+
+static JSValue evaluate_builtin(JSContext *ctx, const char *module)
+{
+	JS_AUTO JSValue exports = JS_UNDEFINED;
+	char name[NAME_MAX];
+
+	snprintf(name, sizeof(name), OURS "%s", module);
+	exports = evaluate_now(ctx, name);
 	if (JS_IsException(exports) || remember(ctx, &builtin_namespaces, module, exports))
 		return JS_EXCEPTION;
 	return js_take(&exports);

@@ -21,7 +21,9 @@
  *            and only built-in modules can import it.
  * @exports:  functions and constants, where @make gives the value of each JS_PROP_UNDEFINED_DEF; or
  * @builtin:  the built-in module that it stands for; or
- * @bytecode: for those that the build generates
+ * @bytecode: for those that the build generates; or
+ * @folder:   @name is a scheme, such as "node:", and NAME after it is the built-in @folder/NAME.js
+ * @bare:     those may be imported without the scheme too, where it returns true
  */
 struct js_module {
 	const char *name;
@@ -32,6 +34,18 @@ struct js_module {
 	const char *builtin;
 	const uint8_t *bytecode;
 	size_t bytecode_size;
+	const char *folder;
+	bool (*bare)(const char *name);
+};
+
+/* What a user's file is imported as. The last four have only a default export. */
+enum js_module_kind {
+	JS_MODULE_ES,
+	JS_MODULE_COMMONJS,
+	JS_MODULE_JSON,
+	JS_MODULE_TEXT,
+	JS_MODULE_DATA,
+	JS_MODULE_WASM,
 };
 
 #define JS_EXPORTS(table) .exports = (table), .export_count = ARRAY_SIZE(table)
@@ -46,6 +60,24 @@ JSValue js_builtin(JSContext *ctx, const char *module, const char *name);
 /** js_builtin_call() - call that export */
 JSValue js_builtin_call(JSContext *ctx, const char *module, const char *name, int argc,
 			JSValueConst *argv);
+
+/**
+ * js_module_find() - the module of weft's that a user's @specifier stands for, or NULL
+ *
+ * Context: any thread.
+ */
+const struct js_module *js_module_find(const char *specifier, enum js_exposure exposure);
+
+/**
+ * js_require() - the namespace of what the module named @base would import as @specifier
+ *
+ * It is evaluated at once, so it throws if it awaits at its top level, or if it or a module that it
+ * imports is being evaluated. Built-in JavaScript has this as require() in "native:module".
+ */
+JSValue js_require(JSContext *ctx, const char *base, const char *specifier);
+
+/** js_module_of_value() - for &js_realm_ops.load: a module whose default export is @value, consumed */
+JSValue js_module_of_value(JSContext *ctx, const char *path, JSValue value);
 
 /**
  * js_module_import() - load, link and start to evaluate the file at @path

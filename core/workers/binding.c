@@ -63,13 +63,11 @@ static int define(JSContext *ctx, JSValueConst env, const struct binding *bindin
 	return result;
 }
 
-JSValue bindings_make_env(JSContext *ctx, const struct weft_buf *list)
+int bindings_define(JSContext *ctx, JSValueConst env, const struct weft_buf *list)
 {
-	JS_AUTO JSValue env = JS_NewObject(ctx);
-
 	for (size_t at = 0; at < list->len; at += size_of(binding_at(list, at))) {
-		if (JS_IsException(env) || define(ctx, env, binding_at(list, at)) < 0)
-			return JS_EXCEPTION;
+		if (define(ctx, env, binding_at(list, at)) < 0)
+			return -1;
 	}
-	return js_take(&env);
+	return 0;
 }

@@ -11,15 +11,26 @@
 #include "js/bind.h"
 #include "lib/options.h"
 
+/* A member of a binding's entry in a wrangler config. Unless it is @any JSON, it is a string. */
+struct binding_key {
+	const char *name;
+	bool required, any;
+};
+
 /**
  * struct binding_type
- * @option: its flag, which is also its key in weft.ini; there "KEY.NAME = VALUE" stands for
+ * @field:  optional; the array in a wrangler config that lists such bindings. The config of each
+ *          is its entry as JSON, which has only @keys. The first key names the binding, and one
+ *          with no name ends them.
+ * @option: optional; its flag, which is also its key in weft.ini; there "KEY.NAME = VALUE" stands for
  *          "KEY = NAME=VALUE". Only the names, the help and @option.parse are used. The field that
  *          @option.parse gets is a list for bindings_add().
  * @make:   the value of a binding, from the @config that it was added with, which has a NUL after it
  *          and outlives the instance
  */
 struct binding_type {
+	const char *field;
+	const struct binding_key *keys;
 	struct weft_option option;
 	JSValue (*make)(JSContext *ctx, struct weft_str config);
 };
@@ -40,7 +51,7 @@ JS_REGISTRY(binding_type);
 int bindings_add(struct weft_buf *list, const struct binding_type *type, struct weft_str name,
 		 struct weft_str config);
 
-/** bindings_make_env() - an object with a property for each binding. @list must outlive the heap. */
-JSValue bindings_make_env(JSContext *ctx, const struct weft_buf *list);
+/** bindings_define() - give @env a property for each binding. @list must outlive the heap. */
+int bindings_define(JSContext *ctx, JSValueConst env, const struct weft_buf *list);
 
 #endif

@@ -79,18 +79,14 @@ static void uncaught(struct js_realm *realm, JSValueConst error, bool is_rejecti
 static JSValue load(struct js_realm *realm, const char *path)
 {
 	struct function *function = realm->user;
-	struct weft_str bytes;
-	const char *error = function->ops->module(function, path, &bytes);
+	struct function_module module;
 
-	if (error && !*error)
+	if (!function->ops->module(function, path, 0, &module))
 		return JS_ThrowTypeError(realm->ctx,
 					 "cannot import %s: the tenant has no such module", path);
-	if (error)
-		return JS_ThrowTypeError(realm->ctx, "%s", error);
-	if (js_name_is_json(path))
-		return js_module_compile(realm->ctx, path, bytes);
-	return JS_ReadObject(realm->ctx, (const uint8_t *)bytes.data, bytes.len,
-			     JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY);
+	if (module.error)
+		return JS_ThrowTypeError(realm->ctx, "%s", module.error);
+	return function_read_module(realm->ctx, &module);
 }
 
 static unsigned int hops(struct js_realm *realm, struct weft_str authority)
@@ -208,27 +204,32 @@ static JSContext *boot(struct function *function, const char *entry,
 	return js_agent_boot(&function->js, &config);
 }
 
-static JSValue import_entry(struct function *function, const char *entry,
-			    const struct weft_buf *bindings)
+static JSValue import_entry(struct function *function, const struct function_source *source)
 {
 	JSContext *ctx = function->ctx;
 
-	function->env = bindings_make_env(ctx, bindings);
-	return JS_IsException(function->env) ? JS_EXCEPTION : js_module_import(ctx, entry);
+	function->env = JS_NewObject(ctx);
+	if (JS_IsException(function->env) ||
+	    bindings_define(ctx, function->env, source->bindings) ||
+	    bindings_define(ctx, function->env, source->overrides) || function_host_node(function))
+		return JS_EXCEPTION;
+	return js_module_import(ctx, source->entry);
 }
 
-void function_load(struct function *function, const char *entry, const struct weft_policy *policy,
-		   const struct weft_buf *bindings)
+void function_load(struct function *function, const struct function_source *source)
 {
 	JS_AUTO JSValue promise = JS_EXCEPTION;
 	struct weft_script script;
 
 	expect_agent_stack(&function->js.agent);
-	function->ctx = boot(function, entry, policy);
+	function->compatibility = source->compatibility;
+	function->assets = source->assets;
+	function->cache = source->cache;
+	function->ctx = boot(function, source->entry, source->policy);
 	if (!function->ctx)
 		return;
 	js_enter(function->ctx, &script, NULL);
-	promise = import_entry(function, entry, bindings);
+	promise = import_entry(function, source);
 	if (JS_IsException(promise) || js_await(function->ctx, promise, take_exports, JS_UNDEFINED))
 		fail_with_exception(function);
 	weft_script_clean_up(&script);

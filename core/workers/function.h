@@ -7,7 +7,8 @@
 #ifndef WEFT_WORKERS_FUNCTION_H
 #define WEFT_WORKERS_FUNCTION_H
 
-#include "js/realm.h"
+#include "js/module.h"
+#include "workers/compatibility.h"
 
 #define MAX_TRIGGERS 8
 
@@ -15,11 +16,34 @@ struct answer;
 struct call;
 struct function;
 
+/* @bytes is bytecode for a script, and the file for the other kinds. With an @error it has none. */
+struct function_module {
+	const char *path, *error;
+	enum js_module_kind kind;
+	struct weft_str bytes;
+};
+
+/**
+ * struct function_source - what a function is made of; all that it points to outlives the agent
+ * @bindings:  its project's; see "workers/binding.h"
+ * @overrides: the operator's, which beat those
+ * @assets:    its project's, or NULL
+ * @cache:     where its tenant keeps what `caches` holds; that is NULL until it is first used
+ */
+struct function_source {
+	const char *entry;
+	const struct weft_policy *policy;
+	const struct weft_buf *bindings, *overrides;
+	const struct compatibility *compatibility;
+	struct assets *assets;
+	struct cache **cache;
+};
+
 /**
  * struct function_ops - what a function tells its host, and asks of it
  * @print:    a line for the log; @call is the one that it concerns, or NULL
- * @module:   set @bytes to the bytecode of the module at @path, or to the text of a JSON one, and
- *            return NULL; or return why it cannot be imported, or "" if there is no such module
+ * @module:   fill in @module with the one at @path, or if that is NULL with the one at @index in
+ *            the order of their paths; false if there is none
  * @loaded:   the module has been evaluated and has a handler; its microtasks may still be running
  * @failed:   it never will, because of @cause
  * @hops:     as &js_realm_ops.hops, for a fetch that is made for @call
@@ -33,7 +57,8 @@ struct function;
 struct function_ops {
 	void (*print)(struct function *function, struct call *call, enum log_level level,
 		      struct weft_str text);
-	const char *(*module)(struct function *function, const char *path, struct weft_str *bytes);
+	bool (*module)(struct function *function, const char *path, size_t index,
+		       struct function_module *module);
 	void (*loaded)(struct function *function);
 	void (*failed)(struct function *function, struct weft_str cause);
 
@@ -53,6 +78,9 @@ struct function_ops {
  */
 struct function {
 	const struct function_ops *ops;
+	const struct compatibility *compatibility;
+	struct assets *assets;
+	struct cache **cache;
 	JSContext *ctx;
 	JSValue exports, env, handlers[MAX_TRIGGERS];
 	struct js_agent js;
@@ -60,13 +88,11 @@ struct function {
 };
 
 /**
- * function_load() - start the engine and evaluate the module at @entry, in the agent's first task
- * @bindings: see "workers/binding.h". They and @policy must outlive the agent.
+ * function_load() - start the engine and evaluate the entry module, in the agent's first task
  *
  * Unless the agent is killed first, or the module waits for ever, loaded() or failed() follows.
  */
-void function_load(struct function *function, const char *entry, const struct weft_policy *policy,
-		   const struct weft_buf *bindings);
+void function_load(struct function *function, const struct function_source *source);
 
 /** function_closing() - for &weft_agent_ops.closing */
 void function_closing(struct function *function);

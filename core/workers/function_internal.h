@@ -27,6 +27,16 @@ void function_print_error(struct function *function, struct call *call, const ch
  */
 void function_check_error(struct function *function, JSValueConst error);
 
+/* module_kinds.c */
+
+/** function_read_module() - as &js_realm_ops.load, for a @module that has no error */
+JSValue function_read_module(JSContext *ctx, const struct function_module *module);
+
+/* node_host.c */
+
+/** function_host_node() - stand behind the node: modules, and add the globals that its flags ask for */
+int function_host_node(struct function *function);
+
 /* context.c */
 
 JSValue context_new(JSContext *ctx, struct call *call);

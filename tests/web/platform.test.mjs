@@ -31,7 +31,7 @@ test("a function has WinterTC's globals, and pays for them only once it reads th
 });
 
 test("importing what is absent says so by name", async (t) => {
-  const reasons = { "node:fs": "no Node.js modules", "cloudflare:workers": "no Cloudflare modules", lodash: "bundle them" };
+  const reasons = { "node:fss": "Node.js has no such module", "cloudflare:worker": "weft has no such module", lodash: "bundle them" };
   for (const [name, reason] of Object.entries(reasons)) {
     const { code, stderr } = await run(["run", `${tempDir(t, { "a.js": `import "${name}";` })}/a.js`]);
     assert.match(stderr, new RegExp(`cannot import '${name}' .*${reason}`));

@@ -1,4 +1,4 @@
-/* js2c core/PATH.js: print a C file that builds that module in, as bytecode. */
+/* js2c core/PATH.js SOURCE: print a C file that builds SOURCE in under that name, as bytecode. */
 #include <errno.h>
 #include <quickjs.h>
 #include <stdio.h>
@@ -30,13 +30,13 @@ int main(int argc, char **argv)
 	JSValue module;
 	FILE *file;
 
-	if (argc != 2 || strncmp(argv[1], ROOT, strlen(ROOT)) != 0) {
-		fputs("usage: js2c " ROOT "PATH.js\n", stderr);
+	if (argc != 3 || strncmp(argv[1], ROOT, strlen(ROOT)) != 0) {
+		fputs("usage: js2c " ROOT "PATH.js SOURCE\n", stderr);
 		return 2;
 	}
-	file = fopen(argv[1], "re");
+	file = fopen(argv[2], "re");
 	if (!file || getdelim(&source, &size, '\0', file) < 0) {
-		fprintf(stderr, "js2c: %s: %s\n", argv[1], strerror(errno));
+		fprintf(stderr, "js2c: %s: %s\n", argv[2], strerror(errno));
 		return 1;
 	}
 	fclose(file);

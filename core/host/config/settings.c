@@ -139,6 +139,8 @@ static void gather_options(void)
 	while (own->flags & SETTING_OF_SERVER)
 		*option++ = *own++;
 	for_each_registered(type, binding_type) {
+		if (!(*type)->option.name)
+			continue;
 		*option = (*type)->option;
 		option->type = WEFT_OPTION_CUSTOM;
 		option->offset = offsetof(struct all_settings, tenant.bindings);

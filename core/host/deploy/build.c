@@ -35,8 +35,6 @@
 #define POLL_NS WEFT_MSEC
 #define CHECK_NS (50 * WEFT_MSEC)
 
-JS_REGISTRY(js_module);
-
 struct import {
 	size_t from, to;
 };
@@ -262,15 +260,6 @@ static long add_module(struct builder *builder, const char *path)
 	return builder->abort ? -1 : (long)count;
 }
 
-static bool is_builtin(const char *specifier)
-{
-	for_each_registered(module, js_module) {
-		if (((*module)->exposure & JS_IN_FUNCTION) && !strcmp((*module)->name, specifier))
-			return true;
-	}
-	return false;
-}
-
 /* Return: NULL, or why the module at @from cannot import it. */
 static const char *add_import(struct builder *builder, size_t from, const char *specifier,
 			      bool is_static)
@@ -278,7 +267,7 @@ static const char *add_import(struct builder *builder, size_t from, const char *
 	WEFT_AUTO_BUF struct weft_buf path = { 0 };
 	long to;
 
-	if (is_builtin(specifier))
+	if (js_module_find(specifier, JS_IN_FUNCTION))
 		return NULL;
 	if (js_specifier_fault(specifier))
 		return js_specifier_fault(specifier);
@@ -380,6 +369,7 @@ static void compile_module(struct builder *builder, size_t index)
 		module->error = keep(builder, "cannot read %s: %s", module->path, file_error(err));
 		return;
 	}
+	module->kind = json ? JS_MODULE_JSON : JS_MODULE_ES;
 	job.source = weft_buf_str(&text);
 	make_room(builder, 0);
 	err = builder->abort ?: compiler_compile(&job, json);

@@ -8,7 +8,9 @@
 #include <weft/thread.h>
 
 #include "host/deploy/beneath.h"
+#include "js/module.h"
 #include "lib/ref.h"
+#include "workers/compatibility.h"
 
 #define CODE_MAX_MODULES 4096
 
@@ -26,13 +28,14 @@ struct code_source {
 };
 
 /*
- * @bytes is bytecode, or for JSON the text. With an @error, importing it throws that. A @blank
+ * @bytes is bytecode, or for JSON, text and data the file. With an @error, importing it throws that. A @blank
  * one's file is missing, empty or forbidden.
  */
 struct code_module {
 	const char *path, *error;
 	struct weft_str bytes;
 	struct source_map *map;
+	enum js_module_kind kind;
 	bool blank;
 };
 
@@ -57,6 +60,8 @@ struct code_input {
  * @warning:  optional
  * @folder:   what every module's path begins with
  * @modules:  sorted by path
+ * @bindings: a project's, as "workers/binding.h" describes
+ * @assets:   a project's, or NULL
  * @digest:   of all that was read
  * @needs:    the most memory that building it took, or was about to take when it gave up
  * @built:    for telling the control thread that it is @deployment's latest
@@ -69,6 +74,9 @@ struct code {
 	struct code_module *modules;
 	struct code_input *inputs;
 	size_t module_count, input_count, needs;
+	struct weft_buf bindings;
+	struct compatibility compatibility;
+	struct assets *assets;
 	uint64_t digest;
 	const struct code_input *busy;
 	bool has_maps, unsure, lone, computed;

@@ -47,9 +47,17 @@ static PRINTF_LIKE(3, 4) void fail_to_load(struct instance *instance, enum outco
 static void evaluate(struct weft_task *task)
 {
 	struct instance *instance = container_of(task, struct instance, chore);
+	const struct function_source source = {
+		.entry = instance->code->entry,
+		.policy = &instance->policy,
+		.bindings = &instance->code->bindings,
+		.overrides = &instance->settings->bindings,
+		.compatibility = &instance->code->compatibility,
+		.assets = instance->code->assets,
+		.cache = &instance->seat->tenant->cache,
+	};
 
-	function_load(&instance->function, instance->code->entry, &instance->policy,
-		      &instance->settings->bindings);
+	function_load(&instance->function, &source);
 }
 
 /* This is a task of its own, so that the module counts as loaded only after its last microtask. */
@@ -72,15 +80,18 @@ static void print(struct function *function, struct call *call, enum log_level l
 	seat_log(instance->seat, instance->code, level, id_of(call), text);
 }
 
-static const char *find_module(struct function *function, const char *path, struct weft_str *bytes)
+static bool find_module(struct function *function, const char *path, size_t index,
+			struct function_module *found)
 {
-	struct instance *instance = container_of(function, struct instance, function);
-	const struct code_module *module = code_find_module(instance->code, path);
+	const struct code *code = container_of(function, struct instance, function)->code;
+	const struct code_module *module = path ? code_find_module(code, path) : NULL;
 
-	if (!module)
-		return "";
-	*bytes = module->bytes;
-	return module->error;
+	if (!path && index < code->module_count)
+		module = &code->modules[index];
+	if (module)
+		*found = (struct function_module){ module->path, module->error, module->kind,
+						   module->bytes };
+	return module;
 }
 
 static void on_loaded(struct function *function)

@@ -11,6 +11,7 @@ struct shard_set;
  * struct tenant - its last reference frees it, on any thread
  * @placement: atomic; the control thread writes it. Until there is a version, it is just the keeper.
  * @tracked:   atomic; no seat need tell the placer of it, as that is done or it can never move
+ * @cache:     atomic; what its `caches` holds, or NULL
  * @seats:     one for each of the @threads, which makes its own when it first needs it
  */
 struct tenant {
@@ -18,6 +19,7 @@ struct tenant {
 	struct placement placement;
 	uint16_t threads;
 	bool tracked;
+	struct cache *cache;
 	struct seat *seats[];
 };
 

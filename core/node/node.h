@@ -1,0 +1,31 @@
+/* What the owner of a realm does for its node: modules. All is for the agent's stack. */
+#ifndef WEFT_NODE_NODE_H
+#define WEFT_NODE_NODE_H
+
+#include "js/bind.h"
+
+/* A file of the bundle. A script has no @bytes, as only its bytecode is kept. */
+struct node_file {
+	const char *path;
+	struct weft_str bytes;
+};
+
+/**
+ * struct node_host - a function's; the realms of `weft run` have none
+ * @variables: an object from which process.env is filled, or undefined
+ * @file:      fill in the file at @index; false past the last
+ */
+struct node_host {
+	JSValue (*variables)(JSContext *ctx);
+	bool (*file)(JSContext *ctx, size_t index, struct node_file *file);
+};
+
+void node_set_host(JSContext *ctx, const struct node_host *host);
+
+/** node_host() - the realm's, or NULL */
+const struct node_host *node_host(JSContext *ctx);
+
+/** node_define_globals() - add `process`, `Buffer` and the like, each made when it is first read */
+int node_define_globals(JSContext *ctx);
+
+#endif
