@@ -287,6 +287,7 @@ static bool resolve_section(struct config *config, const struct entry *entries, 
 	struct settings *settings;
 	bool ok = true;
 
+	all.tenant.environment = config->defaults->environment;
 	weft_buf_add_str(&all.tenant.bindings, weft_buf_str(&config->defaults->bindings));
 	weft_buf_add_str(&all.tenant.allowed, weft_buf_str(&config->defaults->allowed));
 	for (size_t i = 0; i < count; i++)

@@ -63,11 +63,23 @@ static int parse_proxies(void *field, const char *text, struct weft_buf *why)
 	return 0;
 }
 
+static int parse_environment(void *field, const char *text, struct weft_buf *why)
+{
+	struct environment *environment = field;
+
+	if (strlen(text) > MAX_ENVIRONMENT_NAME) {
+		weft_buf_printf(why, "expected a name of at most %d bytes", MAX_ENVIRONMENT_NAME);
+		return -EINVAL;
+	}
+	snprintf(environment->name, sizeof(environment->name), "%s", text);
+	return 0;
+}
+
 #define SERVER(field) \
 	.offset = offsetof(struct all_settings, server.field), .flags = SETTING_OF_SERVER
-#define SERVER_PATH(field)                                     \
+#define SERVER_PATH(field, name)                               \
 	.offset = offsetof(struct all_settings, server.field), \
-	.flags = SETTING_OF_SERVER | SETTING_IS_PATH, .type = WEFT_OPTION_STRING, .value = "FILE"
+	.flags = SETTING_OF_SERVER | SETTING_IS_PATH, .type = WEFT_OPTION_STRING, .value = (name)
 #define TENANT(field) .offset = offsetof(struct all_settings, tenant.field)
 #define NUMBER(low, high) .type = WEFT_OPTION_NUMBER, .value = "N", .min = (low), .max = (high)
 #define CUSTOM(name, function) .type = WEFT_OPTION_CUSTOM, .value = (name), .parse = (function)
@@ -82,6 +94,8 @@ static const struct weft_option own_options[] = {
 	  .help = "where to serve (default 127.0.0.1:8080, or all interfaces if PORT is set)" },
 	{ "threads", SERVER(threads), NUMBER(1, WEFT_MAX_THREADS),
 	  .help = "event loops (default one for each CPU)" },
+	{ "wrangler-env", TENANT(environment), CUSTOM("NAME", parse_environment),
+	  .help = "the environment of a project's config (default CLOUDFLARE_ENV, if served alone)" },
 	{ "allow-net", TENANT(allowed), CUSTOM("CIDR", parse_ranges),
 	  .help = "let fetch() reach this address or range as well as public ones; may be repeated" },
 	{ "cpu-ms", TENANT(limits.cpu_ms), NUMBER(1, DAY_MS), .initial = "5000",
@@ -104,11 +118,13 @@ static const struct weft_option own_options[] = {
 	  .help = "idle time after which an instance is frozen" },
 	{ "memory-budget-mb", SERVER(memory_budget_mb), NUMBER(1, 64 * TIB_IN_MB),
 	  .help = "for all instances; past it idle ones are evicted (default half of the memory)" },
+	{ "data-dir", SERVER_PATH(data_dir, "DIR"),
+	  .help = "for stored data; never a module or an asset (default .weft in the served folder)" },
 	{ "admin", SERVER(admin), CUSTOM("HOST:PORT", parse_address),
 	  .help = "where to serve /healthz, /readyz and /metrics" },
-	{ "tls-cert", SERVER_PATH(tls_cert),
+	{ "tls-cert", SERVER_PATH(tls_cert, "FILE"),
 	  .help = "serve HTTPS with this PEM certificate chain" },
-	{ "tls-key", SERVER_PATH(tls_key), .help = "its private key" },
+	{ "tls-key", SERVER_PATH(tls_key, "FILE"), .help = "its private key" },
 	{ "trusted-proxies", SERVER(proxies), CUSTOM("RANGE,...", parse_proxies),
 	  .help = "peers whose X-Forwarded-For and X-Forwarded-Proto are believed, or none "
 		  "(default loopback)" },
@@ -179,6 +195,7 @@ struct settings *settings_copy(const struct settings *from)
 		return NULL;
 	ref_init(&settings->ref, settings_destroy);
 	settings->limits = from->limits;
+	settings->environment = from->environment;
 	weft_buf_add_str(&settings->bindings, weft_buf_str(&from->bindings));
 	weft_buf_add_str(&settings->allowed, weft_buf_str(&from->allowed));
 	if (settings->bindings.failed || settings->allowed.failed) {
@@ -193,6 +210,7 @@ struct settings *settings_copy(const struct settings *from)
 bool settings_equal(const struct settings *a, const struct settings *b)
 {
 	return !memcmp(&a->limits, &b->limits, sizeof(a->limits)) &&
+	       !strcmp(a->environment.name, b->environment.name) &&
 	       weft_str_equal(weft_buf_str(&a->bindings), weft_buf_str(&b->bindings)) &&
 	       weft_str_equal(weft_buf_str(&a->allowed), weft_buf_str(&b->allowed));
 }

@@ -9,6 +9,7 @@
 #include "lib/ref.h"
 
 #define MAX_TRUSTED_PROXIES 256
+#define MAX_ENVIRONMENT_NAME 63
 
 /**
  * struct trusted_proxies
@@ -35,8 +36,13 @@ struct server_settings {
 	enum weft_io_backend io;
 	enum log_format log_format;
 	bool access_log, lockdown;
-	const char *tls_cert, *tls_key;
+	const char *tls_cert, *tls_key, *data_dir;
 	struct trusted_proxies proxies;
+};
+
+/* Which "env.NAME" of a wrangler config applies; "" for none. */
+struct environment {
+	char name[MAX_ENVIRONMENT_NAME + 1];
 };
 
 struct limits {
@@ -53,6 +59,7 @@ struct settings {
 	struct limits limits;
 	struct weft_buf bindings, allowed;
 	struct weft_policy policy;
+	struct environment environment;
 };
 
 /* What settings_options() fills in. */
