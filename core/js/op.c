@@ -1,5 +1,6 @@
 /* The life of a script's pending operations. */
 #include "js/op.h"
+#include "js/context.h"
 #include "js/js_internal.h"
 
 /* Enough for a loop of retries with a pause between them; an endless one is then left waiting. */
@@ -22,6 +23,7 @@ static void free_op(struct js_op *op)
 	if (op->type->drop)
 		op->type->drop(op);
 	js_promise_free(heap->rt, &op->promise);
+	JS_FreeValue(ctx, op->context);
 	js_free(ctx, op);
 	JS_FreeContext(ctx);
 	use_heap(outer);
@@ -60,7 +62,14 @@ static void run_op(struct weft_task *task)
 	struct js_heap *outer = use_heap(js_heap_of(op->ctx));
 
 	js_op_pin(op);
-	op->type->run(op);
+	if (likely(!JS_IsObject(op->context))) {
+		op->type->run(op);
+	} else {
+		JSValue outer_context = js_context_enter(op->ctx, op->context);
+
+		op->type->run(op);
+		js_context_leave(op->ctx, outer_context);
+	}
 	js_op_unpin(op);
 	use_heap(outer);
 }
@@ -87,6 +96,7 @@ void *js_op_new(JSContext *ctx, const struct js_op_type *type)
 		return NULL;
 	op->type = type;
 	op->ctx = JS_DupContext(ctx);
+	op->context = js_context_get(ctx);
 	weft_task_init(&op->base.task, type->source, run_op);
 	op->base.task.discard = discard_op;
 	op->base.task.document = realm->settings.document;

@@ -38,6 +38,7 @@ struct js_op_type {
 /**
  * struct js_op - for timers and holding, see <weft/task.h>
  * @promise: for its user, and freed with it
+ * @context: the async context in which it was started, and in which its run() runs
  * @output:  set by its user: about how many bytes it keeps in memory until a reader takes them
  * @chosen:  it is among those that are being abandoned
  */
@@ -47,6 +48,7 @@ struct js_op {
 	const struct js_op_type *type;
 	JSContext *ctx;
 	struct js_promise promise;
+	JSValue context;
 	size_t output;
 	unsigned int running;
 	bool ended, chosen;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "js/bulk.h"
+#include "js/context.h"
 #include "js/js_internal.h"
 #include "js/op.h"
 
@@ -176,7 +177,7 @@ struct rejection {
 	struct weft_task task;
 	struct weft_list link;
 	JSContext *ctx;
-	JSValue promise;
+	JSValue promise, context;
 	bool handled;
 };
 
@@ -188,6 +189,7 @@ static void free_rejection(struct weft_task *task)
 	weft_task_cancel(task);
 	weft_list_del(&rejection->link);
 	JS_FreeValue(ctx, rejection->promise);
+	JS_FreeValue(ctx, rejection->context);
 	js_free(ctx, rejection);
 	JS_FreeContext(ctx);
 }
@@ -218,10 +220,13 @@ static void report_unhandled(JSContext *ctx, JSValueConst promise)
 
 static void fire(struct rejection *rejection)
 {
+	JSValue outer = js_context_enter(rejection->ctx, rejection->context);
+
 	if (rejection->handled)
 		js_platform->fire_rejection(rejection->ctx, rejection->promise, true);
 	else if (!JS_IsPromiseHandled(rejection->promise))
 		report_unhandled(rejection->ctx, rejection->promise);
+	js_context_leave(rejection->ctx, outer);
 }
 
 static bool go_together(const struct rejection *a, const struct rejection *b)
@@ -262,6 +267,7 @@ static void queue_notification(JSContext *ctx, JSValueConst promise, bool handle
 		scope = weft_scope_top->id;
 	rejection->ctx = JS_DupContext(who_hears(ctx, scope));
 	rejection->promise = JS_DupValue(ctx, promise);
+	rejection->context = js_context_get(ctx);
 	rejection->handled = handled;
 	weft_task_init(&rejection->task, WEFT_SOURCE_DOM, notify_about_rejections);
 	rejection->task.discard = free_rejection;
