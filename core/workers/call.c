@@ -44,9 +44,9 @@ static void on_settled(JSContext *ctx, JSValueConst result, bool rejected, JSVal
 static JSValue run_handler(struct call *call)
 {
 	struct function *function = call->function;
-	JSValueConst handler = function_handler(function, call->trigger);
 	JSContext *ctx = function->ctx;
 	JSValue argument = call->trigger->argument(ctx, call->input);
+	JSValueConst handler;
 
 	if (unlikely(JS_IsException(argument)))
 		return JS_EXCEPTION;
@@ -54,9 +54,9 @@ static JSValue run_handler(struct call *call)
 	call->context = context_new(ctx, call);
 	if (unlikely(JS_IsException(call->context)))
 		return JS_EXCEPTION;
+	handler = unlikely(call->address) ? JS_UNDEFINED : function_handler(function, call->trigger);
 	if (unlikely(!JS_IsObject(handler)))
-		return JS_ThrowTypeError(ctx, "the default export has no %s() method",
-					 call->trigger->handler);
+		return call_entrypoint(call);
 	return JS_Call(ctx, handler, function->exports, 3,
 		       (JSValueConst[]){ argument, function->env, call->context });
 }
@@ -79,7 +79,7 @@ static void take_result(struct call *call, JSValueConst result)
 }
 
 void call_start(struct call *call, struct function *function, const struct trigger *trigger,
-		void *input)
+		void *input, struct call_address *address)
 {
 	JSContext *ctx = function->ctx;
 	struct weft_script script;
@@ -89,6 +89,7 @@ void call_start(struct call *call, struct function *function, const struct trigg
 	call->function = function;
 	call->trigger = trigger;
 	call->input = input;
+	call->address = address;
 	call->argument = call->context = JS_UNDEFINED;
 	call->promises = 0;
 	call->dependents = (struct weft_buf){ .ledger = &function->js.agent.ledger };

@@ -24,8 +24,21 @@ struct answer {
 };
 
 /**
+ * struct call_address - what a call through a service binding has besides its trigger's input
+ * @entrypoint: the name of the export that is called; empty for the default one
+ * @props:      ctx.props, as the bytes of a structured clone; or empty
+ * @thrown:     for the call to fill in before it tells of a throw: the error's name, a newline and
+ *              its message. It is on no ledger, and the host frees it.
+ */
+struct call_address {
+	struct weft_str entrypoint, props;
+	struct weft_buf thrown;
+};
+
+/**
  * struct call - its host provides the memory, begins @activity, and ends that last
  * @input:      for @trigger; it is borrowed until call_detach()
+ * @address:    NULL unless it came through a service binding; it lasts as long as the call
  * @argument:   the handler's first, and @context its third
  * @promises:   how many of those that were given to waitUntil() have not settled
  * @dependents: see dependents.c
@@ -35,6 +48,7 @@ struct call {
 	struct function *function;
 	const struct trigger *trigger;
 	void *input;
+	struct call_address *address;
 	JSValue argument, context;
 	unsigned int promises;
 	struct weft_buf dependents;
@@ -42,7 +56,7 @@ struct call {
 
 /** call_start() - run the handler and its microtasks; answered() or threw() comes now or later */
 void call_start(struct call *call, struct function *function, const struct trigger *trigger,
-		void *input);
+		void *input, struct call_address *address);
 
 /** call_abort() - tell the script that whoever waited for the answer has left */
 void call_abort(struct call *call);

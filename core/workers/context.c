@@ -16,7 +16,9 @@ JSValue context_new(JSContext *ctx, struct call *call)
 
 struct call *context_call(JSValueConst context)
 {
-	return *(struct call **)js_unwrap(context, &context_class);
+	struct call **data = js_unwrap(context, &context_class);
+
+	return data ? *data : NULL;
 }
 
 void context_free(JSContext *ctx, JSValue context)
@@ -38,19 +40,26 @@ static void on_settled(JSContext *ctx, JSValueConst result, bool rejected, JSVal
 		call->function->ops->changed(call);
 }
 
-static JSValue wait_until(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+JSValue context_wait_until(JSContext *ctx, JSValueConst context, JSValueConst promise)
 {
-	struct call **data = js_this(ctx, self, &context_class);
+	struct call *call;
 
-	if (!data || js_need_args(ctx, argc, 1, "waitUntil") ||
-	    js_await(ctx, argv[0], on_settled, self))
+	if (js_await(ctx, promise, on_settled, context))
 		return JS_EXCEPTION;
-	if (*data)
-		(*data)->promises++;
+	call = context_call(context);
+	if (call)
+		call->promises++;
 	else
 		js_print(ctx, LOG_LEVEL_WARN,
 			 WEFT_STR("waitUntil() was called after its request ended"));
 	return JS_UNDEFINED;
+}
+
+static JSValue wait_until(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	if (!js_this(ctx, self, &context_class) || js_need_args(ctx, argc, 1, "waitUntil"))
+		return JS_EXCEPTION;
+	return context_wait_until(ctx, self, argv[0]);
 }
 
 /* Frameworks call it, but there is no origin server to pass through to. */
@@ -64,8 +73,44 @@ static const JSCFunctionListEntry context_members[] = {
 	JS_METHOD("passThroughOnException", 0, pass_through),
 };
 
+/* Both the getter and the setter. Either leaves an own property, so no two calls share an object. */
+static JSValue access_props(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	JS_AUTO JSValue props = argc ? JS_DupValue(ctx, argv[0]) : JS_NewObject(ctx);
+
+	if (JS_IsException(props))
+		return JS_EXCEPTION;
+	if (js_unwrap(self, &context_class) || argc) {
+		if (JS_DefinePropertyValueStr(ctx, self, "props", JS_DupValue(ctx, props),
+					      JS_PROP_C_W_E) < 0)
+			return JS_EXCEPTION;
+	}
+	return js_take(&props);
+}
+
+/* Every instance has this prototype, so it gets one function for these, and nothing is loaded. */
+static int define_properties(JSContext *ctx, JSValueConst constructor, JSValueConst prototype)
+{
+	static const struct js_global lazy[] = {
+		{ .name = "tracing", .module = "workers/tracing.js" },
+	};
+	JSValue accessor = JS_NewCFunction(ctx, access_props, "props", 0);
+	JSAtom key = JS_IsException(accessor) ? JS_ATOM_NULL : JS_NewAtom(ctx, "props");
+	int result = -1;
+
+	if (key != JS_ATOM_NULL)
+		result = JS_DefinePropertyGetSet(ctx, prototype, key, JS_DupValue(ctx, accessor),
+						 JS_DupValue(ctx, accessor), JS_ACCESSOR_FLAGS);
+	JS_FreeAtom(ctx, key);
+	JS_FreeValue(ctx, accessor);
+	for (size_t i = 0; i < ARRAY_SIZE(lazy) && result >= 0; i++)
+		result = js_define_lazy(ctx, prototype, &lazy[i]);
+	return result < 0 ? -1 : 0;
+}
+
 JS_CLASS(context_class) = {
 	.name = "ExecutionContext",
 	.size = sizeof(struct call *),
 	JS_MEMBERS(context_members),
+	.setup = define_properties,
 };

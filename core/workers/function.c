@@ -178,8 +178,11 @@ static void take_exports(JSContext *ctx, JSValueConst result, bool rejected, JSV
 		fail_with_error(function, result);
 		return;
 	}
+	function->namespace = JS_DupValue(ctx, result);
 	function->exports = JS_GetPropertyStr(ctx, result, "default");
 	handlers = JS_IsException(function->exports) ? -1 : take_handlers(function);
+	if (!handlers)
+		handlers = function_has_entrypoints(function);
 	if (handlers < 0)
 		fail_with_exception(function);
 	else if (!handlers)
@@ -240,6 +243,7 @@ void function_closing(struct function *function)
 	expect_agent_stack(&function->js.agent);
 	for (size_t i = 0; i < trigger_count(); i++)
 		JS_FreeValue(function->ctx, function->handlers[i]);
+	JS_FreeValue(function->ctx, function->namespace);
 	JS_FreeValue(function->ctx, function->exports);
 	JS_FreeValue(function->ctx, function->env);
 	js_agent_closing(&function->js.agent);

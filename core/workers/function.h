@@ -72,9 +72,10 @@ struct function_ops {
 
 /**
  * struct function - its host provides the memory, zeroed, and sets up @ops, @js and @loading
- * @loading:  the activity of the module's own code, which lasts as long as the agent
- * @exports:  the module's default export
- * @handlers: one for each trigger, in the order of their registry; not an object where it has none
+ * @loading:   the activity of the module's own code, which lasts as long as the agent
+ * @namespace: all that the module exports, once it has been evaluated; @exports is the default
+ * @handlers:  one for each trigger, in the order of their registry; not an object where the default
+ *             export has none, or is a class
  */
 struct function {
 	const struct function_ops *ops;
@@ -82,7 +83,7 @@ struct function {
 	struct assets *assets;
 	struct cache **cache;
 	JSContext *ctx;
-	JSValue exports, env, handlers[MAX_TRIGGERS];
+	JSValue namespace, exports, env, handlers[MAX_TRIGGERS];
 	struct js_agent js;
 	struct weft_activity loading;
 };

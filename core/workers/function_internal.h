@@ -37,12 +37,23 @@ JSValue function_read_module(JSContext *ctx, const struct function_module *modul
 /** function_host_node() - stand behind the node: modules, and add the globals that its flags ask for */
 int function_host_node(struct function *function);
 
+/* entrypoint.c */
+
+/** function_has_entrypoints() - 1 if it exports one by name or as a class, else 0; -1 if it threw */
+int function_has_entrypoints(struct function *function);
+
+/** call_entrypoint() - run the handler of @call, whose argument and context have been made */
+JSValue call_entrypoint(struct call *call);
+
 /* context.c */
 
 JSValue context_new(JSContext *ctx, struct call *call);
 
 /** context_call() - the call of @context, or NULL once that has finished */
 struct call *context_call(JSValueConst context);
+
+/** context_wait_until() - what ctx.waitUntil(@promise) does; @context is undefined once finished */
+JSValue context_wait_until(JSContext *ctx, JSValueConst context, JSValueConst promise);
 
 /** context_free() - part @context from its call, and drop the reference */
 void context_free(JSContext *ctx, JSValue context);

@@ -29,19 +29,22 @@ struct conclusion {
  * struct caller_ops
  * @conclude: called once. It returns 0; or a negative errno if the answer will never be taken.
  * @abort:    drop what has not been taken of the answer, in a way that shows it to be incomplete
- * @release:  the last call; the caller may be freed
+ * @release:  the last call, unless it has an address; the caller may be freed
  * @hops:     as &js_realm_ops.hops, for a fetch that the invocation makes
+ * @finished: for a caller with an address and an invocation, the last call: that has ended
  */
 struct caller_ops {
 	int (*conclude)(struct caller *caller, const struct conclusion *conclusion);
 	void (*abort)(struct caller *caller);
 	void (*release)(struct caller *caller);
 	unsigned int (*hops)(struct caller *caller, struct weft_str authority);
+	void (*finished)(struct caller *caller);
 };
 
 /**
  * struct caller
  * @input:      for @trigger; valid until the release
+ * @address:    NULL unless it is a service binding's
  * @arrived:    when it began to wait
  * @size:       how many bytes it is to send on, if that is known; for &caller_ops.conclude to set
  * @invocation: set by seat_submit()
@@ -50,6 +53,7 @@ struct caller {
 	const struct caller_ops *ops;
 	const struct trigger *trigger;
 	void *input;
+	struct call_address *address;
 	uint64_t arrived, size;
 	struct invocation *invocation;
 };

@@ -49,6 +49,7 @@ struct invocation *invocation_new(struct seat *seat, struct caller *caller)
 	invocation->arrived = caller->arrived;
 	invocation->seat = seat;
 	invocation->caller = caller;
+	invocation->service = caller->address ? caller : NULL;
 	caller->invocation = invocation;
 	weft_list_add_tail(&invocation->in_seat, &seat->queue);
 	seat->invocations++;
@@ -85,6 +86,8 @@ static void invocation_free(struct invocation *invocation)
 		invocation->caller->ops->release(invocation->caller);
 	if (invocation->instance)
 		leave_instance(invocation);
+	if (unlikely(invocation->service))
+		invocation->service->ops->finished(invocation->service);
 	if (unlikely(weft_timer_pending(&invocation->timer)))
 		weft_timer_stop(shard->io, &invocation->timer);
 	/* A sanitizer can only see a use after this if the block is really freed. */
@@ -206,7 +209,7 @@ void invocation_fail(struct invocation *invocation, enum outcome outcome)
 
 unsigned int invocation_hops(struct call *call, struct weft_str authority)
 {
-	struct caller *caller = invocation_of(call)->caller;
+	struct caller *caller = invocation_of(call)->caller ?: invocation_of(call)->service;
 
 	return caller ? caller->ops->hops(caller, authority) : 0;
 }
@@ -503,7 +506,7 @@ static void start(struct weft_task *task)
 	weft_list_del(&invocation->in_seat);
 	weft_list_add_tail(&invocation->in_seat, &invocation->seat->awaited);
 	call_start(&invocation->call, &invocation->instance->function, caller->trigger,
-		   caller->input);
+		   caller->input, caller->address);
 	advance(task);
 }
 

@@ -51,6 +51,7 @@ struct lingering {
  * @helpers:     those that linger for it, by their @in_helpers
  * @timer:       limits each state after INVOCATION_RUNNING that can last
  * @caller:      NULL once it has been released
+ * @service:     the caller if that has an address, also after the release; or else NULL
  * @instance:    NULL while it waits for one. The fields from here on start zeroed.
  * @queued_at:   when it was first given to an instance
  * @unsent:      the size of a large answer, which is @charged to the instance until it has gone out
@@ -65,7 +66,7 @@ struct invocation {
 	struct invocation *next_spare;
 	uint64_t id, arrived;
 	struct seat *seat;
-	struct caller *caller;
+	struct caller *caller, *service;
 
 	struct instance *instance;
 	enum invocation_state state;
