@@ -60,7 +60,7 @@ function makeProject(stem, withText) {
   fs.writeFileSync(path.join(project, "out/index.js"), ENTRY);
   fs.writeFileSync(path.join(project, "out/tests.js"), read(`${stem}.js`));
   fs.writeFileSync(path.join(project, "wrangler.json"), JSON.stringify({
-    name: "tests", main: "out/index.js", no_bundle: true, rules: [{ type: "ESModule", globs: ["**/*.js"] }],
+    name: "tests", main: "out/index.js", no_bundle: true,
     compatibility_date: "2026-01-01", compatibility_flags: [...new Set(["nodejs_compat", ...flags])],
     vars: Object.fromEntries(texts.map(([, name, file]) => [name, read(file)])),
   }));
