@@ -14,10 +14,13 @@ struct node_file {
  * struct node_host - a function's; the realms of `weft run` have none
  * @variables: an object from which process.env is filled, or undefined
  * @file:      fill in the file at @index; false past the last
+ * @request:   an object that stands for the request which the running code serves, and is let go
+ *             when that is over; or undefined
  */
 struct node_host {
 	JSValue (*variables)(JSContext *ctx);
 	bool (*file)(JSContext *ctx, size_t index, struct node_file *file);
+	JSValueConst (*request)(JSContext *ctx);
 };
 
 void node_set_host(JSContext *ctx, const struct node_host *host);
@@ -27,5 +30,11 @@ const struct node_host *node_host(JSContext *ctx);
 
 /** node_define_globals() - add `process`, `Buffer` and the like, each made when it is first read */
 int node_define_globals(JSContext *ctx);
+
+/** node_define_timers() - replace setTimeout() and its kin with those that return a Timeout */
+int node_define_timers(JSContext *ctx);
+
+/** node_finish() - for a program that has nothing left to do: emit `exit`. Return: its status. */
+int node_finish(JSContext *ctx, int status);
 
 #endif

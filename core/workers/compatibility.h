@@ -8,6 +8,7 @@
 enum compatibility_flag {
 	COMPATIBILITY_NODE_GLOBALS,	    /* nodejs_compat_v2 */
 	COMPATIBILITY_PROCESS_ENV,	    /* nodejs_compat_populate_process_env */
+	COMPATIBILITY_NODE_TIMERS,	    /* enable_nodejs_global_timers */
 	COMPATIBILITY_NAVIGATION_TO_ASSETS, /* assets_navigation_prefers_asset_serving */
 };
 

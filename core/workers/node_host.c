@@ -24,14 +24,25 @@ static bool get_file(JSContext *ctx, size_t index, struct node_file *file)
 	return true;
 }
 
+static JSValueConst get_request(JSContext *ctx)
+{
+	struct call *call = function_current_call(function_of(ctx));
+
+	return call && JS_IsObject(call->context) ? call->context : JS_UNDEFINED;
+}
+
 static const struct node_host host = {
 	.variables = get_variables,
 	.file = get_file,
+	.request = get_request,
 };
 
 int function_host_node(struct function *function)
 {
 	node_set_host(function->ctx, &host);
+	if (compatibility_has(function->compatibility, COMPATIBILITY_NODE_TIMERS) &&
+	    node_define_timers(function->ctx))
+		return -1;
 	if (!compatibility_has(function->compatibility, COMPATIBILITY_NODE_GLOBALS))
 		return 0;
 	return node_define_globals(function->ctx);

@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "js/module.h"
 #include "lib/options.h"
+#include "node/node.h"
 #include "web/fetch/fetch.h"
 #include "web/timing/timing.h"
 
@@ -172,6 +173,13 @@ static void on_quiet(struct weft_liveness *liveness)
 		weft_thread_post(program.thread, &program.quiet);
 }
 
+static void agent_closing(struct weft_agent *agent)
+{
+	if (program.agent.realm)
+		program.status = node_finish(program.agent.realm->ctx, program.status);
+	js_agent_closing(agent);
+}
+
 static void agent_ended(struct weft_agent *agent, enum weft_end why)
 {
 	if (why == WEFT_END_MEMORY || why == WEFT_END_CPU) {
@@ -188,7 +196,7 @@ static int spawn_window(struct weft_thread *thread, void *user)
 {
 	static const struct weft_agent_ops ops = {
 		.long_task = web_long_task,
-		.closing = js_agent_closing,
+		.closing = agent_closing,
 		.ended = agent_ended,
 	};
 	struct weft_agent_config config = {

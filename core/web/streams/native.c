@@ -97,6 +97,11 @@ static JSValue set_disturbed(JSContext *ctx, JSValueConst self, int argc, JSValu
 	return JS_UNDEFINED;
 }
 
+static JSValue is_disturbed(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return JS_NewBool(ctx, web_is_stream(argv[0]) && web_stream_disturbed(argv[0]));
+}
+
 static JSValue set_length(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	return JS_ToInt64(ctx, &web_stream(argv[0])->length, argv[1]) ? JS_EXCEPTION : JS_UNDEFINED;
@@ -128,6 +133,7 @@ static const JSCFunctionListEntry functions[] = {
 	JS_CFUNC_DEF("writableOf", 1, writable_of),
 	JS_CFUNC_DEF("setLocked", 2, set_locked),
 	JS_CFUNC_DEF("setDisturbed", 1, set_disturbed),
+	JS_CFUNC_DEF("isDisturbed", 1, is_disturbed),
 	JS_CFUNC_DEF("setLength", 2, set_length),
 	JS_CFUNC_DEF("sourceRead", 1, web_source_read),
 	JS_CFUNC_DEF("sourceWait", 1, web_source_wait),

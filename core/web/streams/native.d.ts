@@ -40,6 +40,7 @@ declare module "native:streams" {
   export function writableOf(value: unknown): Writable | undefined;
   export function setLocked(object: ReadableStream | WritableStream, locked: boolean): void;
   export function setDisturbed(object: ReadableStream): void;
+  export function isDisturbed(value: unknown): boolean;
   export function setLength(object: ReadableStream, bytes: number): void;
 
   // The content of a stream that was made in C.

@@ -28,3 +28,11 @@ declare module "native:tasks" {
   /** reportError() */
   export function report(error: unknown): void;
 }
+
+declare module "native:timers" {
+  /** setTimeout() or setInterval() that calls with `self`, is never clamped, and with no delay is queued at once. */
+  export function startTimer(self: object, repeats: boolean, callback: Function, delay: number, ...args: unknown[]): number;
+  /** Says whether the timer keeps a program running. The result is false if it has ended. */
+  export function holdTimer(id: number, holds: boolean): boolean;
+  export function clearTimer(id: number): void;
+}

@@ -1,4 +1,5 @@
-/* setTimeout() and setInterval(). */
+/* setTimeout() and setInterval(), and the same timers for node:timers; see native.d.ts. */
+#include "js/module.h"
 #include "js/op.h"
 #include "web/events/callback.h"
 #include "web/timing/timing.h"
@@ -20,9 +21,10 @@ struct timer_map {
 	unsigned int nesting;
 };
 
+/* @self is the Timeout of one from node:timers, and no object otherwise. */
 struct timer {
 	struct js_op op;
-	JSValue map_object;
+	JSValue map_object, self;
 	struct timer_map *map;
 	struct web_callback handler;
 	JSValue *argv;
@@ -30,7 +32,7 @@ struct timer {
 	double delay;
 	uint32_t id;
 	unsigned int nesting;
-	bool repeats;
+	bool repeats, unreferenced;
 };
 
 JS_SLOT(active_timers);
@@ -102,11 +104,13 @@ static void map_remove(JSContext *ctx, struct timer_map *map, struct timer *time
 
 static void timer_arm(struct timer *timer, unsigned int nesting)
 {
-	bool clamped = nesting > MAX_UNCLAMPED_NESTING;
+	bool clamped = nesting > MAX_UNCLAMPED_NESTING && !JS_IsObject(timer->self);
 
 	timer->nesting = clamped ? nesting : nesting + 1;
 	weft_op_wake_at(&timer->op.base,
 			web_deadline(fmax(timer->delay, clamped ? CLAMPED_MS : 0)));
+	if (timer->unreferenced)
+		weft_op_hold(&timer->op.base, false);
 }
 
 static JSValue run_source(JSContext *ctx, JSValueConst source)
@@ -137,7 +141,8 @@ static void timer_run(struct js_op *op)
 	if (JS_IsString(timer->handler.value))
 		result = run_source(ctx, timer->handler.value);
 	else
-		result = web_callback_call(ctx, &timer->handler, timer->handler.value, global,
+		result = web_callback_call(ctx, &timer->handler, timer->handler.value,
+					   JS_IsObject(timer->self) ? timer->self : global,
 					   timer->argc, timer->argv);
 	if (JS_IsException(result))
 		js_report_exception(ctx);
@@ -166,6 +171,7 @@ static void timer_drop(struct js_op *op)
 	if (timer->argv)
 		js_free(op->ctx, timer->argv);
 	web_callback_free(JS_GetRuntime(op->ctx), &timer->handler);
+	JS_FreeValue(op->ctx, timer->self);
 	JS_FreeValue(op->ctx, timer->map_object);
 }
 
@@ -204,7 +210,8 @@ static int to_delay(JSContext *ctx, JSValueConst value, double *delay)
 	return 0;
 }
 
-static JSValue timer_start(JSContext *ctx, int argc, JSValueConst *argv, bool repeats)
+static JSValue timer_start(JSContext *ctx, int argc, JSValueConst *argv, bool repeats,
+			   JSValueConst self)
 {
 	JS_AUTO JSValue handler = JS_UNDEFINED;
 	struct timer_map *map;
@@ -228,10 +235,15 @@ static JSValue timer_start(JSContext *ctx, int argc, JSValueConst *argv, bool re
 	timer->handler = web_callback_of(ctx, handler);
 	timer->delay = delay;
 	timer->repeats = repeats;
+	timer->self = JS_DupValue(ctx, self);
 	map_add(map, timer);
 	if (argc > 2 && keep_arguments(ctx, timer, argc - 2, argv + 2)) {
 		js_op_end(&timer->op);
 		return JS_EXCEPTION;
+	}
+	if (JS_IsObject(self) && !delay) {
+		js_op_wake(&timer->op);
+		return JS_NewUint32(ctx, timer->id);
 	}
 	/* A microtask is a task of its own, so `await` in a loop of timers is never clamped. */
 	timer_arm(timer, weft_scope_current()->checkpointing ? 0 : map->nesting);
@@ -240,25 +252,31 @@ static JSValue timer_start(JSContext *ctx, int argc, JSValueConst *argv, bool re
 
 static JSValue set_timeout(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	return timer_start(ctx, argc, argv, false);
+	return timer_start(ctx, argc, argv, false, JS_UNDEFINED);
 }
 
 static JSValue set_interval(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	return timer_start(ctx, argc, argv, true);
+	return timer_start(ctx, argc, argv, true, JS_UNDEFINED);
+}
+
+static struct timer *find_timer(JSContext *ctx, uint32_t id)
+{
+	struct timer_map *map = js_unwrap(*js_slot(ctx, &active_timers), &web_timer_map_class);
+	struct timer *timer = map && map->count ? *map_place(map, id) : NULL;
+
+	return timer && timer->id == id && !timer->op.ended ? timer : NULL;
 }
 
 static JSValue clear_timer(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct timer_map *map;
 	struct timer *timer;
 	uint32_t id;
 
 	if (JS_ToUint32(ctx, &id, js_arg(argc, argv, 0)))
 		return JS_EXCEPTION;
-	map = js_unwrap(*js_slot(ctx, &active_timers), &web_timer_map_class);
-	timer = map && map->count ? *map_place(map, id) : NULL;
-	if (timer && timer->id == id && !timer->op.ended)
+	timer = find_timer(ctx, id);
+	if (timer)
 		js_op_end(&timer->op);
 	return JS_UNDEFINED;
 }
@@ -267,3 +285,32 @@ JS_GLOBAL("setTimeout", JS_IN_MOST, .function = set_timeout, .length = 1);
 JS_GLOBAL("setInterval", JS_IN_MOST, .function = set_interval, .length = 1);
 JS_GLOBAL("clearTimeout", JS_IN_MOST, .function = clear_timer);
 JS_GLOBAL("clearInterval", JS_IN_MOST, .function = clear_timer);
+
+static JSValue start_timer(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return timer_start(ctx, argc - 2, argv + 2, JS_ToBool(ctx, argv[1]), argv[0]);
+}
+
+/* A function's requests end by other rules, and one that waited for a loose timer would be stuck. */
+static JSValue hold_timer(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	struct timer *timer;
+	uint32_t id;
+
+	if (JS_ToUint32(ctx, &id, argv[0]))
+		return JS_EXCEPTION;
+	timer = find_timer(ctx, id);
+	if (timer && (js_realm(ctx)->exposure & JS_IN_PROGRAM)) {
+		timer->unreferenced = !JS_ToBool(ctx, argv[1]);
+		weft_op_hold(&timer->op.base, !timer->unreferenced);
+	}
+	return JS_NewBool(ctx, timer);
+}
+
+static const JSCFunctionListEntry timer_functions[] = {
+	JS_METHOD("startTimer", 4, start_timer),
+	JS_METHOD("holdTimer", 2, hold_timer),
+	JS_METHOD("clearTimer", 1, clear_timer),
+};
+
+JS_MODULE("native:timers", JS_EXPORTS(timer_functions));

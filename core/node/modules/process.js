@@ -1,0 +1,7 @@
+// node:process.
+import { process } from "../process/process.js";
+
+export * from "../process/members.js";
+export { abort, emitWarning, exit, reallyExit } from "../process/process.js";
+export const { _events, _eventsCount, _maxListeners } = process;
+export default process;
