@@ -44,6 +44,31 @@ int bindings_add(struct weft_buf *list, const struct binding_type *type, struct 
 	return 0;
 }
 
+bool bindings_next(const struct weft_buf *list, size_t *at, struct weft_str *name,
+		   struct weft_str *config)
+{
+	const struct binding *binding;
+
+	if (*at >= list->len)
+		return false;
+	binding = binding_at(list, *at);
+	*name = (struct weft_str){ binding->text, binding->name_len };
+	*config = config_of(binding);
+	*at += size_of(binding);
+	return true;
+}
+
+bool bindings_have(const struct weft_buf *list, struct weft_str name)
+{
+	struct weft_str found, config;
+
+	for (size_t at = 0; bindings_next(list, &at, &found, &config);) {
+		if (weft_str_equal(found, name))
+			return true;
+	}
+	return false;
+}
+
 static JSValue make_value(JSContext *ctx, const void *opaque)
 {
 	const struct binding *binding = opaque;

@@ -51,6 +51,12 @@ JS_REGISTRY(binding_type);
 int bindings_add(struct weft_buf *list, const struct binding_type *type, struct weft_str name,
 		 struct weft_str config);
 
+/** bindings_next() - the binding at @at, which starts as 0 and moves on; false past the last */
+bool bindings_next(const struct weft_buf *list, size_t *at, struct weft_str *name,
+		   struct weft_str *config);
+
+bool bindings_have(const struct weft_buf *list, struct weft_str name);
+
 /** bindings_define() - give @env a property for each binding. @list must outlive the heap. */
 int bindings_define(JSContext *ctx, JSValueConst env, const struct weft_buf *list);
 

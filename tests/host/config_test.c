@@ -13,7 +13,7 @@ static void assert_only_variable(const struct settings *settings, const char *na
 	WEFT_AUTO_BUF struct weft_buf expected = { 0 };
 
 	for_each_registered(type, binding_type) {
-		if (!strcmp((*type)->option.name, "env"))
+		if ((*type)->option.name && !strcmp((*type)->option.name, "env"))
 			bindings_add(&expected, *type, weft_str_of(name), weft_str_of(value));
 	}
 	assert_int_not_equal(expected.len, 0);

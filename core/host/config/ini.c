@@ -48,7 +48,7 @@ static struct weft_str trimmed(const char *start, const char *end)
 	return (struct weft_str){ start, end - start };
 }
 
-static bool is_utf8_text(struct weft_str text)
+bool is_utf8_text(struct weft_str text)
 {
 	UChar32 c = 1;
 

@@ -26,6 +26,9 @@ struct ini_line {
 /** ini_take_line() - take the first line off @text, and return it without its line ending */
 struct weft_str ini_take_line(struct weft_str *text);
 
+/** is_utf8_text() - @text is UTF-8, with no NUL in it */
+bool is_utf8_text(struct weft_str text);
+
 /** ini_parse_line() - fill in @line, which is all zeroes. Return: NULL, or what is wrong. */
 const char *ini_parse_line(struct weft_str text, struct ini_line *line);
 

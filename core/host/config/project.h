@@ -2,11 +2,13 @@
  * A wrangler project's config, read and checked: wrangler.json, .jsonc or .toml, the generated
  * config that a framework may point to, and the variables in .dev.vars or .env.
  *
- * These are pure functions, for any thread but a serving one. They touch no file themselves, so
- * the caller decides what may be read, and learns what a project depends on.
+ * These are for any thread but a serving one. They touch no file themselves, so the caller decides
+ * what may be read, and learns what a project depends on. The same files give the same result,
+ * except that "version_metadata" gets a new identifier and the time at each reading.
  *
- * Every path here is absolute, with no "." or ".." and no final slash; "" is the root of the file
- * system. A config may name any path, so it is for the caller to keep a tenant in its folder.
+ * Every path but that of the assets is absolute, with no "." or ".." and no final slash; "" is the
+ * root of the file system. A config may name any path, so it is for the caller to keep a tenant in
+ * its folder.
  */
 #ifndef WEFT_HOST_CONFIG_PROJECT_H
 #define WEFT_HOST_CONFIG_PROJECT_H
@@ -16,7 +18,11 @@
 #include "workers/compatibility.h"
 
 #define PROJECT_MAX_FILE_SIZE MIB
-#define PROJECT_MAX_DEPTH 64
+#define PROJECT_MAX_BINDINGS 4096
+#define PROJECT_MAX_GLOBS 256
+#define PROJECT_MAX_GLOB_LEN 256
+/* More errors than this, or more warnings, are only counted. */
+#define PROJECT_MAX_FAULTS 100
 
 /* What makes a folder a project, in wrangler's order of precedence. It ends with NULL. */
 extern const char *const project_config_names[];
