@@ -2,12 +2,12 @@
 //
 // An error is made by a plain call: `throw ERR_OUT_OF_RANGE("size", ">= 0", size)`. A module keeps the
 // codes that only it uses in its own files: `throw coded(Error, "ERR_STREAM_DESTROYED", "...")`.
-import { builtin } from "native:lazy";
+import { requireBuiltin } from "native:module";
 
 /** @typedef {Error & { code: string, [detail: string]: any }} CodedError */
 
 /** util.inspect(), which is loaded by the first call. @param {unknown} value @param {object} [options] @returns {string} */
-export const inspect = (value, options) => builtin("web/console/inspect.js", "inspect")(value, options);
+export const inspect = (value, options) => requireBuiltin("web/console/inspect.js").inspect(value, options);
 
 /** @this {CodedError} */
 function toString() {
@@ -120,6 +120,12 @@ export const ERR_UNKNOWN_ENCODING = (encoding) =>
 /** @param {string} name */
 export const ERR_METHOD_NOT_IMPLEMENTED = (name) =>
   coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", `The ${name} method is not implemented`);
+
+/** @param {string} [name] */
+export function ERR_BUFFER_OUT_OF_BOUNDS(name) {
+  const message = name ? `"${name}" is outside of buffer bounds` : "Attempt to access memory outside buffer bounds";
+  return coded(RangeError, "ERR_BUFFER_OUT_OF_BOUNDS", message);
+}
 
 export const ERR_ILLEGAL_CONSTRUCTOR = () => coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
 

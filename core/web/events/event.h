@@ -75,6 +75,9 @@ struct web_target {
 extern struct js_class web_target_class, web_event_class, web_error_event_class,
 	web_rejection_event_class, web_message_event_class;
 
+/** web_target_listeners() - an array of the callbacks that listen to @self for @type */
+JSValue web_target_listeners(JSContext *ctx, JSValueConst self, JSAtom type);
+
 /** web_event_new() - a trusted event of @class, whose fields are undefined; *@event is its data */
 JSValue web_event_new(JSContext *ctx, const struct js_class *class, enum web_event_type type,
 		      unsigned int flags, struct web_event **event);

@@ -117,6 +117,24 @@ static struct web_listener **listener_link(JSContext *ctx, struct web_target *ta
 	return link;
 }
 
+JSValue web_target_listeners(JSContext *ctx, JSValueConst self, JSAtom type)
+{
+	struct web_target *target = target_find(ctx, self);
+	JS_AUTO JSValue list = JS_NewArray(ctx);
+	uint32_t count = 0;
+
+	if (JS_IsException(list))
+		return JS_EXCEPTION;
+	for (struct web_listener *each = target ? target->listeners : NULL; each; each = each->next) {
+		if (each->type == type && !each->removed &&
+		    JS_DefinePropertyValueUint32(ctx, list, count++,
+						 JS_DupValue(ctx, each->callback.value),
+						 JS_PROP_C_W_E) < 0)
+			return JS_EXCEPTION;
+	}
+	return js_take(&list);
+}
+
 static int listener_add(JSContext *ctx, struct web_target *target, const struct web_listener *like,
 			JSValueConst callback, JSValueConst signal)
 {
