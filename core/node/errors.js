@@ -6,8 +6,8 @@ import { requireBuiltin } from "native:module";
 
 /** @typedef {Error & { code: string, [detail: string]: any }} CodedError */
 
-/** util.inspect(), which is loaded by the first call. @param {unknown} value @param {object} [options] @returns {string} */
-export const inspect = (value, options) => requireBuiltin("web/console/inspect.js").inspect(value, options);
+/** util.inspect(), which the first call loads. @param {unknown} value @param {object} [options] @returns {string} */
+export const inspect = (value, options = {}) => requireBuiltin("node/util/inspect.js").inspect(value, options);
 
 /** @this {CodedError} */
 function toString() {

@@ -76,7 +76,22 @@ static JSValue native_target_listeners(JSContext *ctx, JSValueConst self, int ar
 	return list;
 }
 
+/* These two take no lock and open no file, as strerror() may for a translation. */
+static JSValue native_errno_text(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
+				 int describe)
+{
+	const char *text;
+	int32_t number;
+
+	if (JS_ToInt32(ctx, &number, argv[0]))
+		return JS_EXCEPTION;
+	text = describe ? strerrordesc_np(number) : strerrorname_np(number);
+	return text ? JS_NewString(ctx, text) : JS_UNDEFINED;
+}
+
 static const JSCFunctionListEntry util_functions[] = {
+	JS_CFUNC_MAGIC_DEF("errnoName", 1, native_errno_text, false),
+	JS_CFUNC_MAGIC_DEF("errnoDescription", 1, native_errno_text, true),
 	JS_CFUNC_DEF("isProxy", 1, native_is_proxy),
 	JS_CFUNC_DEF("proxyParts", 1, native_proxy_parts),
 	JS_CFUNC_DEF("keysAfterElements", 2, native_keys_after_elements),

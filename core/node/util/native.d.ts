@@ -1,4 +1,6 @@
 declare module "native:node-util" {
+  export function errnoName(errno: number): string | undefined;
+  export function errnoDescription(errno: number): string | undefined;
   export function isProxy(value: unknown): boolean;
   /** A proxy's target and handler, or null if it is revoked. */
   export function proxyParts(proxy: object): [object, object] | null;

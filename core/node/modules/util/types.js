@@ -1,0 +1,6 @@
+// node:util/types.
+import * as types from "../../util/types.js";
+
+export * from "../../util/types.js";
+
+export default { ...types };
