@@ -17,6 +17,7 @@
 #include "lib/cgroup.h"
 #include "web/fetch/fetch.h"
 #include "web/intl/intl.h"
+#include "workers/assets/content.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
 /* What background builds share, besides the budget and in proportion to it. */
@@ -166,6 +167,7 @@ static bool prepare_process(const struct host *host)
 	signal(SIGXFSZ, SIG_IGN);
 	js_setup();
 	web_intl_setup();
+	asset_spool_open();
 	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));
 }
 

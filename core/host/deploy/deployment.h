@@ -32,6 +32,7 @@ struct folder;
  *
  * What each request reads comes last, to share a cache line with the object that embeds it:
  * @removed:    atomic; it is no longer in the folder's roster
+ * @has_assets: atomic; a hint that @code has, so that requests to other tenants need not look
  * @code:       the last version that loaded, or NULL
  */
 struct deployment {
@@ -50,7 +51,7 @@ struct deployment {
 	struct weft_buf trail;
 	uint64_t away_since, held_since;
 
-	bool removed;
+	bool removed, has_assets;
 	_Alignas(16) struct settings *settings;
 	struct code *code;
 };

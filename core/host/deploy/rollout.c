@@ -235,6 +235,7 @@ static void publish(struct rollout *rollout)
 	struct deployment *deployment = rollout->deployment;
 	struct code *old = slot_replace(&deployment->code, rollout->candidate);
 
+	counter_set(&deployment->has_assets, rollout->candidate->assets != NULL);
 	rollout->candidate = NULL;
 	if (!old)
 		return;

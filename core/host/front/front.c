@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "host/front/http_caller.h"
-#include "host/run/seat.h"
+#include "host/run/asset_hit.h"
 #include "web/fetch/request.h"
 
 __thread struct front *front_self;
@@ -127,6 +127,12 @@ static void on_request(void *user, struct weft_exchange *exchange)
 
 	if (unlikely(!tenant))
 		return;
+	/* Any thread has the assets, so they give a connection no reason to move. */
+	if (unlikely(counter_read(&tenant->deployment.has_assets)) &&
+	    asset_hit_latest(front->shard, tenant, &http->caller)) {
+		http->caller.ops->release(&http->caller);
+		return;
+	}
 	if (front->set->count > 1) {
 		http->ticket = connection->affinity.ticket;
 		follow(front, exchange, tenant);

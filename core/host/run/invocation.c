@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "host/run/asset_hit.h"
 #include "host/run/residency.h"
 
 #define MAX_SPARE 1024
@@ -510,10 +511,23 @@ static void start(struct weft_task *task)
 	advance(task);
 }
 
+/* It may have come before this version did, or from a source that knows nothing of assets. */
+static bool leave_to_assets(struct invocation *invocation, const struct assets *assets)
+{
+	if (!asset_hit(invocation->seat, assets, invocation->caller, invocation->id))
+		return false;
+	weft_list_del(&invocation->in_seat);
+	invocation_free(invocation);
+	return true;
+}
+
 void invocation_assign(struct invocation *invocation, struct instance *instance)
 {
 	struct weft_agent *agent = instance_agent(instance);
 
+	if (unlikely(instance->function.assets) &&
+	    leave_to_assets(invocation, instance->function.assets))
+		return;
 	if (unlikely(weft_activity_begin(agent, &invocation->call.activity,
 					 instance->settings->limits.cpu_ms * WEFT_MSEC))) {
 		invocation_fail(invocation, OUTCOME_UNAVAILABLE);

@@ -174,18 +174,22 @@ struct seat *seat_get(struct shard *shard, struct tenant *tenant)
 	return seat;
 }
 
-int seat_conclude(struct caller *caller, const struct conclusion *conclusion)
+inline void seat_count_latency(struct seat *seat, const struct caller *caller)
 {
-	struct seat_counters *counters = &conclusion->seat->counters;
 	uint64_t latency = weft_now() - caller->arrived, bound = LATENCY_UNIT_NS;
 	unsigned int bucket = 0;
 
-	expect_thread(conclusion->seat->shard->thread);
+	expect_thread(seat->shard->thread);
 	for (; latency > bound && bucket < LATENCY_BUCKETS - 1; bound *= 4)
 		bucket++;
-	counter_add(&counters->outcomes[conclusion->outcome], 1);
-	counter_add(&counters->latencies[bucket], 1);
-	counter_add(&counters->latency_ns, latency);
+	counter_add(&seat->counters.latencies[bucket], 1);
+	counter_add(&seat->counters.latency_ns, latency);
+}
+
+int seat_conclude(struct caller *caller, const struct conclusion *conclusion)
+{
+	seat_count_latency(conclusion->seat, caller);
+	counter_add(&conclusion->seat->counters.outcomes[conclusion->outcome], 1);
 	seat_add_load(conclusion->seat, INVOCATION_LOAD_NS);
 	return caller->ops->conclude(caller, conclusion);
 }

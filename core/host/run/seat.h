@@ -38,6 +38,7 @@ struct seat_counters {
  * @open_since: when the oldest invocation that waits, and does not compute, arrived; or 0. Atomic.
  * @trial:     on the keeper, the instance that is trying a new version
  * @payer:     its instances'; it holds the seat while their background work lasts
+ * @downloads: how many large assets it is sending
  * @log_debt:  the time by which what it has logged will have been paid for
  */
 struct seat {
@@ -52,6 +53,7 @@ struct seat {
 	struct seat_counters counters;
 	struct instance *trial;
 	struct weft_payer payer;
+	unsigned int downloads;
 	uint64_t log_debt;
 	struct log_share log_share;
 };
@@ -86,6 +88,9 @@ void seat_fail_queue(struct seat *seat, enum outcome outcome);
 
 /** seat_set_instance() - retire the one that it has; @instance may be NULL */
 void seat_set_instance(struct seat *seat, struct instance *instance);
+
+/** seat_count_latency() - @caller is getting its answer now */
+void seat_count_latency(struct seat *seat, const struct caller *caller);
 
 /** seat_conclude() - count @conclusion, and give it to @caller; as &caller_ops.conclude returns */
 int seat_conclude(struct caller *caller, const struct conclusion *conclusion);
