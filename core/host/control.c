@@ -184,7 +184,8 @@ static void finish_check(struct control *control)
 	size_t total = control->loaded + control->failed;
 
 	if (!total)
-		log_printf(LOG_LEVEL_ERROR, NULL, "%s has no NAME.js and no NAME/index.js",
+		log_printf(LOG_LEVEL_ERROR, NULL,
+			   "%s has no NAME.js and no NAME/index.js, and no wrangler config",
 			   host->folder.root);
 	else if (!control->failed)
 		log_printf(LOG_LEVEL_INFO, NULL, "ok: %zu %s", total,
@@ -288,13 +289,22 @@ static void on_tenants_removed(struct folder *folder)
 	}
 }
 
+static bool lacks_bindings(struct host *host, struct deployment *deployment)
+{
+	return host->is_stray;
+}
+
 static void on_probed(struct deployment *deployment)
 {
-	struct control *control = host_of(deployment->folder)->control;
+	struct host *host = host_of(deployment->folder);
+	struct control *control = host->control;
+	int verdict = deployment->verdict;
 
+	if (host->folder.checking && lacks_bindings(host, deployment))
+		verdict = -EINVAL;
 	control->verdicts++;
-	control->loaded += !deployment->verdict;
-	control->failed += deployment->verdict && deployment->verdict != -ENOENT;
+	control->loaded += !verdict;
+	control->failed += verdict && verdict != -ENOENT;
 	probe_more(control);
 }
 

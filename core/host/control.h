@@ -35,6 +35,7 @@ struct serving {
  * @servings: one for each serving thread
  * @answered: called on the control thread when one of those has done what it was last told to
  * @admin_fd: a listening socket, or -1
+ * @is_stray: it serves one script, which lacks the bindings of the project that it is in
  */
 struct host {
 	struct folder folder;
@@ -44,6 +45,7 @@ struct host {
 	void (*answered)(struct host *host);
 	const struct server_settings *server;
 	int admin_fd;
+	bool is_stray;
 	struct control *control;
 	_Alignas(64) ck_epoch_t epoch;
 };

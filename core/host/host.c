@@ -9,6 +9,7 @@
 #include <weft/tls.h>
 
 #include "host/control.h"
+#include "host/deploy/stray_script.h"
 #include "host/lockdown.h"
 #include "host/observe/log_writer.h"
 #include "host/porter.h"
@@ -227,6 +228,60 @@ static bool read_config(struct host *host)
 	return true;
 }
 
+static bool settle_folder(struct host *host)
+{
+	struct folder *folder = &host->folder;
+	int err;
+
+	if (folder->project && file_stamp(folder->root_fd, CONFIG_FILE).inode)
+		warn("%s/" CONFIG_FILE " is not read, as the folder is one project; use options",
+		     folder->root);
+	err = folder_settle(folder);
+	return !err || fail("cannot read %s: %s", folder->root, strerror(-err));
+}
+
+/* A check goes on after this, to find the other faults too. */
+static void look_for_project_of_script(struct host *host)
+{
+	WEFT_AUTO_BUF struct weft_buf path = { 0 }, message = { 0 };
+	const struct folder *folder = &host->folder;
+
+	if (!folder->file || folder->project)
+		return;
+	weft_buf_printf(&path, "%s/%s", folder->root, folder->file);
+	host->is_stray = weft_buf_cstr(&path) &&
+			 stray_script_find(path.data, folder->config->defaults, &message);
+	if (host->is_stray)
+		log_printf(folder->checking ? LOG_LEVEL_ERROR : LOG_LEVEL_WARN, NULL, "%s",
+			   weft_buf_cstr(&message) ?: "out of memory");
+}
+
+/* It starts for a project that is built too, whose config may change. */
+static bool start_bundler(struct folder *folder)
+{
+	int err = 0;
+
+	if (folder->project)
+		err = bundle_feed_start(&folder->feed, folder->project, folder->data_dir,
+					folder->checking);
+	return !err || fail("cannot start weft-bundler: %s", strerror(-err));
+}
+
+static bool await_first_bundle(struct folder *folder)
+{
+	int err = folder->project ? bundle_feed_read(&folder->feed, true) : 0;
+
+	return !err || fail("lost the process weft-bundler: %s", strerror(-err));
+}
+
+static bool prepare_folder(struct host *host, const char *path)
+{
+	if (!open_root(host, path) || !read_config(host) || !settle_folder(host))
+		return false;
+	look_for_project_of_script(host);
+	return start_bundler(&host->folder);
+}
+
 static void exit_at_once(int signal)
 {
 	_exit(EXIT_SUCCESS);
@@ -255,10 +310,12 @@ int host_main(const char *path, const struct weft_buf *flags, bool check)
 	if (!check)
 		take_early_signals();
 	/* A check may run where the keys and the ports are not to be had. */
-	if (open_root(&host, path) && read_config(&host) && make_parts(&host) &&
-	    prepare_process(&host) && (check || (load_tls(&host) && open_listeners(&host))))
+	if (prepare_folder(&host, path) && make_parts(&host) && prepare_process(&host) &&
+	    (check || (load_tls(&host) && open_listeners(&host))) &&
+	    await_first_bundle(&host.folder))
 		status = run(&host);
 	porter_stop();
+	bundle_feed_stop(&host.folder.feed);
 	free_parts(&host);
 	return status;
 }

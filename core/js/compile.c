@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "js/module.h"
-
 #define STAND_IN "stand-in"
+/* It has no line break, so that the source keeps its line numbers. */
+#define COMMONJS_HEAD "(function (exports, require, module, __filename, __dirname) {"
 
 /* Every import leads to one empty module, so that each file is compiled by itself. */
 static char *note_import(JSContext *ctx, const char *base, const char *specifier, void *unused)
@@ -67,21 +67,13 @@ static int compile_json(JSContext *ctx, void *arg)
 	return compiler_parse_json(ctx, job->path, job->source, &unused, &job->error);
 }
 
-static int compile_module(JSContext *ctx, void *arg)
+static int write_bytecode(JSContext *ctx, struct compilation *job, JSValue compiled)
 {
-	struct compilation *job = arg;
-	struct weft_str source = without_bom(job->source);
 	uint8_t *bytes = NULL;
-	JSValue module;
 	size_t len;
 
-	JS_SetContextOpaque(ctx, &job->imports);
-	JS_SetModuleLoaderFunc2(JS_GetRuntime(ctx), note_import, load_stand_in,
-				js_module_check_attributes, NULL);
-	module = JS_Eval(ctx, source.data, source.len, job->path,
-			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
-	if (!JS_IsException(module) && !JS_ResolveModule(ctx, module))
-		bytes = JS_WriteObject(ctx, &len, module,
+	if (!JS_IsException(compiled) && !JS_ResolveModule(ctx, compiled))
+		bytes = JS_WriteObject(ctx, &len, compiled,
 				       JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_LAZY);
 	if (!bytes)
 		return explain(ctx, job->path, &job->error);
@@ -89,9 +81,43 @@ static int compile_module(JSContext *ctx, void *arg)
 	return 0;
 }
 
-int compiler_compile(struct compilation *job, bool json)
+static int compile_commonjs(JSContext *ctx, void *arg)
 {
-	int err = compiler_run(json ? compile_json : compile_module, job, job->guard);
+	struct compilation *job = arg;
+	struct weft_str source = without_bom(job->source), end = WEFT_STR("\n})");
+	size_t len = strlen(COMMONJS_HEAD) + source.len + end.len;
+	char *text = js_malloc(ctx, len + 1), *body = stpcpy(text, COMMONJS_HEAD);
+
+	memcpy(mempcpy(body, source.data, source.len), end.data, end.len + 1);
+	/* A first line for the shell is no longer the first. */
+	if (!strncmp(body, "#!", 2))
+		body[0] = body[1] = '/';
+	return write_bytecode(ctx, job,
+			      JS_Eval(ctx, text, len, job->path,
+				      JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_COMPILE_ONLY));
+}
+
+static int compile_module(JSContext *ctx, void *arg)
+{
+	struct compilation *job = arg;
+	struct weft_str source = without_bom(job->source);
+
+	JS_SetContextOpaque(ctx, &job->imports);
+	JS_SetModuleLoaderFunc2(JS_GetRuntime(ctx), note_import, load_stand_in,
+				js_module_check_attributes, NULL);
+	return write_bytecode(ctx, job,
+			      JS_Eval(ctx, source.data, source.len, job->path,
+				      JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY));
+}
+
+int compiler_compile(struct compilation *job, enum js_module_kind kind)
+{
+	static compiler_steps *const steps[] = {
+		[JS_MODULE_ES] = compile_module,
+		[JS_MODULE_COMMONJS] = compile_commonjs,
+		[JS_MODULE_JSON] = compile_json,
+	};
+	int err = compiler_run(steps[kind], job, job->guard);
 
 	if (err == -E2BIG) {
 		weft_buf_printf(&job->error, "%s: compiling it takes more than %zu MiB", job->path,
@@ -99,6 +125,50 @@ int compiler_compile(struct compilation *job, bool json)
 		return weft_buf_cstr(&job->error) ? -EINVAL : -ENOMEM;
 	}
 	return !weft_buf_cstr(&job->bytes) || job->imports.failed ? -ENOMEM : err;
+}
+
+struct name_listing {
+	JSContext *ctx;
+	struct weft_str bytecode;
+	struct weft_buf *names;
+};
+
+static const char *keep_atom(struct name_listing *listing, JSAtom atom)
+{
+	struct weft_buf text = { .ledger = listing->names->ledger };
+
+	if (atom == JS_ATOM_NULL)
+		return NULL;
+	weft_buf_puts(&text, JS_AtomToCString(listing->ctx, atom));
+	listing->names->failed |= !weft_buf_cstr(&text);
+	return text.data;
+}
+
+static void add_name(void *arg, JSAtom specifier, JSAtom name)
+{
+	struct name_listing *listing = arg;
+	struct module_name entry = { keep_atom(listing, specifier), keep_atom(listing, name) };
+
+	weft_buf_add(listing->names, &entry, sizeof(entry));
+}
+
+static int list_names(JSContext *ctx, void *arg)
+{
+	struct name_listing *listing = arg;
+	JSValue module =
+		JS_ReadObject(ctx, (const uint8_t *)listing->bytecode.data, listing->bytecode.len,
+			      JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY);
+
+	if (!JS_IsModule(module))
+		return -EINVAL;
+	listing->ctx = ctx;
+	JS_VisitModuleNames(JS_VALUE_GET_PTR(module), add_name, listing);
+	return listing->names->failed ? -ENOMEM : 0;
+}
+
+int compiler_list_names(struct weft_str bytecode, struct weft_buf *names)
+{
+	return compiler_run(list_names, &(struct name_listing){ NULL, bytecode, names }, NULL);
 }
 
 static const char *skip_blanks(const char *text)

@@ -2,7 +2,7 @@
 #ifndef WEFT_JS_COMPILE_H
 #define WEFT_JS_COMPILE_H
 
-#include "js/realm.h"
+#include "js/module.h"
 
 /* What parsing one module may take. */
 #define COMPILER_MAX_MEMORY (512 * MIB)
@@ -54,12 +54,26 @@ struct compilation {
 };
 
 /**
- * compiler_compile() - compile a module, or check a JSON one
+ * compiler_compile() - compile an ES or a CommonJS module, or check a JSON one
+ *
+ * The bytecode of a CommonJS module evaluates to a function that takes what Node gives one.
  *
  * Return: 0; -EINVAL, with "PATH:LINE:COLUMN: cause" in @job->error; the guard's error; or
  * -ENOMEM.
  */
-int compiler_compile(struct compilation *job, bool json);
+int compiler_compile(struct compilation *job, enum js_module_kind kind);
+
+/* @name is imported @from a specifier. Without that it is exported, and without a name all of that is. */
+struct module_name {
+	const char *from, *name;
+};
+
+/**
+ * compiler_list_names() - append a &struct module_name to @names for each in a module's @bytecode
+ *
+ * The strings belong to the ledger of @names. Return: 0, or a negative errno.
+ */
+int compiler_list_names(struct weft_str bytecode, struct weft_buf *names);
 
 /**
  * compiler_find_dynamic_imports() - what the import() calls in @source, with its NUL, may ask for

@@ -15,7 +15,7 @@ static int compile(const char *source, uint64_t check_at, const char *error_star
 				   .source = weft_str_of(source),
 				   .guard =
 					   &(struct compiler_guard){ check_at, refuse, SIZE_MAX } };
-	int result = compiler_compile(&job, false);
+	int result = compiler_compile(&job, JS_MODULE_ES);
 
 	job.error.len = min(job.error.len, strlen(error_start));
 	assert_string_equal(weft_buf_cstr(&job.error), error_start);
@@ -76,7 +76,7 @@ static struct weft_buf bytecode_of(const char *source)
 {
 	struct compilation job = { .path = "/a.js", .source = weft_str_of(source) };
 
-	assert_int_equal(compiler_compile(&job, false), 0);
+	assert_int_equal(compiler_compile(&job, JS_MODULE_ES), 0);
 	weft_buf_free(&job.imports);
 	return job.bytes;
 }

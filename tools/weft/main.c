@@ -19,10 +19,11 @@ static const struct {
 static const struct weft_command weft = {
 	.name = "weft",
 	.usage = "COMMAND [ARG]...",
-	.about = "Commands, each with its own --help:\n"
-		 "  run FILE     run a script until it has nothing left to do\n"
-		 "  serve PATH   answer HTTP requests with a function, or a folder of them\n"
-		 "  check PATH   find the errors that would keep PATH from loading",
+	.about =
+		"Commands, each with its own --help:\n"
+		"  run FILE     run a script until it has nothing left to do\n"
+		"  serve PATH   answer HTTP requests with a function, a wrangler project, or a folder of them\n"
+		"  check PATH   find the errors that would keep PATH from loading",
 	.stop_at_operand = true,
 };
 

@@ -25,8 +25,9 @@ int serve_main(int argc, char **argv)
 		.name = "weft serve",
 		.about =
 			"Answers HTTP requests with modules that `export default { fetch }`. A file answers\n"
-			"them all. In a folder, each NAME.js or NAME/index.js is a tenant, chosen by the first\n"
-			"label of the Host header, and an optional weft.ini takes these options as keys.",
+			"them all. So does a wrangler project or its config, which is bundled again at each save.\n"
+			"In any other folder, each NAME.js, NAME/index.js or built project NAME/ is a tenant, chosen\n"
+			"by the first label of the Host header, and an optional weft.ini takes these options as keys.",
 	};
 
 	return host_command(&command, argc, argv, false);
@@ -37,8 +38,9 @@ int check_main(int argc, char **argv)
 	struct weft_command command = {
 		.name = "weft check",
 		.about =
-			"Loads a function, or a folder's weft.ini and each of its tenants, as `weft serve` would\n"
-			"with the same options, and reports every error. It runs their top-level code.",
+			"Loads a function, a wrangler project, or a folder's weft.ini and each of its tenants, as\n"
+			"`weft serve` would with the same options. It lists every missing module, export and\n"
+			"binding. It runs their top-level code, and the bundler of a project that is given alone.",
 	};
 
 	return host_command(&command, argc, argv, true);

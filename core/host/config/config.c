@@ -275,6 +275,7 @@ static bool resolve_defaults(struct config *config, const struct entry *entries,
 	all.server.proxies.listing = false;
 	for (size_t i = 0; i < flag_array->len / sizeof(*flags); i++)
 		ok &= apply(flags[i].option, flags[i].text, &all);
+	all.tenant.environment.for_all = true;
 	config->server = all.server;
 	config->defaults = ok ? settings_copy(&all.tenant) : NULL;
 	settings_clear(&all.tenant);

@@ -71,6 +71,7 @@ static int parse_environment(void *field, const char *text, struct weft_buf *why
 		weft_buf_printf(why, "expected a name of at most %d bytes", MAX_ENVIRONMENT_NAME);
 		return -EINVAL;
 	}
+	environment->for_all = false;
 	snprintf(environment->name, sizeof(environment->name), "%s", text);
 	return 0;
 }
@@ -211,6 +212,7 @@ bool settings_equal(const struct settings *a, const struct settings *b)
 {
 	return !memcmp(&a->limits, &b->limits, sizeof(a->limits)) &&
 	       !strcmp(a->environment.name, b->environment.name) &&
+	       a->environment.for_all == b->environment.for_all &&
 	       weft_str_equal(weft_buf_str(&a->bindings), weft_buf_str(&b->bindings)) &&
 	       weft_str_equal(weft_buf_str(&a->allowed), weft_buf_str(&b->allowed));
 }

@@ -40,9 +40,10 @@ struct server_settings {
 	struct trusted_proxies proxies;
 };
 
-/* Which "env.NAME" of a wrangler config applies; "" for none. */
+/* Which "env.NAME" of a wrangler config applies; "" for none. If it is @for_all tenants, one may lack it. */
 struct environment {
 	char name[MAX_ENVIRONMENT_NAME + 1];
+	bool for_all;
 };
 
 struct limits {

@@ -36,6 +36,14 @@ bool file_has_changed(int dir_fd, const char *path, const struct file_stamp *sta
 	return memcmp(&now, stamp, sizeof(now)) != 0;
 }
 
+/* FNV-1a */
+uint64_t file_digest(uint64_t digest, struct weft_str bytes)
+{
+	for (size_t i = 0; i < bytes.len; i++)
+		digest = (digest ^ (unsigned char)bytes.data[i]) * 0x100000001b3;
+	return digest;
+}
+
 /* For valgrind and gVisor, which lack openat2(): a step at a time, and through no link at all. */
 static int open_by_steps(int dir_fd, const char *path, int flags)
 {

@@ -24,6 +24,9 @@ struct file_stamp file_stamp(int dir_fd, const char *path);
 /** file_has_changed() - @path no longer has @stamp */
 bool file_has_changed(int dir_fd, const char *path, const struct file_stamp *stamp);
 
+/** file_digest() - @digest with @bytes folded in; only for telling versions of the same files apart */
+uint64_t file_digest(uint64_t digest, struct weft_str bytes);
+
 /**
  * file_open_beneath() - open a relative @path for reading, never leaving @dir_fd
  *

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "host/deploy/assets.h"
 #include "js/source_map.h"
 #include "lib/compiler.h"
 
@@ -39,7 +40,7 @@ bool code_is_stale(const struct code *code, int root_fd)
 		if (memcmp(&now, &code->inputs[i].stamp, sizeof(now)) != 0)
 			return true;
 	}
-	return false;
+	return assets_are_stale(code->assets, root_fd);
 }
 
 static int compare_path_with_module(const void *path, const void *module)
@@ -55,14 +56,36 @@ const struct code_module *code_find_module(const struct code *code, const char *
 		       compare_path_with_module);
 }
 
+static bool has_lost(const struct code *code, const struct code_input *old)
+{
+	for (size_t i = 0; i < code->input_count; i++) {
+		if (code->inputs[i].vital && !strcmp(code->inputs[i].path, old->path))
+			return !code->inputs[i].stamp.size;
+	}
+	return false;
+}
+
+/* Only a few inputs are vital. */
+static bool lacks_vital_input_of(const struct code *code, const struct code *old)
+{
+	for (size_t i = 0; i < old->input_count; i++) {
+		const struct code_input *input = &old->inputs[i];
+
+		if (input->vital && input->stamp.size && has_lost(code, input))
+			return true;
+	}
+	return false;
+}
+
 /* Paths are compared below each one's folder, since that of a single file changes with its links. */
 bool code_lacks_files_of(const struct code *code, const struct code *old)
 {
 	size_t at = 0;
 
-	if (code->status == -ENOENT)
+	if (code->status == -ENOENT || lacks_vital_input_of(code, old))
 		return true;
-	if (!code->module_count)
+	/* A bundle is always whole. */
+	if (!code->module_count || code->bundle_serial || old->bundle_serial)
 		return false;
 	if (old->lone && !code->lone)
 		return true;

@@ -12,24 +12,27 @@
 #include "lib/ref.h"
 #include "workers/compatibility.h"
 
-#define CODE_MAX_MODULES 4096
+#define CODE_MAX_MODULES 16384
 
 /**
  * struct code_source - where a tenant's modules are
- * @root:  the folder that is served, as an absolute path; "" for the root of the file system
- * @name:  in a folder of tenants, NAME as in NAME.js and NAME/index.js; else the one file's path
- *         below @root
- * @alone: it is not in a folder of tenants, so all of @root is its own
+ * @root:     the folder that is served, as an absolute path; "" for the root of the file system
+ * @name:     in a folder of tenants, NAME as in NAME.js and NAME/; else the path below @root of the
+ *            one file, or of the one @project
+ * @data_dir: the absolute path of a folder that is no tenant's
+ * @alone:    it is not in a folder of tenants, so all of @root is its own
+ * @checking: every fault is wanted, and not only those that keep it from starting
  */
 struct code_source {
 	int root_fd;
-	const char *root, *name;
-	bool alone;
+	const char *root, *name, *data_dir;
+	struct lone_project *project;
+	bool alone, checking;
 };
 
 /*
- * @bytes is bytecode, or for JSON, text and data the file. With an @error, importing it throws that. A @blank
- * one's file is missing, empty or forbidden.
+ * @bytes is bytecode, or for JSON, text and data the file. With an @error, importing it throws that.
+ * A @blank one's file is missing, empty or forbidden.
  */
 struct code_module {
 	const char *path, *error;
@@ -41,23 +44,29 @@ struct code_module {
 
 /*
  * A file that was read, or looked for; @path is relative to the root. If it is @unsure, the kernel
- * would not say whether it was being written.
+ * would not say whether it was being written. A @vital one is no module, but is missed like one.
  */
 struct code_input {
 	const char *path;
 	struct file_stamp stamp;
-	bool unsure;
+	bool unsure, vital;
 };
 
 /**
  * struct code
  * @status:   0; or a negative errno, with @error saying why: -ENOENT if there is no such tenant,
- *            -ETXTBSY if its files are not finished, -ETIME past the limit on CPU time
+ *            -ETXTBSY if its files are not finished, -ETIME past the limit on CPU time,
+ *            -EINPROGRESS if it must wait for the bundler. An @error may list several faults: each
+ *            begins a line, and goes on in those that begin with a blank.
  * @busy:     with -ETXTBSY, the input that is being written; NULL if they only changed meanwhile
  * @unsure:   some input is, so the control thread must vet it, and may yet set @status and @busy
  * @lone:     the tenant is one file in a folder of tenants, and the rest of that is not its own
  * @computed: some import() has a specifier that is not a plain string
- * @warning:  optional
+ * @warning:  optional; a list like @error
+ * @shown:    what messages call its @entry, which for a bundle of weft's making is no file
+ * @name:     a project's, from its config; or NULL
+ * @environment: the setting of that name that a project was built with; NULL for a bare script
+ * @bundle_serial: of the bundle that it was made from or waits to see replaced; or 0
  * @folder:   what every module's path begins with
  * @modules:  sorted by path
  * @bindings: a project's, as "workers/binding.h" describes
@@ -70,14 +79,14 @@ struct code_input {
 struct code {
 	struct ref ref;
 	int status;
-	const char *error, *warning, *entry, *folder;
+	const char *error, *warning, *entry, *shown, *folder, *name, *environment;
 	struct code_module *modules;
 	struct code_input *inputs;
 	size_t module_count, input_count, needs;
 	struct weft_buf bindings;
 	struct compatibility compatibility;
 	struct assets *assets;
-	uint64_t digest;
+	uint64_t digest, bundle_serial;
 	const struct code_input *busy;
 	bool has_maps, unsure, lone, computed;
 	struct weft_ledger arena;
@@ -90,6 +99,7 @@ struct code {
 #define CODE_QUICK 0
 
 struct claim;
+struct settings;
 
 /**
  * code_build() - read and compile the entry, all that it imports and all that its import() calls may
@@ -102,7 +112,8 @@ struct claim;
  * Context: background work, as it reads files.
  * Return: the code, even if it has an error; NULL without memory.
  */
-struct code *code_build(const struct code_source *source, uint64_t limit_ns, struct claim *claim);
+struct code *code_build(const struct code_source *source, const struct settings *settings,
+			uint64_t limit_ns, struct claim *claim);
 
 /** code_new() - one with nothing in it, for a build or for its failure; NULL without memory */
 struct code *code_new(void);

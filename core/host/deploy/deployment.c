@@ -9,8 +9,9 @@ struct deployment *deployment_new(struct folder *folder, const char *stem)
 {
 	struct settings *settings = config_settings(folder->config, stem);
 	struct deployment *deployment = folder->ops->create(folder, settings);
-	const char *slash = strrchr(stem, '/'), *name = slash ? slash + 1 : stem;
-	const char *suffix = strrchr(name, '.');
+	const char *path = folder->project ? folder->project->folder : stem;
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	const char *suffix = folder->project ? NULL : strrchr(name, '.');
 	size_t len = suffix && suffix != name ? (size_t)(suffix - name) : strlen(name);
 
 	if (!deployment)
@@ -19,8 +20,15 @@ struct deployment *deployment_new(struct folder *folder, const char *stem)
 		deployment->name[i] = (char)tolower((unsigned char)name[i]);
 	deployment->folder = folder;
 	deployment->settings = ref_get(settings);
-	deployment->source =
-		(struct code_source){ folder->root_fd, folder->root, strdup(stem), folder->file };
+	deployment->source = (struct code_source){
+		.root_fd = folder->root_fd,
+		.root = folder->root,
+		.name = strdup(stem),
+		.data_dir = folder->data_dir,
+		.project = folder->project,
+		.alone = folder->file,
+		.checking = folder->checking,
+	};
 	if (deployment->source.name)
 		return deployment;
 	ref_put(deployment);

@@ -58,7 +58,7 @@ struct deployment {
 
 /**
  * deployment_new() - make one, through &folder_ops.create
- * @stem: a tenant's name, or if a single file is served, the path of that
+ * @stem: a tenant's name, or if a single file or project is served, the path of that
  *
  * Context: the control thread.
  * Return: NULL without memory.

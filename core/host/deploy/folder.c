@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "host/deploy/folder.h"
+#include "host/deploy/paths.h"
 #include "lib/log.h"
 #include "sched/expect.h"
 
@@ -60,6 +61,10 @@ void folder_close(struct folder *folder)
 	if (folder->config != folder->first_config)
 		config_free(folder->config);
 	config_free(folder->first_config);
+	if (folder->project)
+		free(folder->project->folder);
+	free(folder->project);
+	free(folder->data_dir);
 	free(folder->root);
 }
 
@@ -92,6 +97,8 @@ static bool is_tenant(struct folder *folder, const struct dirent *entry, const c
 
 	if (*suffix && strcmp(suffix, ".js") != 0)
 		return false;
+	if (!strcmp(path_below(folder->data_dir, folder->root) ?: "", entry->d_name))
+		return false;
 	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
 		return *suffix || entry->d_type == DT_DIR;
 	if (folder_has_tenant(folder, stem))
@@ -103,12 +110,17 @@ static bool is_tenant(struct folder *folder, const struct dirent *entry, const c
 	return folder_has_tenant(folder, stem);
 }
 
-static bool has_index(const struct folder *folder, const char *entry)
+static bool has_index_or_config(const struct folder *folder, const char *entry)
 {
-	char path[NAME_MAX + sizeof("/index.js")];
+	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/index.js", entry);
-	return file_stamp(folder->root_fd, path).inode;
+	for (const char *const *name = project_config_names;; name++) {
+		snprintf(path, sizeof(path), "%s/%s", entry, *name ?: "index.js");
+		if (file_stamp(folder->root_fd, path).inode)
+			return true;
+		if (!*name)
+			return false;
+	}
 }
 
 void folder_warn_if_misnamed(const struct folder *folder, const char *entry)
@@ -121,11 +133,12 @@ void folder_warn_if_misnamed(const struct folder *folder, const char *entry)
 		log_printf(LOG_LEVEL_WARN, NULL, "%s/%s is not read: name it " CONFIG_FILE,
 			   folder->root, entry);
 	else if (!strcasecmp(suffix, ".js") || !strcasecmp(suffix, ".mjs") ||
-		 has_index(folder, entry))
-		log_printf(LOG_LEVEL_WARN, NULL,
-			   "%s/%s is not served: a tenant is NAME.js or NAME/index.js, "
-			   "where NAME has up to %d letters, digits, - and _",
-			   folder->root, entry, MAX_TENANT_NAME);
+		 has_index_or_config(folder, entry))
+		log_printf(
+			LOG_LEVEL_WARN, NULL,
+			"%s/%s is not served: a tenant is NAME.js or NAME/index.js, "
+			"or a project in NAME/, where NAME has up to %d letters, digits, - and _",
+			folder->root, entry, MAX_TENANT_NAME);
 }
 
 static void add_stem(struct folder *folder, const struct dirent *entry, dangling_fn *dangling,

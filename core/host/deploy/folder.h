@@ -2,6 +2,7 @@
 #ifndef WEFT_HOST_DEPLOY_FOLDER_H
 #define WEFT_HOST_DEPLOY_FOLDER_H
 
+#include "host/deploy/bundle_feed.h"
 #include "host/deploy/claim.h"
 #include "host/deploy/deployment.h"
 
@@ -25,7 +26,8 @@ struct folder_ops {
  * @epoch:         of the threads that read what it publishes
  * @checking:      its deployments are loaded only to see whether they do
  * @root:          the folder, or the one that @file is below; absolute, with no final slash
- * @file:          the path from there to the single file that is served, or NULL
+ * @file:          the path from there to the single file or @project that is served, or NULL
+ * @data_dir:      absolute, and with no link in it as far as it exists
  * @first_config:  that of start-up, which has the server's settings
  * @deploys_ended: atomic; the host is closing down, and follows its files no longer
  * @config_stamp:  of weft.ini as it was last read, whether it was right or not
@@ -42,6 +44,8 @@ struct folder {
 
 	char *root;
 	const char *file;
+	struct lone_project *project;
+	char *data_dir;
 	int root_fd;
 	struct config *first_config;
 
@@ -53,10 +57,19 @@ struct folder {
 	uint64_t config_errors;
 	struct roster *roster;
 	struct watcher *watcher;
+	struct bundle_feed feed;
 };
 
 /** folder_open() - set the root and the file for serving @path; 0 or a negative errno */
 int folder_open(struct folder *folder, const char *path);
+
+/**
+ * folder_settle() - once the config has been read: find the data folder, and have the root hold all
+ *                   that a single project names
+ *
+ * Return: 0 or a negative errno.
+ */
+int folder_settle(struct folder *folder);
 
 /** folder_close() - free what it holds. Context: no other thread is left. */
 void folder_close(struct folder *folder);

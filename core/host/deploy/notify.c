@@ -35,6 +35,7 @@
 /**
  * struct node - a watch
  * @path:     where it was last found
+ * @step:     its index in the trail that it was last added to
  * @coming:   the names with events for the next round; @names is those of @round
  * @used_at:  when it was made, or last had an event while it was new
  * @in_new:   while it is on that list, the list has one of its @refs
@@ -43,6 +44,7 @@ struct node {
 	int id;
 	unsigned int refs;
 	char *path;
+	size_t step;
 	uint64_t coming, names, round, used_at;
 	struct weft_list in_touched, in_new;
 };
@@ -180,13 +182,13 @@ static struct node *add_step(struct notifier *notifier, struct weft_buf *trail, 
 		weft_list_del(&node->in_new);
 		node->refs--;
 	}
-	for (size_t i = 0; i < step_count(trail); i++) {
-		if (steps[i].node == node) {
-			steps[i].names |= names;
-			node->refs--;
-			return node;
-		}
+	/* Trails are made one at a time, and a second step for one watch would do no harm. */
+	if (node->step < step_count(trail) && steps[node->step].node == node) {
+		steps[node->step].names |= names;
+		node->refs--;
+		return node;
 	}
+	node->step = step_count(trail);
 	weft_buf_add(trail, &(struct step){ node, names }, sizeof(struct step));
 	if (!trail->failed)
 		return node;
@@ -347,6 +349,7 @@ static void take_event(struct notifier *notifier, const struct inotify_event *ev
 	if (event->mask & IN_Q_OVERFLOW) {
 		/* The events that were lost may include closes, so no file is known to be open. */
 		writers_clear(&notifier->writers);
+		notifier->overflowed = true;
 		notifier->changed(notifier, event, false);
 	}
 	if (!node)

@@ -21,6 +21,7 @@
  * @by_id:   a tree of tsearch(), with all @count watches
  * @gaps:    how many trails lack a watch that could not be had
  * @touched: those with events that belong to the next round
+ * @overflowed: events have been lost; its user may clear this
  * @new:     those that only @eager keeps
  */
 struct notifier {
@@ -36,7 +37,7 @@ struct notifier {
 	uint64_t round;
 	struct weft_list touched, new;
 	struct writers writers;
-	bool warned;
+	bool warned, overflowed;
 };
 
 void notify_start(struct notifier *notifier);

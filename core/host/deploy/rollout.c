@@ -15,6 +15,8 @@
 /* How long callers that have no version to go to wait for a file to be finished. */
 #define PATIENCE_NS (2 * WEFT_SEC)
 #define TICK_NS (50 * WEFT_MSEC)
+/* The faults of a version after this many go into one message, which the log may cut. */
+#define MAX_MESSAGES 200
 
 /* In any but the first two, the rollout has a hold; see &rollout_ops.hold. */
 enum stage {
@@ -32,6 +34,7 @@ enum stage {
  * @candidate:  the latest build, until it is published
  * @result:     the background thread's, while it builds
  * @claim:      the memory for that build
+ * @settings:   for that build
  * @limit_ns:   for that build, as code_build() takes it
  * @charged_ns: how much of its time has been charged for
  * @tick:       runs while it has a hold, to see whether it is still wanted
@@ -44,6 +47,7 @@ struct rollout {
 	struct code *candidate, *result;
 	struct weft_work work;
 	struct claim claim;
+	struct settings *settings;
 	uint64_t limit_ns, charged_ns, deadline;
 	struct weft_timer tick;
 	bool probed;
@@ -70,8 +74,10 @@ static struct rollout *rollout_of(struct deployment *deployment)
 
 void rollout_free(struct rollout *rollout)
 {
-	if (rollout)
-		ref_put(rollout->candidate);
+	if (!rollout)
+		return;
+	ref_put(rollout->candidate);
+	ref_put(rollout->settings);
 	free(rollout);
 }
 
@@ -118,6 +124,24 @@ static PRINTF_LIKE(2, 3) void log_error(struct rollout *rollout, const char *for
 	rollout->ops->log(rollout->deployment, LOG_LEVEL_ERROR, weft_buf_str(&text));
 }
 
+/* Logs each fault of a list like &code.error by itself. @remark ends the first line of the first. */
+static void log_list(struct rollout *rollout, enum log_level level, const char *list,
+		     const char *remark)
+{
+	for (int count = 0; *list; count++, remark = "") {
+		WEFT_AUTO_BUF struct weft_buf text = { 0 };
+		const char *line_end = strchrnul(list, '\n'), *end = line_end;
+
+		while (*end && (end[1] == ' ' || count == MAX_MESSAGES))
+			end = strchrnul(end + 1, '\n');
+		weft_buf_add(&text, list, line_end - list);
+		weft_buf_puts(&text, remark);
+		weft_buf_add(&text, line_end, end - line_end);
+		rollout->ops->log(rollout->deployment, level, weft_buf_str(&text));
+		list = end + !!*end;
+	}
+}
+
 static void deliver_verdict(struct weft_message *message)
 {
 	struct deployment *deployment = container_of(message, struct deployment, probe);
@@ -155,7 +179,7 @@ static void reject(struct rollout *rollout, int error, const char *message)
 
 	/* A folder without an index.js is no tenant, so that is no error. */
 	if (error != -ENOENT || has_version)
-		log_error(rollout, "%s%s", message, has_version ? STILL_SERVING : "");
+		log_list(rollout, LOG_LEVEL_ERROR, message, has_version ? STILL_SERVING : "");
 	if (error == -ENOENT)
 		fail(rollout, ROLLOUT_MISSING);
 	else if (is_transient(error) || error == -ETIME)
@@ -209,6 +233,9 @@ static void try_candidate(struct rollout *rollout)
 {
 	struct code *code = rollout->candidate;
 
+	/* The control thread has it loaded again when the next bundle comes. */
+	if (code->status == -EINPROGRESS)
+		return;
 	if (code->status == -ETXTBSY) {
 		await_files(rollout);
 	} else if (code->status) {
@@ -262,8 +289,8 @@ static void judge_candidate(struct rollout *rollout)
 {
 	const struct code *code = rollout->candidate, *serving = rollout->deployment->code;
 
-	if (code->status == -ETXTBSY) {
-		await_files(rollout);
+	if (code->status == -ETXTBSY || code->status == -EINPROGRESS) {
+		try_candidate(rollout);
 		return;
 	}
 	if (!code->status && serving && serving->digest == code->digest) {
@@ -271,7 +298,7 @@ static void judge_candidate(struct rollout *rollout)
 		return;
 	}
 	if (code->warning)
-		rollout->ops->log(rollout->deployment, LOG_LEVEL_WARN, weft_str_of(code->warning));
+		log_list(rollout, LOG_LEVEL_WARN, code->warning, "");
 	if (serving && code_lacks_files_of(code, serving))
 		begin_stage(rollout, STAGE_LACKING, FILE_GRACE_NS);
 	else
@@ -295,8 +322,8 @@ static void build_in_background(struct weft_work *work)
 {
 	struct rollout *rollout = container_of(work, struct rollout, work);
 
-	rollout->result =
-		code_build(&rollout->deployment->source, rollout->limit_ns, &rollout->claim);
+	rollout->result = code_build(&rollout->deployment->source, rollout->settings,
+				     rollout->limit_ns, &rollout->claim);
 }
 
 static void charge_build(struct weft_work *work)
@@ -317,17 +344,22 @@ static void build_done(struct weft_work *work)
  * Quick builds share one lane, so a thousand cold tenants take a few threads. A long build has a
  * lane of its own: in its tenant's, a fix would wait behind the work that it is meant to end.
  */
-static int submit_build(struct rollout *rollout, uint64_t limit_ns)
+static int submit_build(struct rollout *rollout, bool quick)
 {
+	struct settings *settings = rollout->ops->settings(rollout->deployment);
 	struct weft_work *work = &rollout->work;
 	int err;
 
-	rollout->limit_ns = limit_ns;
+	if (settings != rollout->settings) {
+		ref_put(rollout->settings);
+		rollout->settings = ref_get(settings);
+	}
+	rollout->limit_ns = quick ? CODE_QUICK : settings->limits.cpu_ms * WEFT_MSEC;
 	rollout->charged_ns = 0;
 	work->run = build_in_background;
 	work->progress = charge_build;
 	work->done = build_done;
-	work->owner = limit_ns == CODE_QUICK ? (void *)rollout->deployment->folder : rollout;
+	work->owner = quick ? (void *)rollout->deployment->folder : rollout;
 	err = weft_work_submit(work);
 	if (!err)
 		begin_stage(rollout, STAGE_BUILDING, 0);
@@ -370,7 +402,7 @@ static void lack_thread(struct rollout *rollout)
 
 static void start_build(struct rollout *rollout)
 {
-	if (submit_build(rollout, CODE_QUICK))
+	if (submit_build(rollout, true))
 		lack_thread(rollout);
 }
 
@@ -390,7 +422,7 @@ static void start_long_build(struct rollout *rollout, struct code *code)
 {
 	if (!claim_grow(&rollout->claim, code->needs))
 		await_memory(rollout, code);
-	else if (submit_build(rollout, rollout->ops->cpu_limit(rollout->deployment)))
+	else if (submit_build(rollout, false))
 		lack_thread(rollout);
 }
 

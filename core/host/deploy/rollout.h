@@ -26,7 +26,7 @@ enum rollout_event {
  * @hold:       keep the deployment and the thread going until @release. Only the first may fail, for
  *              want of memory. The others are called while there is a hold, or a waiting caller.
  * @is_awaited: whether callers wait for the deployment
- * @cpu_limit:  that of its settings, in nanoseconds
+ * @settings:   its latest, of which the caller may take a reference
  * @try:        evaluate @code, and then call rollout_trial_over(); false if that cannot begin
  * @stop_trial: end that, without the call
  * @refuse:     turn away those that wait for a first version
@@ -37,7 +37,7 @@ struct rollout_ops {
 	bool (*hold)(struct deployment *deployment);
 	void (*release)(struct deployment *deployment);
 	bool (*is_awaited)(struct deployment *deployment);
-	uint64_t (*cpu_limit)(struct deployment *deployment);
+	struct settings *(*settings)(struct deployment *deployment);
 	bool (*try)(struct deployment *deployment, struct code *code);
 	void (*stop_trial)(struct deployment *deployment);
 	void (*refuse)(struct deployment *deployment, enum rollout_refusal why);

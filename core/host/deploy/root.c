@@ -2,7 +2,8 @@
  * Choosing the folder to stay below, for the path that is to be served.
  *
  * The lockdown fixes it for good. So for a single file it is not where the file's links lead now,
- * but the first folder on the way that holds all the rest of it: there they can be swapped.
+ * but the first folder on the way that holds all the rest of it: there they can be swapped. For a
+ * single project it is the nearest folder that holds all that its config names.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +12,9 @@
 #include <unistd.h>
 
 #include "host/deploy/folder.h"
+#include "host/deploy/paths.h"
+
+#define DATA_DIR ".weft"
 
 /* Kubernetes keeps a volume's files in "..DATE", and replaces all at once by swapping this link. */
 #define VOLUME_LINK "..data"
@@ -90,15 +94,118 @@ static int open_file(struct folder *folder, const char *path)
 	return open_file(folder, text);
 }
 
+static int open_root(struct folder *folder, const char *path)
+{
+	char *root = realpath(path, NULL);
+
+	return root ? set_root(folder, root, root[1] ? strlen(root) : 0) : -errno;
+}
+
+static bool is_project(int dir_fd)
+{
+	for (const char *const *name = project_config_names; *name; name++) {
+		if (file_stamp(dir_fd, *name).inode)
+			return true;
+	}
+	return file_stamp(dir_fd, PROJECT_POINTER).inode;
+}
+
+static int set_project(struct folder *folder, const char *config)
+{
+	folder->project = malloc(sizeof(*folder->project));
+	if (!folder->project)
+		return -ENOMEM;
+	*folder->project = (struct lone_project){
+		.folder = strdup(folder->root),
+		.config = config,
+		.bundles.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	folder->file = ".";
+	return folder->project->folder ? 0 : -ENOMEM;
+}
+
 int folder_open(struct folder *folder, const char *path)
 {
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	char dir[PATH_MAX + sizeof(".")];
 	struct stat st;
-	char *root;
+	int err;
 
 	if (stat(path, &st))
 		return -errno;
-	if (!S_ISDIR(st.st_mode))
+	if (S_ISDIR(st.st_mode)) {
+		err = open_root(folder, path);
+		return err || !is_project(folder->root_fd) ? err : set_project(folder, NULL);
+	}
+	if (!project_is_config_name(name))
 		return open_file(folder, path);
-	root = realpath(path, NULL);
-	return root ? set_root(folder, root, root[1] ? strlen(root) : 0) : -errno;
+	snprintf(dir, sizeof(dir), "%.*s.", (int)(name - path), path);
+	return open_root(folder, dir) ?: set_project(folder, name);
+}
+
+/* It need not exist yet. Return: NULL with errno set. */
+static char *find_data_dir(const char *path)
+{
+	WEFT_AUTO_BUF struct weft_buf joined = { 0 };
+	char real[PATH_MAX], *parent = strdupa(path), *slash;
+	const char *rest = path;
+
+	while (!realpath(*parent ? parent : *path == '/' ? "/" : ".", real)) {
+		if (!*parent)
+			return NULL;
+		slash = strrchr(parent, '/');
+		*(slash ?: parent) = '\0';
+	}
+	rest += strlen(parent);
+	rest += strspn(rest, "/");
+	return path_join(real[1] ? real : "", rest, &joined) ? strdup(joined.data) : NULL;
+}
+
+/* That would leave the whole file system readable, so the top is never reached. */
+static void widen(char *root, const char *path)
+{
+	char *wider = strdupa(root);
+
+	while (path && *wider && !path_below(path, wider))
+		*strrchr(wider, '/') = '\0';
+	if (*wider)
+		root[strlen(wider)] = '\0';
+}
+
+/* A framework's generated config has its assets beside its folder, and a monorepo may too. */
+static int widen_root(struct folder *folder)
+{
+	struct project_source source = lone_project_source(folder->project);
+	struct project project = { 0 };
+	char *assets;
+
+	project_read(&project, &source);
+	assets = path_of_assets(&project, NULL);
+	widen(folder->root, project.config);
+	widen(folder->root, project.no_bundle ? project.main.path : NULL);
+	widen(folder->root, assets);
+	free(assets);
+	project_clear(&project);
+	if (strcmp(folder->root, folder->project->folder) != 0)
+		folder->file = path_below(folder->project->folder, folder->root);
+	close(folder->root_fd);
+	folder->root_fd = open_folder(folder->root);
+	return folder->root_fd < 0 ? -errno : 0;
+}
+
+int folder_settle(struct folder *folder)
+{
+	const char *environment = folder->config->defaults->environment.name;
+	char usual[PATH_MAX + sizeof(DATA_DIR)];
+
+	snprintf(usual, sizeof(usual), "%s/" DATA_DIR, folder->root);
+	folder->data_dir = find_data_dir(folder->config->server.data_dir ?: usual);
+	if (!folder->data_dir)
+		return -errno;
+	if (!folder->project)
+		return 0;
+	if (!*environment)
+		environment = getenv("CLOUDFLARE_ENV") ?: "";
+	folder->project->environment = *environment ? environment : NULL;
+	return widen_root(folder);
 }

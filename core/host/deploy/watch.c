@@ -30,6 +30,7 @@
 
 /**
  * struct watcher
+ * @bundles:      on the bundler's socket
  * @quiet:        starts a round; @since is when the first event that it will act on came
  * @reminder:     brings about a round at @remind_at, without an event
  * @config_trail: to weft.ini. @config_away_since and @config_held_since are as a tenant's.
@@ -40,7 +41,7 @@
 struct watcher {
 	struct folder *folder;
 	struct notifier notifier;
-	struct weft_watch *readable;
+	struct weft_watch *readable, *bundles;
 	struct weft_timer quiet, reminder;
 	uint64_t since, remind_at, survey_at, config_away_since, config_held_since;
 	struct weft_buf config_trail, dangling;
@@ -211,7 +212,9 @@ static void follow_tenant(struct watcher *watcher, struct deployment *deployment
 
 	deployment->trail = (struct weft_buf){ 0 };
 	if (deployment->source.alone) {
-		notify_follow(&watcher->notifier, &deployment->trail, name);
+		/* Much else goes on in a project's folder, and its inputs include all that it looked for. */
+		if (!code || !deployment->source.project)
+			notify_follow(&watcher->notifier, &deployment->trail, name);
 	} else if (!code || !code->lone) {
 		snprintf(script, sizeof(script), "%s.js", name);
 		notify_follow(&watcher->notifier, &deployment->trail, script);
@@ -308,8 +311,15 @@ static bool is_held_up(struct watcher *watcher, const struct code *code)
 	return true;
 }
 
-static bool is_outdated(const struct folder *folder, const struct code *code)
+static bool is_outdated(const struct deployment *deployment, const struct code *code)
 {
+	const struct folder *folder = deployment->folder;
+
+	if (code->bundle_serial && code->bundle_serial != folder->feed.serial)
+		return true;
+	if (code->environment &&
+	    strcmp(code->environment, deployment->settings->environment.name) != 0)
+		return true;
 	return code->status == -ETXTBSY || is_transient(code->status) ||
 	       code_is_stale(code, folder->root_fd);
 }
@@ -319,10 +329,11 @@ static bool needs_reload(const struct deployment *deployment)
 	const struct code *code = deployment->watched;
 
 	/* What stopped it may have been a limit, a variable or an upstream. */
-	if (deployment->retry && (!code->status || code->status == -ETIME) &&
+	if (deployment->retry && (!code->status || code->status == -ETIME || code->environment) &&
 	    code != slot_peek(&deployment->code))
 		return true;
-	return deployment->dirty && is_outdated(deployment->folder, code);
+	return (deployment->dirty || (deployment->retry && code->environment)) &&
+	       is_outdated(deployment, code);
 }
 
 static void look_at_tenant(struct watcher *watcher, struct deployment *deployment, bool everything)
@@ -401,7 +412,7 @@ static void follow_build(struct watcher *watcher, struct deployment *deployment,
 	if (!code->busy)
 		deployment->held_since = 0;
 	/* Its files may have changed before they were watched. */
-	deployment->dirty = is_outdated(watcher->folder, code);
+	deployment->dirty = is_outdated(deployment, code);
 	if (deployment->dirty)
 		remind_at(watcher, weft_now() + (is_transient(code->status) ? RETRY_NS : QUIET_NS));
 }
@@ -474,10 +485,41 @@ static void on_readable(void *user, unsigned int unused)
 	notify_read(user);
 }
 
+static void on_bundle(void *user, unsigned int unused)
+{
+	struct watcher *watcher = user;
+	struct folder *folder = watcher->folder;
+	int err = bundle_feed_read(&folder->feed, false);
+
+	if (!err) {
+		folder->roster->deployments[0]->dirty = true;
+		act_in(watcher, 0);
+	} else if (err != -EAGAIN) {
+		log_printf(LOG_LEVEL_ERROR, NULL,
+			   "lost the process weft-bundler (%s): sources are no longer bundled; "
+			   "restart weft",
+			   strerror(-err));
+		weft_watch_close(watcher->bundles);
+		watcher->bundles = NULL;
+	}
+}
+
+static int watch_bundler(struct watcher *watcher)
+{
+	const struct bundle_feed *feed = &watcher->folder->feed;
+
+	if (!feed->pid)
+		return 0;
+	watcher->bundles =
+		weft_watch_open(control_io(watcher), feed->fd, POLLIN, on_bundle, watcher);
+	return watcher->bundles ? 0 : -ENOMEM;
+}
+
 void watch_recheck(struct folder *folder)
 {
 	if (!folder->watcher)
 		return;
+	bundle_feed_again(&folder->feed);
 	folder->watcher->everything = true;
 	act_in(folder->watcher, 0);
 }
@@ -514,7 +556,7 @@ static int open_watcher(struct folder *folder)
 /* The folder is listed only once it is watched, so that no change falls in between. */
 int watch_start(struct folder *folder)
 {
-	return open_watcher(folder) ?: scan(folder->watcher);
+	return open_watcher(folder) ?: scan(folder->watcher) ?: watch_bundler(folder->watcher);
 }
 
 void watch_stop(struct folder *folder)
@@ -526,6 +568,8 @@ void watch_stop(struct folder *folder)
 		return;
 	if (watcher->readable)
 		weft_watch_close(watcher->readable);
+	if (watcher->bundles)
+		weft_watch_close(watcher->bundles);
 	notify_stop(&watcher->notifier);
 	weft_timer_stop(control_io(watcher), &watcher->quiet);
 	weft_timer_stop(control_io(watcher), &watcher->reminder);

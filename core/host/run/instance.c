@@ -38,7 +38,7 @@ static PRINTF_LIKE(3, 4) void fail_to_load(struct instance *instance, enum outco
 	if (!weft_buf_cstr(&cause))
 		return;
 	first_line = strcspn(cause.data, "\n");
-	weft_buf_printf(&text, "%s: %.*s%s%s", instance->code->entry, (int)first_line, cause.data,
+	weft_buf_printf(&text, "%s: %.*s%s%s", instance->code->shown, (int)first_line, cause.data,
 			seat->trial == instance && seat_deployment(seat)->code ? STILL_SERVING : "",
 			cause.data + first_line);
 	seat_log(seat, instance->code, LOG_LEVEL_ERROR, 0, weft_buf_str(&text));

@@ -29,9 +29,9 @@ static bool is_awaited(struct deployment *deployment)
 	return seat_of(deployment)->invocations;
 }
 
-static uint64_t cpu_limit(struct deployment *deployment)
+static struct settings *settings(struct deployment *deployment)
 {
-	return seat_of(deployment)->settings->limits.cpu_ms * WEFT_MSEC;
+	return seat_of(deployment)->settings;
 }
 
 static bool try(struct deployment *deployment, struct code *code)
@@ -90,7 +90,7 @@ const struct rollout_ops trial_rollout_ops = {
 	.hold = hold,
 	.release = release,
 	.is_awaited = is_awaited,
-	.cpu_limit = cpu_limit,
+	.settings = settings,
 	.try = try,
 	.stop_trial = stop_trial,
 	.refuse = refuse,
