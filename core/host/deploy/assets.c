@@ -272,9 +272,10 @@ static int take_file(struct snapshot_maker *maker, const struct listed_path *fil
 	state = file_state(maker->listing.fd, file->real);
 	err = state == FILE_OPEN ? -ETXTBSY : copy_file(maker, file, &intake, content);
 	if (err || state != FILE_FINISHED)
-		job->note(job,
-			  &(struct code_input){ file->path, *stamp,
-						state != FILE_FINISHED && state != FILE_OPEN });
+		job->note(job, &(struct code_input){ .path = file->path,
+						     .stamp = *stamp,
+						     .unsure = state != FILE_FINISHED &&
+							       state != FILE_OPEN });
 	if (intake.in_spool)
 		return assets_fail(job, -EINVAL, file->path,
 				   "cannot keep a copy in %s: %s; set TMPDIR to a folder with room",
