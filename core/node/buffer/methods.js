@@ -36,7 +36,6 @@ export function fill(buffer, value, start, end, encoding) {
   const { length } = buffer;
   const from = start === undefined ? 0 : position(start, "offset", MAX_LENGTH);
   const to = start === undefined || end === undefined ? length : position(end, "end", length);
-  if (to > buffer.byteLength) throw ERR_BUFFER_OUT_OF_BOUNDS();
   if (from >= to) return buffer;
   if (!ArrayBuffer.isView(pattern)) Uint8Array.prototype.fill.call(buffer, pattern, from, to);
   else if (pattern.byteLength) repeat(buffer, from, to, pattern);
@@ -103,10 +102,7 @@ const methods = {
     if (targetStart !== targetStart >>> 0 && (targetStart = toInteger(targetStart)) < 0) {
       throw ERR_OUT_OF_RANGE("targetStart", ">= 0", targetStart);
     }
-    if (start !== start >>> 0) start = toInteger(start);
-    if (start && (start < 0 || start > this.byteLength)) {
-      throw ERR_OUT_OF_RANGE("sourceStart", `>= 0 && <= ${this.byteLength}`, start);
-    }
+    if (start !== start >>> 0 && (start = toInteger(start)) < 0) throw ERR_OUT_OF_RANGE("sourceStart", ">= 0", start);
     if (end !== end >>> 0 && (end = toInteger(end)) < 0) throw ERR_OUT_OF_RANGE("sourceEnd", ">= 0", end);
     return copy(this, start, end, target, targetStart);
   },

@@ -97,6 +97,8 @@ static int bigint_bits(JSContext *ctx, JSValueConst value, int magic, uint64_t *
 {
 	JS_AUTO JSValue back = JS_UNDEFINED;
 
+	if (!JS_IsBigInt(value))
+		return refuse(ctx, "badValue", value, sizeof(*bits), magic & SIGNED);
 	if (JS_ToBigUint64(ctx, bits, value))
 		return -1;
 	back = magic & SIGNED ? JS_NewBigInt64(ctx, (int64_t)*bits) : JS_NewBigUint64(ctx, *bits);

@@ -3,19 +3,21 @@ import { ERR_BUFFER_OUT_OF_BOUNDS, ERR_INVALID_ARG_TYPE, ERR_OUT_OF_RANGE } from
 
 /** @param {string} name @param {unknown} value @param {number} min @param {number} max */
 function badInteger(name, value, min, max) {
-  if (typeof value !== "number") return ERR_INVALID_ARG_TYPE(name, "number", value);
-  if (Math.floor(value) !== value) return ERR_OUT_OF_RANGE(name, "an integer", value);
+  if (typeof value !== "number" || Math.floor(value) !== value) return ERR_OUT_OF_RANGE(name, "an integer", value);
   return max < 0 ? ERR_BUFFER_OUT_OF_BOUNDS() : ERR_OUT_OF_RANGE(name, `>= ${min} and <= ${max}`, value);
 }
 
 /** @param {unknown} offset @param {number} max is negative if the number fits nowhere */
-export const badOffset = (offset, max) => badInteger("offset", offset, 0, max);
+export function badOffset(offset, max) {
+  return typeof offset === "number" ? badInteger("offset", offset, 0, max) : ERR_INVALID_ARG_TYPE("offset", "number", offset);
+}
 
 /** @param {unknown} size @param {number} max */
 export const badSize = (size, max) => badInteger("byteLength", size, 1, max);
 
-/** @param {number | bigint} value @param {number} size in bytes @param {number} signed */
+/** @param {unknown} value @param {number} size in bytes @param {number} signed */
 export function badValue(value, size, signed) {
+  if (size === 8 && typeof value !== "bigint") return ERR_INVALID_ARG_TYPE("value", "bigint", value);
   const bits = size * 8 - (signed ? 1 : 0);
   if (size <= 4) return ERR_OUT_OF_RANGE("value", `>= ${signed ? -(2 ** bits) : 0} and <= ${2 ** bits - 1}`, value);
   const n = size === 8 ? "n" : "";

@@ -37,7 +37,7 @@ export const isUtf8 = (input) => validUtf8(bytesToCheck(input));
 export const isAscii = (input) => validAscii(bytesToCheck(input));
 
 /** @param {string} code ICU's, which Node passes on @param {number} errno */
-const cannotTranscode = (code, errno) => coded(Error, code, `Unable to transcode buffer [${code}]`, { errno });
+const cannotTranscode = (code, errno) => coded(Error, code, `Unable to transcode Buffer [${code}]`, { errno });
 
 /** A character that the new encoding lacks becomes "?". @param {Uint8Array} source @param {string} from @param {string} to */
 export function transcode(source, from, to) {
@@ -45,9 +45,7 @@ export function transcode(source, from, to) {
   if (!source.length) return Buffer.alloc(0);
   const [before, after] = [from, to].map((name) => findEncoding(name ?? "utf8") ?? Infinity);
   if (before > UTF16LE || after > UTF16LE) throw cannotTranscode("U_ILLEGAL_ARGUMENT_ERROR", 1);
-  if (before === UTF16LE ? source.length % 2 : before === UTF8 && after === UTF16LE && !validUtf8(source)) {
-    throw cannotTranscode("U_INVALID_CHAR_FOUND", 10);
-  }
+  if (before === UTF8 && after === UTF16LE && !validUtf8(source)) throw cannotTranscode("U_INVALID_CHAR_FOUND", 10);
   const text = decode(source, 0, undefined, before === ASCII ? LATIN1 : before);
   if (after === LATIN1) return encode(text.replace(/[\u0100-\u{10ffff}]/gu, "?"), after);
   return encode(after === ASCII ? text.replace(/\P{ASCII}/gu, "?") : text, after);

@@ -1,0 +1,6 @@
+// node:punycode.
+import * as punycode from "../packages/punycode.js";
+
+export * from "../packages/punycode.js";
+
+export default { ...punycode };
