@@ -30,8 +30,9 @@ export class Handle {
     const [outputLeft, inputLeft, errno, message, code] = runCoder(this.#coder, flush, input, output);
     this.state[0] = outputLeft;
     this.state[1] = inputLeft;
-    if (message) throw Object.assign(new Error(message), { errno, code });
-    return this.state;
+    if (!message) return this.state;
+    const lead = this.settings.mode === C.ZSTD_DECOMPRESS && code !== "Z_BUF_ERROR" ? "Zstd decompression failed: " : "";
+    throw Object.assign(new Error(lead + message), { errno, code });
   }
 
   /**
@@ -50,9 +51,7 @@ export class Handle {
       input = input.subarray(input.length - this.state[1]);
       pieces.push(output.subarray(0, output.length - room));
       total += output.length - room;
-      if (total <= limit) continue;
-      const detail = limit === maxOutputLength ? `: the output is longer than ${limit} bytes` : "";
-      throw coded(RangeError, "ERR_BUFFER_TOO_LARGE", `Memory limit exceeded${detail}`);
+      if (total > limit) throw coded(RangeError, "ERR_BUFFER_TOO_LARGE", `Cannot create a Buffer larger than ${limit} bytes`);
     }
     return Buffer.concat(pieces, total);
   }
