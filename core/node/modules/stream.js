@@ -12,8 +12,12 @@ export const {
 } = Stream;
 export const _isArrayBufferView = ArrayBuffer.isView;
 
-Object.assign(Stream, { duplexPair, _isArrayBufferView });
+// The package asks _isUint8Array() what can be a chunk, and any view can be by now.
+Object.assign(Stream, { duplexPair, _isArrayBufferView, _isUint8Array: _isArrayBufferView });
 setDefaultHighWaterMark(false, 64 * 1024);
+
+// Readable's, which it would inherit, never calls back the writes that are waiting.
+Duplex.prototype.destroy = Writable.prototype.destroy;
 
 /** @param {string} name */
 const adapter = (name) => (/** @type {unknown} */ stream, /** @type {unknown} */ options) =>
