@@ -34,7 +34,10 @@ int node_define_globals(JSContext *ctx);
 /** node_define_timers() - replace setTimeout() and its kin with those that return a Timeout */
 int node_define_timers(JSContext *ctx);
 
-/** node_finish() - for a program that has nothing left to do: emit `exit`. Return: its status. */
+/** node_has_process() - whether a program has made its `process`. Context: any stack of its thread. */
+bool node_has_process(JSContext *ctx);
+
+/** node_finish() - tell that `process` that nothing is left to do. Return: the program's status. */
 int node_finish(JSContext *ctx, int status);
 
 #endif

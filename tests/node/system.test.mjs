@@ -57,7 +57,7 @@ test("in a function", async (t) => {
     "out/data/table.json": "[1, 2]",
   });
   const server = await serve(t, [project, "--threads", "1", "--memory-mb", "32", "--cpu-ms", "600"]);
-  const ask = (path) => fetch(new URL(path, server.url)).then(async (response) => (response.ok ? response.json() : response.status));
+  const ask = (path) => fetch(new URL(path, server.origin)).then(async (response) => (response.ok ? response.json() : response.status));
   const log = () => server.output.stdout + server.output.stderr;
 
   await t.test("process.env has the variables, and nothing of the host's", async () => {

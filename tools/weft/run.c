@@ -62,7 +62,7 @@ static struct {
 	struct weft_runtime *runtime;
 	struct weft_thread *thread;
 	struct js_agent agent;
-	struct weft_task start;
+	struct weft_task start, last;
 	struct weft_liveness liveness;
 	struct weft_message quiet;
 	bool went_quiet; /* atomic */
@@ -154,6 +154,12 @@ static void start(struct weft_task *task)
 	weft_script_clean_up(&script);
 }
 
+static void tell_process(struct weft_task *task)
+{
+	program.status = node_finish(program.agent.realm->ctx, program.status);
+	weft_agent_close(&program.agent.agent);
+}
+
 static void finish(struct weft_message *message)
 {
 	if (program.ended)
@@ -164,20 +170,18 @@ static void finish(struct weft_message *message)
 			program.awaiting);
 		program.status = EXIT_FAILURE;
 	}
-	weft_agent_close(&program.agent.agent);
+	if (program.agent.realm && node_has_process(program.agent.realm->ctx)) {
+		weft_task_init(&program.last, WEFT_SOURCE_HOST, tell_process);
+		weft_task_post(&program.agent.agent, &program.last);
+	} else {
+		weft_agent_close(&program.agent.agent);
+	}
 }
 
 static void on_quiet(struct weft_liveness *liveness)
 {
 	if (!__atomic_exchange_n(&program.went_quiet, true, __ATOMIC_RELAXED))
 		weft_thread_post(program.thread, &program.quiet);
-}
-
-static void agent_closing(struct weft_agent *agent)
-{
-	if (program.agent.realm)
-		program.status = node_finish(program.agent.realm->ctx, program.status);
-	js_agent_closing(agent);
 }
 
 static void agent_ended(struct weft_agent *agent, enum weft_end why)
@@ -196,7 +200,7 @@ static int spawn_window(struct weft_thread *thread, void *user)
 {
 	static const struct weft_agent_ops ops = {
 		.long_task = web_long_task,
-		.closing = agent_closing,
+		.closing = js_agent_closing,
 		.ended = agent_ended,
 	};
 	struct weft_agent_config config = {

@@ -127,14 +127,16 @@ static JSValue set_finisher(JSContext *ctx, JSValueConst self, int argc, JSValue
 	return JS_UNDEFINED;
 }
 
+bool node_has_process(JSContext *ctx)
+{
+	return !JS_IsUndefined(*js_slot(ctx, &finisher));
+}
+
 int node_finish(JSContext *ctx, int status)
 {
 	JSValueConst finish = *js_slot(ctx, &finisher), given = JS_NewInt32(ctx, status);
-	JS_AUTO JSValue result = JS_UNDEFINED;
+	JS_AUTO JSValue result = js_call(ctx, finish, JS_UNDEFINED, 1, &given);
 
-	if (JS_IsUndefined(finish))
-		return status;
-	result = js_call(ctx, finish, JS_UNDEFINED, 1, &given);
 	if (!JS_IsException(result) && !JS_ToInt32(ctx, &status, result))
 		return status;
 	js_report_exception(ctx);
