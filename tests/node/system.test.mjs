@@ -34,7 +34,7 @@ const FUNCTION = `
     fill() { for (let i = 0; ; i++) fs.writeFileSync("/tmp/" + i, new Uint8Array(1 << 20)); },
     expand: () => outcome(() => zlib.gunzipSync(Buffer.concat(Array(40).fill(zlib.gzipSync(new Uint8Array(1 << 20)))))),
     hoard() { for (const all = []; ; ) all.push(zlib.createGzip()); },
-    window: () => zlib.zstdCompressSync("x", { pledgedSrcSize: 2 ** 31, params: { [zlib.constants.ZSTD_c_compressionLevel]: 22 } }),
+    window: () => zlib.brotliCompressSync(new Uint8Array(1 << 20), { params: { [zlib.constants.BROTLI_PARAM_LGWIN]: 24 } }),
     grind() { for (const bytes = crypto.getRandomValues(new Uint8Array(60000)); ; ) zlib.brotliCompressSync(bytes); },
     print: () => [process.stdout.isTTY, process.stdout.write("one "), process.stdout.write("line\\n"), fs.writeSync(2, "rest")],
     exit() { try { process.exit(3); } finally { console.log("went on"); } },
