@@ -4,24 +4,23 @@
 #include <openssl/rsa.h>
 
 #include "js/module.h"
-#include "web/crypto/crypto_internal.h"
+#include "web/crypto/crypto.h"
 
 #define MIN_GENERATED_RSA_BITS 512
 /* Generating twice as many can take a minute. */
 #define MAX_GENERATED_RSA_BITS 4096
 #define MAX_INLINE_RSA_BITS 4096
-#define MAX_ECDSA_DER 160
 #define ED25519_POINT 32
 
 SSL_DEFINE_AUTO(ECDSA_SIG, ECDSA_SIG_free)
 
-static bool always(const struct web_job *job)
+bool web_always_slow(const struct web_job *job)
 {
 	return true;
 }
 
 /* For RSA this is about the public key: using the private one is always slow. */
-static bool key_is_slow(const struct web_job *job)
+bool web_key_is_slow(const struct web_job *job)
 {
 	const struct web_key_kind *kind = web_key_kind_of(job->keys[0]);
 
@@ -121,23 +120,12 @@ static bool pss_verify(struct web_job *job)
 	return verify(job, PSS, job->in[1]);
 }
 
-/* An ECDSA signature is DER to OpenSSL, and to scripts two numbers of this many bytes. */
-static int scalar_len(const struct web_job *job)
+bool web_signature_to_p1363(struct web_job *job, int len)
 {
-	return (EVP_PKEY_get_bits(job->keys[0]) + 7) / 8;
-}
-
-static bool ecdsa_sign(struct web_job *job)
-{
-	SSL_AUTO(ECDSA_SIG) *signature = NULL;
-	int len = scalar_len(job);
-	const unsigned char *der;
+	const unsigned char *der = (const unsigned char *)job->out.data;
+	SSL_AUTO(ECDSA_SIG) *signature = d2i_ECDSA_SIG(NULL, &der, (long)job->out.len);
 	unsigned char *out;
 
-	if (!sign(job, DEFAULT))
-		return false;
-	der = (const unsigned char *)job->out.data;
-	signature = d2i_ECDSA_SIG(NULL, &der, (long)job->out.len);
 	job->out.len = 0;
 	out = web_job_room(job, 2 * (size_t)len);
 	job->out.len = 2 * (size_t)len;
@@ -145,29 +133,45 @@ static bool ecdsa_sign(struct web_job *job)
 	       BN_bn2binpad(ECDSA_SIG_get0_s(signature), out + len, len) > 0;
 }
 
-static bool ecdsa_verify(struct web_job *job)
+size_t web_signature_to_der(struct weft_str raw, int len, unsigned char der[WEB_MAX_SIGNATURE_DER])
 {
 	SSL_AUTO(ECDSA_SIG) *signature = ECDSA_SIG_new();
-	unsigned char der[MAX_ECDSA_DER], *end = der;
-	const unsigned char *raw = web_octets(job->in[1]);
-	int len = scalar_len(job);
+	unsigned char *end = der;
 	BIGNUM *r, *s;
 
-	if (job->in[1].len != 2 * (size_t)len)
-		return true;
-	r = BN_bin2bn(raw, len, NULL);
-	s = BN_bin2bn(raw + len, len, NULL);
+	if (raw.len != 2 * (size_t)len)
+		return 0;
+	r = BN_bin2bn(web_octets(raw), len, NULL);
+	s = BN_bin2bn(web_octets(raw) + len, len, NULL);
 	if (!signature || !ECDSA_SIG_set0(signature, r, s)) {
 		BN_free(r);
 		BN_free(s);
-		return false;
+		return 0;
 	}
-	return i2d_ECDSA_SIG(signature, NULL) <= MAX_ECDSA_DER &&
-	       i2d_ECDSA_SIG(signature, &end) > 0 &&
-	       verify(job, DEFAULT, (struct weft_str){ (char *)der, end - der });
+	if (i2d_ECDSA_SIG(signature, NULL) <= WEB_MAX_SIGNATURE_DER)
+		i2d_ECDSA_SIG(signature, &end);
+	return end - der;
 }
 
-static bool eddsa_sign(struct web_job *job)
+static int scalar_len(const struct web_job *job)
+{
+	return (EVP_PKEY_get_bits(job->keys[0]) + 7) / 8;
+}
+
+static bool ecdsa_sign(struct web_job *job)
+{
+	return sign(job, DEFAULT) && web_signature_to_p1363(job, scalar_len(job));
+}
+
+static bool ecdsa_verify(struct web_job *job)
+{
+	unsigned char der[WEB_MAX_SIGNATURE_DER];
+	size_t len = web_signature_to_der(job->in[1], scalar_len(job), der);
+
+	return !len || verify(job, DEFAULT, (struct weft_str){ (char *)der, len });
+}
+
+bool web_eddsa_sign(struct web_job *job)
 {
 	return sign(job, DEFAULT);
 }
@@ -198,7 +202,7 @@ static bool has_small_order(const unsigned char point[ED25519_POINT])
 	return !memcmp(y, order_8[0], sizeof(y)) || !memcmp(y, order_8[1], sizeof(y));
 }
 
-static bool eddsa_verify(struct web_job *job)
+bool web_eddsa_verify(struct web_job *job)
 {
 	unsigned char key[ED25519_POINT];
 	size_t len = sizeof(key);
@@ -243,7 +247,7 @@ static bool rsa_oaep(struct web_job *job)
 
 static bool oaep_is_slow(const struct web_job *job)
 {
-	return !job->numbers[0] || key_is_slow(job);
+	return !job->numbers[0] || web_key_is_slow(job);
 }
 
 /* The job's number is the bits to keep, or UINT32_MAX for all. */
@@ -268,7 +272,8 @@ static bool agree(struct web_job *job)
 	return true;
 }
 
-static int keep_searching(EVP_PKEY_CTX *generator)
+/* Lets the search for a key's primes be cancelled. */
+int web_keep_searching(EVP_PKEY_CTX *generator)
 {
 	return weft_work_poll();
 }
@@ -288,13 +293,13 @@ static bool generate_rsa(struct web_job *job)
 	if (exponent != 3 && exponent != RSA_F4)
 		return web_job_fail(job, "publicExponent must be 3 or 65537");
 	if (generator)
-		EVP_PKEY_CTX_set_cb(generator, keep_searching);
+		EVP_PKEY_CTX_set_cb(generator, web_keep_searching);
 	return generator && EVP_PKEY_keygen_init(generator) > 0 &&
 	       EVP_PKEY_CTX_set_params(generator, params) > 0 &&
 	       EVP_PKEY_generate(generator, &job->generated) > 0;
 }
 
-static bool generate_on_curve(struct web_job *job)
+bool web_generate_on_curve(struct web_job *job)
 {
 	const struct web_key_kind *kind = job->kind;
 	SSL_AUTO(EVP_PKEY_CTX) *generator = EVP_PKEY_CTX_new_from_name(NULL, kind->type, NULL);
@@ -304,18 +309,18 @@ static bool generate_on_curve(struct web_job *job)
 	       EVP_PKEY_generate(generator, &job->generated) > 0;
 }
 
-WEB_OPERATION(pkcs1_sign, "khb", .is_slow = always)
-WEB_OPERATION(pkcs1_verify, "khbb", .is_slow = key_is_slow, .result = WEB_JOB_VERDICT)
-WEB_OPERATION(pss_sign, "khnb", .is_slow = always)
-WEB_OPERATION(pss_verify, "khnbb", .is_slow = key_is_slow, .result = WEB_JOB_VERDICT)
-WEB_OPERATION(ecdsa_sign, "khb", .is_slow = key_is_slow)
-WEB_OPERATION(ecdsa_verify, "khbb", .is_slow = key_is_slow, .result = WEB_JOB_VERDICT)
-WEB_OPERATION(eddsa_sign, "kb", .is_slow = key_is_slow)
-WEB_OPERATION(eddsa_verify, "kbb", .is_slow = key_is_slow, .result = WEB_JOB_VERDICT)
+WEB_OPERATION(pkcs1_sign, "khb", .is_slow = web_always_slow)
+WEB_OPERATION(pkcs1_verify, "khbb", .is_slow = web_key_is_slow, .result = WEB_JOB_VERDICT)
+WEB_OPERATION(pss_sign, "khnb", .is_slow = web_always_slow)
+WEB_OPERATION(pss_verify, "khnbb", .is_slow = web_key_is_slow, .result = WEB_JOB_VERDICT)
+WEB_OPERATION(ecdsa_sign, "khb", .is_slow = web_key_is_slow)
+WEB_OPERATION(ecdsa_verify, "khbb", .is_slow = web_key_is_slow, .result = WEB_JOB_VERDICT)
+WEB_OPERATION(web_eddsa_sign, "kb", .is_slow = web_key_is_slow)
+WEB_OPERATION(web_eddsa_verify, "kbb", .is_slow = web_key_is_slow, .result = WEB_JOB_VERDICT)
 WEB_OPERATION(rsa_oaep, "nkhbb", .is_slow = oaep_is_slow)
-WEB_OPERATION(agree, "kkn", .is_slow = key_is_slow)
+WEB_OPERATION(agree, "kkn", .is_slow = web_key_is_slow)
 WEB_OPERATION(generate_rsa, "nn", .result = WEB_JOB_KEY)
-WEB_OPERATION(generate_on_curve, "c", .result = WEB_JOB_KEY)
+WEB_OPERATION(web_generate_on_curve, "c", .result = WEB_JOB_KEY)
 
 static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("pkcs1Sign", 0, native_pkcs1_sign),
@@ -324,12 +329,12 @@ static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("pssVerify", 0, native_pss_verify),
 	JS_METHOD("ecdsaSign", 0, native_ecdsa_sign),
 	JS_METHOD("ecdsaVerify", 0, native_ecdsa_verify),
-	JS_METHOD("eddsaSign", 0, native_eddsa_sign),
-	JS_METHOD("eddsaVerify", 0, native_eddsa_verify),
+	JS_METHOD("eddsaSign", 0, native_web_eddsa_sign),
+	JS_METHOD("eddsaVerify", 0, native_web_eddsa_verify),
 	JS_METHOD("rsaOaep", 0, native_rsa_oaep),
 	JS_METHOD("agree", 0, native_agree),
 	JS_METHOD("generateRsa", 0, native_generate_rsa),
-	JS_METHOD("generateOnCurve", 0, native_generate_on_curve),
+	JS_METHOD("generateOnCurve", 0, native_web_generate_on_curve),
 };
 
 JS_MODULE("native:crypto/asymmetric", JS_EXPORTS(functions));

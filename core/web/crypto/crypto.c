@@ -4,7 +4,7 @@
 #include "js/bulk.h"
 #include "js/module.h"
 #include "lib/random.h"
-#include "web/crypto/crypto_internal.h"
+#include "web/crypto/crypto.h"
 
 #define MAX_RANDOM_VALUES 65536
 #define UUID_BYTES 16
@@ -48,8 +48,11 @@ static JSValue random_fill(JSContext *ctx, JSValueConst self, int argc, JSValueC
 
 static JSValue get_random_values(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	return js_this(ctx, self, &web_crypto_class) ? random_fill(ctx, self, argc, argv) :
-						       JS_EXCEPTION;
+	/* Scripts often take this method from its object, and search for the browsers' message. */
+	if (!js_unwrap(self, &web_crypto_class))
+		return JS_ThrowTypeError(ctx,
+					 "Illegal invocation: call getRandomValues() on crypto");
+	return random_fill(ctx, self, argc, argv);
 }
 
 static JSValue random_uuid(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

@@ -4,7 +4,7 @@
 
 #include "js/bulk.h"
 #include "js/work.h"
-#include "web/crypto/crypto_internal.h"
+#include "web/crypto/crypto.h"
 
 /* The slowest hash takes about a quarter of a time slice over this much. */
 #define MAX_INLINE_INPUT (64 * KIB)
@@ -15,9 +15,24 @@ static void run(void *data)
 	struct web_job *job = data;
 
 	job->failed = !job->operation->run(job);
+	if (job->failed)
+		job->ssl_error = ERR_peek_error();
 	/* TLS on this thread would take what is left in the queue for its own. */
-	if (job->failed || job->operation->result == WEB_JOB_VERDICT)
+	if (job->failed || job->operation->result == WEB_JOB_VERDICT || job->operation->api)
 		ERR_clear_error();
+}
+
+static JSValue throw_operation_error(JSContext *ctx, const struct web_job *job)
+{
+	return JS_ThrowDOMException(ctx, "OperationError", "%s",
+				    job->error ?: "the key does not suit these parameters");
+}
+
+static const struct web_job_api *api_of(const struct web_job *job)
+{
+	static const struct web_job_api web_crypto = { web_hash_named, throw_operation_error };
+
+	return job->operation->api ?: &web_crypto;
 }
 
 static JSValue finish(JSContext *ctx, void *data)
@@ -27,8 +42,7 @@ static JSValue finish(JSContext *ctx, void *data)
 	if (job->out.failed)
 		return JS_ThrowOutOfMemory(ctx);
 	if (job->failed)
-		return JS_ThrowDOMException(ctx, "OperationError", "%s",
-					    job->error ?: "the key does not suit these parameters");
+		return api_of(job)->fail(ctx, job);
 	if (job->operation->result == WEB_JOB_VERDICT)
 		return JS_NewBool(ctx, job->verified);
 	if (job->operation->result == WEB_JOB_KEY)
@@ -49,7 +63,7 @@ static void free_copy(void *data)
 }
 
 /* Script may change the inputs once this returns, so the job gets copies, which follow it. */
-static JSValue start_work(JSContext *ctx, const struct web_job *job, size_t input_len)
+static JSValue start_work(JSContext *ctx, const struct web_job *job, size_t input_len, bool wait)
 {
 	static const struct js_work_type type = { .run = run, .finish = finish, .free = free_copy };
 	__attribute__((cleanup(js_native_drop))) struct js_native held = { 0 };
@@ -63,6 +77,8 @@ static JSValue start_work(JSContext *ctx, const struct web_job *job, size_t inpu
 	for (size_t i = 0; i < ARRAY_SIZE(job->keys); i++)
 		if (job->keys[i])
 			EVP_PKEY_up_ref(job->keys[i]);
+	if (job->operation->memory)
+		size += job->operation->memory(job);
 	if (js_native_hold(ctx, &held, copy, free_copy, size))
 		return JS_EXCEPTION;
 	room = (char *)(copy + 1);
@@ -73,7 +89,10 @@ static JSValue start_work(JSContext *ctx, const struct web_job *job, size_t inpu
 	if (job->operation->in_place)
 		copy->out = (struct weft_buf){ .data = (char *)copy->in[1].data,
 					       .capacity = copy->in[1].len + WEB_JOB_SLACK };
-	return js_work(ctx, &type, &held);
+	if (!wait)
+		return js_work(ctx, &type, &held);
+	js_work_wait(&type, &held);
+	return finish(ctx, held.ptr);
 }
 
 /* It runs no script, so the bytes that it borrows stay where they are. */
@@ -106,8 +125,9 @@ static bool read_arguments(JSContext *ctx, struct web_job *job, int argc, JSValu
 			ok = key && (*keys++ = key->pair.ptr);
 			break;
 		case 'h':
-			job->hash = web_hash_named(name);
-			ok = job->hash;
+		case 'H':
+			job->hash = api_of(job)->hash_named(name);
+			ok = job->hash || (letters[i] == 'H' && JS_IsUndefined(value));
 			break;
 		case 'c':
 			job->kind = web_key_kind_named(name);
@@ -120,8 +140,8 @@ static bool read_arguments(JSContext *ctx, struct web_job *job, int argc, JSValu
 	return ok;
 }
 
-JSValue web_job_start(JSContext *ctx, const struct web_operation *operation, int argc,
-		      JSValueConst *argv)
+static JSValue start(JSContext *ctx, const struct web_operation *operation, int argc,
+		     JSValueConst *argv, bool wait)
 {
 	struct web_job job = { .operation = operation };
 	size_t input_len = 0;
@@ -135,16 +155,29 @@ JSValue web_job_start(JSContext *ctx, const struct web_operation *operation, int
 			job.in[i].data = "";
 		input_len += job.in[i].len;
 	}
-	if (input_len > MAX_INPUT_LEN)
-		return JS_ThrowDOMException(ctx, "OperationError", "the input is over %zu MiB",
-					    MAX_INPUT_LEN / MIB);
+	if (input_len > MAX_INPUT_LEN) {
+		job.error = "the input is over 1024 MiB";
+		return api_of(&job)->fail(ctx, &job);
+	}
 	if (input_len > MAX_INLINE_INPUT || operation->result == WEB_JOB_KEY ||
 	    (operation->is_slow && operation->is_slow(&job)))
-		return start_work(ctx, &job, input_len);
+		return start_work(ctx, &job, input_len, wait);
 
 	job.out.ledger = js_ledger(ctx);
 	run(&job);
 	result = finish(ctx, &job);
 	weft_buf_free(&job.out);
 	return result;
+}
+
+JSValue web_job_start(JSContext *ctx, const struct web_operation *operation, int argc,
+		      JSValueConst *argv)
+{
+	return start(ctx, operation, argc, argv, false);
+}
+
+JSValue web_job_wait(JSContext *ctx, const struct web_operation *operation, int argc,
+		     JSValueConst *argv)
+{
+	return start(ctx, operation, argc, argv, true);
 }

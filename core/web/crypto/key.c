@@ -1,12 +1,10 @@
 /* CryptoKey, and keys to and from bytes. */
 #include <openssl/core_names.h>
 #include <openssl/err.h>
-#include <openssl/param_build.h>
-#include <openssl/x509.h>
 
 #include "js/bulk.h"
 #include "js/module.h"
-#include "web/crypto/crypto_internal.h"
+#include "web/crypto/crypto.h"
 #include "web/messaging/clone.h"
 #include "web/workerd.h"
 
@@ -16,16 +14,17 @@
 #define MAX_PART_LEN (MAX_RSA_BITS / 8 + 1)
 #define RSA_PARTS 8
 
-SSL_DEFINE_AUTO(BN_CTX, BN_CTX_free)
-SSL_DEFINE_AUTO(OSSL_PARAM, OSSL_PARAM_free)
-SSL_DEFINE_AUTO(OSSL_PARAM_BLD, OSSL_PARAM_BLD_free)
-SSL_DEFINE_AUTO(PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free)
-
+/* Only node:crypto offers secp256k1. */
 static const struct web_key_kind kinds[] = {
-	{ "RSA", "RSA", NULL, true },	       { "P-256", "EC", "prime256v1", true },
-	{ "P-384", "EC", "secp384r1", false }, { "P-521", "EC", "secp521r1", false },
-	{ "Ed25519", "ED25519", NULL, true },  { "X25519", "X25519", NULL, true },
-	{ "Ed448", "ED448", NULL, false },     { "X448", "X448", NULL, false },
+	{ "RSA", "RSA", NULL, true },
+	{ "P-256", "EC", "prime256v1", true },
+	{ "P-384", "EC", "secp384r1", false },
+	{ "P-521", "EC", "secp521r1", false },
+	{ "Ed25519", "ED25519", NULL, true },
+	{ "X25519", "X25519", NULL, true },
+	{ "Ed448", "ED448", NULL, false },
+	{ "X448", "X448", NULL, false },
+	{ "secp256k1", "EC", "secp256k1", false },
 };
 
 static const struct web_key_kind *const rsa = &kinds[0];
@@ -146,7 +145,7 @@ static EVP_PKEY *decode_parts(const struct web_key_kind *kind, const struct weft
 }
 
 /* OpenSSL's own check tests the primes, which takes too long for the event loop. */
-static const char *check_rsa(const EVP_PKEY *pair, bool is_private)
+const char *web_rsa_fault(const EVP_PKEY *pair, bool is_private)
 {
 	__attribute__((cleanup(free_numbers))) struct numbers numbers = { 0 };
 	SSL_AUTO(BIGNUM) *product = BN_new();
@@ -177,7 +176,7 @@ static const char *check(EVP_PKEY *pair, bool is_private)
 	if (!kind)
 		return "it is malformed, or of an unsupported kind";
 	if (kind == rsa)
-		return check_rsa(pair, is_private);
+		return web_rsa_fault(pair, is_private);
 	checker = EVP_PKEY_CTX_new_from_pkey(NULL, pair, NULL);
 	if (!checker || EVP_PKEY_public_check_quick(checker) <= 0)
 		return "its point is not on its curve";

@@ -1,10 +1,9 @@
-/* A digest that is fed in pieces, for digest-stream.js. */
+/* A digest that is fed in pieces, for digest-stream.js and node:crypto. */
 #include "js/module.h"
-#include "web/crypto/crypto_internal.h"
+#include "web/crypto/crypto.h"
 
 /* OpenSSL cannot be preempted, so it is given this much at a time. */
 #define PIECE (64 * KIB)
-#define STATE_SIZE 512
 
 static void free_state(void *state)
 {
@@ -13,12 +12,12 @@ static void free_state(void *state)
 
 static void hash_finalize(JSRuntime *rt, void *data)
 {
-	js_native_drop(data);
+	js_native_drop(&((struct web_running_hash *)data)->state);
 }
 
 JS_CLASS(web_running_hash_class) = {
 	.name = "RunningHash",
-	.size = sizeof(struct js_native),
+	.size = sizeof(struct web_running_hash),
 	.finalize = hash_finalize,
 };
 
@@ -27,49 +26,71 @@ static JSValue throw_failure(JSContext *ctx)
 	return JS_ThrowDOMException(ctx, "OperationError", "the digest failed");
 }
 
+static int update_digest(void *state, const void *data, size_t len)
+{
+	return EVP_DigestUpdate(state, data, len);
+}
+
+int web_running_hash_start(JSContext *ctx, struct web_running_hash *hash, const EVP_MD *md)
+{
+	hash->update = update_digest;
+	if (js_native_hold(ctx, &hash->state, EVP_MD_CTX_new(), free_state, WEB_HASH_STATE_SIZE))
+		return -1;
+	if (EVP_DigestInit_ex(hash->state.ptr, md, NULL))
+		return 0;
+	throw_failure(ctx);
+	return -1;
+}
+
+int web_running_hash_feed(JSContext *ctx, struct web_running_hash *hash, struct weft_str bytes)
+{
+	for (size_t at = 0; at < bytes.len; at += PIECE) {
+		if (!hash->update(hash->state.ptr, bytes.data + at, min(bytes.len - at, PIECE))) {
+			throw_failure(ctx);
+			return -1;
+		}
+		weft_preempt_point();
+	}
+	return 0;
+}
+
 static JSValue hash_start(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	JS_AUTO_STR struct weft_str name = js_to_dom_string(ctx, argv[0]);
-	const EVP_MD *hash = web_hash_named(name);
+	const EVP_MD *md = web_hash_named(name);
 	JS_AUTO JSValue object = JS_UNDEFINED;
-	struct js_native *state;
+	struct web_running_hash *hash;
 
 	if (!name.data)
 		return JS_EXCEPTION;
-	if (!hash)
+	if (!md)
 		return JS_ThrowDOMException(ctx, "NotSupportedError", "'%.64s' is not a digest",
 					    name.data);
-	object = js_new(ctx, &web_running_hash_class, JS_UNDEFINED, &state);
-	if (JS_IsException(object) ||
-	    js_native_hold(ctx, state, EVP_MD_CTX_new(), free_state, STATE_SIZE))
+	object = js_new(ctx, &web_running_hash_class, JS_UNDEFINED, &hash);
+	if (JS_IsException(object) || web_running_hash_start(ctx, hash, md))
 		return JS_EXCEPTION;
-	return EVP_DigestInit_ex(state->ptr, hash, NULL) ? js_take(&object) : throw_failure(ctx);
+	return js_take(&object);
 }
 
 static JSValue hash_update(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct js_native *state = js_this(ctx, argv[0], &web_running_hash_class);
+	struct web_running_hash *hash = js_this(ctx, argv[0], &web_running_hash_class);
 	struct weft_str bytes;
 
-	if (!state || js_to_bytes(ctx, argv[1], &bytes))
+	if (!hash || js_to_bytes(ctx, argv[1], &bytes) || web_running_hash_feed(ctx, hash, bytes))
 		return JS_EXCEPTION;
-	for (size_t at = 0; at < bytes.len; at += PIECE) {
-		if (!EVP_DigestUpdate(state->ptr, bytes.data + at, min(bytes.len - at, PIECE)))
-			return throw_failure(ctx);
-		weft_preempt_point();
-	}
 	return JS_NewInt64(ctx, (int64_t)bytes.len);
 }
 
 static JSValue hash_finish(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct js_native *state = js_this(ctx, argv[0], &web_running_hash_class);
+	struct web_running_hash *hash = js_this(ctx, argv[0], &web_running_hash_class);
 	unsigned char digest[EVP_MAX_MD_SIZE];
 	unsigned int len;
 
-	if (!state)
+	if (!hash)
 		return JS_EXCEPTION;
-	if (!EVP_DigestFinal_ex(state->ptr, digest, &len))
+	if (!EVP_DigestFinal_ex(hash->state.ptr, digest, &len))
 		return throw_failure(ctx);
 	return JS_NewArrayBufferCopy(ctx, digest, len);
 }

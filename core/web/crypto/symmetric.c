@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 #include "js/module.h"
-#include "web/crypto/crypto_internal.h"
+#include "web/crypto/crypto.h"
 
 #define AES_BLOCK 16
 #define KW_BLOCK 8
@@ -23,7 +23,6 @@
 #define MAX_INLINE_PBKDF2_ROUNDS 256
 #define ROUNDS_BETWEEN_POLLS 256
 
-SSL_DEFINE_AUTO(EVP_CIPHER_CTX, EVP_CIPHER_CTX_free)
 SSL_DEFINE_AUTO(EVP_KDF_CTX, EVP_KDF_CTX_free)
 SSL_DEFINE_AUTO(HMAC_CTX, HMAC_CTX_free)
 
@@ -68,17 +67,24 @@ const EVP_MD *web_hash_named(struct weft_str name)
 	return NULL;
 }
 
-static bool digest(struct web_job *job)
+/* Writes the digest of the job's first input. */
+bool web_hash_input(const struct web_job *job, const EVP_MD *hash, unsigned char *out)
 {
-	unsigned char *out = web_job_room(job, EVP_MAX_MD_SIZE);
 	SSL_AUTO(EVP_MD_CTX) *md = EVP_MD_CTX_new();
 	struct weft_str rest = job->in[0], piece;
-	bool ok = out && md && EVP_DigestInit_ex(md, job->hash, NULL);
+	bool ok = md && EVP_DigestInit_ex(md, hash, NULL);
 
 	while (ok && web_next_piece(&rest, &piece))
 		ok = EVP_DigestUpdate(md, piece.data, piece.len);
-	job->out.len = EVP_MD_get_size(job->hash);
 	return ok && !rest.len && EVP_DigestFinal_ex(md, out, NULL);
+}
+
+static bool digest(struct web_job *job)
+{
+	unsigned char *out = web_job_room(job, EVP_MAX_MD_SIZE);
+
+	job->out.len = EVP_MD_get_size(job->hash);
+	return out && web_hash_input(job, job->hash, out);
 }
 
 /* The key is the job's first input. */
@@ -275,7 +281,8 @@ static bool aes_kw(struct web_job *job)
 
 /* Derivations. Each job has the key and a salt; its first number is the bytes to make. */
 
-static bool hkdf(struct web_job *job)
+/* Its third input is the info. */
+bool web_hkdf(struct web_job *job)
 {
 	size_t len = job->numbers[0];
 	OSSL_PARAM params[] = {
@@ -289,13 +296,15 @@ static bool hkdf(struct web_job *job)
 					job->in[2].len),
 		OSSL_PARAM_END,
 	};
-	SSL_AUTO(EVP_KDF_CTX) *kdf = EVP_KDF_CTX_new(hkdf_method);
+	SSL_AUTO(EVP_KDF_CTX) *kdf = NULL;
 	unsigned char *out;
 
 	if (len > 255 * (size_t)EVP_MD_get_size(job->hash))
 		return web_job_fail(job, "HKDF makes at most 255 times the length of its hash");
 	if (job->in[2].len > MAX_HKDF_INFO)
 		return web_job_fail(job, "HKDF's info is over 1024 bytes");
+	pthread_once(&fetched, fetch_algorithms);
+	kdf = EVP_KDF_CTX_new(hkdf_method);
 	out = web_job_room(job, len);
 	job->out.len = len;
 	return kdf && out && (!len || EVP_KDF_derive(kdf, out, len, params) > 0);
@@ -310,7 +319,7 @@ static uint64_t pbkdf2_rounds(const struct web_job *job)
 }
 
 /* What is over the limit is refused at once. */
-static bool pbkdf2_is_slow(const struct web_job *job)
+bool web_pbkdf2_is_slow(const struct web_job *job)
 {
 	return pbkdf2_rounds(job) > MAX_INLINE_PBKDF2_ROUNDS &&
 	       pbkdf2_rounds(job) <= MAX_PBKDF2_ROUNDS;
@@ -341,7 +350,8 @@ static bool pbkdf2_block(const struct web_job *job, HMAC_CTX *hmac, uint32_t ind
 	return weft_work_poll();
 }
 
-static bool pbkdf2(struct web_job *job)
+/* Its second number is the iterations. */
+bool web_pbkdf2(struct web_job *job)
 {
 	uint32_t len = job->numbers[0], iterations = job->numbers[1];
 	uint32_t size = EVP_MD_get_size(job->hash);
@@ -378,15 +388,15 @@ WEB_OPERATION(aes_cbc, "nsbb", .in_place = true)
 WEB_OPERATION(aes_ctr, "nsbbn", .in_place = true)
 WEB_OPERATION(aes_gcm, "nsbbbn", .in_place = true)
 WEB_OPERATION(aes_kw, "nsb")
-WEB_OPERATION(hkdf, "shbbn")
-WEB_OPERATION(pbkdf2, "shbnn", .is_slow = pbkdf2_is_slow)
+WEB_OPERATION(web_hkdf, "shbbn")
+WEB_OPERATION(web_pbkdf2, "shbnn", .is_slow = web_pbkdf2_is_slow)
 
 static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("digest", 0, native_digest),		JS_METHOD("hmacSign", 0, native_hmac_sign),
 	JS_METHOD("hmacVerify", 0, native_hmac_verify), JS_METHOD("aesCbc", 0, native_aes_cbc),
 	JS_METHOD("aesCtr", 0, native_aes_ctr),		JS_METHOD("aesGcm", 0, native_aes_gcm),
-	JS_METHOD("aesKw", 0, native_aes_kw),		JS_METHOD("hkdf", 0, native_hkdf),
-	JS_METHOD("pbkdf2", 0, native_pbkdf2),
+	JS_METHOD("aesKw", 0, native_aes_kw),		JS_METHOD("hkdf", 0, native_web_hkdf),
+	JS_METHOD("pbkdf2", 0, native_web_pbkdf2),
 };
 
 JS_MODULE("native:crypto/symmetric", JS_EXPORTS(functions));

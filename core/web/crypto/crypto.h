@@ -1,11 +1,14 @@
 /*
  * Web Crypto's native half. The modules beside this file check what the standard requires; the
- * functions here check only what memory safety and the limits do.
+ * functions here check only what memory safety and the limits do. node:crypto is built on the same
+ * keys, jobs and running hashes.
  */
-#ifndef WEFT_WEB_CRYPTO_INTERNAL_H
-#define WEFT_WEB_CRYPTO_INTERNAL_H
+#ifndef WEFT_WEB_CRYPTO_H
+#define WEFT_WEB_CRYPTO_H
 
 #include <openssl/evp.h>
+#include <openssl/param_build.h>
+#include <openssl/x509.h>
 
 #include "js/bind.h"
 
@@ -43,12 +46,39 @@ struct web_key_kind {
 const struct web_key_kind *web_key_kind_named(struct weft_str name);
 const struct web_key_kind *web_key_kind_of(const EVP_PKEY *pair);
 
+/** web_rsa_fault() - what is wrong with an RSA key, or makes it too slow to use; or NULL */
+const char *web_rsa_fault(const EVP_PKEY *pair, bool is_private);
+
+/**
+ * struct web_running_hash - a digest or a MAC that is fed in pieces
+ * @state:  from OpenSSL; it holds nothing once the result has been taken
+ * @update: OpenSSL's function for such a state
+ */
+struct web_running_hash {
+	struct js_native state;
+	int (*update)(void *state, const void *data, size_t len);
+};
+
+extern struct js_class web_running_hash_class;
+
+/* About what OpenSSL keeps for one digest. */
+#define WEB_HASH_STATE_SIZE 512
+
+/** web_running_hash_start() - make @hash, which is zeroed, hold an EVP_MD_CTX. 0, or -1 if it threw. */
+int web_running_hash_start(JSContext *ctx, struct web_running_hash *hash, const EVP_MD *md);
+
+/** web_running_hash_feed() - with preemption points. Return: 0, or -1 if it threw. */
+int web_running_hash_feed(JSContext *ctx, struct web_running_hash *hash, struct weft_str bytes);
+
 #define WEB_JOB_INPUTS 4
+#define WEB_JOB_NUMBERS 6
 
 /**
  * struct web_job - one computation, which needs neither the engine nor the agent's thread
- * @in:    its byte arguments in order; a secret key is one
- * @error: why it failed, if a script may know
+ * @in:        its byte arguments in order; a secret key is one
+ * @error:     why it failed, if a script may know
+ * @code:      Node's name for @error
+ * @ssl_error: the first error that OpenSSL reported, if it failed
  */
 struct web_job {
 	const struct web_operation *operation;
@@ -56,9 +86,10 @@ struct web_job {
 	const struct web_key_kind *kind;
 	EVP_PKEY *keys[2];
 	struct weft_str in[WEB_JOB_INPUTS];
-	uint32_t numbers[2];
+	uint32_t numbers[WEB_JOB_NUMBERS];
 	bool failed;
-	const char *error;
+	const char *error, *code;
+	unsigned long ssl_error;
 	struct weft_buf out;
 	bool verified;
 	EVP_PKEY *generated;
@@ -71,17 +102,31 @@ enum web_job_result {
 };
 
 /**
+ * struct web_job_api - what differs between the APIs that start jobs
+ * @fail: throws the error of a job that failed
+ */
+struct web_job_api {
+	const EVP_MD *(*hash_named)(struct weft_str name);
+	JSValue (*fail)(JSContext *ctx, const struct web_job *job);
+};
+
+/**
  * struct web_operation
- * @arguments: a letter for each: b(ytes), s(ecret key), k(ey of a pair), h(ash), c(urve) or n(umber)
+ * @api:       NULL for Web Crypto
+ * @arguments: a letter for each: b(ytes), s(ecret key), k(ey of a pair), h(ash), H (a hash or
+ *             undefined), c(urve) or n(umber)
  * @run:       true if it succeeded
  * @is_slow:   optional; it should leave the event loop even though its input is small
+ * @memory:    optional; what a slow job allocates while it runs, if that can be much
  * @in_place:  its output is as long as its second input, and may be written over that
  */
 struct web_operation {
+	const struct web_job_api *api;
 	const char *arguments;
 	enum web_job_result result;
 	bool (*run)(struct web_job *job);
 	bool (*is_slow)(const struct web_job *job);
+	size_t (*memory)(const struct web_job *job);
 	bool in_place;
 };
 
@@ -91,6 +136,10 @@ struct web_operation {
 /** web_job_start() - Return: the result, or a promise of it if the job left the thread */
 JSValue web_job_start(JSContext *ctx, const struct web_operation *operation, int argc,
 		      JSValueConst *argv);
+
+/** web_job_wait() - the same, but it waits for the result while only other agents run */
+JSValue web_job_wait(JSContext *ctx, const struct web_operation *operation, int argc,
+		     JSValueConst *argv);
 
 /* Defines native_RUN(), which starts RUN() with the arguments that @letters describe. */
 #define WEB_OPERATION(run_, letters, ...)                                               \
@@ -107,6 +156,27 @@ JSValue web_job_start(JSContext *ctx, const struct web_operation *operation, int
 const EVP_MD *web_hash_named(struct weft_str name);
 
 extern const struct web_operation web_digest;
+
+/* Steps of jobs that node:crypto shares. Each is described where it is defined. */
+bool web_hash_input(const struct web_job *job, const EVP_MD *hash, unsigned char *out);
+bool web_hkdf(struct web_job *job);
+bool web_pbkdf2(struct web_job *job);
+bool web_pbkdf2_is_slow(const struct web_job *job);
+bool web_eddsa_sign(struct web_job *job);
+bool web_eddsa_verify(struct web_job *job);
+bool web_generate_on_curve(struct web_job *job);
+bool web_always_slow(const struct web_job *job);
+bool web_key_is_slow(const struct web_job *job);
+int web_keep_searching(EVP_PKEY_CTX *generator);
+
+/* An ECDSA or DSA signature is DER to OpenSSL, and in IEEE P1363 two numbers of @len bytes each. */
+#define WEB_MAX_SIGNATURE_DER 160
+
+/** web_signature_to_p1363() - convert the job's output */
+bool web_signature_to_p1363(struct web_job *job, int len);
+
+/** web_signature_to_der() - Return: the length of @der, or 0 if @raw cannot be a signature */
+size_t web_signature_to_der(struct weft_str raw, int len, unsigned char der[WEB_MAX_SIGNATURE_DER]);
 
 static inline bool web_job_fail(struct web_job *job, const char *error)
 {
@@ -151,7 +221,12 @@ static inline const unsigned char *web_octets(struct weft_str bytes)
 	}
 
 SSL_DEFINE_AUTO(BIGNUM, BN_clear_free)
+SSL_DEFINE_AUTO(BN_CTX, BN_CTX_free)
+SSL_DEFINE_AUTO(EVP_CIPHER_CTX, EVP_CIPHER_CTX_free)
 SSL_DEFINE_AUTO(EVP_MD_CTX, EVP_MD_CTX_free)
 SSL_DEFINE_AUTO(EVP_PKEY_CTX, EVP_PKEY_CTX_free)
+SSL_DEFINE_AUTO(OSSL_PARAM, OSSL_PARAM_free)
+SSL_DEFINE_AUTO(OSSL_PARAM_BLD, OSSL_PARAM_BLD_free)
+SSL_DEFINE_AUTO(PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free)
 
 #endif
