@@ -10,7 +10,7 @@ import { formatTable } from "./report.mjs";
 import { BUILD } from "./workloads.mjs";
 
 const DEFAULT = ["hello", "hono", "proxy"];
-const CONTENDERS = ["weft", "baseline", "bun", "deno", "workerd", "node", "responder"];
+const CONTENDERS = ["weft", "baseline", "bun", "deno", "workerd", "node", "responder", "nginx"];
 const RESULTS = path.join(BUILD, "bench/results");
 const USAGE = `usage: make bench B="[NAME...|all] [OPTION...]"    (the default is ${DEFAULT.join(" ")})
 
