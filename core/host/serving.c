@@ -1,5 +1,6 @@
 /* A serving thread's start and end, and the orders that take it from one to the other. */
 #include "host/control.h"
+#include "host/front/service_call.h"
 #include "host/observe/log_writer.h"
 
 static __thread struct serving *serving_self;
@@ -80,6 +81,7 @@ int serving_enter(struct weft_thread *thread, void *user)
 	err = front_start(&host->fronts, shard_start(&host->shards));
 	if (err)
 		return err;
+	shard_self->services = &service_ops;
 	serving_self = &host->servings[weft_thread_index(thread)];
 	*serving_self =
 		(struct serving){ .host = host, .order = SERVING_START, .owes_answer = true };

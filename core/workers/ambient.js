@@ -36,7 +36,7 @@ function standIn(name, original) {
 const ownEnv = functionEnv() ?? {};
 
 export const env = standIn("env", () => ownEnv);
-export const exports = standIn("exports", () => requireBuiltin("workers/services/loopback.js").loopbacks());
+export const exports = standIn("exports", () => requireBuiltin("workers/services/fetcher.js").loopbacks());
 
 /**
  * @template T

@@ -10,6 +10,8 @@ static void reject(struct call *call, JSValueConst error)
 	if (!call->trigger->aborted_with(call->argument, error))
 		function_print_error(function, call, "Uncaught ", error);
 	function_check_error(function, error);
+	if (call->address && !function->js.agent.dying)
+		call_note_thrown(call, error);
 	function->ops->threw(call);
 }
 
@@ -54,7 +56,8 @@ static JSValue run_handler(struct call *call)
 	call->context = context_new(ctx, call);
 	if (unlikely(JS_IsException(call->context)))
 		return JS_EXCEPTION;
-	handler = unlikely(call->address) ? JS_UNDEFINED : function_handler(function, call->trigger);
+	handler =
+		unlikely(call->address) ? JS_UNDEFINED : function_handler(function, call->trigger);
 	if (unlikely(!JS_IsObject(handler)))
 		return call_entrypoint(call);
 	return JS_Call(ctx, handler, function->exports, 3,

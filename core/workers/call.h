@@ -16,11 +16,14 @@
  * @value: of a type that the trigger states
  * @size:  of the bytes in it, which whoever waits for it may be slow to take
  * @pipe:  the reading end of a body that is streamed instead, or NULL
+ * @lasts: the call goes on serving whoever waited, until that leaves
+ * @threw: the handler threw, and the trigger has passed that on by itself
  */
 struct answer {
 	const void *value;
 	size_t size;
 	struct weft_pipe *pipe;
+	bool lasts, threw;
 };
 
 /**

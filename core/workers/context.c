@@ -88,10 +88,16 @@ static JSValue access_props(JSContext *ctx, JSValueConst self, int argc, JSValue
 	return js_take(&props);
 }
 
+static JSValue make_exports(JSContext *ctx)
+{
+	return js_builtin_call(ctx, "workers/services/fetcher.js", "loopbacks", 0, NULL);
+}
+
 /* Every instance has this prototype, so it gets one function for these, and nothing is loaded. */
 static int define_properties(JSContext *ctx, JSValueConst constructor, JSValueConst prototype)
 {
 	static const struct js_global lazy[] = {
+		{ .name = "exports", .make = make_exports },
 		{ .name = "tracing", .module = "workers/tracing.js" },
 	};
 	JSValue accessor = JS_NewCFunction(ctx, access_props, "props", 0);

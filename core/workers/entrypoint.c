@@ -3,6 +3,7 @@
 #include "workers/function_internal.h"
 
 #define ENTRYPOINTS "workers/entrypoints.js"
+#define MAX_THROWN (64 * KIB)
 
 int function_has_entrypoints(struct function *function)
 {
@@ -24,18 +25,36 @@ JSValue call_entrypoint(struct call *call)
 {
 	const struct call_address *address = call->address;
 	JSContext *ctx = call->function->ctx;
-	JS_AUTO JSValue name = js_from_utf8(
-		ctx, address && address->entrypoint.len ? address->entrypoint : WEFT_STR("default"));
+	JS_AUTO JSValue name =
+		js_from_utf8(ctx, address && address->entrypoint.len ? address->entrypoint :
+								       WEFT_STR("default"));
 	JS_AUTO JSValue handler = JS_UNDEFINED;
 
 	if (JS_IsException(name) ||
 	    (address && address->props.len && give_props(ctx, call->context, address->props)))
 		return JS_EXCEPTION;
+	if (call->trigger->run)
+		return call->trigger->run(call, name);
 	handler = JS_NewString(ctx, call->trigger->handler);
 	if (JS_IsException(handler))
 		return JS_EXCEPTION;
 	return js_builtin_call(ctx, ENTRYPOINTS, "handle", 4,
 			       (JSValueConst[]){ name, handler, call->argument, call->context });
+}
+
+void call_note_thrown(struct call *call, JSValueConst error)
+{
+	JSContext *ctx = call->function->ctx;
+	JS_AUTO JSValue summary =
+		js_builtin_call(ctx, "workers/services/errors.js", "summarize", 1, &error);
+	JS_AUTO_STR struct weft_str text = { 0 };
+
+	if (!JS_IsException(summary))
+		text = js_to_usv_string(ctx, summary);
+	if (text.data)
+		weft_buf_add(&call->address->thrown, text.data, min(text.len, MAX_THROWN));
+	else
+		JS_FreeValue(ctx, JS_GetException(ctx));
 }
 
 /* `weft run` may import cloudflare:workers too, and has no function. */

@@ -1,14 +1,29 @@
 /* From an HTTP request to a Request, and from a Response to an HTTP response. */
 #include "workers/fetch_trigger.h"
 
-#include "web/fetch/fetch.h"
+#include "web/fetch/request.h"
 #include "workers/trigger.h"
+
+static JSValue with_cf(JSContext *ctx, JSValue object, struct weft_str json)
+{
+	struct web_request *request = js_unwrap(object, &web_request_class);
+
+	if (!request)
+		return object;
+	request->cf = JS_ParseJSON(ctx, json.data, json.len, "cf");
+	request->has_cf = true;
+	if (!JS_IsException(request->cf))
+		return object;
+	JS_FreeValue(ctx, object);
+	return JS_EXCEPTION;
+}
 
 static JSValue make_request(JSContext *ctx, void *opaque)
 {
 	struct fetch_input *input = opaque;
+	JSValue request = web_request_from_http(ctx, input->http, input->host, input->secure);
 
-	return web_request_from_http(ctx, input->http, input->host, input->secure);
+	return likely(!input->cf.len) ? request : with_cf(ctx, request, input->cf);
 }
 
 static bool is_response(JSValueConst value)

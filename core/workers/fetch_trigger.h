@@ -8,11 +8,12 @@
  * struct fetch_input
  * @http:   whoever takes its pipe clears the field
  * @host:   the host and port of the request's URL; not empty
+ * @cf:     the Request's `cf` as JSON, with a NUL after it; or empty, for the facts about its client
  * @secure: the URL's scheme is https
  */
 struct fetch_input {
 	struct weft_http_request *http;
-	struct weft_str host;
+	struct weft_str host, cf;
 	bool secure;
 };
 

@@ -227,6 +227,7 @@ void function_load(struct function *function, const struct function_source *sour
 	expect_agent_stack(&function->js.agent);
 	function->compatibility = source->compatibility;
 	function->assets = source->assets;
+	function->services = source->services;
 	function->cache = source->cache;
 	function->ctx = boot(function, source->entry, source->policy);
 	if (!function->ctx)

@@ -15,6 +15,7 @@
 struct answer;
 struct call;
 struct function;
+struct service_ops;
 
 /* @bytes is bytecode for a script, and the file for the other kinds. With an @error it has none. */
 struct function_module {
@@ -28,6 +29,7 @@ struct function_module {
  * @bindings:  its project's; see "workers/binding.h"
  * @overrides: the operator's, which beat those
  * @assets:    its project's, or NULL
+ * @services:  how it calls other functions
  * @cache:     where its tenant keeps what `caches` holds; that is NULL until it is first used
  */
 struct function_source {
@@ -36,6 +38,7 @@ struct function_source {
 	const struct weft_buf *bindings, *overrides;
 	const struct compatibility *compatibility;
 	struct assets *assets;
+	const struct service_ops *services;
 	struct cache **cache;
 };
 
@@ -81,6 +84,7 @@ struct function {
 	const struct function_ops *ops;
 	const struct compatibility *compatibility;
 	struct assets *assets;
+	const struct service_ops *services;
 	struct cache **cache;
 	JSContext *ctx;
 	JSValue namespace, exports, env, handlers[MAX_TRIGGERS];

@@ -45,6 +45,9 @@ int function_has_entrypoints(struct function *function);
 /** call_entrypoint() - run the handler of @call, whose argument and context have been made */
 JSValue call_entrypoint(struct call *call);
 
+/** call_note_thrown() - fill in &call_address.thrown, if @error can be put into words */
+void call_note_thrown(struct call *call, JSValueConst error);
+
 /* context.c */
 
 JSValue context_new(JSContext *ctx, struct call *call);

@@ -13,6 +13,7 @@
 /**
  * struct trigger - each operation runs on the agent's stack
  * @handler:      the method of the module's default export
+ * @run:          in place of @handler: call the export that is named @entrypoint, in its own way
  * @argument:     make the first argument, which may borrow from &call.input until @detach
  * @detach:       stop borrowing, and free the reference. It runs no script.
  * @is_result:    whether @value is known to be no thenable, so that it need not be awaited
@@ -22,6 +23,7 @@
  */
 struct trigger {
 	const char *handler;
+	JSValue (*run)(struct call *call, JSValueConst entrypoint);
 	JSValue (*argument)(JSContext *ctx, void *input);
 	void (*detach)(JSContext *ctx, JSValue argument);
 	bool (*is_result)(JSValueConst value);

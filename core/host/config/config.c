@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "host/config/callers.h"
 #include "host/config/ini.h"
 
 #define BLANKS " \t\r\n"
@@ -133,6 +134,25 @@ static int try_option(const struct weft_option *option, const char *text, struct
 	return err;
 }
 
+/* It is no flag, and not for [global], as that would let a tenant call all the others unawares. */
+static bool add_callers(struct parser *parser, const char *text)
+{
+	static const struct weft_option option = {
+		.name = CALLERS_KEY,
+		.type = WEFT_OPTION_CUSTOM,
+		.offset = offsetof(struct all_settings, tenant.callers),
+		.parse = callers_parse,
+	};
+	WEFT_AUTO_BUF struct weft_buf why = { 0 };
+
+	if (!strcmp(parser->section, GLOBAL))
+		return fail(parser, "'" CALLERS_KEY
+				    "' belongs in the section of the tenant that is called");
+	if (try_option(&option, text, &why))
+		return fail(parser, "%s", weft_buf_cstr(&why) ?: "out of memory");
+	return add_entry(parser, &option, text);
+}
+
 static bool add_option(struct parser *parser, const char *key, const char *text)
 {
 	WEFT_AUTO_BUF struct weft_buf why = { 0 };
@@ -140,6 +160,8 @@ static bool add_option(struct parser *parser, const char *key, const char *text)
 
 	if (!option && weft_is_nearer(key, "host", &(unsigned int){ 2 }))
 		return fail(parser, "unknown option '%s'; did you mean 'host'?", key);
+	if (!option && weft_is_nearer(key, CALLERS_KEY, &(unsigned int){ 2 }))
+		return fail(parser, "unknown option '%s'; did you mean '" CALLERS_KEY "'?", key);
 	if (!option || try_option(option, text, &why))
 		return fail(parser, "%s", weft_buf_cstr(&why) ?: "out of memory");
 	if ((option->flags & SETTING_OF_SERVER) && strcmp(parser->section, GLOBAL) != 0)
@@ -185,6 +207,8 @@ static bool take_key(struct parser *parser, struct ini_line *line)
 		return false;
 	if (!strcasecmp(key, "host"))
 		return add_hosts(parser, text);
+	if (!strcasecmp(key, CALLERS_KEY))
+		return add_callers(parser, text);
 	return add_option(parser, dot ? binding->name : key, text);
 }
 
@@ -294,6 +318,7 @@ static bool resolve_section(struct config *config, const struct entry *entries, 
 	for (size_t i = 0; i < count; i++)
 		ok &= apply(entries[i].option, entries[i].text, &all);
 	ok &= !all.tenant.bindings.failed && !all.tenant.allowed.failed;
+	callers_sort(&all.tenant.callers);
 	settings = ok ? settings_copy(&all.tenant) : NULL;
 	settings_clear(&all.tenant);
 	config->sections[config->section_count++] =

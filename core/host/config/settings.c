@@ -178,6 +178,7 @@ const struct weft_option *settings_options(void)
 
 void settings_clear(struct settings *settings)
 {
+	weft_buf_free(&settings->callers);
 	weft_buf_free(&settings->bindings);
 	weft_buf_free(&settings->allowed);
 }
@@ -197,9 +198,10 @@ struct settings *settings_copy(const struct settings *from)
 	ref_init(&settings->ref, settings_destroy);
 	settings->limits = from->limits;
 	settings->environment = from->environment;
+	weft_buf_add_str(&settings->callers, weft_buf_str(&from->callers));
 	weft_buf_add_str(&settings->bindings, weft_buf_str(&from->bindings));
 	weft_buf_add_str(&settings->allowed, weft_buf_str(&from->allowed));
-	if (settings->bindings.failed || settings->allowed.failed) {
+	if (settings->callers.failed || settings->bindings.failed || settings->allowed.failed) {
 		settings_destroy(settings);
 		return NULL;
 	}
@@ -213,6 +215,7 @@ bool settings_equal(const struct settings *a, const struct settings *b)
 	return !memcmp(&a->limits, &b->limits, sizeof(a->limits)) &&
 	       !strcmp(a->environment.name, b->environment.name) &&
 	       a->environment.for_all == b->environment.for_all &&
+	       weft_str_equal(weft_buf_str(&a->callers), weft_buf_str(&b->callers)) &&
 	       weft_str_equal(weft_buf_str(&a->bindings), weft_buf_str(&b->bindings)) &&
 	       weft_str_equal(weft_buf_str(&a->allowed), weft_buf_str(&b->allowed));
 }

@@ -54,12 +54,14 @@ struct limits {
  * struct settings - a tenant's; they never change once they are shared
  * @bindings: a list, as "workers/binding.h" describes
  * @allowed:  the array of &struct weft_cidr that @policy points into
+ * @callers:  a list, as "host/config/callers.h" describes
  */
 struct settings {
 	struct ref ref;
 	struct limits limits;
 	struct weft_buf bindings, allowed;
 	struct weft_policy policy;
+	struct weft_buf callers;
 	struct environment environment;
 };
 

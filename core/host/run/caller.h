@@ -14,7 +14,8 @@ struct caller;
 
 /**
  * struct conclusion
- * @answer: with OUTCOME_OK, and otherwise NULL. Its pipe passes to the caller.
+ * @answer: with OUTCOME_OK, or if the answer says that it threw; else NULL.
+ *          Its pipe passes to the caller.
  * @seat:   where it is counted; NULL if there was no memory for one
  * @id:     that of the invocation's log lines; 0 if it was refused at once
  */

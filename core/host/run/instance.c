@@ -54,6 +54,7 @@ static void evaluate(struct weft_task *task)
 		.overrides = &instance->settings->bindings,
 		.compatibility = &instance->code->compatibility,
 		.assets = instance->code->assets,
+		.services = instance->seat->shard->services,
 		.cache = &instance->seat->tenant->cache,
 	};
 

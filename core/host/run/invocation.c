@@ -247,7 +247,7 @@ static void discard_answer(struct invocation *invocation, const struct answer *a
 void invocation_answered(struct call *call, const struct answer *answer)
 {
 	struct invocation *invocation = invocation_of(call);
-	bool takes_time = answer->pipe || answer->size > LARGE_ANSWER;
+	bool takes_time = answer->pipe || answer->lasts || answer->size > LARGE_ANSWER;
 	int err;
 
 	if (unlikely(takes_time) && invocation->state == INVOCATION_RUNNING &&
@@ -258,7 +258,7 @@ void invocation_answered(struct call *call, const struct answer *answer)
 		discard_answer(invocation, answer);
 		return;
 	}
-	err = conclude(invocation, OUTCOME_OK, answer);
+	err = conclude(invocation, answer->threw ? OUTCOME_EXCEPTION : OUTCOME_OK, answer);
 	if (unlikely(err))
 		invocation->caller->size = 0;
 	if (err || likely(!takes_time)) {
@@ -266,10 +266,10 @@ void invocation_answered(struct call *call, const struct answer *answer)
 		return;
 	}
 	begin_delivery(invocation);
-	if (answer->pipe) {
+	if (answer->pipe || answer->lasts) {
 		/* A stream may last for days, so only the limit on each task applies to it. */
 		call->activity.limit_ns = WEFT_NEVER;
-		invocation->streamed = true;
+		invocation->streamed = answer->pipe;
 	} else {
 		invocation->unsent = answer->size;
 		invocation->instance->unsent += answer->size;
@@ -312,7 +312,7 @@ void caller_done(struct caller *caller, int error)
 		enter(invocation, INVOCATION_UNAWAITED);
 		start_timer(invocation, invocation->arrived + wall_ns(invocation));
 	} else if (invocation->state == INVOCATION_DELIVERING) {
-		if (error && !invocation->unsent)
+		if (error && invocation->streamed)
 			give_time_to_cancel(invocation);
 		else
 			end_delivery(invocation);

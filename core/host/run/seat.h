@@ -31,6 +31,7 @@ struct seat_counters {
  * @settings:  the tenant's, as of its last invocation
  * @instance:  where new invocations go once it is ready
  * @holds:     its invocations, instances and build. While it has any, it has a reference to @tenant.
+ * @service_calls: those that its invocations have made, and that have not ended; each has a hold
  * @queue:     invocations that have not started, oldest first
  * @awaited:   those that have started and have no outcome yet
  * @deadline:  checks both lists. It is left armed, so most invocations need not touch a timer.
@@ -46,7 +47,7 @@ struct seat {
 	struct shard *shard;
 	struct settings *settings;
 	struct instance *instance;
-	unsigned int holds, invocations;
+	unsigned int holds, invocations, service_calls;
 	struct weft_list queue, awaited;
 	struct weft_timer deadline;
 	uint64_t reviewed, reviewed_load, open_since;

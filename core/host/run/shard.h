@@ -54,6 +54,7 @@ struct shard_counters {
  * struct shard
  * @last_id:  that of its newest invocation
  * @work:     its invocations, its rollouts, and whatever else must finish before the thread stops
+ * @services: what carries its functions' calls to others; for the thread's owner to set
  * @settled:  optional; called whenever @work falls to 0
  * @awake:    its instances that are not frozen, the one that was used longest ago first
  * @frozen:   the others, in the same order
@@ -69,6 +70,7 @@ struct shard {
 	struct invocation *spare_invocations;
 	uint64_t last_id;
 	size_t work;
+	const struct service_ops *services;
 	void (*settled)(struct shard *shard);
 	struct shard_counters counters;
 	struct weft_list awake, frozen;

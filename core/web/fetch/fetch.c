@@ -6,11 +6,14 @@
  * holding its scope open: that is how an abort reaches the body, and how its turn ends.
  */
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <weft/http_server.h>
 
 #include "js/atoms.h"
 #include "js/module.h"
 #include "web/events/abort.h"
+#include "web/fetch/carrier.h"
 #include "web/fetch/network.h"
 #include "web/fetch/relay.h"
 #include "web/fetch/turn.h"
@@ -37,6 +40,19 @@ struct fetch_result {
 };
 
 /**
+ * struct carriage - for a fetch that has a carrier
+ * @call:  until the carrier has been told that it is over
+ * @whole: all of that call's response has been taken
+ */
+struct carriage {
+	const struct web_carrier *carrier;
+	JSValue target;
+	struct weft_buf cf;
+	void *call;
+	bool whole;
+};
+
+/**
  * struct fetch
  * @upload: an object whose `cause` is the error of the request's stream, once it has one
  * @stream: the response's body, kept only if there is a signal to abort it
@@ -48,6 +64,7 @@ struct fetch {
 	struct web_parsed_url url;
 	struct web_turn turn;
 	struct weft_http_call *call;
+	struct carriage carriage;
 	struct fetch_result answer;
 	struct web_relay relay;
 	struct web_abort_algorithm abort;
@@ -74,7 +91,9 @@ static void on_responded(void *user, const struct weft_http_response *response)
 	fetch->call = NULL;
 	answer->status = response->status;
 	answer->pipe = content->pipe;
-	answer->usual_text = weft_str_equal(response->reason, weft_http_reason(response->status));
+	fetch->carriage.whole = !content->pipe;
+	answer->usual_text = (fetch->carriage.carrier && !response->reason.len) ||
+			     weft_str_equal(response->reason, weft_http_reason(response->status));
 	if (!answer->usual_text)
 		weft_buf_add_str(&answer->text, response->reason);
 	web_headers_borrow(&answer->list, content->headers, content->header_count);
@@ -183,6 +202,60 @@ static int count_hop(struct fetch *fetch)
 					 WEFT_STR(JS_HOPS_HEADER), (struct weft_str){ &digit, 1 }));
 }
 
+static void leave_carrier(struct fetch *fetch)
+{
+	struct carriage *carriage = &fetch->carriage;
+
+	if (carriage->call)
+		carriage->carrier->leave(fetch->op.ctx, carriage->call,
+					 carriage->whole ? 0 : -ECANCELED);
+	carriage->call = NULL;
+	carriage->whole = false;
+}
+
+/* No connection frames the body, so the headers say here what one would have. */
+static int state_length(struct fetch *fetch, const struct weft_pipe *pipe)
+{
+	struct web_message *message = &fetch->request.message;
+	struct weft_ledger *ledger = js_ledger(fetch->op.ctx);
+	int64_t length = pipe ? weft_pipe_length(pipe) : (int64_t)message->body.bytes.len;
+	int err = web_headers_delete(ledger, &message->list, WEFT_STR("transfer-encoding"));
+	char digits[24];
+
+	if (!message->body.state || length == WEFT_LENGTH_UNKNOWN)
+		return err   ?:
+			       web_headers_delete(ledger, &message->list,
+						  WEFT_STR("content-length"));
+	snprintf(digits, sizeof(digits), "%" PRId64, length);
+	return err   ?:
+		       web_headers_set(ledger, &message->list, WEFT_STR("Content-Length"),
+				       weft_str_of(digits));
+}
+
+static int start_carrier(struct fetch *fetch, struct weft_pipe *pipe)
+{
+	const struct web_url_parts *url = &fetch->url.parts;
+	const struct web_message *message = &fetch->request.message;
+	struct carriage *carriage = &fetch->carriage;
+	int err = state_length(fetch, pipe);
+	struct web_cargo cargo = {
+		.request.method = fetch->request.method,
+		.request.target = url->target,
+		.request.content = { message->list.items, message->list.count,
+				     pipe ? WEFT_STR("") : message->body.bytes, pipe },
+		.host = url->host,
+		.cf = weft_buf_str(&carriage->cf),
+		.secure = url->protocol.len == strlen("https:"),
+	};
+
+	if (!err)
+		carriage->call = carriage->carrier->start(fetch->op.ctx, carriage->target, &cargo,
+							  &call_ops, fetch);
+	else if (pipe)
+		weft_pipe_close(pipe);
+	return err;
+}
+
 /* @pipe, the reading end of a streamed body, is consumed. It calls no engine: 0 or -ENOMEM. */
 static int start_call(struct fetch *fetch, struct weft_http_client *client, struct weft_pipe *pipe)
 {
@@ -203,6 +276,8 @@ static int start_call(struct fetch *fetch, struct weft_http_client *client, stru
 		.content = { message->list.items, message->list.count, message->body.bytes, pipe },
 	};
 
+	if (fetch->carriage.carrier)
+		return start_carrier(fetch, pipe);
 	if (!url->port.len)
 		hop.port = hop.https ? 443 : 80;
 	for (size_t i = 0; i < url->port.len; i++)
@@ -265,10 +340,10 @@ static int send_in_pieces(struct fetch *fetch, struct weft_http_client *client)
 
 static int send_request(struct fetch *fetch)
 {
-	struct weft_http_client *client = web_http_client();
+	struct weft_http_client *client = fetch->carriage.carrier ? NULL : web_http_client();
 
 	fetch->stage = AWAITING_HEAD;
-	if (!client)
+	if (!client && !fetch->carriage.carrier)
 		return web_check(fetch->op.ctx, -ENOMEM);
 	if (fetch->request.message.body.state == WEB_BODY_STREAM)
 		return send_stream(fetch, client);
@@ -281,6 +356,7 @@ static void relay_ended(struct web_relay *relay)
 {
 	struct fetch *fetch = container_of(relay, struct fetch, relay);
 
+	fetch->carriage.whole = !relay->status;
 	web_turn_end(&fetch->turn);
 	js_op_wake(&fetch->op);
 }
@@ -295,8 +371,10 @@ static struct weft_pipe *take_pipe(struct fetch *fetch)
 	fetch->answer.pipe = NULL;
 	if (pipe && weft_pipe_status(pipe) == -EAGAIN)
 		return web_relay_start(&fetch->relay, js_io(), ledger, pipe, relay_ended);
-	if (pipe)
+	if (pipe) {
+		fetch->carriage.whole = !weft_pipe_status(pipe);
 		return pipe;
+	}
 
 	pipe = weft_pipe_create(js_io(), (int64_t)bytes.len);
 	if (!pipe)
@@ -318,8 +396,10 @@ static int give_body(struct fetch *fetch, struct web_response *response)
 	struct weft_pipe *pipe;
 
 	if (web_is_null_body_status(response->status) ||
-	    weft_str_equal(fetch->request.method, WEFT_STR("HEAD")))
+	    weft_str_equal(fetch->request.method, WEFT_STR("HEAD"))) {
+		fetch->carriage.whole = true;
 		return 0;
+	}
 	if (!decodes && !fetch->answer.pipe)
 		return web_body_move(ctx, &message->body, &fetch->answer.body);
 
@@ -422,6 +502,10 @@ static int throw_failure(struct fetch *fetch)
 		return web_check(ctx, -ENOMEM);
 	if (JS_IsObject(fetch->upload))
 		cause = JS_GetProperty(ctx, fetch->upload, JS_ATOM_cause);
+	if (JS_IsUndefined(cause) && fetch->carriage.carrier) {
+		fetch->carriage.carrier->throw(ctx, fetch->answer.error, weft_str_of(message));
+		return -1;
+	}
 	if (JS_IsUndefined(cause))
 		return web_throw_fetch_error(ctx, fetch->answer.error, "%s", message);
 
@@ -441,6 +525,7 @@ static int follow(struct fetch *fetch, struct weft_str location)
 		return web_throw_fetch_error(ctx, 0, "more than %d redirects", WEB_MAX_REDIRECTS);
 	if (web_follow_redirect(ctx, &fetch->request, &fetch->url, fetch->answer.status, location))
 		return -1;
+	leave_carrier(fetch);
 	free_answer(ctx, &fetch->answer);
 	return send_request(fetch);
 }
@@ -501,6 +586,7 @@ static void fetch_stop(struct js_op *op)
 
 	if (fetch->call)
 		weft_http_call_cancel(fetch->call);
+	leave_carrier(fetch);
 	close_answer(&fetch->answer);
 	web_relay_cut(&fetch->relay, "the fetch was aborted, or its request has ended");
 	web_turn_end(&fetch->turn);
@@ -514,6 +600,8 @@ static void fetch_drop(struct js_op *op)
 	web_request_free(JS_GetRuntime(op->ctx), &fetch->request);
 	weft_buf_free(&fetch->url.text);
 	free_answer(op->ctx, &fetch->answer);
+	weft_buf_free(&fetch->carriage.cf);
+	JS_FreeValue(op->ctx, fetch->carriage.target);
 	JS_FreeValue(op->ctx, fetch->upload);
 	JS_FreeValue(op->ctx, fetch->stream);
 }
@@ -572,10 +660,37 @@ static int check_reachable(struct fetch *fetch)
 	return 0;
 }
 
+static int keep_cf(struct fetch *fetch)
+{
+	JSContext *ctx = fetch->op.ctx;
+	JS_AUTO JSValue json = JS_UNDEFINED;
+	JS_AUTO_STR struct weft_str text = { 0 };
+
+	if (fetch->request.has_cf)
+		json = JS_JSONStringify(ctx, fetch->request.cf, JS_UNDEFINED, JS_UNDEFINED);
+	if (!JS_IsString(json))
+		return JS_IsException(json) ? -1 : 0;
+	text = js_to_usv_string(ctx, json);
+	if (!text.data)
+		return -1;
+	if (text.len > WEB_HEADERS_MAX_SIZE)
+		return web_throw_fetch_error(ctx, 0, "cf may take at most %zu bytes as JSON",
+					     WEB_HEADERS_MAX_SIZE);
+	fetch->carriage.cf.ledger = js_ledger(ctx);
+	weft_buf_add_str(&fetch->carriage.cf, text);
+	return web_check(ctx, fetch->carriage.cf.failed ? -ENOMEM : 0);
+}
+
+static int prepare_for_network(struct fetch *fetch)
+{
+	return web_check(fetch->op.ctx, adjust_headers(fetch)) || count_hop(fetch) ? -1 : 0;
+}
+
 static int start(struct fetch *fetch)
 {
 	JSContext *ctx = fetch->op.ctx;
 	JSValueConst *signal = signal_of(fetch);
+	bool carried = fetch->carriage.carrier;
 
 	if (signal && web_signal_aborted(*signal)) {
 		fetch_abort(ctx, &fetch->abort, web_signal_reason(*signal));
@@ -590,16 +705,17 @@ static int start(struct fetch *fetch)
 	/* It is about to be rejected, so the server should not hear of it. */
 	if (js_abandoning())
 		return 0;
-	if (check_reachable(fetch) || web_check(ctx, adjust_headers(fetch)) || count_hop(fetch) ||
+	if (check_reachable(fetch) || (carried ? keep_cf(fetch) : prepare_for_network(fetch)) ||
 	    web_body_flatten(ctx, &fetch->request.message.body) ||
-	    web_turn_ask(&fetch->turn, &fetch->op))
+	    (!carried && web_turn_ask(&fetch->turn, &fetch->op)))
 		return -1;
 	if (signal)
 		web_signal_add(*signal, &fetch->abort, fetch_abort);
-	return fetch->turn.granted ? send_request(fetch) : 0;
+	return carried || fetch->turn.granted ? send_request(fetch) : 0;
 }
 
-static JSValue global_fetch(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+JSValue web_fetch_via(JSContext *ctx, const struct web_carrier *carrier, JSValueConst target,
+		      int argc, JSValueConst *argv)
 {
 	struct fetch *fetch =
 		js_need_args(ctx, argc, 1, "fetch") ? NULL : js_op_new(ctx, &fetch_type);
@@ -607,6 +723,8 @@ static JSValue global_fetch(JSContext *ctx, JSValueConst self, int argc, JSValue
 
 	if (!fetch)
 		return js_promise_of(ctx, JS_EXCEPTION);
+	fetch->carriage.carrier = carrier;
+	fetch->carriage.target = JS_DupValue(ctx, target);
 	fetch->url.text.ledger = fetch->answer.text.ledger = js_ledger(ctx);
 	promise = js_promise_new(ctx, &fetch->op.promise);
 	if (JS_IsException(promise)) {
@@ -626,6 +744,11 @@ static JSValue global_fetch(JSContext *ctx, JSValueConst self, int argc, JSValue
 		return js_take(&promise);
 	return js_builtin_call(ctx, "web/fetch/integrity.js", "checkIntegrity", 2,
 			       (JSValueConst[]){ promise, integrity });
+}
+
+static JSValue global_fetch(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return web_fetch_via(ctx, NULL, JS_UNDEFINED, argc, argv);
 }
 
 JS_GLOBAL("fetch", JS_IN_MOST, .function = global_fetch, .length = 1);

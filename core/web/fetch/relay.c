@@ -15,6 +15,7 @@ static void stop(struct web_relay *relay, int status, const char *cause)
 	else
 		weft_pipe_finish(relay->sink);
 	weft_pipe_close(relay->source);
+	relay->status = status;
 	relay->source = NULL;
 	relay->sink = NULL;
 }
@@ -65,7 +66,7 @@ struct weft_pipe *web_relay_start(struct web_relay *relay, struct weft_io *io,
 		weft_pipe_close(source);
 		return NULL;
 	}
-	*relay = (struct web_relay){ source, sink, ended };
+	*relay = (struct web_relay){ source, sink, ended, -EAGAIN };
 	weft_pipe_charge_to(sink, ledger);
 	weft_pipe_on_writable(sink, on_ready, relay);
 	weft_pipe_on_readable(source, on_ready, relay);

@@ -10,10 +10,12 @@
 /**
  * struct web_relay - all zeroes is a relay that is not running
  * @ended: called from the poll when the source has ended or the reader has left
+ * @status: by then, 0 if the whole body has been copied, or else a negative errno
  */
 struct web_relay {
 	struct weft_pipe *source, *sink;
 	void (*ended)(struct web_relay *relay);
+	int status;
 };
 
 /**

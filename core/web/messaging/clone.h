@@ -39,6 +39,18 @@ struct weft_str web_clone_bytes(const struct web_clone *clone);
 /** web_clone_decode() - web_deserialize() for bare bytes, which need not be trusted */
 JSValue web_clone_decode(JSContext *ctx, struct weft_str bytes);
 
+/**
+ * web_serialize_replacing() - clone @value into at most @max_size bytes
+ * @replacer: undefined; or a function that is asked about each error, and each object that is neither
+ *            plain nor of another of the language's cloneable kinds. What it returns is cloned in
+ *            that object's place, unless it is undefined.
+ */
+struct web_clone *web_serialize_replacing(JSContext *ctx, JSValueConst value, JSValueConst replacer,
+					  size_t max_size);
+
+/** web_clone_decode_reviving() - web_clone_decode(); @reviver makes an object of each replacement */
+JSValue web_clone_decode_reviving(JSContext *ctx, struct weft_str bytes, JSValueConst reviver);
+
 /* Platform objects. */
 
 struct web_writer;

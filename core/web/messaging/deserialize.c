@@ -10,11 +10,13 @@ JS_REGISTRY(web_serializable);
 /**
  * struct web_reader
  * @clone:   NULL for bare bytes
+ * @reviver: undefined, unless the bytes may have replacements
  * @objects: a JSValue for each object so far; undefined while one that cannot be in a cycle is read
  */
 struct web_reader {
 	JSContext *ctx;
 	struct web_clone *clone;
+	JSValueConst reviver;
 	const uint8_t *at, *end;
 	struct weft_buf objects;
 	unsigned int depth;
@@ -359,6 +361,16 @@ static JSValue read_platform(struct web_reader *reader)
 	return web_read_malformed(reader);
 }
 
+static JSValue read_replaced(struct web_reader *reader)
+{
+	JS_AUTO JSValue value =
+		JS_IsObject(reader->reviver) ? web_read_value(reader) : web_read_malformed(reader);
+
+	if (JS_IsException(value))
+		return JS_EXCEPTION;
+	return JS_Call(reader->ctx, reader->reviver, JS_UNDEFINED, 1, &value);
+}
+
 /* The object, without the contents that could lead back to it. */
 static JSValue read_shell(struct web_reader *reader, enum web_tag tag)
 {
@@ -390,6 +402,8 @@ static JSValue read_shell(struct web_reader *reader, enum web_tag tag)
 		return read_dom_exception(reader);
 	case TAG_PLATFORM:
 		return read_platform(reader);
+	case TAG_REPLACED:
+		return read_replaced(reader);
 	default:
 		return web_read_malformed(reader);
 	}
@@ -501,10 +515,11 @@ static int receive_transfers(struct web_reader *reader, JSValue *ports)
 }
 
 static JSValue read_all(JSContext *ctx, struct web_clone *clone, struct weft_str bytes,
-			JSValue *ports)
+			JSValueConst reviver, JSValue *ports)
 {
 	struct web_reader reader = { .ctx = ctx,
 				     .clone = clone,
+				     .reviver = reviver,
 				     .at = (const uint8_t *)bytes.data,
 				     .end = (const uint8_t *)bytes.data + bytes.len,
 				     .objects.ledger = js_ledger(ctx) };
@@ -526,10 +541,15 @@ static JSValue read_all(JSContext *ctx, struct web_clone *clone, struct weft_str
 
 JSValue web_deserialize(JSContext *ctx, struct web_clone *clone, JSValue *ports)
 {
-	return read_all(ctx, clone, web_clone_bytes(clone), ports);
+	return read_all(ctx, clone, web_clone_bytes(clone), JS_UNDEFINED, ports);
+}
+
+JSValue web_clone_decode_reviving(JSContext *ctx, struct weft_str bytes, JSValueConst reviver)
+{
+	return read_all(ctx, NULL, bytes.len ? bytes : WEFT_STR(""), reviver, NULL);
 }
 
 JSValue web_clone_decode(JSContext *ctx, struct weft_str bytes)
 {
-	return read_all(ctx, NULL, bytes.len ? bytes : WEFT_STR(""), NULL);
+	return web_clone_decode_reviving(ctx, bytes, JS_UNDEFINED);
 }

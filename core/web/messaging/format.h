@@ -36,6 +36,7 @@ enum web_tag {
 	TAG_DOM_EXCEPTION, /* name, message, properties */
 	TAG_PLATFORM,	   /* its class's name as bytes, then whatever the class writes */
 	TAG_END,
+	TAG_REPLACED, /* the value that a replacer gave for an object */
 };
 
 /* After the first, in the order of the engine's own list. */

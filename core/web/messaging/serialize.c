@@ -18,12 +18,18 @@ struct seen {
 	uint32_t number;
 };
 
+/* An object whose replacement is being written. It is revived only after that, so it cannot recur. */
+struct replacing {
+	void *object;
+	const struct replacing *outer;
+};
+
 /**
  * struct web_writer
  * @seen:      an open-addressed table of the objects so far; NULL until there is one
  * @transfers: the transfer list, as borrowed JSValues
  * @ran_script: it may have called a getter, so that objects may have changed under it
- * @full:      the clone could not grow; @too_large, because of WEB_CLONE_MAX_SIZE
+ * @full:      the clone could not grow; @too_large, because of @max_size
  */
 struct web_writer {
 	JSContext *ctx;
@@ -31,6 +37,9 @@ struct web_writer {
 	struct seen *seen;
 	uint32_t seen_count, seen_mask;
 	struct weft_buf transfers;
+	JSValueConst replacer;
+	const struct replacing *replacing;
+	size_t max_size;
 	unsigned int depth;
 	bool ran_script, full, too_large;
 	struct seen inline_seen[INLINE_SEEN];
@@ -59,12 +68,11 @@ static char *move_data(struct web_writer *writer, size_t capacity)
 static bool grow(struct web_writer *writer, size_t extra)
 {
 	struct web_clone *clone = writer->clone;
-	size_t capacity =
-		min(max(2 * clone->capacity, clone->len + extra + 64), WEB_CLONE_MAX_SIZE);
+	size_t capacity = min(max(2 * clone->capacity, clone->len + extra + 64), writer->max_size);
 	bool was_inline = clone->data == clone->inline_data;
 	char *data = NULL;
 
-	writer->too_large |= extra > WEB_CLONE_MAX_SIZE - clone->len;
+	writer->too_large |= extra > writer->max_size - clone->len;
 	if (!writer->full && !writer->too_large &&
 	    !web_clone_charge(clone, capacity - clone->capacity))
 		data = clone->len > JS_BULK_PIECE ?
@@ -401,11 +409,56 @@ static int put_other(struct web_writer *writer, JSValueConst object)
 	return -1;
 }
 
+static bool is_replaceable(JSContext *ctx, JSValueConst object, const JSSlots *slots)
+{
+	JS_AUTO JSValue prototype = JS_UNDEFINED, plain = JS_UNDEFINED;
+
+	if (slots->kind != JS_SLOTS_OBJECT)
+		return slots->kind == JS_SLOTS_ERROR || slots->kind == JS_SLOTS_DOM_EXCEPTION ||
+		       slots->kind == JS_SLOTS_OTHER;
+	prototype = JS_GetPrototype(ctx, object);
+	plain = JS_GetClassProto(ctx, JS_GetClassID(object));
+	return JS_IsObject(prototype) && !JS_IsStrictEqual(ctx, prototype, plain);
+}
+
+/* Return: 1 if a replacement has been written, 0 if @object has none, or -1. */
+static int put_replacement(struct web_writer *writer, JSValueConst object)
+{
+	struct replacing entry = { JS_VALUE_GET_PTR(object), writer->replacing };
+	JS_AUTO JSValue value = JS_Call(writer->ctx, writer->replacer, JS_UNDEFINED, 1, &object);
+	int err;
+
+	writer->ran_script = true;
+	if (JS_IsException(value) || JS_IsUndefined(value))
+		return JS_IsException(value) ? -1 : 0;
+	put_byte(writer, TAG_REPLACED);
+	writer->replacing = &entry;
+	err = web_write_value(writer, value);
+	writer->replacing = entry.outer;
+	return err ? -1 : 1;
+}
+
+static bool is_being_replaced(const struct web_writer *writer, JSValueConst object)
+{
+	const struct replacing *entry = writer->replacing;
+
+	while (entry && entry->object != JS_VALUE_GET_PTR(object))
+		entry = entry->outer;
+	return entry;
+}
+
 static int put_object(struct web_writer *writer, JSValueConst object)
 {
 	JSSlots slots;
 
 	JS_GetSlots(object, &slots);
+	if (unlikely(JS_IsObject(writer->replacer)) &&
+	    is_replaceable(writer->ctx, object, &slots)) {
+		int replaced = put_replacement(writer, object);
+
+		if (replaced)
+			return replaced < 0 ? -1 : 0;
+	}
 	writer->ran_script |= slots.kind == JS_SLOTS_ERROR ||
 			      slots.kind == JS_SLOTS_DOM_EXCEPTION || slots.kind == JS_SLOTS_OTHER;
 	if (slots.unusable)
@@ -467,7 +520,7 @@ static int check_room(struct web_writer *writer)
 {
 	if (writer->too_large)
 		web_clone_error(writer->ctx, "a value of over %zu MiB cannot be cloned",
-				WEB_CLONE_MAX_SIZE / MIB);
+				writer->max_size / MIB);
 	else if (writer->full)
 		JS_ThrowOutOfMemory(writer->ctx);
 	return writer->full ? -1 : 0;
@@ -480,6 +533,8 @@ static int put_reference(struct web_writer *writer, JSValueConst object)
 
 	if (err < 0 || check_room(writer))
 		return -1;
+	if (err && is_being_replaced(writer, object))
+		return refuse(writer, "an error that refers to itself");
 	if (err) {
 		put_byte(writer, TAG_SEEN);
 		web_write_uint(writer, number);
@@ -601,14 +656,16 @@ static int take_transfers(struct web_writer *writer)
 	return 0;
 }
 
-struct web_clone *web_serialize_for(JSContext *ctx, JSValueConst value, JSValueConst transfer,
-				    JSValueConst sender)
+static struct web_clone *serialize(JSContext *ctx, JSValueConst value, JSValueConst transfer,
+				   JSValueConst sender, JSValueConst replacer, size_t max_size)
 {
 	struct web_writer writer;
 	int err;
 
 	memset(&writer, 0, offsetof(struct web_writer, inline_seen));
 	writer.ctx = ctx;
+	writer.replacer = replacer;
+	writer.max_size = max_size;
 	writer.transfers.ledger = js_ledger(ctx);
 	writer.clone = web_clone_new(js_ledger(ctx));
 	if (!writer.clone) {
@@ -626,4 +683,16 @@ struct web_clone *web_serialize_for(JSContext *ctx, JSValueConst value, JSValueC
 		return writer.clone;
 	web_clone_free(writer.clone);
 	return NULL;
+}
+
+struct web_clone *web_serialize_for(JSContext *ctx, JSValueConst value, JSValueConst transfer,
+				    JSValueConst sender)
+{
+	return serialize(ctx, value, transfer, sender, JS_UNDEFINED, WEB_CLONE_MAX_SIZE);
+}
+
+struct web_clone *web_serialize_replacing(JSContext *ctx, JSValueConst value, JSValueConst replacer,
+					  size_t max_size)
+{
+	return serialize(ctx, value, JS_UNDEFINED, JS_UNDEFINED, replacer, max_size);
 }

@@ -1,0 +1,354 @@
+/* A service call on its caller's thread: admitting it, sending it off, and hearing what came of it. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "host/config/callers.h"
+#include "host/front/bridge.h"
+#include "host/front/service_call.h"
+#include "host/run/invocation.h"
+#include "host/run/service_check.h"
+
+#define MAX_DEPTH 32
+/* Depth alone would let a loop that calls twice at each level make billions of invocations. */
+#define MAX_DESCENDANTS 10000
+
+#define call_of(message, member) container_of(message, struct service_call, member)
+
+struct tenant *service_find(struct front *front, const struct service_call *call)
+{
+	struct deployment *deployment;
+
+	if (call->is_self)
+		return call->seat->tenant;
+	deployment = roster_find(front_routes(front)->roster, call->name);
+	return deployment ? tenant_of(deployment) : NULL;
+}
+
+bool service_send_body(struct service_call *call, struct front *to)
+{
+	struct weft_pipe *pipe = call->request.content.pipe;
+
+	call->request.content.pipe = NULL;
+	call->body = pipe ? bridge_new(pipe, to->thread) : NULL;
+	return call->body || !pipe;
+}
+
+bool service_receive_body(struct service_call *call)
+{
+	struct bridge *bridge = call->body;
+
+	call->body = NULL;
+	call->request.content.pipe = bridge ? bridge_land(bridge) : NULL;
+	return call->request.content.pipe || !bridge;
+}
+
+/* Failures. */
+
+static const char *describe(enum outcome outcome)
+{
+	switch (outcome) {
+	case OUTCOME_STUCK:
+		return "will never answer, as nothing is pending there";
+	case OUTCOME_OVER_CPU:
+		return "went over its CPU limit";
+	case OUTCOME_OVER_MEMORY:
+		return "went over its memory limit";
+	case OUTCOME_OVER_WALL:
+		return "did not answer within its wall limit";
+	case OUTCOME_OVERLOADED:
+		return "is overloaded";
+	case OUTCOME_BROKEN:
+		return "does not load; its log says why";
+	case OUTCOME_EXCEPTION:
+		return "threw an exception";
+	default:
+		return "is not available for now";
+	}
+}
+
+static void report(struct service_call *call, enum outcome outcome)
+{
+	WEFT_AUTO_BUF struct weft_buf why = { 0 };
+
+	if (call->refused)
+		callers_explain_refusal(&why, call->name, seat_deployment(call->seat)->name);
+	else if (outcome == OUTCOME_NO_TENANT)
+		callers_explain_absence(&why, weft_str_of(call->name),
+					front_routes(call->origin)->only);
+	else
+		weft_buf_printf(&why, "the service '%s' %s", call->name, describe(outcome));
+	call->ops->failed(call->user, -EIO, weft_buf_cstr(&why) ?: "out of memory");
+}
+
+/* Its end. */
+
+static void leave_ledger(struct weft_resource *resource)
+{
+	struct service_call *call = container_of(resource, struct service_call, in_ledger);
+
+	weft_ledger_disown(resource);
+	weft_ledger_refund(call->ledger, call->size);
+	call->ledger = NULL;
+}
+
+static void free_if_unused(struct service_call *call)
+{
+	struct seat *seat = call->seat;
+	struct shard *shard = seat->shard;
+
+	if (call->ops || !call->settled)
+		return;
+	if (call->parent)
+		service_put(call->parent);
+	leave_ledger(&call->in_ledger);
+	free(call);
+	seat->service_calls--;
+	seat_release(seat);
+	shard_work_done(shard);
+}
+
+static void settle(struct service_call *call)
+{
+	if (call->request.content.pipe)
+		weft_pipe_close(call->request.content.pipe);
+	call->over = call->settled = true;
+	free_if_unused(call);
+}
+
+static void leave(struct service_call *call, int error)
+{
+	expect_thread(call->origin->thread);
+	call->ops = NULL;
+	if (call->over) {
+		free_if_unused(call);
+		return;
+	}
+	call->error = error;
+	call->done_sent = true;
+	service_post(call->target, &call->done, service_deliver_done);
+}
+
+/* Sending it off. */
+
+/* Staying on this thread is cheapest, but would leave idle the threads that only the target has. */
+static struct front *choose_front(const struct service_call *call, const struct tenant *tenant)
+{
+	static __thread uint32_t ticket;
+	struct placement placement = tenant_placement(tenant);
+	const struct front_set *set = call->origin->set;
+
+	if (placement_has(placement, call->origin->index, set->count) &&
+	    placement.spread <= tenant_placement(call->seat->tenant).spread)
+		return call->origin;
+	return &set->fronts[affinity_share(ticket++, placement, set->count)];
+}
+
+static void send_off(struct service_call *call)
+{
+	struct tenant *tenant = service_find(call->origin, call);
+
+	call->over = call->returned = call->released = call->ended = false;
+	if (tenant)
+		call->target = choose_front(call, tenant);
+	if (tenant && service_send_body(call, call->target)) {
+		service_post(call->target, &call->start, service_deliver_start);
+		return;
+	}
+	report(call, tenant ? OUTCOME_UNAVAILABLE : OUTCOME_NO_TENANT);
+	settle(call);
+}
+
+static struct service_call *parent_of(struct invocation *invocation)
+{
+	return invocation->service ?
+		       container_of(invocation->service, struct service_call, caller) :
+		       NULL;
+}
+
+static bool admit(struct invocation *invocation, struct weft_buf *why)
+{
+	struct service_call *parent = parent_of(invocation);
+	uint64_t most = invocation->instance->settings->limits.max_requests;
+
+	if (parent && parent->depth == MAX_DEPTH)
+		weft_buf_printf(why, "a loop: service calls are nested %d deep", MAX_DEPTH);
+	else if (invocation->seat->service_calls >= most)
+		weft_buf_printf(why,
+				"%" PRIu64 " service calls are under way, as many as "
+				"max-requests allows",
+				most);
+	else if (parent && (counter_read(&parent->root->descendants) >= MAX_DESCENDANTS ||
+			    __atomic_fetch_add(&parent->root->descendants, 1, __ATOMIC_RELAXED) >=
+				    MAX_DESCENDANTS))
+		weft_buf_printf(why, "a loop: one service call has led to %d others",
+				MAX_DESCENDANTS);
+	else
+		return true;
+	return false;
+}
+
+/* A fetch of this server counts the hops before it, however many service calls lie between them. */
+static struct weft_str find_site(struct invocation *invocation, unsigned int *hops)
+{
+	const struct service_call *parent = parent_of(invocation);
+	struct caller *caller = invocation->caller;
+	const struct fetch_input *input;
+
+	*hops = parent ? parent->hops : 1;
+	if (parent || !caller || caller->trigger != &fetch_trigger)
+		return parent ? parent->site : WEFT_STR("");
+	input = caller->input;
+	*hops = caller->ops->hops(caller, input->host);
+	return input->host;
+}
+
+static void copy_request(struct service_call *call, const struct service_request *request,
+			 struct weft_str name, struct weft_str site)
+{
+	char *room = call->room;
+
+	call->request.content = service_copy_content(&room, &request->http.content);
+	call->request.content.pipe = request->http.content.pipe;
+	call->request.method = service_copy_text(&room, request->http.method);
+	call->request.target = service_copy_text(&room, request->http.target);
+	call->fetch.http = &call->request;
+	call->fetch.host = service_copy_text(&room, request->host);
+	call->fetch.cf = service_copy_text(&room, request->cf);
+	call->fetch.secure = request->secure;
+	call->address.entrypoint = service_copy_text(&room, request->entrypoint);
+	call->address.props = service_copy_text(&room, request->props);
+	call->name = service_copy_text(&room, name).data;
+	call->site = service_copy_text(&room, site);
+	call->is_session = request->is_session;
+}
+
+static size_t size_of(const struct service_request *request, struct weft_str name,
+		      struct weft_str site)
+{
+	const struct weft_str texts[] = {
+		request->http.method, request->http.target, request->host, request->cf,
+		request->entrypoint,  request->props,	    name,	   site,
+	};
+	size_t size = sizeof(struct service_call) + service_content_size(&request->http.content);
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		size += texts[i].len + 1;
+	return size;
+}
+
+static struct service_call *call_new(struct invocation *invocation,
+				     const struct service_request *request)
+{
+	struct weft_ledger *ledger = &instance_agent(invocation->instance)->ledger;
+	const struct deployment *own = seat_deployment(invocation->seat);
+	bool is_self = !request->service.len ||
+		       service_is_self(own, invocation->instance->code, request->service);
+	unsigned int hops;
+	struct weft_str name = is_self ? weft_str_of(own->name) : request->service;
+	struct weft_str site = find_site(invocation, &hops);
+	size_t size = size_of(request, name, site);
+	struct service_call *call = malloc(size);
+
+	if (!call || weft_ledger_charge(ledger, size)) {
+		free(call);
+		return NULL;
+	}
+	*call = (struct service_call){
+		.seat = invocation->seat,
+		.parent = parent_of(invocation),
+		.is_self = is_self,
+		.hops = hops,
+		.size = size,
+		.origin = front_self,
+		.ledger = ledger,
+	};
+	call->root = call->parent ? call->parent->root : call;
+	call->depth = call->parent ? call->parent->depth + 1 : 1;
+	copy_request(call, request, name, site);
+	weft_ledger_own(ledger, &call->in_ledger, leave_ledger);
+	if (call->parent)
+		call->parent->holds++;
+	call->seat->service_calls++;
+	seat_hold(call->seat);
+	shard_work_begin(call->seat->shard);
+	return call;
+}
+
+static struct service_call *start(struct call *from, const struct service_request *request,
+				  const struct weft_http_call_ops *ops, void *user)
+{
+	struct invocation *invocation = invocation_of(from);
+	WEFT_AUTO_BUF struct weft_buf why = { 0 };
+	struct service_call *call = admit(invocation, &why) ? call_new(invocation, request) : NULL;
+
+	if (!call) {
+		if (request->http.content.pipe)
+			weft_pipe_close(request->http.content.pipe);
+		ops->failed(user, -EIO,
+			    why.len && !why.failed ? weft_buf_cstr(&why) : "out of memory");
+		return NULL;
+	}
+	call->ops = ops;
+	call->user = user;
+	send_off(call);
+	return call;
+}
+
+const struct service_ops service_ops = { .start = start, .leave = leave };
+
+/* What the target sends. */
+
+static void respond(struct service_call *call, struct weft_http_response response,
+		    struct bridge *bridge)
+{
+	response.content.pipe = bridge ? bridge_land(bridge) : NULL;
+	if (call->ops && bridge && !response.content.pipe)
+		report(call, OUTCOME_UNAVAILABLE);
+	else if (call->ops)
+		call->ops->responded(call->user, &response);
+	else if (response.content.pipe)
+		weft_pipe_close(response.content.pipe);
+}
+
+void service_deliver_opened(struct weft_message *message)
+{
+	struct service_call *call = call_of(message, opened);
+
+	respond(call, (struct weft_http_response){ 0 }, call->messages);
+}
+
+void service_deliver_answer(struct weft_message *message)
+{
+	struct service_call *call = call_of(message, answer);
+
+	if (call->outcome == OUTCOME_OK)
+		respond(call, call->response, call->content);
+	else if (call->ops && call->reply.len && weft_buf_cstr(&call->reply))
+		call->ops->failed(call->user, -EREMOTE, call->reply.data);
+	else if (call->ops)
+		report(call, call->outcome);
+	weft_buf_free(&call->reply);
+}
+
+/* If @done crossed this on its way, the target sends that back, and only then may the call go. */
+void service_deliver_end(struct weft_message *message)
+{
+	struct service_call *call = call_of(message, end);
+	bool whole = service_receive_body(call);
+
+	call->over = true;
+	if (call->returned && call->ops && whole) {
+		send_off(call);
+		return;
+	}
+	if (call->returned && call->ops)
+		report(call, OUTCOME_UNAVAILABLE);
+	if (call->done_sent == call->done_seen)
+		settle(call);
+}
+
+void service_deliver_late_done(struct weft_message *message)
+{
+	settle(call_of(message, done));
+}

@@ -1,0 +1,36 @@
+// The target's side of a session: its first call goes to an entrypoint.
+import { functionEnv } from "native:function";
+import { enter } from "../entrypoints.js";
+import { sessionOver } from "./link.js";
+import { reach } from "./reach.js";
+
+// These are handlers, which only their own kind of event may run, and the names of a stub's own members.
+const RESERVED = new Set(["fetch", "connect", "alarm", "webSocketMessage", "webSocketClose", "webSocketError", "dup", "constructor"]);
+
+/** @param {string} name @param {unknown} ctx @param {string[]} path @param {unknown[] | undefined} args */
+function invoke(name, ctx, path, args) {
+  if (RESERVED.has(path[0])) throw new TypeError(`"${path[0]}" is a reserved name, and cannot be called over RPC`);
+  const { object, isInstance } = enter(name, ctx);
+  if (isInstance || !args || path.length > 1) return reach(object, path, args, { isLent: true });
+
+  // A handler that is in no class gets env and ctx after its argument, so no caller may supply them.
+  if (args.length !== 1 && typeof object[path[0]] === "function")
+    throw new TypeError(`"${path[0]}" takes exactly one argument over RPC, as its entrypoint does not extend WorkerEntrypoint`);
+  return reach(object, path, [args[0], functionEnv(), ctx], { isLent: true });
+}
+
+/**
+ * @param {string} name the entrypoint's
+ * @param {object} wire
+ * @param {unknown} ctx
+ * @returns {Promise<[error: unknown] | undefined>} resolves once the first call has been answered
+ */
+export const serve = (name, wire, ctx) =>
+  new Promise((resolve) => {
+    const session = sessionOver(wire, false);
+    session.entrypoint = {
+      invoke: (path, args) => invoke(name, ctx, path, args),
+      // A method that gives up because its caller has left does as it should.
+      done: (failure) => resolve(failure && (!session.ended || failure.error !== session.ended.error) ? [failure.error] : undefined),
+    };
+  });

@@ -1,0 +1,352 @@
+// One end of a session: the calls that it has made and is answering, and the objects lent either way.
+//
+// Both ends speak alike. There are three messages:
+//
+//   [CALL, question, place, path, args]    without args it reads; the caller numbers its questions
+//   [RESULT, question, status, value]
+//   [RELEASE, place]                       the sender will make no more calls there
+//
+// A place is what the receiver holds for the sender: an object that it has lent, under a positive
+// number, or the result of a question, under the negative of its number. So a call can be made on a
+// result that has not come back yet. The entrypoint is place 0.
+import { asRemote, describeError, isError, reviveError } from "./errors.js";
+import { NOTHING_TO_DISPOSE, Question } from "./question.js";
+import { reach } from "./reach.js";
+import { ReadingEnd, WritingEnd } from "./streams.js";
+import { RpcTarget, memberOf } from "./stubs.js";
+import { replace, revive } from "./values.js";
+
+const [CALL, RESULT, RELEASE] = [0, 1, 2];
+// KEPT is for a result with a disposer of its own, which must wait until the caller disposes its copy.
+const [RETURNED, KEPT, THROWN] = [0, 1, 2];
+
+/**
+ * @typedef {object} Link how messages reach the other end
+ * @property {(message: unknown[], replacer: (value: any) => unknown) => void} send
+ * @property {(session: Session) => void} changed what is under way may have changed
+ * @property {() => void} close
+ *
+ * @typedef {(path: string[], args: unknown[] | undefined) => unknown} Invoke
+ */
+
+/** @param {any} value */
+function dispose(value) {
+  try {
+    value[Symbol.dispose]?.();
+  } catch (error) {
+    reportError(error);
+  }
+}
+
+/** Something that the other end can call. It is disposed of once that has let go and no call runs. */
+class Held {
+  #count = 1;
+  /** @type {any} */
+  value;
+
+  retain() {
+    this.#count++;
+  }
+
+  release() {
+    if (!--this.#count) this.finish();
+  }
+
+  finish() {}
+}
+
+class Lent extends Held {
+  /** @param {object} value */
+  constructor(value) {
+    super();
+    this.value = value;
+  }
+
+  get isStream() {
+    return this.value instanceof ReadingEnd || this.value instanceof WritingEnd;
+  }
+
+  /** @type {Invoke} */
+  invoke(path, args) {
+    return reach(this.value, path, args, { isLent: true });
+  }
+
+  finish() {
+    dispose(this.value);
+  }
+}
+
+class Answer extends Held {
+  /** @type {Map<unknown, Lent>} what the result has lent, which calls on it go to */
+  substitutes = new Map();
+  hasDisposer = false;
+  /** @type {{ error: unknown } | undefined} */
+  failure;
+  /** @type {(() => void)[] | undefined} calls that came before the result */
+  #waiting = [];
+
+  /** @type {Invoke} */
+  invoke(path, args) {
+    const run = () => {
+      if (this.failure) throw this.failure.error;
+      return reach(this.value, path, args, this);
+    };
+    const waiting = this.#waiting;
+    if (!waiting) return run();
+    return new Promise((resolve) => waiting.push(() => resolve(new Promise((settle) => settle(run())))));
+  }
+
+  settled() {
+    const waiting = this.#waiting ?? [];
+    this.#waiting = undefined;
+    for (const call of waiting) call();
+  }
+
+  finish() {
+    for (const lent of this.substitutes.values()) lent.release();
+    if (this.hasDisposer) dispose(this.value);
+  }
+}
+
+/** Something that the other end holds for this one. */
+class Borrowed {
+  #count = 0;
+
+  /** @param {Session} session @param {number} place */
+  constructor(session, place) {
+    this.session = session;
+    this.place = place;
+    session.borrowed++;
+  }
+
+  /** @param {string[]} path @param {unknown[]} [args] */
+  ask(path, args) {
+    return this.session.ask(this.place, path, args);
+  }
+
+  retain() {
+    this.#count++;
+  }
+
+  release() {
+    if (!--this.#count) this[Symbol.dispose]();
+  }
+
+  [Symbol.dispose]() {
+    this.session.borrowed--;
+    this.session.letGo(this.place);
+  }
+}
+
+export class Session {
+  #link;
+  #lastNumber = 0;
+  /** @type {Map<number, Question>} */
+  questions = new Map();
+  /** @type {Map<number, Lent | Answer>} */
+  held = new Map();
+  /** How many of `held` are lent objects. */
+  lent = 0;
+  borrowed = 0;
+  /** @type {{ error: unknown } | undefined} */
+  ended;
+  /** @type {{ invoke: Invoke, done(failure?: { error: unknown }): void } | undefined} takes the first call */
+  entrypoint;
+
+  /** @param {Link} link */
+  constructor(link) {
+    this.#link = link;
+  }
+
+  /** @param {Lent} lent */
+  #hold(lent) {
+    this.held.set(++this.#lastNumber, lent);
+    this.lent++;
+    return this.#lastNumber;
+  }
+
+  /** @param {number} place */
+  #drop(place) {
+    const held = this.held.get(place);
+    if (!held) return;
+    this.held.delete(place);
+    if (place > 0) this.lent--;
+    held.release();
+  }
+
+  /**
+   * Lends `target` with no message, and gives what the other end's reviver needs for it.
+   * @param {object} target
+   */
+  lend(target) {
+    return ["stub", this.#hold(new Lent(target))];
+  }
+
+  /**
+   * @param {unknown[]} message
+   * @returns {Map<unknown, Lent>} what it has lent, by the object that was in the message
+   */
+  #send(message) {
+    /** @type {Map<unknown, Lent>} */
+    const loans = new Map();
+    /** @type {number[]} */
+    const places = [];
+    /** @param {object} original @param {object} value */
+    const lend = (original, value) => {
+      const lent = new Lent(value);
+      loans.set(original, lent);
+      places.push(this.#hold(lent));
+      return this.#lastNumber;
+    };
+    try {
+      this.#link.send(message, (value) => replace(value, lend));
+    } catch (error) {
+      for (const place of places) this.#drop(place);
+      throw error;
+    }
+    return loans;
+  }
+
+  // Asking.
+
+  /**
+   * @param {number} place
+   * @param {string[]} path
+   * @param {unknown[]} [args]
+   * @returns {Question}
+   */
+  ask(place, path, args) {
+    const number = ++this.#lastNumber;
+    const question = new Question((path, args) => this.ask(-number, path, args));
+    try {
+      if (this.ended) throw this.ended.error;
+      // A getter among the arguments may dispose of the last stub, which must not end the session.
+      this.questions.set(number, question);
+      this.#send([CALL, number, place, path, args]);
+    } catch (error) {
+      this.questions.delete(number);
+      question.reject(error);
+    }
+    this.#changed();
+    return question;
+  }
+
+  /** @param {number} place */
+  letGo(place) {
+    this.#changed();
+    if (!this.ended) this.#send([RELEASE, place]);
+  }
+
+  /** @param {number} number @param {number} status @param {unknown} value @param {Disposable[]} stubs */
+  #takeResult(number, status, value, stubs) {
+    const question = this.questions.get(number);
+    if (status === KEPT) stubs.push(new Borrowed(this, -number));
+    if (status === THROWN) question?.reject(asRemote(value));
+    else question?.resolve(value, stubs);
+    this.questions.delete(number);
+    if (status !== KEPT) this.letGo(-number);
+  }
+
+  // Answering.
+
+  /** @param {number} number @param {Answer} answer @param {any} value @param {boolean} wasCalled */
+  #sendResult(number, answer, value, wasCalled) {
+    // An RpcTarget is disposed of with its stub instead.
+    const isObject = typeof value === "object" && value !== null && !memberOf(value) && !(value instanceof RpcTarget);
+    const disposer = wasCalled && isObject ? value[Symbol.dispose] : undefined;
+    answer.value = value;
+    answer.hasDisposer = typeof disposer === "function" && disposer !== NOTHING_TO_DISPOSE;
+    for (const [original, lent] of this.#send([RESULT, number, answer.hasDisposer ? KEPT : RETURNED, value])) {
+      if (lent.isStream) continue;
+      lent.retain();
+      answer.substitutes.set(original, lent);
+      // A stub that is returned now belongs to the caller.
+      if (wasCalled && memberOf(original)?.kind === "stub") dispose(original);
+    }
+  }
+
+  /** An error gets through whatever its properties hold, and lends nothing. @param {number} number @param {unknown} error */
+  #sendError(number, error) {
+    /** @param {unknown} value */
+    const send = (value) =>
+      this.#link.send([RESULT, number, THROWN, value], (part) => (isError(part) ? ["error", describeError(part)] : undefined));
+    try {
+      send(error);
+    } catch (failure) {
+      try {
+        send(isError(error) ? reviveError(describeError(error, true)) : failure);
+      } catch {
+        send(new Error("the callee threw something that cannot be passed to another function"));
+      }
+    }
+  }
+
+  /**
+   * @param {number} number
+   * @param {number} place
+   * @param {string[]} path
+   * @param {unknown[] | undefined} args
+   * @param {Disposable[]} stubs those in `args`, which last only as long as the call
+   */
+  async #answer(number, place, path, args, stubs) {
+    const entrypoint = place ? undefined : this.entrypoint;
+    const held = this.held.get(place);
+    const answer = new Answer();
+    if (entrypoint) this.entrypoint = undefined;
+    this.held.set(-number, answer);
+    answer.retain();
+    held?.retain();
+    try {
+      const callee = entrypoint ?? held;
+      if (!callee) throw new Error("the RPC receiver has been disposed");
+      this.#sendResult(number, answer, await callee.invoke(path, args), Boolean(args));
+    } catch (error) {
+      answer.failure = { error };
+      this.#sendError(number, error);
+    }
+    stubs.forEach(dispose);
+    answer.settled();
+    held?.release();
+    answer.release();
+    entrypoint?.done(answer.failure);
+    this.#changed();
+  }
+
+  // Messages.
+
+  /**
+   * Decodes a message, and gives the steps that act on it; or undefined if `decode` had none.
+   * @param {(reviver: (description: any) => unknown) => any} decode
+   */
+  receive(decode) {
+    /** @type {Disposable[]} */
+    const stubs = [];
+    const message = decode((description) => revive(description, (place) => new Borrowed(this, place), stubs));
+    if (!message) return undefined;
+    return () => {
+      if (message[0] === CALL) this.#answer(message[1], message[2], message[3], message[4], stubs);
+      else if (message[0] === RESULT) this.#takeResult(message[1], message[2], message[3], stubs);
+      else this.#drop(message[1]);
+      this.#changed();
+    };
+  }
+
+  #changed() {
+    if (!this.ended) return this.#link.changed(this);
+    // A call that was still running has lent these to nobody.
+    for (const place of this.held.keys()) this.#drop(place);
+  }
+
+  /** @param {unknown} error what its calls reject with from now on; undefined if there can be none */
+  end(error) {
+    if (this.ended) return;
+    this.ended = { error };
+    this.#link.close();
+    for (const question of this.questions.values()) question.reject(error);
+    this.questions.clear();
+    // A read that waits would keep its stream from being disposed of, and so from being cancelled.
+    for (const held of this.held.values()) if (held instanceof Lent && held.isStream) held.finish();
+    this.#changed();
+    this.entrypoint?.done();
+  }
+}
