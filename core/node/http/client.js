@@ -1,0 +1,170 @@
+// ClientRequest: an OutgoingMessage that becomes a fetch().
+import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, abortError, coded, validateNumber, validateString } from "../errors.js";
+import { Buffer } from "../modules/buffer.js";
+import process from "../modules/process.js";
+import { globalAgent } from "./agent.js";
+import { Connection } from "./connection.js";
+import { validateHeaderName } from "./fields.js";
+import { IncomingMessage, connectionReset, receive } from "./incoming.js";
+import { inherit } from "./inherit.js";
+import { OutgoingMessage, headerPairs } from "./outgoing.js";
+import { toPort } from "./server.js";
+
+const URL_OF = Symbol("url");
+const CONTROLLER = Symbol("controller");
+
+// A request that went ahead without one of these would reach another peer than was meant, or trust another.
+const NEEDS_A_SOCKET = ["createConnection", "lookup", "socketPath", "ca", "cert", "pfx"];
+
+/** @param {URL} url */
+const optionsOf = (url) => ({
+  protocol: url.protocol,
+  hostname: url.hostname,
+  port: url.port,
+  path: url.pathname + url.search,
+  auth: url.username || url.password ? `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}` : undefined,
+});
+
+/** Sorts out `[url][, options][, callback]`. @param {any[]} args @returns {[any, Function | undefined]} */
+export function toOptions(args) {
+  const callback = args.find((arg) => typeof arg === "function");
+  const [first, second] = args.filter((arg) => typeof arg !== "function");
+  const isUrl = typeof first === "string" || first instanceof URL;
+  return [isUrl ? { ...optionsOf(new URL(first)), ...second } : { ...first }, callback];
+}
+
+/** @param {any} options @param {any} agent */
+function checkOptions(options, agent) {
+  for (const name of NEEDS_A_SOCKET) {
+    if (options[name] || agent.options?.[name]) {
+      throw coded(Error, "ERR_OPTION_NOT_IMPLEMENTED", `The options.${name} option is not implemented; use node:net or node:tls`);
+    }
+  }
+  for (const name of ["hostname", "host"]) {
+    if (options[name] != null && typeof options[name] !== "string") {
+      throw ERR_INVALID_ARG_TYPE(`options.${name}`, ["string", "undefined", "null"], options[name]);
+    }
+  }
+  if (options.path && /[^\u0021-\u00ff]/.test(options.path)) {
+    throw coded(TypeError, "ERR_UNESCAPED_CHARACTERS", "Request path contains unescaped characters");
+  }
+  if (options.method != null) validateString(options.method, "options.method");
+  if (options.method) validateHeaderName(options.method, "Method");
+  if (options.timeout !== undefined) validateNumber(options.timeout, "timeout", 0);
+}
+
+/** Neither the host nor the path can change the other's meaning. @param {any} request @param {number} port */
+function urlOf({ protocol, host, path }, port) {
+  if (/[/\\?#@]/.test(host)) throw ERR_INVALID_ARG_VALUE("options.host", host, "is not a host name");
+  if (!/^[/?]/.test(path)) throw ERR_INVALID_ARG_VALUE("options.path", path, "must begin with '/'");
+  return new URL(`${protocol}//${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}:${port}${path}`);
+}
+
+/** @param {any} request @param {Error} [error] */
+function cut(request, error) {
+  request.socket._close(Boolean(error));
+  request.destroy(error);
+  request[CONTROLLER].abort();
+  process.nextTick(() => {
+    const cause = error ?? (request.res || request.aborted ? undefined : connectionReset("socket hang up"));
+    if (cause && cause !== request.res?.errored) request.emit("error", cause);
+    if (request.res && !request.res.complete) request.res.destroy(connectionReset("aborted"));
+    request._close();
+  });
+}
+
+/** @param {any} request @param {Response} response */
+function takeResponse(request, response) {
+  if (request.destroyed) return;
+  const message = (request.res = new IncomingMessage(request.socket));
+  message.req = request;
+  message.statusCode = response.status;
+  message.statusMessage = response.statusText;
+  receive(message, response);
+  message.on("end", () => process.nextTick(() => (request.socket._close(false), request._close())));
+  request.socket._touch();
+  process.nextTick(() => request.emit("response", message) || message.resume());
+}
+
+export const ClientRequest = inherit(
+  /** @this {any} @param {any[]} args */
+  function ClientRequest(...args) {
+    const [options, callback] = toOptions(args);
+    const fallback = options._defaultAgent ?? globalAgent;
+    if (options.agent && typeof options.agent !== "object") {
+      throw ERR_INVALID_ARG_TYPE("options.agent", ["Agent-like Object", "undefined", "false"], options.agent);
+    }
+    OutgoingMessage.call(this, options);
+    this.agent = options.agent || fallback;
+    checkOptions(options, this.agent);
+    this.protocol = options.protocol || fallback.protocol;
+    if (this.protocol !== fallback.protocol) {
+      throw coded(TypeError, "ERR_INVALID_PROTOCOL", `Protocol "${this.protocol}" not supported. Expected "${fallback.protocol}"`);
+    }
+    const port = toPort(options.port || options.defaultPort || fallback.defaultPort);
+    this.host = options.hostname || options.host || "localhost";
+    this.path = options.path || "/";
+    this.method = (options.method || "GET").toUpperCase();
+    this.res = null;
+    this.aborted = this.reusedSocket = false;
+    this[URL_OF] = urlOf(this, port);
+    this[CONTROLLER] = new AbortController();
+
+    if (options.headers) this._mergeHeaders(options.headers);
+    if (options.setHost !== false && !this.hasHeader("host")) this.setHeader("Host", this[URL_OF].host);
+    if (options.auth && !this.hasHeader("authorization")) {
+      this.setHeader("Authorization", `Basic ${Buffer.from(options.auth).toString("base64")}`);
+    }
+    if (callback) this.once("response", callback);
+
+    const ends = { encrypted: this.protocol === "https:", remotePort: port };
+    this.socket = new Connection(ends, (/** @type {Error} */ error) => cut(this, error));
+    this.socket.on("timeout", () => (this.emit("timeout"), this.res?.emit("timeout")));
+    if (options.timeout) this.socket.setTimeout(options.timeout);
+    if (options.signal) {
+      const { signal } = options, abort = () => this.destroy(abortError(undefined, { cause: signal.reason }));
+      if (signal.aborted) abort();
+      signal.addEventListener("abort", abort, { signal: this[CONTROLLER].signal });
+      this.once("close", () => signal.removeEventListener("abort", abort));
+    }
+    process.nextTick(() => {
+      if (this.destroyed) return;
+      this.emit("socket", this.socket);
+      // fetch() does not wait for a server's leave to send a body, so neither need the caller.
+      if (/100-continue/i.test(this.getHeader("expect"))) this.emit("continue");
+    });
+  },
+  OutgoingMessage,
+  {
+    _implicitHeader() {
+      this._headerSent = true;
+    },
+
+    /** @param {Uint8Array<ArrayBuffer> | ReadableStream} content */
+    _dispatch(content) {
+      const headers = headerPairs(this), bodiless = this.method === "GET" || this.method === "HEAD";
+      // The caller gets the body as it was sent, so fetch() must not ask for a coding on its own.
+      if (!this.hasHeader("accept-encoding")) headers.push(["Accept-Encoding", "identity"]);
+      const body = bodiless && content instanceof Uint8Array && !content.length ? null : content;
+      const init = { method: this.method, headers, body, redirect: "manual", encodeResponseBody: "manual", signal: this[CONTROLLER].signal };
+      fetch(this[URL_OF], /** @type {RequestInit} */ (init))
+        .then((response) => takeResponse(this, response), (error) => this.destroy(error.cause?.code ? error.cause : error));
+    },
+
+    // The fetch fails too and says why, or the server has answered without reading it all.
+    _bodyFailed() {},
+
+    abort() {
+      if (!this.aborted) process.nextTick(() => this.emit("abort"));
+      this.aborted = true;
+      this.destroy();
+    },
+
+    /** @param {Function} [callback] */
+    clearTimeout(callback) {
+      this.setTimeout(0, callback);
+    },
+    setNoDelay() {},
+    setSocketKeepAlive() {},
+  },
+);
