@@ -1,0 +1,1 @@
+<template><h1>About the shop</h1></template>
