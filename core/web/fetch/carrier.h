@@ -19,8 +19,8 @@ struct web_cargo {
 
 /**
  * struct web_carrier
- * @start: as weft_http_call_start(), but it returns NULL only after calling @ops->failed itself. It
- *         must not call the engine. Each redirect that is followed starts another call.
+ * @start: as weft_http_call_start(), but it may call @ops->failed itself, and only then return
+ *         NULL. It must not call the engine. Each redirect that is followed starts another call.
  * @leave: due once for each call, on any stack. @error is 0 if the whole response has been taken.
  * @throw: throw for what @ops->failed was given
  */

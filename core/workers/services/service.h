@@ -34,8 +34,8 @@ struct service_call;
 
 /**
  * struct service_ops - for any stack of the caller's thread; neither calls the engine
- * @start: copy @request, whose pipe passes to the host, and call on behalf of @from. It returns the
- *         call, or NULL after calling @ops->failed itself. Otherwise @ops are called as an HTTP
+ * @start: copy @request, whose pipe passes to the host, and call on behalf of @from. It may call
+ *         @ops->failed itself, and only then return NULL. Otherwise @ops are called as an HTTP
  *         client's are; but a session gets a response at once, whose pipe has the target's messages,
  *         and may fail after that. With -EREMOTE, the message is &call_address.thrown.
  * @leave: due once for each call, after which no callback comes. @error is 0 if the whole answer has

@@ -13,6 +13,7 @@
 
 /* Copying into a pipe cannot be preempted, so it gets about as much at a time as fills it. */
 #define PIECE (64 * KIB)
+#define TOO_LARGE "a call or its result is larger than half of its receiver's memory limit"
 
 /**
  * struct wire
@@ -118,10 +119,15 @@ static bool gather(struct wire *wire)
 	struct weft_str bytes = wire->in ? weft_pipe_peek(wire->in) : WEFT_STR("");
 	size_t skipped = wire->wanted ? 0 : sizeof(wire->wanted), len;
 
-	if (!bytes.len || bytes.len < skipped)
+	if (!bytes.len || bytes.len < skipped || wire->error == -EMSGSIZE)
 		return false;
 	if (skipped) {
 		memcpy(&wire->wanted, bytes.data, skipped);
+		/* The bytes and the value could not both fit, and trying would cost the instance its life. */
+		if (wire->wanted > wire->agent->ledger.limit / 2) {
+			fail(wire, -EMSGSIZE, TOO_LARGE);
+			return false;
+		}
 		weft_buf_reserve(&wire->frame, wire->wanted);
 	}
 	len = min(bytes.len - skipped, wire->wanted - wire->frame.len);
@@ -148,6 +154,8 @@ static const char *parting_words(const struct wire *wire)
 {
 	const struct weft_agent *agent = wire->agent;
 
+	if (wire->error == -EMSGSIZE)
+		return TOO_LARGE;
 	if (wire->call)
 		return "the caller has left";
 	if (!agent->dying)
