@@ -46,7 +46,7 @@ const SITE = `export const named = { fetch: () => new Response("named") }; expor
 const TENANTS = {
   "weft.ini": "[API]\r\nCallers = Other,SHOP\r\ncallers = more\r\n[site]\r\ncallers = shop\r\n[broken]\r\ncallers = shop\r\n",
   ...project("api", fixture("callee.js")),
-  ...project("shop", EVALUATOR, BINDINGS, { name: "my-shop" }),
+  ...project("shop", EVALUATOR, BINDINGS, { name: "my-shop", compatibility_flags: ["nodejs_compat"], vars: { WORD: "tea" } }),
   ...project("stranger", EVALUATOR, [API]),
   ...project("early", `import { env } from "cloudflare:workers"; await env.API.same(1); export default { fetch() {} };`, [API]),
   ...project("site", SITE, [], { assets: { directory: "public" } }),
@@ -77,8 +77,8 @@ test("who may call", async (t) => {
     const steps = `
       const [{ inspect }, process] = await Promise.all([import("node:util"), import("node:process")]);
       console.log(env, env.API.same);
-      return [String(env.API), inspect(env.API), "API" in process.env]`;
-    assert.equal(await shop(steps), '["[object Fetcher]","Fetcher {}",false]');
+      return [String(env.API), inspect(env.API).includes("Fetcher"), { ...process.env }]`;
+    assert.equal(await shop(steps), '["[object Fetcher]",true,{"WORD":"tea"}]');
     assert.equal(await server.metric('invocations_total{tenant="api"'), before);
   });
 
