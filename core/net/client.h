@@ -1,16 +1,15 @@
 /*
- * The HTTP client's insides. A connection is dialled (client_dial.c), carries one exchange after
+ * The HTTP client's insides. A connection is dialled (dial.c), carries one exchange after
  * another (client_exchange.c) and rests between them (client_pool.c). A call (client_call.c) holds
  * the request until its response's head arrives.
  */
 #ifndef WEFT_NET_CLIENT_H
 #define WEFT_NET_CLIENT_H
 
-#include <weft/dns.h>
 #include <weft/http_client.h>
-#include <weft/transport.h>
 
 #include "lib/compiler.h"
+#include "net/dial.h"
 #include "net/response_parser.h"
 
 #define POOL_BUCKETS 256
@@ -81,7 +80,7 @@ struct weft_http_connection {
 	struct weft_pipe *upload, *download;
 	int64_t upload_left;
 	struct weft_http_line *line;
-	struct dial *dial;
+	struct weft_dial *dial;
 	bool reused, answered, closes, paused;
 	uint64_t idle_since, idle_limit;
 	struct weft_list in_client, in_idle, in_bucket;
@@ -102,17 +101,12 @@ void weft_call_fail(struct weft_http_call *call, const union weft_addr *addr, in
 
 /* client_pool.c */
 struct weft_http_connection *weft_connection_create(struct weft_http_call *call);
+int weft_connection_dial(struct weft_http_connection *connection);
 /** weft_connection_close() - part from its call, cancel its upload, and free it */
 void weft_connection_close(struct weft_http_connection *connection);
 void weft_connection_free(struct weft_http_connection *connection);
 struct weft_http_connection *weft_pool_take(const struct weft_http_call *call);
 void weft_pool_put(struct weft_http_connection *connection);
-
-/* client_dial.c */
-int weft_dial_start(struct weft_http_connection *connection);
-void weft_dial_stop(struct weft_http_connection *connection);
-/** weft_dial_failed() - go on to the next address, or fail the call */
-void weft_dial_failed(struct weft_http_connection *connection, int error, const char *cause);
 
 /* client_exchange.c */
 extern const struct weft_socket_ops weft_exchange_ops;

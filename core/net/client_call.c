@@ -215,7 +215,7 @@ void weft_call_dispatch(struct weft_http_call *call, bool fresh)
 		weft_exchange_begin(connection);
 		return;
 	}
-	error = weft_dial_start(connection);
+	error = weft_connection_dial(connection);
 	if (error) {
 		weft_connection_close(connection);
 		refuse(call, error, error == -EAGAIN ? "too many DNS lookups" : strerror(-error));

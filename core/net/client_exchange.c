@@ -314,7 +314,7 @@ static void ended(void *user, int error)
 	struct weft_http_call *call = connection->call;
 
 	if (connection->dial) {
-		weft_dial_failed(connection, error ?: -ECONNRESET, cause);
+		weft_dial_failed(connection->dial, error ?: -ECONNRESET, cause);
 	} else if (call && call->repeatable && connection->reused && !connection->answered) {
 		weft_connection_close(connection);
 		weft_call_dispatch(call, true);
@@ -333,8 +333,10 @@ static void ended(void *user, int error)
 
 static void connected(void *user)
 {
-	weft_dial_stop(user);
-	weft_exchange_begin(user);
+	struct weft_http_connection *connection = user;
+
+	weft_dial_stop(&connection->dial);
+	weft_exchange_begin(connection);
 }
 
 const struct weft_socket_ops weft_exchange_ops = {

@@ -5,7 +5,6 @@
 #include "net/client.h"
 #include "sched/expect.h"
 
-#define DEFAULT_CONNECT_TIMEOUT (10 * WEFT_SEC)
 #define DEFAULT_IDLE_TIMEOUT (30 * WEFT_SEC)
 #define DEFAULT_MAX_IDLE 1024
 
@@ -26,6 +25,33 @@ struct weft_http_connection *weft_connection_create(struct weft_http_call *call)
 	weft_list_init(&connection->in_bucket);
 	weft_list_add(&connection->in_client, &client->connections);
 	return connection;
+}
+
+static void dial_failed(void *connection, int error, const char *cause)
+{
+	weft_exchange_fail(connection, error, cause);
+}
+
+int weft_connection_dial(struct weft_http_connection *connection)
+{
+	struct weft_http_client *client = connection->client;
+	const struct weft_dial_plan plan = {
+		.io = client->io,
+		.dns = client->dns,
+		.host = connection->host,
+		.port = connection->origin.port,
+		.policy = connection->call->policy,
+		.timeout = client->options.connect_timeout,
+		.secure = connection->origin.https,
+		.background_files = client->options.background_files,
+		.transport = &connection->transport,
+		.addr = &connection->addr,
+		.ops = &weft_exchange_ops,
+		.failed = dial_failed,
+		.user = connection,
+	};
+
+	return weft_dial_start(&connection->dial, &plan);
 }
 
 static void leave_pool(struct weft_http_connection *connection)
@@ -53,7 +79,7 @@ void weft_connection_close(struct weft_http_connection *connection)
 		connection->call->connection = NULL;
 	if (connection->upload)
 		weft_pipe_close(connection->upload);
-	weft_dial_stop(connection);
+	weft_dial_stop(&connection->dial);
 	leave_pool(connection);
 	weft_list_del(&connection->in_client);
 	weft_transport_finish(&connection->transport);
@@ -75,7 +101,7 @@ static bool can_carry(const struct weft_http_connection *connection,
 
 	return have->port == want->port && have->https == want->https &&
 	       weft_str_equal(have->host, want->host) &&
-	       weft_policy_allows(call->policy, &connection->addr);
+	       weft_policy_allows_host(call->policy, connection->host, &connection->addr);
 }
 
 static bool is_stale(const struct weft_http_connection *connection)
@@ -175,7 +201,7 @@ struct weft_http_client *weft_http_client_create(struct weft_io *io,
 	client->io = io;
 	client->thread = weft_thread_self;
 	client->options.connect_timeout =
-		client->options.connect_timeout ?: DEFAULT_CONNECT_TIMEOUT;
+		client->options.connect_timeout ?: WEFT_DIAL_TIMEOUT;
 	client->options.idle_timeout = client->options.idle_timeout ?: DEFAULT_IDLE_TIMEOUT;
 	client->options.max_idle = client->options.max_idle ?: DEFAULT_MAX_IDLE;
 	weft_timer_init(&client->reaper, reap);
@@ -184,6 +210,11 @@ struct weft_http_client *weft_http_client_create(struct weft_io *io,
 	for (size_t i = 0; i < POOL_BUCKETS; i++)
 		weft_list_init(&client->buckets[i]);
 	return client;
+}
+
+struct weft_dns *weft_http_client_dns(struct weft_http_client *client)
+{
+	return client->dns;
 }
 
 void weft_http_client_destroy(struct weft_http_client *client)

@@ -103,9 +103,12 @@ static void recheck(struct weft_timer *timer)
 
 int weft_dns_submit(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted)
 {
-	struct dns_entry *entry = find_usable(dns, query->name);
+	struct dns_entry *entry;
 	int begun = 1;
 
+	if (query->type)
+		return weft_dns_share_ask(dns, query, admitted);
+	entry = find_usable(dns, query->name);
 	if (!entry) {
 		trim_cache(dns);
 		entry = new_entry(dns, query->name);

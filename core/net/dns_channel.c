@@ -1,6 +1,7 @@
 /* Gives c-ares its settings, its sockets and its timer. */
 #include "net/dns_channel.h"
 
+#include <arpa/nameser.h>
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -251,5 +252,12 @@ void weft_dns_channel_ask(struct dns_channel *channel, const char *name, int fam
 						   .ai_socktype = SOCK_STREAM };
 
 	ares_getaddrinfo(channel->ares, name, NULL, &hints, answered, user);
+	weft_defer(channel->io, &channel->retime);
+}
+
+void weft_dns_channel_query(struct dns_channel *channel, const char *name, int type,
+			    ares_callback answered, void *user)
+{
+	ares_query(channel->ares, name, ns_c_in, type, answered, user);
 	weft_defer(channel->io, &channel->retime);
 }

@@ -27,4 +27,8 @@ void weft_dns_channel_close(struct dns_channel *channel);
 void weft_dns_channel_ask(struct dns_channel *channel, const char *name, int family,
 			  ares_addrinfo_callback answered, void *user);
 
+/** weft_dns_channel_query() - the same, for the records of one @type */
+void weft_dns_channel_query(struct dns_channel *channel, const char *name, int type,
+			    ares_callback answered, void *user);
+
 #endif

@@ -87,24 +87,39 @@ void weft_dns_share_leave(struct dns_entry *entry)
 	entry->share = NULL;
 }
 
+/* Return: 1 if @query may begin in *@share, which is NULL or has admitted it; 0 if it is queued. */
+static int admit(struct weft_dns *dns, struct weft_dns_query *query, struct share **share)
+{
+	if (!*share) {
+		*share = share_of(dns, query->owner);
+		if (!*share)
+			return -ENOMEM;
+		if (!has_room(*share) || !weft_list_empty(&(*share)->queue)) {
+			weft_list_add_tail(&query->link, &(*share)->queue);
+			return 0;
+		}
+	}
+	return dns->questions < MAX_QUESTIONS ? 1 : -EAGAIN;
+}
+
 int weft_dns_share_enter(struct dns_entry *entry, struct weft_dns_query *query,
 			 struct share *admitted)
 {
-	struct weft_dns *dns = entry->dns;
-	struct share *share = admitted ?: share_of(dns, query->owner);
+	int result = admit(entry->dns, query, &admitted);
 
-	if (!share)
-		return -ENOMEM;
-	if (!admitted && (!has_room(share) || !weft_list_empty(&share->queue))) {
-		weft_list_add_tail(&query->link, &share->queue);
-		return 0;
-	}
-	if (dns->questions >= MAX_QUESTIONS)
-		return -EAGAIN;
-	entry->share = share;
-	share->entries++;
+	if (result <= 0)
+		return result;
+	entry->share = admitted;
+	admitted->entries++;
 	weft_dns_share_count(entry, true);
-	weft_list_add(&entry->link, &dns->lookups);
+	weft_list_add(&entry->link, &entry->dns->lookups);
 	weft_dns_ask_for_next(entry);
 	return 1;
+}
+
+int weft_dns_share_ask(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted)
+{
+	int result = admit(dns, query, &admitted);
+
+	return result <= 0 ? result : weft_dns_ask_for_records(admitted, query);
 }

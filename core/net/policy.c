@@ -1,12 +1,15 @@
 /* Ranges of addresses, and which addresses are public. */
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <weft/policy.h>
 
 #include "lib/compiler.h"
 
 #define MAPPED_BITS 96
+#define MAX_RANGE_TEXT 64
 #define V4(a, b, c, length)                                        \
 	{                                                          \
 		(uint32_t)(a) << 24 | (b) << 16 | (c) << 8, length \
@@ -100,14 +103,59 @@ bool weft_cidrs_contain(const struct weft_cidr *cidrs, size_t count, const struc
 	return false;
 }
 
-bool weft_policy_allows(const struct weft_policy *policy, const union weft_addr *addr)
+static bool is_loopback_host(const struct in6_addr *ip)
+{
+	return IN6_IS_ADDR_LOOPBACK(ip) ||
+	       (IN6_IS_ADDR_V4MAPPED(ip) && word_at(ip, 12) == INADDR_LOOPBACK);
+}
+
+static bool is_endpoint(const struct weft_endpoint *endpoint, const char *host,
+			const struct in6_addr *ip)
+{
+	size_t len = strlen(endpoint->host);
+
+	if (!len)
+		return in_cidr(ip, &endpoint->range);
+	if (!strcmp(endpoint->host, "localhost"))
+		return is_loopback_host(ip);
+	return !strncasecmp(host, endpoint->host, len) && (!host[len] || !strcmp(host + len, "."));
+}
+
+static bool allows(const struct weft_policy *policy, const char *host, const union weft_addr *addr,
+		   bool any_port)
 {
 	struct in6_addr ip;
 
 	if (!policy)
 		return true;
-	return weft_addr_ip(addr, &ip) &&
-	       (weft_cidrs_contain(policy->allowed, policy->allowed_count, &ip) || is_public(&ip));
+	if (!weft_addr_ip(addr, &ip))
+		return false;
+	for (size_t i = 0; i < policy->endpoint_count; i++) {
+		const struct weft_endpoint *endpoint = &policy->endpoints[i];
+
+		/* The port is at the same place in both families. */
+		if ((any_port || !endpoint->port || endpoint->port == ntohs(addr->v4.sin_port)) &&
+		    is_endpoint(endpoint, host, &ip))
+			return true;
+	}
+	return weft_cidrs_contain(policy->allowed, policy->allowed_count, &ip) || is_public(&ip);
+}
+
+bool weft_policy_allows(const struct weft_policy *policy, const union weft_addr *addr)
+{
+	return allows(policy, "", addr, false);
+}
+
+bool weft_policy_allows_host(const struct weft_policy *policy, const char *host,
+			     const union weft_addr *addr)
+{
+	return allows(policy, host, addr, false);
+}
+
+bool weft_policy_allows_a_port(const struct weft_policy *policy, const char *host,
+			       const union weft_addr *addr)
+{
+	return allows(policy, host, addr, true);
 }
 
 int weft_cidr_parse(const char *text, struct weft_cidr *cidr)
@@ -126,4 +174,69 @@ int weft_cidr_parse(const char *text, struct weft_cidr *cidr)
 		return -EINVAL;
 	cidr->bits = offset + bits;
 	return 0;
+}
+
+static int parse_port(const char *text, uint16_t *port)
+{
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
+
+	if (!isdigit((unsigned char)*text) || *end || !number || number > UINT16_MAX)
+		return -EINVAL;
+	*port = number;
+	return 0;
+}
+
+/* A last label that begins with a digit belongs to a mistyped address. */
+static int parse_name(struct weft_str name, struct weft_endpoint *endpoint)
+{
+	const char *label = endpoint->host;
+
+	name.len -= name.len && name.data[name.len - 1] == '.';
+	if (name.len >= sizeof(endpoint->host))
+		return -EINVAL;
+	for (size_t i = 0; i < name.len; i++) {
+		unsigned char c = name.data[i];
+
+		if (c == '.' && *label)
+			label = endpoint->host + i + 1;
+		else if (!isalnum(c) && c != '-' && c != '_')
+			return -EINVAL;
+		endpoint->host[i] = (char)tolower(c);
+	}
+	if (!*label || isdigit((unsigned char)*label))
+		return -EINVAL;
+	if (label == endpoint->host && !endpoint->port && strcmp(label, "localhost") != 0)
+		return -EINVAL;
+	return 0;
+}
+
+/* @text has no port, and begins with a bracket. */
+static int parse_bracketed(struct weft_str text, struct weft_cidr *cidr)
+{
+	const char *close = memchr(text.data, ']', text.len), *end = text.data + text.len;
+	char range[MAX_RANGE_TEXT];
+
+	if (!close || text.len >= sizeof(range) || (close + 1 < end && close[1] != '/'))
+		return -EINVAL;
+	snprintf(range, sizeof(range), "%.*s%.*s", (int)(close - text.data - 1), text.data + 1,
+		 (int)(end - close - 1), close + 1);
+	return strchr(range, ':') ? weft_cidr_parse(range, cidr) : -EINVAL;
+}
+
+int weft_endpoint_parse(const char *text, struct weft_endpoint *endpoint)
+{
+	const char *colon = strchrnul(*text == '[' ? strchrnul(text, ']') : text, ':');
+	struct weft_str host = { text, colon - text };
+	char range[MAX_RANGE_TEXT];
+
+	memset(endpoint, 0, sizeof(*endpoint));
+	if (*colon && parse_port(colon + 1, &endpoint->port))
+		return -EINVAL;
+	if (*text == '[')
+		return parse_bracketed(host, &endpoint->range);
+	snprintf(range, sizeof(range), "%.*s", (int)min(host.len, sizeof(range)), text);
+	if (host.len < sizeof(range) && !weft_cidr_parse(range, &endpoint->range))
+		return 0;
+	return parse_name(host, endpoint);
 }

@@ -98,11 +98,17 @@ void weft_dns_forget(struct dns_entry *entry);
 /** weft_dns_share_enter() - 1 if @entry's lookup has begun, 0 if @query is queued, or an error */
 int weft_dns_share_enter(struct dns_entry *entry, struct weft_dns_query *query,
 			 struct share *admitted);
+/** weft_dns_share_ask() - the same for a query with a type, which has no entry; 0 or an error */
+int weft_dns_share_ask(struct weft_dns *dns, struct weft_dns_query *query, struct share *admitted);
 void weft_dns_share_leave(struct dns_entry *entry);
 void weft_dns_share_count(struct dns_entry *entry, bool counted);
 /** weft_dns_share_changed() - at the next poll, let queries in as far as there is room */
 void weft_dns_share_changed(struct share *share);
 void weft_dns_share_free(struct share *share);
+
+/* dns_records.c */
+/** weft_dns_ask_for_records() - send the question of a query with a type; 0 or -ENOMEM */
+int weft_dns_ask_for_records(struct share *share, struct weft_dns_query *query);
 
 /* dns_lookup.c */
 void weft_dns_lookup_init(struct dns_entry *entry);

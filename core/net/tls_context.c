@@ -18,7 +18,7 @@ const char *weft_tls_take_reason(void)
 	return reason ? reason : "unknown TLS error";
 }
 
-static SSL_CTX *new_ctx(const SSL_METHOD *method)
+SSL_CTX *weft_tls_new_ctx(const SSL_METHOD *method)
 {
 	SSL_CTX *ctx = SSL_CTX_new(method);
 
@@ -33,7 +33,7 @@ static SSL_CTX *new_ctx(const SSL_METHOD *method)
 }
 
 /* Without this, OpenSSL would stop to ask on the terminal. */
-static int refuse_passphrase(char *buffer, int size, int writing, void *asked)
+int weft_tls_refuse_passphrase(char *buffer, int size, int writing, void *asked)
 {
 	*(bool *)asked = true;
 	return -1;
@@ -45,7 +45,7 @@ static bool load_identity(SSL_CTX *ctx, const char *cert_file, const char *key_f
 	bool encrypted = false, loaded;
 	const char *reason;
 
-	SSL_CTX_set_default_passwd_cb(ctx, refuse_passphrase);
+	SSL_CTX_set_default_passwd_cb(ctx, weft_tls_refuse_passphrase);
 	SSL_CTX_set_default_passwd_cb_userdata(ctx, &encrypted);
 	if (!SSL_CTX_use_certificate_chain_file(ctx, cert_file)) {
 		weft_buf_printf(error, "%s: cannot load a PEM certificate: %s", cert_file,
@@ -71,7 +71,7 @@ static bool load_identity(SSL_CTX *ctx, const char *cert_file, const char *key_f
 struct weft_tls_context *weft_tls_server_context(const char *cert_file, const char *key_file,
 						 struct weft_buf *error)
 {
-	SSL_CTX *ctx = new_ctx(TLS_server_method());
+	SSL_CTX *ctx = weft_tls_new_ctx(TLS_server_method());
 
 	if (!ctx) {
 		weft_buf_printf(error, "cannot start TLS: %s", weft_tls_take_reason());
@@ -92,7 +92,7 @@ void weft_tls_context_free(struct weft_tls_context *context)
 static void make_client_ctx(void)
 {
 	static const unsigned char protocols[] = "\x08http/1.1";
-	SSL_CTX *ctx = new_ctx(TLS_client_method());
+	SSL_CTX *ctx = weft_tls_new_ctx(TLS_client_method());
 
 	if (!ctx || !SSL_CTX_set_default_verify_file(ctx) ||
 	    SSL_CTX_set_alpn_protos(ctx, protocols, sizeof(protocols) - 1)) {

@@ -1,11 +1,7 @@
-/*
- * TLS over a socket. OpenSSL never sees the descriptor: its BIO reads from the bytes that the
- * socket is delivering, and writes to the socket's output buffer.
- */
+/* TLS over a socket: OpenSSL reads the bytes that are being delivered, and adds to the output. */
 #include <errno.h>
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <weft/transport.h>
@@ -22,7 +18,6 @@
 /**
  * struct weft_tls
  * @socket:    NULL once the user has closed
- * @input:     what OpenSSL has yet to read of the bytes being delivered
  * @plain:     the user's output, of which the first @encrypted bytes have gone to the socket
  * @receiving: a close must leave the freeing to socket_received()
  * @error:     nothing works any more; the user knows if @error_told
@@ -33,7 +28,7 @@ struct weft_tls {
 	struct weft_socket *socket;
 	const struct weft_socket_ops *ops;
 	void *user;
-	struct weft_str input;
+	struct weft_tls_wire wire;
 	struct weft_buf plain;
 	size_t encrypted;
 	struct weft_defer flush;
@@ -42,47 +37,12 @@ struct weft_tls {
 	const char *cause;
 };
 
-static BIO_METHOD *bio_method;
-
-static int bio_read(BIO *bio, char *data, size_t size, size_t *done)
+static void send_records(struct weft_tls_wire *wire, const char *data, size_t len)
 {
-	struct weft_tls *tls = BIO_get_data(bio);
-
-	BIO_clear_retry_flags(bio);
-	*done = min(size, tls->input.len);
-	if (!*done) {
-		BIO_set_retry_read(bio);
-		return 0;
-	}
-	memcpy(data, tls->input.data, *done);
-	tls->input.data += *done;
-	tls->input.len -= *done;
-	return 1;
-}
-
-static int bio_write(BIO *bio, const char *data, size_t len, size_t *done)
-{
-	struct weft_tls *tls = BIO_get_data(bio);
+	struct weft_tls *tls = container_of(wire, struct weft_tls, wire);
 
 	if (!tls->shut_down)
 		weft_buf_add(weft_socket_output(tls->socket), data, len);
-	*done = len;
-	return 1;
-}
-
-static long bio_control(BIO *bio, int command, long number, void *pointer)
-{
-	return command == BIO_CTRL_FLUSH;
-}
-
-static void make_bio_method(void)
-{
-	bio_method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "weft socket");
-	if (!bio_method)
-		return;
-	BIO_meth_set_read_ex(bio_method, bio_read);
-	BIO_meth_set_write_ex(bio_method, bio_write);
-	BIO_meth_set_ctrl(bio_method, bio_control);
 }
 
 static void tls_free(struct weft_tls *tls)
@@ -221,14 +181,14 @@ static void socket_received(void *user, const char *data, size_t len)
 
 	if (tls->error || tls->peer_finished)
 		return;
-	tls->input = (struct weft_str){ data, len };
+	tls->wire.input = (struct weft_str){ data, len };
 	tls->receiving = true;
 	if (!tls->ready)
 		shake_hands(tls);
 	if (tls->ready)
 		decrypt_input(tls);
 	tls->receiving = false;
-	tls->input.len = 0;
+	tls->wire.input.len = 0;
 
 	/* A failed handshake first sends its alert, which tells the peer why. */
 	if (!tls->socket)
@@ -351,41 +311,17 @@ const char *weft_transport_cause(const struct weft_transport *transport, int err
 static struct weft_tls *tls_create(struct weft_io *io, struct weft_tls_context *context,
 				   const struct weft_socket_ops *ops, void *user)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct weft_tls *tls = malloc(sizeof(*tls));
-	BIO *bio;
 
 	if (!tls)
 		return NULL;
-	pthread_once(&once, make_bio_method);
-	*tls = (struct weft_tls){ .io = io, .ops = ops, .user = user };
+	*tls = (struct weft_tls){ .io = io, .ops = ops, .user = user, .wire.send = send_records };
 	weft_defer_init(&tls->flush, flush_output);
-	tls->ssl = SSL_new(weft_tls_ssl_ctx(context));
-	bio = tls->ssl && bio_method ? BIO_new(bio_method) : NULL;
-	if (!bio) {
-		tls_free(tls);
-		return NULL;
-	}
-	BIO_set_data(bio, tls);
-	BIO_set_init(bio, 1);
-	SSL_set_bio(tls->ssl, bio, bio);
-	return tls;
-}
-
-/* Server names go without a final dot, and are never IP addresses. */
-static bool expect_host(SSL *ssl, const char *host)
-{
-	size_t len = strlen(host);
-	char *name;
-	bool done;
-
-	if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host))
-		return true;
-	name = strndup(host, len - (len && host[len - 1] == '.'));
-	SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-	done = name && *name && SSL_set1_host(ssl, name) && SSL_set_tlsext_host_name(ssl, name);
-	free(name);
-	return done;
+	tls->ssl = weft_tls_on_wire(weft_tls_ssl_ctx(context), &tls->wire);
+	if (tls->ssl)
+		return tls;
+	tls_free(tls);
+	return NULL;
 }
 
 static int assemble(struct weft_transport *transport, struct weft_tls *tls,
@@ -429,7 +365,7 @@ int weft_transport_connect(struct weft_transport *transport, struct weft_io *io,
 	tls = tls_create(io, context, ops, user);
 	if (!tls)
 		return -ENOMEM;
-	if (!expect_host(tls->ssl, host)) {
+	if (!weft_tls_expect_host(tls->ssl, host)) {
 		tls_free(tls);
 		return -EINVAL;
 	}

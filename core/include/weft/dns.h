@@ -47,6 +47,7 @@ struct weft_dns_query {
 	const char *name;
 	const void *owner;
 	bool whole;
+	uint16_t type;
 };
 
 struct weft_dns;
@@ -83,6 +84,27 @@ int weft_dns_resolve(struct weft_dns *dns, const char *name, struct weft_dns_que
  */
 int weft_dns_resolve_for(struct weft_dns *dns, const char *name, struct weft_dns_query *query,
 			 const void *owner, bool whole);
+
+/**
+ * struct weft_dns_record_query - a wait for a name's records of one type
+ * @answered: called once, with a status of c-ares and, if that is 0, the server's whole reply. It
+ *            must not call the resolver. Unless the files are read in the background, it may be
+ *            called before weft_dns_query_records() returns.
+ */
+struct weft_dns_record_query {
+	struct weft_dns_query query;
+	void (*answered)(struct weft_dns_record_query *query, int status, struct weft_str reply);
+};
+
+/**
+ * weft_dns_query_records() - ask the name servers, without the hosts file, search list or cache
+ * @name, @owner: as for weft_dns_resolve_for()
+ * @type: the number of a type of record, such as 15 for MX
+ *
+ * Return: 0 if @query, whose @answered is set, has been taken; or a negative errno.
+ */
+int weft_dns_query_records(struct weft_dns *dns, const char *name, uint16_t type,
+			   struct weft_dns_record_query *query, const void *owner);
 
 static inline void weft_dns_cancel(struct weft_dns_query *query)
 {

@@ -27,6 +27,7 @@ struct weft_http_client_options {
 	bool background_files;
 };
 
+struct weft_dns;
 struct weft_http_client;
 struct weft_http_call;
 struct weft_http_connection;
@@ -34,6 +35,9 @@ struct weft_http_connection;
 /** weft_http_client_create() - cheap, and touches no file; @options may be NULL */
 struct weft_http_client *weft_http_client_create(struct weft_io *io,
 						 const struct weft_http_client_options *options);
+
+/** weft_http_client_dns() - its resolver, which others on its thread may share while it lasts */
+struct weft_dns *weft_http_client_dns(struct weft_http_client *client);
 
 /**
  * weft_http_client_destroy() - close every connection, and fail the bodies that are under way

@@ -1,24 +1,26 @@
 /* From a name to a connection: DNS, the policy, then each address in turn. */
+#include "net/dial.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <weft/thread.h>
 
-#include "net/client.h"
+#include "lib/compiler.h"
 #include "net/tls_context.h"
 
 /* What an address gets, however many wait behind it, if that much is left. */
 #define MIN_ATTEMPT (2 * WEFT_SEC)
 
 /**
- * struct dial
+ * struct weft_dial
  * @answer:      only the addresses that the policy allows, of which @tried have been
  * @authorities: weft_tls_folders_version() as the last attempt began
  * @rejection:   why a certificate was rejected, once one has been
  * @appeal:      while it is @appealing, a background thread looks for that certificate's authority
- * @connection:  NULL if the dial was stopped meanwhile
+ * @stopped:     the dial was stopped meanwhile
  */
-struct dial {
-	struct weft_http_connection *connection;
+struct weft_dial {
+	struct weft_dial_plan plan;
 	struct weft_dns_query query;
 	struct weft_timer timer;
 	uint64_t deadline;
@@ -28,29 +30,32 @@ struct dial {
 	unsigned int authorities;
 	const char *rejection;
 	struct weft_work appeal;
-	bool appealing;
+	bool appealing, stopped;
 };
 
-static int resolve(struct dial *dial, bool whole)
+static void give_up(struct weft_dial *dial, int error, const char *cause)
 {
-	struct weft_http_connection *connection = dial->connection;
-	const struct weft_policy *policy = connection->call->policy;
-
-	dial->answer.partial = false;
-	weft_timer_start(connection->client->io, &dial->timer, dial->deadline);
-	return weft_dns_resolve_for(connection->client->dns, connection->host, &dial->query,
-				    policy ? policy->owner : NULL, whole);
+	dial->plan.failed(dial->plan.user, error, cause);
 }
 
-static int try_next_address(struct dial *dial)
+static int resolve(struct weft_dial *dial, bool whole)
 {
-	struct weft_http_connection *connection = dial->connection;
-	struct weft_io *io = connection->client->io;
+	const struct weft_dial_plan *plan = &dial->plan;
+
+	dial->answer.partial = false;
+	weft_timer_start(plan->io, &dial->timer, dial->deadline);
+	return weft_dns_resolve_for(plan->dns, plan->host, &dial->query,
+				    plan->policy ? plan->policy->owner : NULL, whole);
+}
+
+static int try_next_address(struct weft_dial *dial)
+{
+	const struct weft_dial_plan *plan = &dial->plan;
 	struct weft_tls_context *context = NULL;
 	size_t left = dial->answer.count - dial->tried + dial->answer.partial;
 	uint64_t now, share;
 
-	if (connection->origin.https) {
+	if (plan->secure) {
 		context = weft_tls_client_context();
 		if (!context)
 			return -ENOMEM;
@@ -58,12 +63,12 @@ static int try_next_address(struct dial *dial)
 	}
 	now = min(weft_now(), dial->deadline);
 	share = max((dial->deadline - now) / left, MIN_ATTEMPT);
-	weft_timer_start(io, &dial->timer, min(now + share, dial->deadline));
+	weft_timer_start(plan->io, &dial->timer, min(now + share, dial->deadline));
 
-	weft_transport_close(&connection->transport);
-	connection->addr = dial->answer.addrs[dial->tried++];
-	return weft_transport_connect(&connection->transport, io, &connection->addr, context,
-				      connection->host, &weft_exchange_ops, connection);
+	weft_transport_close(plan->transport);
+	*plan->addr = dial->answer.addrs[dial->tried++];
+	return weft_transport_connect(plan->transport, plan->io, plan->addr, context, plan->host,
+				      plan->ops, plan->user);
 }
 
 /* A server that answers, but with bad TLS, is not a reason to ask the next one. */
@@ -79,36 +84,35 @@ static void read_authorities(struct weft_work *work)
 
 static void decide_appeal(struct weft_work *work)
 {
-	struct dial *dial = container_of(work, struct dial, appeal);
+	struct weft_dial *dial = container_of(work, struct weft_dial, appeal);
 	int error;
 
 	dial->appealing = false;
-	if (!dial->connection) {
+	if (dial->stopped) {
 		free(dial);
 		return;
 	}
 	if (dial->authorities == weft_tls_folders_version()) {
-		weft_exchange_fail(dial->connection, -EKEYREJECTED, dial->rejection);
+		give_up(dial, -EKEYREJECTED, dial->rejection);
 		return;
 	}
 	dial->tried--;
 	error = try_next_address(dial);
 	if (error)
-		weft_dial_failed(dial->connection, error, strerror(-error));
+		weft_dial_failed(dial, error, strerror(-error));
 }
 
 /* The authority may have been put in a folder since that was read. If any was, it connects again. */
-static void appeal(struct dial *dial, const char *rejection)
+static void appeal(struct weft_dial *dial, const char *rejection)
 {
 	/* The folders are read under one lock, so all appeals share a few background threads. */
 	static const char owner;
-	struct weft_http_client *client = dial->connection->client;
 
 	dial->rejection = rejection;
 	dial->appeal = (struct weft_work){ read_authorities, decide_appeal, .owner = &owner };
-	weft_timer_start(client->io, &dial->timer, dial->deadline);
-	weft_transport_close(&dial->connection->transport);
-	if (client->options.background_files)
+	weft_timer_start(dial->plan.io, &dial->timer, dial->deadline);
+	weft_transport_close(dial->plan.transport);
+	if (dial->plan.background_files)
 		dial->appealing = !weft_work_submit(&dial->appeal);
 	else
 		read_authorities(&dial->appeal);
@@ -116,10 +120,8 @@ static void appeal(struct dial *dial, const char *rejection)
 		decide_appeal(&dial->appeal);
 }
 
-void weft_dial_failed(struct weft_http_connection *connection, int error, const char *cause)
+void weft_dial_failed(struct weft_dial *dial, int error, const char *cause)
 {
-	struct dial *dial = connection->dial;
-
 	if (error == -EKEYREJECTED && !dial->rejection) {
 		appeal(dial, cause);
 		return;
@@ -137,24 +139,24 @@ void weft_dial_failed(struct weft_http_connection *connection, int error, const 
 	if (!is_final(error) && dial->answer.partial && weft_now() < dial->deadline) {
 		if (dial->tried == 1 && !dial->first_error)
 			dial->first_error = error;
-		weft_transport_close(&connection->transport);
+		weft_transport_close(dial->plan.transport);
 		if (!resolve(dial, true))
 			return;
 	}
 	/* The first address says most: the last may be of a family that this machine lacks. */
 	if (dial->first_error && !is_final(error)) {
-		connection->addr = dial->answer.addrs[0];
+		*dial->plan.addr = dial->answer.addrs[0];
 		error = dial->first_error;
 		cause = strerror(-error);
 	}
-	weft_exchange_fail(connection, error, cause);
+	give_up(dial, error, cause);
 }
 
 static void timed_out(struct weft_timer *timer)
 {
-	struct dial *dial = container_of(timer, struct dial, timer);
+	struct weft_dial *dial = container_of(timer, struct weft_dial, timer);
 
-	weft_dial_failed(dial->connection, -ETIMEDOUT,
+	weft_dial_failed(dial, -ETIMEDOUT,
 			 dial->tried ? "timed out while connecting" : "DNS lookup timed out");
 }
 
@@ -170,12 +172,13 @@ static bool is_listed(const struct weft_dns_answer *answer, const union weft_add
 static void resolved(struct weft_dns_query *query, const struct weft_dns_answer *answer, int error,
 		     const char *cause)
 {
-	struct dial *dial = container_of(query, struct dial, query);
-	struct weft_http_connection *connection = dial->connection;
+	struct weft_dial *dial = container_of(query, struct weft_dial, query);
+	const struct weft_dial_plan *plan = &dial->plan;
+	bool has_family = false;
 	size_t room;
 
 	if (!answer) {
-		weft_dial_failed(connection, error, cause);
+		weft_dial_failed(dial, error, cause);
 		return;
 	}
 	dial->answer.partial = answer->partial;
@@ -183,46 +186,48 @@ static void resolved(struct weft_dns_query *query, const struct weft_dns_answer 
 	for (size_t i = 0; i < answer->count && dial->answer.count < room; i++) {
 		union weft_addr addr = answer->addrs[i];
 
+		if (plan->family && addr.any.sa_family != plan->family)
+			continue;
+		has_family = true;
 		/* The port is at the same place in both families. */
-		addr.v4.sin_port = htons(connection->origin.port);
-		if (weft_policy_allows(connection->call->policy, &addr) &&
+		addr.v4.sin_port = htons(plan->port);
+		if (weft_policy_allows_host(plan->policy, plan->host, &addr) &&
 		    !is_listed(&dial->answer, &addr))
 			dial->answer.addrs[dial->answer.count++] = addr;
 	}
+	if (dial->answer.count || answer->partial)
+		weft_dial_failed(dial, -ETIMEDOUT, "timed out while connecting");
+	else if (!has_family)
+		give_up(dial, -ENOENT, "no address in that family");
 	/* The message leaves the address out: what a private name stands for is private too. */
-	if (!dial->answer.count && !answer->partial)
-		weft_exchange_fail(
-			connection, -EACCES,
-			"not a public address, and the outbound policy does not allow it");
 	else
-		weft_dial_failed(connection, -ETIMEDOUT, "timed out while connecting");
+		give_up(dial, -EACCES, WEFT_POLICY_REFUSAL);
 }
 
-int weft_dial_start(struct weft_http_connection *connection)
+int weft_dial_start(struct weft_dial **started, const struct weft_dial_plan *plan)
 {
-	struct weft_http_client *client = connection->client;
-	struct dial *dial = calloc(1, sizeof(*dial));
+	struct weft_dial *dial = calloc(1, sizeof(*dial));
 
+	*started = dial;
 	if (!dial)
 		return -ENOMEM;
-	connection->dial = dial;
-	dial->connection = connection;
-	dial->deadline = weft_now() + client->options.connect_timeout;
+	dial->plan = *plan;
+	dial->deadline = weft_now() + plan->timeout;
 	dial->query.done = resolved;
 	weft_timer_init(&dial->timer, timed_out);
 	return resolve(dial, false);
 }
 
-void weft_dial_stop(struct weft_http_connection *connection)
+void weft_dial_stop(struct weft_dial **started)
 {
-	struct dial *dial = connection->dial;
+	struct weft_dial *dial = *started;
 
 	if (!dial)
 		return;
 	weft_dns_cancel(&dial->query);
-	weft_timer_stop(connection->client->io, &dial->timer);
-	connection->dial = NULL;
-	dial->connection = NULL;
+	weft_timer_stop(dial->plan.io, &dial->timer);
+	*started = NULL;
+	dial->stopped = true;
 	if (!dial->appealing || weft_work_cancel(&dial->appeal))
 		free(dial);
 }
