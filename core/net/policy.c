@@ -231,6 +231,8 @@ int weft_endpoint_parse(const char *text, struct weft_endpoint *endpoint)
 	char range[MAX_RANGE_TEXT];
 
 	memset(endpoint, 0, sizeof(*endpoint));
+	if (!weft_cidr_parse(text, &endpoint->range))
+		return 0;
 	if (*colon && parse_port(colon + 1, &endpoint->port))
 		return -EINVAL;
 	if (*text == '[')
@@ -238,5 +240,6 @@ int weft_endpoint_parse(const char *text, struct weft_endpoint *endpoint)
 	snprintf(range, sizeof(range), "%.*s", (int)min(host.len, sizeof(range)), text);
 	if (host.len < sizeof(range) && !weft_cidr_parse(range, &endpoint->range))
 		return 0;
+	endpoint->range = (struct weft_cidr){ 0 };
 	return parse_name(host, endpoint);
 }

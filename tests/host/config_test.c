@@ -173,8 +173,8 @@ static void ranges_add_up_and_paths_start_from_the_folder(void **state)
 			       "[a]\nallow-net=::1, 127.0.0.1"),
 		      &(struct weft_buf){ 0 });
 
-	assert_int_equal(config_settings(config, "a")->policy.allowed_count, 3);
-	assert_int_equal(config_settings(config, "b")->policy.allowed_count, 1);
+	assert_int_equal(config_settings(config, "a")->policy.endpoint_count, 3);
+	assert_int_equal(config_settings(config, "b")->policy.endpoint_count, 1);
 	assert_string_equal(config->server.tls_key, "dir/k.pem");
 	assert_string_equal(config->server.tls_cert, "/c.pem");
 	config_free(config);

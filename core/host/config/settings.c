@@ -39,6 +39,27 @@ static int parse_ranges(void *field, const char *text, struct weft_buf *why)
 	return allowed->failed ? -ENOMEM : 0;
 }
 
+static int parse_allowed(void *field, const char *text, struct weft_buf *why)
+{
+	struct weft_buf *allowed = field;
+
+	do {
+		size_t len = strcspn(text, ", \t");
+		struct weft_endpoint endpoint;
+		char item[WEFT_DNS_MAX_NAME + sizeof(":65535")];
+
+		snprintf(item, sizeof(item), "%.*s", (int)len, text);
+		if (len >= sizeof(item) || weft_endpoint_parse(item, &endpoint)) {
+			weft_buf_puts(why, "expected addresses or ranges, such as 10.0.0.0/8, or hosts; "
+					   "each may have a port, as in db:5432 or [::1]:5432");
+			return -EINVAL;
+		}
+		weft_buf_add(allowed, &endpoint, sizeof(endpoint));
+		text += len + strspn(text + len, ", \t");
+	} while (*text);
+	return allowed->failed ? -ENOMEM : 0;
+}
+
 static int parse_proxies(void *field, const char *text, struct weft_buf *why)
 {
 	WEFT_AUTO_BUF struct weft_buf ranges = { 0 };
@@ -97,8 +118,8 @@ static const struct weft_option own_options[] = {
 	  .help = "event loops (default one for each CPU)" },
 	{ "wrangler-env", TENANT(environment), CUSTOM("NAME", parse_environment),
 	  .help = "the environment of a project's config (default CLOUDFLARE_ENV, if served alone)" },
-	{ "allow-net", TENANT(allowed), CUSTOM("CIDR", parse_ranges),
-	  .help = "let fetch() reach this address or range as well as public ones; may be repeated" },
+	{ "allow-net", TENANT(allowed), CUSTOM("RANGE[:PORT]", parse_allowed),
+	  .help = "let fetch() and sockets reach this range or host too; may be repeated" },
 	{ "cpu-ms", TENANT(limits.cpu_ms), NUMBER(1, DAY_MS), .initial = "5000",
 	  .help = "script time of one request, and of evaluating the module" },
 	{ "memory-mb", TENANT(limits.memory_mb), NUMBER(1, TIB_IN_MB), .initial = "128",
@@ -205,8 +226,8 @@ struct settings *settings_copy(const struct settings *from)
 		settings_destroy(settings);
 		return NULL;
 	}
-	settings->policy.allowed = (const struct weft_cidr *)settings->allowed.data;
-	settings->policy.allowed_count = settings->allowed.len / sizeof(struct weft_cidr);
+	settings->policy.endpoints = (const struct weft_endpoint *)settings->allowed.data;
+	settings->policy.endpoint_count = settings->allowed.len / sizeof(struct weft_endpoint);
 	return settings;
 }
 

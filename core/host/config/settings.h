@@ -53,7 +53,7 @@ struct limits {
 /**
  * struct settings - a tenant's; they never change once they are shared
  * @bindings: a list, as "workers/binding.h" describes
- * @allowed:  the array of &struct weft_cidr that @policy points into
+ * @allowed:  the array of &struct weft_endpoint that @policy points into
  * @callers:  a list, as "host/config/callers.h" describes
  */
 struct settings {

@@ -35,8 +35,8 @@ struct weft_endpoint {
 };
 
 /**
- * weft_endpoint_parse() - read "db.internal", or one of these with a port: "db:5432",
- * "10.1.2.3:5432", "10.0.0.0/8:5432", "[::1]:5432", "[fd00::/8]:5432" or "[fd00::]/8:5432"
+ * weft_endpoint_parse() - read a range or a name, such as "db.internal"; or either with a port:
+ * "db:5432", "10.0.0.0/8:5432", "[::1]:5432", "[fd00::/8]:5432" or "[fd00::]/8:5432"
  *
  * A name without a port needs a dot, or to be "localhost", so that a stray word is not taken for one.
  *
