@@ -102,7 +102,9 @@ const methods = {
     if (targetStart !== targetStart >>> 0 && (targetStart = toInteger(targetStart)) < 0) {
       throw ERR_OUT_OF_RANGE("targetStart", ">= 0", targetStart);
     }
-    if (start !== start >>> 0 && (start = toInteger(start)) < 0) throw ERR_OUT_OF_RANGE("sourceStart", ">= 0", start);
+    if (start !== start >>> 0 && (start = toInteger(start)) !== start >>> 0) {
+      throw ERR_OUT_OF_RANGE("sourceStart", start < 0 ? ">= 0" : "< 2 ** 32", start);
+    }
     if (end !== end >>> 0 && (end = toInteger(end)) < 0) throw ERR_OUT_OF_RANGE("sourceEnd", ">= 0", end);
     return copy(this, start, end, target, targetStart);
   },

@@ -8,6 +8,11 @@ function split(path) {
   return { root, device: server ? `\\\\${server}\\${share}` : drive, absolute: Boolean(server || slash), rest: path.slice(root.length) };
 }
 
+/** The same, but what follows \\.\ or \\?\ is an ordinary name and no share. @param {string} path */
+function splitDevice(path) {
+  return /^[\\/]{2}[.?][\\/]+[^\\/]/.test(path) ? { device: `\\\\${path[2]}`, absolute: true, rest: path.slice(4) } : split(path);
+}
+
 /** @param {string} rest @param {boolean} absolute */
 const namesOf = (rest, absolute) => simplify(rest.split(/[\\/]/), absolute);
 
@@ -17,7 +22,7 @@ const fold = (name) => name.toLowerCase();
 /** @param {string} path */
 function normalize(path) {
   validateString(path, "path");
-  const { device, absolute, rest } = split(path);
+  const { device, absolute, rest } = splitDevice(path);
   let tail = namesOf(rest, absolute).join("\\") || (absolute ? "" : ".");
   if (tail && /[\\/]$/.test(path)) tail += "\\";
   // A name with a colon must not come to the front, where it would be a drive.
@@ -30,7 +35,7 @@ function resolve(...paths) {
   let device = "", tail = "", absolute = false;
   for (let i = paths.length - 1; i >= 0 && !(absolute && device); i--) {
     validateString(paths[i], `paths[${i}]`);
-    const part = split(paths[i]);
+    const part = splitDevice(paths[i]);
     if (part.device && device && fold(part.device) !== fold(device)) continue;
     device ||= part.device;
     if (absolute) continue;

@@ -4,8 +4,11 @@
 
 const FRAME = "\n    at ";
 
-/** @param {any} error @returns {string} */
-const stackOf = (error) => (error.stack ? String(error.stack) : Error.prototype.toString.call(error));
+/** V8 writes a stack when it is first read, so there it has a name that was given after construction. @param {any} error */
+function stackOf(error) {
+  const stack = error.stack ? String(error.stack) : Error.prototype.toString.call(error);
+  return Object.hasOwn(error, "name") && typeof error.name === "string" ? stack.replace(/^\w*Error(?=[:\n]|$)/, () => error.name) : stack;
+}
 
 /** A subclass that sets no name has "Error" in its stack. @param {string} stack @param {string} name @param {string} title */
 function retitle(stack, name, title) {

@@ -136,9 +136,9 @@ function interfaceItems(walk, object) {
 
 /** @param {Walk} walk @param {any} object @param {string} kind the engine's @param {Label} label @returns {Shape | undefined} */
 function listShape(walk, object, kind, label) {
-  if (kind === "Array" || kind === "Arguments") {
+  if (kind === "Array") {
     const usual = label.name === "Array" && !label.tag;
-    const head = kind === "Arguments" ? "[Arguments]" : usual ? "" : titleOf(label, kind, `(${object.length})`);
+    const head = usual ? "" : titleOf(label, kind, `(${object.length})`);
     const keys = namedKeys(object, walk.showHidden);
     return { head, keys, items: () => arrayItems(walk, object), list: true, empty: !object.length };
   }
@@ -196,6 +196,8 @@ export function shapeOf(walk, object, kind, label) {
       const base = head === kind ? text : `${head} ${text}`;
       return { keys, base: keys.length ? base : walk.stylize(base, kind.toLowerCase()), whole: kind === "RegExp" };
     }
+    case "Arguments":
+      return { head: "[Arguments]", keys };
     case "Platform":
       return { head, keys, items: () => interfaceItems(walk, object) };
   }

@@ -57,6 +57,6 @@ export function showKey(walk, key, enumerable) {
   if (typeof key === "symbol") name = walk.stylize(escape(String(key), "'"), "symbol");
   else if (key === "__proto__") return "['__proto__']";
   else if (/^[A-Za-z_]\w*$/.test(key)) name = walk.stylize(key, "name");
-  else name = enumerable ? walk.stylize(quote(key), "string") : escape(key, "'");
+  else name = walk.stylize(quote(key), "string");
   return enumerable ? name : `[${name}]`;
 }
