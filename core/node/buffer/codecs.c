@@ -149,7 +149,7 @@ static size_t write_hex(struct buffer_text text, struct buffer_span to)
 }
 
 #define RUN_2(first, value) [first] = (value), [(first) + 1] = (value) + 1
-#define RUN_8(first, value)                                                                  \
+#define RUN_8(first, value)                                                                    \
 	RUN_2(first, value), RUN_2((first) + 2, (value) + 2), RUN_2((first) + 4, (value) + 4), \
 		RUN_2((first) + 6, (value) + 6)
 #define RUN_10(first, value) RUN_8(first, value), RUN_2((first) + 8, (value) + 8)
@@ -158,7 +158,8 @@ static size_t write_hex(struct buffer_text text, struct buffer_span to)
 
 /* One more than the value of each digit of either alphabet, so that any other character has 0. */
 static const uint8_t base64_values[256] = {
-	RUN_26('A', 1), RUN_26('a', 27), RUN_10('0', 53), ['+'] = 63, ['-'] = 63, ['/'] = 64, ['_'] = 64,
+	RUN_26('A', 1), RUN_26('a', 27), RUN_10('0', 53), ['+'] = 63,
+	['-'] = 63,	['/'] = 64,	 ['_'] = 64,
 };
 
 /* It skips what is not a digit, and stops at padding. */

@@ -60,7 +60,8 @@ struct buffer_range {
 static inline int to_range(JSContext *ctx, JSValueConst *bounds, struct buffer_range *range)
 {
 	*range = (struct buffer_range){ 0, UINT32_MAX };
-	return to_position(ctx, bounds[0], &range->start) || to_position(ctx, bounds[1], &range->end);
+	return to_position(ctx, bounds[0], &range->start) ||
+	       to_position(ctx, bounds[1], &range->end);
 }
 
 static inline int borrow(JSContext *ctx, JSValueConst view, struct buffer_range range,
@@ -156,7 +157,8 @@ static JSValue native_encode_into(JSContext *ctx, JSValueConst self, int argc, J
 	return JS_NewInt64(ctx, (int64_t)buffer_encode(text, to_encoding(argv[4]), to));
 }
 
-static JSValue native_encoded_length(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValue native_encoded_length(JSContext *ctx, JSValueConst self, int argc,
+				     JSValueConst *argv)
 {
 	struct buffer_text text;
 	JS_AUTO JSValue string = to_text(ctx, argv[0], &text);
@@ -204,7 +206,8 @@ static JSValue native_repeat(JSContext *ctx, JSValueConst self, int argc, JSValu
 }
 
 /* A match of UTF-16 text must start at an even place, which @step says. */
-static int64_t find_first(struct buffer_span in, struct buffer_span wanted, size_t from, size_t step)
+static int64_t find_first(struct buffer_span in, struct buffer_span wanted, size_t from,
+			  size_t step)
 {
 	for (;;) {
 		const uint8_t *found =

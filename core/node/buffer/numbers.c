@@ -73,7 +73,8 @@ static JSValue read_number(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	uint64_t bits = 0;
 	uint8_t *place;
 
-	if (size <= 0 || locate(ctx, self, js_arg(argc, argv, 0), size, magic & SIZE_MASK, &place) < 0)
+	if (size <= 0 ||
+	    locate(ctx, self, js_arg(argc, argv, 0), size, magic & SIZE_MASK, &place) < 0)
 		return JS_EXCEPTION;
 	for (int i = 0; i < size; i++)
 		bits = bits << 8 | place[magic & BIG_END ? i : size - 1 - i];
@@ -88,8 +89,10 @@ static JSValue read_number(JSContext *ctx, JSValueConst self, int argc, JSValueC
 		return JS_NewNumber(ctx, size == sizeof(float) ? number.narrow : number.wide);
 	}
 	if (size == sizeof(bits))
-		return magic & SIGNED ? JS_NewBigInt64(ctx, (int64_t)bits) : JS_NewBigUint64(ctx, bits);
-	return JS_NewInt64(ctx, magic & SIGNED ? (int64_t)(bits << unused) >> unused : (int64_t)bits);
+		return magic & SIGNED ? JS_NewBigInt64(ctx, (int64_t)bits) :
+					JS_NewBigUint64(ctx, bits);
+	return JS_NewInt64(ctx,
+			   magic & SIGNED ? (int64_t)(bits << unused) >> unused : (int64_t)bits);
 }
 
 /* The conversion wraps around, so a value fits if it comes back the same. */
@@ -142,8 +145,8 @@ static JSValue write_number(JSContext *ctx, JSValueConst self, int argc, JSValue
 
 	/* Converting the value may run script, so it comes before the bytes are borrowed. */
 	if (size <= 0 || (size == sizeof(bits) && !(magic & FLOATING) ?
-				 bigint_bits(ctx, argv[0], magic, &bits) :
-				 number_bits(ctx, argv[0], magic, size, &bits)))
+				  bigint_bits(ctx, argv[0], magic, &bits) :
+				  number_bits(ctx, argv[0], magic, size, &bits)))
 		return JS_EXCEPTION;
 	at = locate(ctx, self, js_arg(argc, argv, 1), size, magic & SIZE_MASK, &place);
 	if (at < 0)
@@ -175,5 +178,6 @@ static const JSCFunctionListEntry number_methods[] = {
 
 int buffer_define_numbers(JSContext *ctx, JSValueConst prototype)
 {
-	return JS_SetPropertyFunctionList(ctx, prototype, number_methods, ARRAY_SIZE(number_methods));
+	return JS_SetPropertyFunctionList(ctx, prototype, number_methods,
+					  ARRAY_SIZE(number_methods));
 }

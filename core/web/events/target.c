@@ -125,7 +125,8 @@ JSValue web_target_listeners(JSContext *ctx, JSValueConst self, JSAtom type)
 
 	if (JS_IsException(list))
 		return JS_EXCEPTION;
-	for (struct web_listener *each = target ? target->listeners : NULL; each; each = each->next) {
+	for (struct web_listener *each = target ? target->listeners : NULL; each;
+	     each = each->next) {
 		if (each->type == type && !each->removed &&
 		    JS_DefinePropertyValueUint32(ctx, list, count++,
 						 JS_DupValue(ctx, each->callback.value),
