@@ -188,11 +188,14 @@ static void check_sources(struct builder *builder)
 {
 	const struct code_source *source = builder->source;
 	const char *home = builder_keep(builder, "%s/%s", source->root, source->name);
+	const char *folder = builder->code->folder;
 
-	if (builder->abort || !builder_finds_project(builder, home) || enter_folder(builder))
-		return;
-	builder->code->lone = false;
-	builder_pass_over_project(builder, home);
+	if (builder_finds_project(builder, home) && !enter_folder(builder)) {
+		builder->code->lone = false;
+		builder_pass_over_project(builder, home);
+		builder->code->lone = true;
+	}
+	builder->code->folder = folder;
 }
 
 /* NAME.js comes before NAME/, as the folder may hold the sources of the bundle. */

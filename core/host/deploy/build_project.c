@@ -291,7 +291,7 @@ static bool has_only_index_to_serve(struct builder *builder, const struct projec
 {
 	const char *index = builder->code->entry;
 
-	return !builder->source->alone && what_needs_bundler(project) &&
+	return !builder->source->alone && !project->no_bundle && project->main.path &&
 	       strcmp(project->main.path, index) != 0 && builder_note(builder, index);
 }
 

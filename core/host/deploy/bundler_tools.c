@@ -64,6 +64,8 @@ static int spawn_wrangler(struct bundler_run *run, const char *wrangler, bool wi
 		bundler_add_arg(run, &args, "--metafile=%s", run->metafile);
 	if (project->environment && !is_generated)
 		bundler_add_arg(run, &args, "--env=%s", project->environment);
+	/* wrangler insists on these two, which the config may leave out. */
+	bundler_add_arg(run, &args, "--compatibility-date=%s", project->compatibility_date);
 	if (!project->name)
 		bundler_add_arg(run, &args, "--name=worker");
 	return bundler_spawn(run, run->source.folder, &args);
@@ -83,15 +85,6 @@ static bool run_wrangler(struct bundler_run *run, const char *wrangler)
 
 /* esbuild */
 
-static bool has_node_modules(const struct project *project)
-{
-	for (size_t i = 0; i < project->compatibility_flag_count; i++) {
-		if (!strcmp(project->compatibility_flags[i], "nodejs_compat"))
-			return true;
-	}
-	return compatibility_has(&project->compatibility, COMPATIBILITY_NODE_GLOBALS);
-}
-
 static bool is_aliased(const struct project_bundling *bundling, const char *name)
 {
 	for (size_t i = 0; i < bundling->alias_count; i++) {
@@ -105,7 +98,7 @@ static void add_externals(struct bundler_run *run, struct weft_buf *args)
 {
 	bundler_add_arg(run, args, "--external:cloudflare:*");
 	bundler_add_arg(run, args, "--external:node:*");
-	if (!has_node_modules(&run->project))
+	if (!compatibility_has(&run->project.compatibility, COMPATIBILITY_NODE_MODULES))
 		return;
 	bundler_add_arg(run, args, "--banner:js=%s", REQUIRE_BANNER);
 	for_each_registered(module, js_module) {

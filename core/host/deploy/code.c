@@ -10,8 +10,11 @@
 #include "host/deploy/assets.h"
 #include "js/source_map.h"
 #include "lib/compiler.h"
+#include "workers/assets/snapshot.h"
 
 #define MAX_CODE_SIZE (512 * MIB)
+/* A project that has fewer files than before may be half way through its build. */
+#define SETTLE_NS (500 * WEFT_MSEC)
 
 static void code_destroy(void *object)
 {
@@ -77,29 +80,49 @@ static bool lacks_vital_input_of(const struct code *code, const struct code *old
 	return false;
 }
 
-/* Paths are compared below each one's folder, since that of a single file changes with its links. */
-bool code_lacks_files_of(const struct code *code, const struct code *old)
+/*
+ * Paths are compared below each one's folder, since that of a single file changes with its links.
+ * A framework gives most of a project's files new names each time that it builds them.
+ */
+static uint64_t grace_for_modules(const struct code *code, const struct code *old)
 {
+	uint64_t grace = 0;
 	size_t at = 0;
 
-	if (code->status == -ENOENT || lacks_vital_input_of(code, old))
-		return true;
-	/* A bundle is always whole. */
-	if (!code->module_count || code->bundle_serial || old->bundle_serial)
-		return false;
-	if (old->lone && !code->lone)
-		return true;
-	for (size_t i = 0; i < old->module_count && old->lone == code->lone; i++) {
+	for (size_t i = 0; i < old->module_count; i++) {
 		const char *path = old->modules[i].path + strlen(old->folder);
 		int order = 1;
 
 		while (at < code->module_count &&
 		       (order = strcmp(code->modules[at].path + strlen(code->folder), path)) < 0)
 			at++;
-		if (!old->modules[i].blank && (order ? code->computed : code->modules[at].blank))
-			return true;
+		if (old->modules[i].blank || !(order ? code->computed : code->modules[at].blank))
+			continue;
+		if (!order || !code->environment)
+			return FILE_GRACE_NS;
+		grace = SETTLE_NS;
 	}
-	return false;
+	return grace;
+}
+
+static uint64_t grace_for_assets(const struct code *code, const struct code *old)
+{
+	if (!code->assets || !old->assets || code->assets->count >= old->assets->count)
+		return 0;
+	return code->assets->count ? SETTLE_NS : FILE_GRACE_NS;
+}
+
+uint64_t code_grace(const struct code *code, const struct code *old)
+{
+	if (code->status == -ENOENT || lacks_vital_input_of(code, old))
+		return FILE_GRACE_NS;
+	if (code->module_count && old->lone && !code->lone)
+		return FILE_GRACE_NS;
+	/* A bundle is always whole. */
+	if (!code->module_count || code->lone != old->lone || code->bundle_serial ||
+	    old->bundle_serial)
+		return grace_for_assets(code, old);
+	return max(grace_for_modules(code, old), grace_for_assets(code, old));
 }
 
 /* Reads ":NUMBER". */

@@ -121,8 +121,8 @@ struct code *code_new(void);
 /** code_is_stale() - a file is no longer as it was when @code was built; this blocks */
 bool code_is_stale(const struct code *code, int root_fd);
 
-/** code_lacks_files_of() - a file of @old is missing or empty, and @code would have used it */
-bool code_lacks_files_of(const struct code *code, const struct code *old);
+/** code_grace() - how long @code is to wait for files that @old had to come back; 0 if it lacks none */
+uint64_t code_grace(const struct code *code, const struct code *old);
 
 /** code_find_module() - the module at the absolute @path, or NULL */
 const struct code_module *code_find_module(const struct code *code, const char *path);

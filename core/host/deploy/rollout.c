@@ -288,6 +288,7 @@ void rollout_trial_over(struct deployment *deployment, bool loaded)
 static void judge_candidate(struct rollout *rollout)
 {
 	const struct code *code = rollout->candidate, *serving = rollout->deployment->code;
+	uint64_t grace;
 
 	if (code->status == -ETXTBSY || code->status == -EINPROGRESS) {
 		try_candidate(rollout);
@@ -299,8 +300,9 @@ static void judge_candidate(struct rollout *rollout)
 	}
 	if (code->warning)
 		log_list(rollout, LOG_LEVEL_WARN, code->warning, "");
-	if (serving && code_lacks_files_of(code, serving))
-		begin_stage(rollout, STAGE_LACKING, FILE_GRACE_NS);
+	grace = serving ? code_grace(code, serving) : 0;
+	if (grace)
+		begin_stage(rollout, STAGE_LACKING, grace);
 	else
 		try_candidate(rollout);
 }
