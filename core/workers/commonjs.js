@@ -1,14 +1,11 @@
 // Running a function's CommonJS modules.
-import { require as namespaceOf } from "native:module";
+import { createRequire } from "../node/module/require.js";
 
 /**
- * The `module` of each one that has begun to run, by its path. A cycle gets what is exported so far.
+ * The `module` of each one that has begun to run, by its path as require() resolves it.
  * @type {Map<string, { exports: unknown }>}
  */
 const modules = new Map();
-
-/** @param {string} path */
-const urlOf = (path) => `file://${path.split("/").map(encodeURIComponent).join("/")}`;
 
 /**
  * @param {string} path the module's
@@ -16,20 +13,19 @@ const urlOf = (path) => `file://${path.split("/").map(encodeURIComponent).join("
  * @returns {unknown} its exports
  */
 export function run(path, body) {
-  const url = new URL(urlOf(path));
-  const module = { exports: {} };
-  /** @param {string} specifier */
+  const load = createRequire(path);
+  const id = load.resolve(path);
+  const module = { id, filename: id, exports: {} };
+  /** In a cycle, a module gets what the other has exported so far. @param {string} specifier */
   const require = (specifier) => {
-    const known = /^\.{0,2}\//.test(specifier) && modules.get(decodeURIComponent(new URL(specifier, url).pathname));
-    if (known) return known.exports;
-    const namespace = namespaceOf(specifier, path);
-    return "default" in namespace ? namespace.default : namespace;
+    const known = modules.get(load.resolve(specifier));
+    return known ? known.exports : load(specifier);
   };
-  modules.set(path, module);
+  modules.set(id, module);
   try {
-    body.call(module.exports, module.exports, require, module, path, path.slice(0, path.lastIndexOf("/")));
+    body.call(module.exports, module.exports, Object.assign(require, load), module, id, id.slice(0, id.lastIndexOf("/")));
   } catch (error) {
-    modules.delete(path);
+    modules.delete(id);
     throw error;
   }
   return module.exports;

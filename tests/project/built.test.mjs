@@ -49,7 +49,7 @@ describe("a built project", { concurrency: true }, () => {
       "out/j.json": "[1]",
       "out/late.mjs": "export default 'late';",
       "out/old/a.js": "#!/usr/bin/env node\nexports.early = 1; sloppy = require('./b.cjs'); exports.b = sloppy; // no line break follows",
-      "out/old/b.cjs": "module.exports = [require('./a.js').early, require('../j.json'), typeof require('node:events').once];",
+      "out/old/b.cjs": "module.exports = [require('./a').early, require('../j.json'), typeof require('node:events').once];",
     });
     assert.equal(await server.get("any"), ok(["<é>", "# a", [0, 255], [1], { early: 1, b: [1, [1], "function"] }, "late", "# b"]));
   });
