@@ -1,6 +1,8 @@
 // fs.ReadStream and fs.WriteStream, which load node:stream when the first one is made.
 import { requireBuiltin } from "native:module";
-import { ERR_OUT_OF_RANGE, validateBoolean, validateFunction, validateInt32, validateInteger } from "../errors.js";
+import {
+  ERR_OUT_OF_RANGE, validateAbortSignal, validateBoolean, validateFunction, validateInt32, validateInteger,
+} from "../errors.js";
 import { Buffer } from "../modules/buffer.js";
 import { toOptions, toPath } from "./arguments.js";
 
@@ -12,28 +14,39 @@ const HANDLE = Symbol("handle");
 /** While an operation is under way: what must wait for it. */
 const AFTER = Symbol("after");
 
-/** @param {any} stream @param {Function} Class @param {"Readable" | "Writable"} kind @param {unknown} path @param {any} given */
-function construct(stream, Class, kind, path, given) {
+/** Inherited options count too, and a signal that has aborted is for the stream to report. @param {any} given */
+function toStreamOptions(given) {
+  if (typeof given !== "object") return toOptions(given);
+  /** @type {Record<string, any>} */
+  const options = {};
+  for (const name in given) options[name] = given[name];
+  validateAbortSignal(options.signal, "options.signal");
+  toOptions({ encoding: options.encoding });
+  return options;
+}
+
+/**
+ * @param {any} stream @param {Function} Class @param {"Readable" | "Writable"} kind @param {unknown} path
+ * @param {Record<string, any>} options
+ */
+function construct(stream, Class, kind, path, options) {
   const Base = requireBuiltin("node/modules/stream.js")[kind];
   Object.setPrototypeOf(Object.setPrototypeOf(Class, Base).prototype, Base.prototype);
-  const options = toOptions(typeof given === "object" ? { ...given, signal: undefined } : given);
-  const { fd, start, autoClose = true, fs = requireBuiltin("node/modules/fs.js").default } = options;
+  const { fd, start, autoClose = true } = options;
+  const usual = requireBuiltin("node/modules/fs.js").default, fs = options.fs ? { ...usual, ...options.fs } : usual;
   const reads = kind === "Readable";
 
   if (fd == null) {
     Object.assign(stream, { fd: null, path: toPath(path), flags: options.flags ?? (reads ? "r" : "w"), mode: options.mode ?? 0o666 });
-    validateFunction(fs.open, "options.fs.open");
   } else {
     stream[HANDLE] = typeof fd.close === "function" ? fd : undefined;
     validateInt32((stream.fd = stream[HANDLE]?.fd ?? fd), "options.fd", 0);
   }
-  if (reads) validateFunction(fs.read, "options.fs.read");
-  else validateFunction(fs.write ?? fs.writev, "options.fs.write");
-  if (autoClose) validateFunction(fs.close, "options.fs.close");
+  for (const name of ["open", reads ? "read" : "write", "close"]) validateFunction(fs[name], `options.fs.${name}`);
   if (start !== undefined) validateInteger(start, "start", 0);
   Object.assign(stream, { start, pos: start, [OPERATIONS]: fs });
-  Base.call(stream, { ...options, signal: given?.signal, autoDestroy: autoClose, decodeStrings: true });
-  return options;
+  Base.call(stream, { ...options, autoDestroy: autoClose, decodeStrings: true });
+  stream[HANDLE]?.once("close", () => stream.destroy());
 }
 
 /** Runs an operation whose result `done` is given, unless the stream has been destroyed meanwhile. @param {any} stream @param {(done: Function) => void} start @param {Function} done */
@@ -67,7 +80,7 @@ const shared = {
   _construct(done) {
     if (this.fd !== null) return done();
     // graceful-fs and its kin bring an open() of their own.
-    if (this.open !== shared.open) return this.once("open", () => done()).open();
+    if (this.open) return this.once("open", () => done()).open();
     this[OPERATIONS].open(this.path, this.flags, this.mode, (/** @type {unknown} */ error, /** @type {number} */ fd) => {
       if (error) return done(error);
       this.fd = fd;
@@ -76,8 +89,6 @@ const shared = {
       this.emit("ready");
     });
   },
-
-  open() {},
 
   /** @this {any} @param {unknown} error @param {Done} done */
   _destroy(error, done) {
@@ -102,10 +113,10 @@ const shared = {
 /** @this {any} @param {unknown} path @param {unknown} [options] @returns {any} */
 export function ReadStream(path, options) {
   if (!(this instanceof ReadStream)) return Reflect.construct(ReadStream, [path, options]);
-  const { start = 0, end = Infinity } = toOptions(typeof options === "object" ? { ...options, signal: undefined } : options);
+  const checked = toStreamOptions(options), { start = 0, end = Infinity } = checked;
   if (end !== Infinity) validateInteger(end, "end", 0);
   if (typeof start === "number" && start > end) throw ERR_OUT_OF_RANGE("start", `<= "end" (here: ${end})`, start);
-  construct(Object.assign(this, { end, bytesRead: 0 }), ReadStream, "Readable", path, options);
+  construct(Object.assign(this, { end, bytesRead: 0 }), ReadStream, "Readable", path, checked);
 }
 
 /** @this {any} @param {number} size */
@@ -126,16 +137,16 @@ ReadStream.prototype._read = function (size) {
 export function WriteStream(path, options) {
   if (!(this instanceof WriteStream)) return Reflect.construct(WriteStream, [path, options]);
   const stream = /** @type {any} */ (Object.assign(this, { bytesWritten: 0 }));
-  const { encoding, flush } = construct(stream, WriteStream, "Writable", path, options);
-  validateBoolean(flush ?? false, "options.flush");
-  if (encoding) stream.setDefaultEncoding(encoding);
+  const checked = toStreamOptions(options);
+  validateBoolean(checked.flush ?? false, "options.flush");
+  construct(stream, WriteStream, "Writable", path, checked);
+  if (checked.encoding) stream.setDefaultEncoding(checked.encoding);
 }
 
 /** @this {any} @param {Uint8Array} data @param {unknown} encoding @param {Done} done */
 WriteStream.prototype._write = function (data, encoding, done) {
-  const fs = this[OPERATIONS];
   /** @param {Function} written */
-  const start = (written) => (fs.write ? fs.write(this.fd, data, 0, data.length, this.pos, written) : fs.writev(this.fd, [data], this.pos, written));
+  const start = (written) => this[OPERATIONS].write(this.fd, data, 0, data.length, this.pos, written);
   perform(this, start, (/** @type {unknown} */ error, /** @type {number} */ count) => {
     if (error) return done(error);
     if (this.pos !== undefined) this.pos += count;

@@ -1,2 +1,6 @@
 // node:_stream_duplex, an old name.
-export { Duplex, Duplex as default } from "./stream.js";
+import { Duplex } from "./stream.js";
+
+export { Duplex };
+export const { from, fromWeb, toWeb } = Duplex;
+export default Duplex;

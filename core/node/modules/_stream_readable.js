@@ -1,2 +1,6 @@
 // node:_stream_readable, an old name.
-export { Readable, Readable as default } from "./stream.js";
+import { Readable } from "./stream.js";
+
+export { Readable };
+export const { ReadableState, from, fromWeb, toWeb, wrap } = Readable;
+export default Readable;

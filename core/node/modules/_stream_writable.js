@@ -1,2 +1,6 @@
 // node:_stream_writable, an old name.
-export { Writable, Writable as default } from "./stream.js";
+import { Writable } from "./stream.js";
+
+export { Writable };
+export const { WritableState, fromWeb, toWeb } = Writable;
+export default Writable;

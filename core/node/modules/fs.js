@@ -20,8 +20,16 @@ const fs = {
   FileReadStream: ReadStream, FileWriteStream: WriteStream,
   F_OK: constants.F_OK, R_OK: constants.R_OK, W_OK: constants.W_OK, X_OK: constants.X_OK,
   watch: unsupported("fs.watch"), watchFile: unsupported("fs.watchFile"), unwatchFile: unsupported("fs.unwatchFile"),
-  createReadStream: (/** @type {unknown} */ path, /** @type {unknown} */ options) => new fs.ReadStream(path, options),
-  createWriteStream: (/** @type {unknown} */ path, /** @type {unknown} */ options) => new fs.WriteStream(path, options),
+
+  /** @param {unknown} path @param {unknown} [options] */
+  createReadStream: function (path, options) {
+    return new fs.ReadStream(path, options);
+  },
+
+  /** @param {unknown} path @param {unknown} [options] */
+  createWriteStream: function (path, options) {
+    return new fs.WriteStream(path, options);
+  },
 
   /** @param {unknown} path */
   existsSync(path) {

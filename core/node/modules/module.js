@@ -29,6 +29,8 @@ Object.assign(Module.prototype, {
   _compile: unsupportedIn("module")._compile,
 });
 
+export const wrap = (/** @type {string} */ source) => `(function (exports, require, module, __filename, __dirname) { ${source}\n});`;
+
 function ignore() {}
 
 export const constants = { compileCacheStatus: { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 } };
@@ -41,7 +43,7 @@ export const _cache = {}, _extensions = {}, _pathCache = {}, _nodeModulePaths = 
 export const globalPaths = [];
 
 export default Object.assign(Module, {
-  Module, builtinModules, constants, createRequire, enableCompileCache, findSourceMap, flushCompileCache,
+  Module, wrap, builtinModules, constants, createRequire, enableCompileCache, findSourceMap, flushCompileCache,
   getCompileCacheDir, getSourceMapsSupport, globalPaths, isBuiltin, setSourceMapsSupport, syncBuiltinESMExports, _cache,
   _debug, _extensions, _nodeModulePaths, _pathCache, SourceMap, _findPath, _initPaths, _load, _preloadModules,
   _resolveFilename, _resolveLookupPaths, findPackageJSON, register, registerHooks, runMain, stripTypeScriptTypes,

@@ -1,7 +1,7 @@
 // node:perf_hooks: the Web's performance API, with the members that Node.js adds to it.
 import { unsupportedIn } from "../unsupported.js";
 
-export const { PerformanceResourceTiming, createHistogram, monitorEventLoopDelay } = unsupportedIn("perf_hooks");
+export const { PerformanceResourceTiming, createHistogram, importHistogram, monitorEventLoopDelay } = unsupportedIn("perf_hooks");
 
 export const {
   performance, Performance, PerformanceEntry, PerformanceMark, PerformanceMeasure, PerformanceObserver,

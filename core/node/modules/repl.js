@@ -4,7 +4,7 @@ import { unsupportedIn } from "../unsupported.js";
 
 export const { REPLServer, Recoverable, start, writer } = unsupportedIn("repl");
 
-export { builtinModules };
+export { builtinModules, builtinModules as _builtinLibs };
 export const REPL_MODE_SLOPPY = Symbol("repl-sloppy"), REPL_MODE_STRICT = Symbol("repl-strict");
 
 export default {

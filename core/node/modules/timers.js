@@ -3,6 +3,7 @@ import { coded } from "../errors.js";
 import { clearImmediate, clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from "../timers/timers.js";
 import promises from "./timers/promises.js";
 
+export { Timeout } from "../timers/timers.js";
 export { clearImmediate, clearInterval, clearTimeout, promises, setImmediate, setInterval, setTimeout };
 
 /** @param {any} timer */

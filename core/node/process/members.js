@@ -19,7 +19,8 @@ const { queueMicrotask } = globalThis;
 
 export const title = "weft", argv0 = "weft", execPath = "", platform = "linux", arch = "x64";
 export const pid = 1, ppid = 0, debugPort = 0;
-export const versions = { node: "22.19.0" };
+/** Libraries split the others without looking whether they are there. */
+export const versions = { node: "22.19.0", v8: "", uv: "", modules: "", napi: "", openssl: "", zlib: "", icu: "", unicode: "" };
 export const version = `v${versions.node}`;
 export const release = { name: "node", lts: "Jod", sourceUrl: "", headersUrl: "" };
 export const argv = isProgram

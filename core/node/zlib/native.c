@@ -101,7 +101,8 @@ static int settle_memory(JSContext *ctx, struct js_native *handle)
 {
 	struct job *job = handle->ptr;
 	size_t size = sizeof(*job) + job->coder.memory.used + job->coder.wanted;
-	bool refused = size > handle->size && weft_ledger_charge(handle->ledger, size - handle->size);
+	bool refused =
+		size > handle->size && weft_ledger_charge(handle->ledger, size - handle->size);
 
 	if (size < handle->size)
 		weft_ledger_refund(handle->ledger, handle->size - size);

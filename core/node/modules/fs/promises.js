@@ -31,7 +31,7 @@ const promises = {
   },
 };
 
-export { constants };
+export { constants, FileHandle };
 export const {
   access, appendFile, chmod, chown, copyFile, cp, glob, lchmod, lchown, link, lstat, lutimes, mkdir, mkdtemp, open, opendir,
   readdir, readFile, readlink, realpath, rename, rm, rmdir, stat, statfs, symlink, truncate, unlink, utimes, watch, writeFile,
