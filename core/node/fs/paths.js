@@ -206,7 +206,7 @@ export const readdir = (path, options) => list(callOn("scandir", path), toSwitch
 export function opendir(path, options) {
   const call = callOn("opendir", path), checked = toSwitches(toOptions(options), "recursive");
   if (checked.bufferSize !== undefined) validateUint32(checked.bufferSize, "options.bufferSize", true);
-  return new Dir(list(call, { ...checked, withFileTypes: true }), call.path);
+  return new Dir(/** @type {Dirent[]} */ (list(call, { ...checked, withFileTypes: true })), call.path);
 }
 
 /** @param {unknown} src @param {unknown} dest @param {unknown} [options] */

@@ -34,6 +34,7 @@ export function locate(path, call, follow = true) {
   const wantsFolder = path.endsWith("/");
   /** @type {(Inode | undefined)[]} */
   const trail = [root];
+  /** @type {string[]} */
   const names = [];
 
   for (let links = 0, name; (name = ahead.pop()); ) {

@@ -1,4 +1,4 @@
-// node:module.
+// node:module: which modules are built in, and createRequire().
 import { nodeModuleNames } from "native:builtins";
 import { requireBuiltin } from "native:module";
 import { isBuiltin } from "../module/builtins.js";

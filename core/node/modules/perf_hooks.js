@@ -46,5 +46,5 @@ Object.assign(Performance.prototype, {
 export default {
   performance, Performance, PerformanceEntry, PerformanceMark, PerformanceMeasure, PerformanceObserver,
   PerformanceObserverEntryList, constants, eventLoopUtilization, timerify, PerformanceResourceTiming, createHistogram,
-  monitorEventLoopDelay,
+  importHistogram, monitorEventLoopDelay,
 };

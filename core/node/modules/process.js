@@ -1,4 +1,4 @@
-// node:process.
+// node:process: the `process` object, and its members by name.
 import { process } from "../process/process.js";
 
 export * from "../process/members.js";

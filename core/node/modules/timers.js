@@ -1,4 +1,4 @@
-// node:timers.
+// node:timers: the timers that return objects, and their old helpers.
 import { coded } from "../errors.js";
 import { clearImmediate, clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from "../timers/timers.js";
 import promises from "./timers/promises.js";

@@ -1,4 +1,4 @@
-// node:zlib.
+// node:zlib: each way of coding as a stream, with a callback, and at once.
 import { checksum } from "native:zlib";
 import { ERR_INVALID_ARG_TYPE, validateFunction, validateUint32 } from "../errors.js";
 import { nextTick } from "../process/members.js";

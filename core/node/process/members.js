@@ -27,7 +27,11 @@ export const argv = isProgram
   ? ["weft", decodeURIComponent(new URL(entryUrl()).pathname), ...require("weft:process").args]
   : ["weft"];
 /** @type {string[]} */
-export const execArgv = [], moduleLoadList = [], _preload_modules = [];
+export const execArgv = [];
+/** @type {string[]} */
+export const moduleLoadList = [];
+/** @type {string[]} */
+export const _preload_modules = [];
 export const config = { target_defaults: {}, variables: {} };
 export const features = { inspector: false, debug: false, uv: false, ipv6: true, tls: true, typescript: false };
 export const allowedNodeEnvironmentFlags = new Set();

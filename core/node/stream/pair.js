@@ -1,4 +1,4 @@
-// stream.duplexPair().
+// stream.duplexPair(), which readable-stream does not have.
 import { Stream } from "../packages/stream.js";
 
 /** Two streams, each of which reads what the other writes. @param {object} [options] */

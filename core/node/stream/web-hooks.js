@@ -8,12 +8,14 @@ const recordOf = (stream) => readableOf(stream) ?? writableOf(stream);
 function whenClosed(record) {
   const { promise, resolve, reject } = Promise.withResolvers();
   let { state } = record;
-  function check() {
+  /** @param {string} value */
+  function change(value) {
+    state = value;
     if (state === "closed") resolve(undefined);
     else if (state === "errored") queueMicrotask(() => reject(record.error));
   }
-  Object.defineProperty(record, "state", { get: () => state, set: (value) => ((state = value), check()) });
-  check();
+  Object.defineProperty(record, "state", { get: () => state, set: change });
+  change(state);
   return { promise };
 }
 

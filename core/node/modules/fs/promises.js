@@ -1,4 +1,4 @@
-// node:fs/promises.
+// node:fs/promises: the operations of fs, each giving a promise.
 import { requireBuiltin } from "native:module";
 import { constants } from "../../fs/constants.js";
 import * as files from "../../fs/files.js";

@@ -1,3 +1,3 @@
-// node:inspector/promises.
+// node:inspector/promises, which has nothing that node:inspector lacks.
 export * from "../inspector.js";
 export { default } from "../inspector.js";

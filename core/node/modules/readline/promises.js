@@ -1,4 +1,4 @@
-// node:readline/promises.
+// node:readline/promises, whose question() gives a promise.
 import { PromiseInterface as Interface } from "../../readline/interface.js";
 import { unsupportedIn } from "../../unsupported.js";
 

@@ -1,4 +1,4 @@
-// node:stream/consumers.
+// node:stream/consumers: all of a stream's content as one value.
 import { ERR_INVALID_ARG_TYPE } from "../../errors.js";
 import { Buffer } from "../buffer.js";
 

@@ -1,4 +1,4 @@
-// node:stream/promises.
+// node:stream/promises: pipeline() and finished(), giving promises.
 import { promises } from "../stream.js";
 
 export { promises };

@@ -1,4 +1,4 @@
-// node:timers/promises.
+// node:timers/promises: timers that can be awaited and aborted.
 import { abortError, validateAbortSignal, validateBoolean, validateNumber, validateObject } from "../../errors.js";
 import { Immediate, Timeout } from "../../timers/timers.js";
 
