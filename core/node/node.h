@@ -12,7 +12,7 @@ struct node_file {
 
 /**
  * struct node_host - a function's; the realms of `weft run` have none
- * @variables: an object from which process.env is filled, or undefined
+ * @variables: a new object of strings, which becomes process.env
  * @file:      fill in the file at @index; false past the last
  * @request:   an object that stands for the request which the running code serves, and is let go
  *             when that is over; or undefined

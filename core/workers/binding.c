@@ -58,6 +58,11 @@ bool bindings_next(const struct weft_buf *list, size_t *at, struct weft_str *nam
 	return true;
 }
 
+const struct binding_type *bindings_type_at(const struct weft_buf *list, size_t at)
+{
+	return binding_at(list, at)->type;
+}
+
 bool bindings_have(const struct weft_buf *list, struct weft_str name)
 {
 	struct weft_str found, config;

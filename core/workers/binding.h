@@ -55,6 +55,9 @@ int bindings_add(struct weft_buf *list, const struct binding_type *type, struct 
 bool bindings_next(const struct weft_buf *list, size_t *at, struct weft_str *name,
 		   struct weft_str *config);
 
+/** bindings_type_at() - the type of the binding that bindings_next() would give */
+const struct binding_type *bindings_type_at(const struct weft_buf *list, size_t at);
+
 bool bindings_have(const struct weft_buf *list, struct weft_str name);
 
 /** bindings_define() - give @env a property for each binding. @list must outlive the heap. */

@@ -225,6 +225,8 @@ void function_load(struct function *function, const struct function_source *sour
 	struct weft_script script;
 
 	expect_agent_stack(&function->js.agent);
+	function->bindings = source->bindings;
+	function->overrides = source->overrides;
 	function->compatibility = source->compatibility;
 	function->assets = source->assets;
 	function->services = source->services;

@@ -82,6 +82,7 @@ struct function_ops {
  */
 struct function {
 	const struct function_ops *ops;
+	const struct weft_buf *bindings, *overrides;
 	const struct compatibility *compatibility;
 	struct assets *assets;
 	const struct service_ops *services;

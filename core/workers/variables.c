@@ -25,6 +25,11 @@ int variables_add_json(struct weft_buf *list, const char *name, struct weft_str 
 	return bindings_add(list, &json_variable, weft_str_of(name), json);
 }
 
+bool variables_have_type(const struct binding_type *type)
+{
+	return type == &variable || type == &json_variable;
+}
+
 static int parse_variable(void *list, const char *text, struct weft_buf *why)
 {
 	const char *equals = strchr(text, '=');

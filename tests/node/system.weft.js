@@ -23,7 +23,7 @@ const piecesOf = (bytes, size) => Array.from({ length: Math.ceil(bytes.length / 
 test("ticks, immediates and timeouts come in that order, each in its context", async () => {
   const storage = new AsyncLocalStorage(), seen = [];
   const note = (name) => seen.push(`${name} ${storage.getStore()}`);
-  storage.run(1, () => timers.setTimeout(note, 0, "timeout"));
+  storage.run(1, () => timers.setTimeout(note, 1, "timeout"));
   storage.run(2, () => timers.setImmediate(note, "immediate"));
   storage.run(3, () => process.nextTick(note, "tick"));
   await wait(3);

@@ -18,7 +18,7 @@ static bool is_program(JSContext *ctx)
 
 static JSValue program_variables(JSContext *ctx)
 {
-	JS_AUTO JSValue variables = JS_NewObjectProto(ctx, JS_NULL);
+	JS_AUTO JSValue variables = JS_NewObject(ctx);
 
 	for (char **entry = environ; *entry && !JS_IsException(variables); entry++) {
 		const char *equals = strchr(*entry, '=');
@@ -29,7 +29,9 @@ static JSValue program_variables(JSContext *ctx)
 		if (name == JS_ATOM_NULL)
 			continue;
 		value = JS_NewString(ctx, equals + 1);
-		set = JS_IsException(value) ? -1 : JS_SetProperty(ctx, variables, name, value);
+		set = JS_IsException(value) ?
+			      -1 :
+			      JS_DefinePropertyValue(ctx, variables, name, value, JS_PROP_C_W_E);
 		JS_FreeAtom(ctx, name);
 		if (set < 0)
 			return JS_EXCEPTION;
@@ -41,7 +43,7 @@ static JSValue get_variables(JSContext *ctx, JSValueConst self, int argc, JSValu
 {
 	if (is_program(ctx))
 		return program_variables(ctx);
-	return node_host(ctx) ? node_host(ctx)->variables(ctx) : JS_UNDEFINED;
+	return node_host(ctx) ? node_host(ctx)->variables(ctx) : JS_NewObject(ctx);
 }
 
 static JSValue get_request(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

@@ -1,8 +1,8 @@
 declare module "native:process" {
   /** True in `weft run`, and false in a function. */
   export const isProgram: boolean;
-  /** A program's environment; or a function's `env`, if its flags let that fill process.env. */
-  export function variables(): Record<string, unknown> | undefined;
+  /** A program's environment; or a function's variables, if its flags let them fill process.env. */
+  export function variables(): Record<string, string>;
   /** An object that stands for the request which the running code serves. */
   export function currentRequest(): object | undefined;
   /** One of a function's modules. A script's size is -1, as only its bytecode is kept. */

@@ -3,8 +3,6 @@ import { requireBuiltin } from "native:module";
 import { clearTimer, holdTimer, startTimer } from "native:timers";
 import { validateFunction } from "../errors.js";
 
-const MAX_DELAY = 2 ** 31 - 1;
-
 /** @type {Map<number, Timeout>} those that were refreshed after script had taken their number */
 const renumbered = new Map();
 
@@ -18,8 +16,8 @@ export class Timeout {
   /** @param {Function} callback @param {any} delay @param {unknown[]} args @param {boolean} repeats */
   constructor(callback, delay, args, repeats) {
     validateFunction(callback, "callback");
-    delay *= 1;
-    this._idleTimeout = delay >= 1 && delay <= MAX_DELAY ? delay : 1;
+    // As on workerd, a timeout of 0 does not wait for the clock, and a very long one is not cut short.
+    this._idleTimeout = Math.max(+delay || 0, Number(repeats));
     this._onTimeout = callback;
     this._repeat = repeats ? this._idleTimeout : null;
     this.#args = args;

@@ -13,6 +13,7 @@ const promised = (operation) => async (/** @type {unknown[]} */ ...args) => oper
 const promises = {
   ...Object.fromEntries(Object.entries(paths).map(([name, operation]) => [name, promised(operation)])),
   constants,
+  FileHandle,
   truncate: promised(files.truncate),
   watch: unsupported("fs.promises.watch"),
   /** @param {unknown} path @param {unknown} [flags] @param {unknown} [mode] */
