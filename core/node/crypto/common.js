@@ -73,7 +73,7 @@ export function callBack(callback, start, results = (result) => [result]) {
   );
 }
 
-/** @template {new (...args: any[]) => any} Class @param {Class} Class @returns {Class} */
+/** @template {new (...args: any[]) => any} T @param {T} Class @returns {T} */
 export function callable(Class) {
   /** @param {unknown[]} args */
   function Callable(...args) {

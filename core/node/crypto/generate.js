@@ -6,7 +6,7 @@ import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, validateInt32, validateInt
 import { BINARY, callBack, isBytes, toBytes, toDigest } from "./common.js";
 import { groupNumber } from "./dh.js";
 import { fail } from "./errors.js";
-import { createSecretKey, exporter, PrivateKeyObject, PublicKeyObject } from "./key-object.js";
+import { createSecretKey, exporter, newKeyObject } from "./key-object.js";
 import { fill } from "./random.js";
 
 const MAX_HMAC_BITS = 65536;
@@ -101,7 +101,7 @@ function prepare(type, options) {
   const encoder = (name, isPrivate) =>
     options?.[name] != null
       ? exporter(options[name], `options.${name}`, isPrivate, type)
-      : (handle) => (isPrivate ? new PrivateKeyObject("private", handle) : new PublicKeyObject("public", handle));
+      : (handle) => newKeyObject(isPrivate ? "private" : "public", handle);
   const encoders = [encoder("publicKeyEncoding", false), encoder("privateKeyEncoding", true)];
   /** @type {Search} */
   const search = searchWith?.(options) ?? ((later) => native.generateOnCurve(later, `${curve}`));

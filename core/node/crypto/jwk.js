@@ -1,5 +1,5 @@
 // Public and private keys to and from JSON Web Keys.
-import { exportPart, importParts, kindOf, likeWorkerd } from "native:crypto/key";
+import { exportPart, importParts, importPkcs8, kindOf, likeWorkerd } from "native:crypto/key";
 import { convertPoint } from "native:node/crypto/agree";
 import { curveId } from "native:node/crypto/names";
 import { validateObject, validateOneOf, validateString } from "../errors.js";
@@ -11,7 +11,8 @@ const RSA_PUBLIC = ["n", "e"];
 const RSA_PRIVATE = [...RSA_PUBLIC, "d", "p", "q", "dp", "dq", "qi"];
 /** @type {Record<string, number>} */
 const COORDINATE_BYTES = { "P-256": 32, "secp256k1": 32, "P-384": 48, "P-521": 66 };
-const OCTET_CURVES = ["Ed25519", "Ed448", "X25519", "X448"];
+// In the order of their object identifiers, from 1.3.101.110.
+const OCTET_CURVES = ["X25519", "X448", "Ed25519", "Ed448"];
 const UNCOMPRESSED = 4;
 
 /** @param {CryptoJwk} jwk @param {string} name */
@@ -33,12 +34,22 @@ function partsOf(jwk, isPrivate) {
   return isPrivate ? [jwk.crv, point, member(jwk, "d")] : [jwk.crv, point];
 }
 
+/**
+ * Node and workerd derive such a key's public half, whatever the JWK has. RFC 8410's form has only the private one.
+ * @param {string} curve @param {Uint8Array} secret
+ */
+function asPkcs8(curve, secret) {
+  const algorithm = [0x30, 5, 0x06, 3, 0x2b, 101, 110 + OCTET_CURVES.indexOf(curve)];
+  const { length } = secret;
+  return Buffer.concat([Uint8Array.of(0x30, length + 14, 0x02, 1, 0, ...algorithm, 0x04, length + 2, 0x04, length), secret]);
+}
+
 /** @param {any} jwk @param {boolean} isPrivate */
 export function fromJwk(jwk, isPrivate) {
   validateObject(jwk, "key.key");
   const parts = partsOf(jwk, isPrivate);
   try {
-    return importParts(...parts);
+    return isPrivate && jwk.kty === "OKP" ? importPkcs8(asPkcs8(parts[0], parts[2])) : importParts(...parts);
   } catch (error) {
     if (!(error instanceof DOMException)) throw error;
     return fail("ERR_CRYPTO_INVALID_JWK", `Invalid JWK ${jwk.kty} key: ${error.message.replace(/^.*?: /, "")}`);

@@ -4,7 +4,7 @@ import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE } from "../errors.js";
 import { BINARY, isBytes, toBytes, view } from "./common.js";
 import { failInOpenSsl, wrongKeyType } from "./errors.js";
 import { fromJwk } from "./jwk.js";
-import { keyIn, PrivateKeyObject, PublicKeyObject } from "./key-object.js";
+import { keyIn, newKeyObject } from "./key-object.js";
 
 // As in key_read.c.
 const PEM = 0;
@@ -72,11 +72,11 @@ export function toKey(input, isPrivate) {
 export function createPublicKey(input) {
   const held = keyIn(input) ?? keyIn(input?.key);
   if (held && held.type !== "private") wrongKeyType(held.type, "private");
-  return new PublicKeyObject("public", toKey(input, false));
+  return newKeyObject("public", toKey(input, false));
 }
 
 /** @param {any} input */
 export function createPrivateKey(input) {
   if (keyIn(input) ?? keyIn(input?.key)) throw ERR_INVALID_ARG_TYPE("key", ["string", ...BINARY], input);
-  return new PrivateKeyObject("private", toKey(input, true));
+  return newKeyObject("private", toKey(input, true));
 }

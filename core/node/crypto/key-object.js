@@ -2,13 +2,15 @@
 import { bitsOf, exportBytes, importSecret, likeWorkerd, slotsOf } from "native:crypto/key";
 import { requireBuiltin } from "native:module";
 import { describeKey, sameKey, writeKey } from "native:node/crypto/key-write";
-import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, validateObject, validateOneOf } from "../errors.js";
+import { ERR_ILLEGAL_CONSTRUCTOR, ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, validateObject, validateOneOf } from "../errors.js";
 import { BINARY, isBytes, toBytes, view } from "./common.js";
 import { fail, wrongKeyType } from "./errors.js";
 import { toJwk } from "./jwk.js";
 import { timingSafeEqual } from "./random.js";
 
 const { CryptoKey } = globalThis;
+// A script that could construct a KeyObject could export any CryptoKey.
+const OURS = Symbol();
 
 /** @typedef {{ type: "secret" | "public" | "private", handle: CryptoKey, extractable: boolean }} Key */
 
@@ -32,17 +34,17 @@ export class KeyObject {
     Object.defineProperty(this.prototype, Symbol.toStringTag, { value: "KeyObject", configurable: true });
   }
 
-  /** @param {Key["type"]} type @param {CryptoKey} handle */
-  constructor(type, handle, extractable = true) {
-    if (type !== "secret" && type !== "public" && type !== "private") throw ERR_INVALID_ARG_VALUE("type", type);
-    if (!(handle instanceof CryptoKey)) throw ERR_INVALID_ARG_TYPE("handle", "object", handle);
-    this.#key = { type, handle, extractable };
+  /** @param {unknown} token @param {Key} key */
+  constructor(token, key) {
+    if (token !== OURS) throw ERR_ILLEGAL_CONSTRUCTOR();
+    this.#key = key;
   }
 
   /** @param {unknown} key */
   static from(key) {
     if (!(key instanceof CryptoKey)) throw ERR_INVALID_ARG_TYPE("key", "CryptoKey", key);
-    return newKeyObject(keyInCryptoKey(key));
+    const { type, extractable } = slotsOf(key);
+    return newKeyObject(type, key, extractable);
   }
 
   get type() {
@@ -159,8 +161,8 @@ export class PrivateKeyObject extends AsymmetricKeyObject {}
 
 const CLASSES = { secret: SecretKeyObject, public: PublicKeyObject, private: PrivateKeyObject };
 
-/** @param {Key} key @returns {any} */
-export const newKeyObject = ({ type, handle, extractable }) => new CLASSES[type](type, handle, extractable);
+/** @param {Key["type"]} type @param {CryptoKey} handle @returns {any} */
+export const newKeyObject = (type, handle, extractable = true) => new CLASSES[type](OURS, { type, handle, extractable });
 
 /** The bytes of a secret key in any form. @param {unknown} value @param {string} name @param {unknown} [encoding] */
 export function toSecret(value, name, encoding) {
@@ -171,4 +173,4 @@ export function toSecret(value, name, encoding) {
 }
 
 /** @param {unknown} key @param {unknown} [encoding] */
-export const createSecretKey = (key, encoding) => new SecretKeyObject("secret", importSecret(toBytes(key, "key", encoding)));
+export const createSecretKey = (key, encoding) => newKeyObject("secret", importSecret(toBytes(key, "key", encoding)));

@@ -222,14 +222,13 @@ static EVP_PKEY *decode(struct web_job *job, enum form form, struct weft_str der
 		return certificate ? X509_get_pubkey(certificate) : NULL;
 	case PKCS8:
 		return read_pkcs8(job, der);
+	case DSA_PRIVATE:
+		return read_specific(der, "DSA", EVP_PKEY_KEYPAIR);
 	default:
-		/* Node takes PKCS #8 under these names too. */
-		return read_specific(der,
-				     form == PKCS1_PRIVATE ? "RSA" :
-				     form == SEC1	   ? "EC" :
-							     "DSA",
-				     EVP_PKEY_KEYPAIR) ?:
-			       read_pkcs8(job, der);
+		/* Node takes PKCS #8 under these two names, and workerd either under the other's. */
+		return read_specific(der, "RSA", EVP_PKEY_KEYPAIR)	  ?:
+			       read_specific(der, "EC", EVP_PKEY_KEYPAIR) ?:
+									    read_pkcs8(job, der);
 	}
 }
 

@@ -21,9 +21,9 @@ function lazy(name, states) {
           get() {
             if (!(#options in this)) return undefined;
             // The constructor may read a state before it has set that.
-            for (const each of states) this[each] = undefined;
+            for (const each of states) Reflect.set(this, each, undefined);
             streamClass().call(this, this.#options);
-            return this[state];
+            return Reflect.get(this, state);
           },
           set(value) {
             Object.defineProperty(this, state, { value, writable: true, enumerable: true, configurable: true });

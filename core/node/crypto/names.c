@@ -33,7 +33,7 @@ static void add(struct catalogue *catalogue, const char *name, void *algorithm, 
 {
 	size_t at = 0;
 
-	while (at < catalogue->count && strcasecmp(catalogue->entries[at].name, name))
+	while (at < catalogue->count && strcasecmp(catalogue->entries[at].name, name) != 0)
 		at++;
 	if (at == MAX_NAMES || (at < catalogue->count && !listed))
 		return;

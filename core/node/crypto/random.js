@@ -52,14 +52,14 @@ export function randomBytes(size, callback) {
   return callback === undefined ? fill(bytes) : callBack(callback, () => fill(bytes));
 }
 
-/** The offset and the size count the array's elements. @param {any} buffer @param {unknown} offset @param {unknown} size */
+/** The offset and the size count the array's elements. @param {unknown} buffer @param {unknown} offset @param {unknown} size */
 function partToFill(buffer, offset = 0, size = undefined) {
-  if (!isBytes(/** @type {unknown} */ (buffer))) throw ERR_INVALID_ARG_TYPE("buf", ["ArrayBuffer", "ArrayBufferView"], buffer);
-  const unit = buffer.BYTES_PER_ELEMENT ?? 1;
+  if (!isBytes(buffer)) throw ERR_INVALID_ARG_TYPE("buf", ["ArrayBuffer", "ArrayBufferView"], buffer);
+  const unit = Reflect.get(buffer, "BYTES_PER_ELEMENT") ?? 1;
   const start = toByteCount(offset, "offset", unit, Math.min(buffer.byteLength, MAX_SIZE));
   const end = size === undefined ? buffer.byteLength : start + toByteCount(size, "size", unit, MAX_SIZE);
   if (end > buffer.byteLength) throw ERR_OUT_OF_RANGE("size + offset", `<= ${buffer.byteLength}`, end);
-  return new Uint8Array(buffer.buffer ?? buffer, (buffer.byteOffset ?? 0) + start, end - start);
+  return view(buffer).subarray(start, end);
 }
 
 /** @param {unknown} buffer @param {unknown} [offset] @param {unknown} [size] */

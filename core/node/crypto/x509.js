@@ -1,5 +1,5 @@
 // X509Certificate, and Certificate, which reads an SPKAC.
-import { exportPart, bitsOf, kindOf } from "native:crypto/key";
+import { bitsOf, exportPart, kindOf, likeWorkerd } from "native:crypto/key";
 import { readKey } from "native:node/crypto/key-read";
 import { sameKey } from "native:node/crypto/key-write";
 import * as native from "native:node/crypto/x509";
@@ -9,7 +9,7 @@ import { callable, outputCopy, toBytes, view } from "./common.js";
 import { hash } from "./hash.js";
 import { pointOf } from "./jwk.js";
 import { CERTIFICATE } from "./key-input.js";
-import { KeyObject, keyIn, PublicKeyObject } from "./key-object.js";
+import { KeyObject, keyIn, newKeyObject } from "./key-object.js";
 
 // As in x509.c.
 const HOST = 0;
@@ -43,9 +43,12 @@ function showName(fact) {
   return `${fact.label}:"${text.replace(/["\\]/g, "\\$&").replace(unprintable, escape)}"`;
 }
 
+/** Node's have no prototype, and workerd's do. @returns {Record<string, any>} */
+const newRecord = () => (likeWorkerd() ? {} : Object.create(null));
+
 /** @param {Fact[]} parts @returns {Record<string, string | string[]>} */
 function nameAsObject(parts = []) {
-  const name = Object.create(null);
+  const name = newRecord();
   for (const { label, value } of parts) {
     if (typeof name[label] === "string") name[label] = [name[label]];
     if (name[label]) name[label].push(value.toString());
@@ -83,7 +86,7 @@ const SHOWN = ["subject", "subjectAltName", "issuer", "infoAccess", "validFrom",
 export class X509Certificate {
   #facts;
   #der;
-  /** @type {PublicKeyObject | undefined} */
+  /** @type {any} */
   #publicKey;
 
   /** @param {unknown} buffer */
@@ -124,7 +127,7 @@ export class X509Certificate {
   }
 
   get infoAccess() {
-    return this.#facts.access?.map(showName).join("\n");
+    return this.#facts.access?.map(showName).join("\n").concat(likeWorkerd() ? "\n" : "");
   }
 
   get validFrom() {
@@ -177,7 +180,7 @@ export class X509Certificate {
   }
 
   get publicKey() {
-    return (this.#publicKey ??= new PublicKeyObject("public", readKey(false, this.#der, undefined, CERTIFICATE, 0, 0)));
+    return (this.#publicKey ??= newKeyObject("public", readKey(false, this.#der, undefined, CERTIFICATE, 0, 0)));
   }
 
   /** @param {number} kind @param {unknown} value @param {string} name @param {unknown} options */
@@ -243,7 +246,7 @@ export class X509Certificate {
 
   toLegacyObject() {
     const { subjectPart, issuerPart, altName, access, usage } = this.#facts;
-    const infoAccess = Object.create(null);
+    const infoAccess = newRecord();
     for (const fact of access ?? []) (infoAccess[fact.label] ??= []).push(textOf(fact));
     return {
       subject: nameAsObject(subjectPart),

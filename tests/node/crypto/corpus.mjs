@@ -144,6 +144,8 @@ function* keys() {
   }
   yield show(() => createPrivateKey(CERTIFICATES.ca + KEYS.rsa).asymmetricKeyType);
   yield show(() => createPublicKey({ key: createPrivateKey(KEYS.rsa).export({ type: "pkcs1", format: "der" }), type: "pkcs1", format: "der" }).type);
+  yield show(() => createPrivateKey({ key: key.export({ type: "pkcs8", format: "der" }), type: "sec1", format: "der" }).equals(key));
+  yield show(() => createPrivateKey({ key: { ...createPrivateKey(KEYS.ed448).export({ format: "jwk" }), x: "" }, format: "jwk" }).export({ format: "jwk" }));
   yield show(() => createPrivateKey("a secret"));
   yield show(() => createPrivateKey(COMPRESSED));
   yield show(() => createPublicKey(createPublicKey(COMPRESSED)));
