@@ -16,6 +16,7 @@
 #include "io/reserve.h"
 #include "js/zones.h"
 #include "lib/cgroup.h"
+#include "store/cache.h"
 #include "web/fetch/fetch.h"
 #include "web/intl/intl.h"
 #include "workers/assets/content.h"
@@ -127,6 +128,8 @@ static bool make_parts(struct host *host)
 		return fail("out of memory");
 	claim_pool_init(&host->folder.build_memory,
 			max(shards->budget / BUILD_PART, MIN_BUILD_MEMORY));
+	cache_set_budget(server->cache_budget_mb ? server->cache_budget_mb * MIB :
+						   shards->budget / 4);
 	ck_epoch_init(&host->epoch);
 	/* Identifiers start at random, so that those of different nodes and runs differ. None is 0. */
 	if (getrandom(&shards->first_id, sizeof(shards->first_id), 0) < 0)

@@ -231,6 +231,7 @@ void function_load(struct function *function, const struct function_source *sour
 	function->assets = source->assets;
 	function->services = source->services;
 	function->cache = source->cache;
+	function->cache_limit = source->cache_limit;
 	function->ctx = boot(function, source->entry, source->policy);
 	if (!function->ctx)
 		return;

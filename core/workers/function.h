@@ -30,7 +30,8 @@ struct function_module {
  * @overrides: the operator's, which beat those
  * @assets:    its project's, or NULL
  * @services:  how it calls other functions
- * @cache:     where its tenant keeps what `caches` holds; that is NULL until it is first used
+ * @cache:     where its tenant keeps what `caches` holds, up to @cache_limit bytes; that is NULL
+ *             until it is first used
  */
 struct function_source {
 	const char *entry;
@@ -40,6 +41,7 @@ struct function_source {
 	struct assets *assets;
 	const struct service_ops *services;
 	struct cache **cache;
+	size_t cache_limit;
 };
 
 /**
@@ -87,6 +89,7 @@ struct function {
 	struct assets *assets;
 	const struct service_ops *services;
 	struct cache **cache;
+	size_t cache_limit;
 	JSContext *ctx;
 	JSValue namespace, exports, env, handlers[MAX_TRIGGERS];
 	struct js_agent js;

@@ -50,8 +50,9 @@ static int parse_allowed(void *field, const char *text, struct weft_buf *why)
 
 		snprintf(item, sizeof(item), "%.*s", (int)len, text);
 		if (len >= sizeof(item) || weft_endpoint_parse(item, &endpoint)) {
-			weft_buf_puts(why, "expected addresses or ranges, such as 10.0.0.0/8, or hosts; "
-					   "each may have a port, as in db:5432 or [::1]:5432");
+			weft_buf_puts(why,
+				      "expected addresses or ranges, such as 10.0.0.0/8, or hosts; "
+				      "each may have a port, as in db:5432 or [::1]:5432");
 			return -EINVAL;
 		}
 		weft_buf_add(allowed, &endpoint, sizeof(endpoint));
@@ -132,6 +133,8 @@ static const struct weft_option own_options[] = {
 	  .help = "requests under way for one tenant on one thread" },
 	{ "spread", TENANT(limits.spread), NUMBER(1, WEFT_MAX_THREADS),
 	  .help = "the most threads that a tenant runs on (default all)" },
+	{ "cache-mb", TENANT(limits.cache_mb), NUMBER(0, TIB_IN_MB), .initial = "64",
+	  .help = "what one tenant keeps through the Cache API, in MiB; 0 keeps nothing" },
 	{ "header-timeout-ms", SERVER(header_timeout_ms), NUMBER(1, DAY_MS), .initial = "10000",
 	  .help = "time until a request's head is complete" },
 	{ "idle-timeout-ms", SERVER(idle_timeout_ms), NUMBER(1, DAY_MS), .initial = "75000",
@@ -140,6 +143,8 @@ static const struct weft_option own_options[] = {
 	  .help = "idle time after which an instance is frozen" },
 	{ "memory-budget-mb", SERVER(memory_budget_mb), NUMBER(1, 64 * TIB_IN_MB),
 	  .help = "for all instances; past it idle ones are evicted (default half of the memory)" },
+	{ "cache-budget-mb", SERVER(cache_budget_mb), NUMBER(1, 64 * TIB_IN_MB),
+	  .help = "for all tenants' caches, besides the memory budget (default a quarter of that)" },
 	{ "data-dir", SERVER_PATH(data_dir, "DIR"),
 	  .help = "for stored data; never a module or an asset (default .weft in the served folder)" },
 	{ "admin", SERVER(admin), CUSTOM("HOST:PORT", parse_address),

@@ -32,7 +32,7 @@ enum log_format {
 struct server_settings {
 	union weft_addr listen, admin;
 	uint64_t threads, header_timeout_ms, idle_timeout_ms, memory_budget_mb, freeze_ms;
-	uint64_t drain_delay_ms, drain_timeout_ms;
+	uint64_t drain_delay_ms, drain_timeout_ms, cache_budget_mb;
 	enum weft_io_backend io;
 	enum log_format log_format;
 	bool access_log, lockdown;
@@ -47,7 +47,7 @@ struct environment {
 };
 
 struct limits {
-	uint64_t cpu_ms, memory_mb, wall_ms, queue_ms, max_requests, spread;
+	uint64_t cpu_ms, memory_mb, wall_ms, queue_ms, max_requests, spread, cache_mb;
 };
 
 /**

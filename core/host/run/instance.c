@@ -56,6 +56,7 @@ static void evaluate(struct weft_task *task)
 		.assets = instance->code->assets,
 		.services = instance->seat->shard->services,
 		.cache = &instance->seat->tenant->cache,
+		.cache_limit = instance->settings->limits.cache_mb * MIB,
 	};
 
 	function_load(&instance->function, &source);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "host/run/seat.h"
+#include "store/cache.h"
 
 static void tenant_destroy(void *object)
 {
@@ -9,6 +10,7 @@ static void tenant_destroy(void *object)
 
 	for (unsigned int i = 0; i < tenant->threads; i++)
 		seat_free(tenant->seats[i]);
+	cache_close(tenant->cache);
 	deployment_clear(&tenant->deployment);
 	free(tenant);
 }
