@@ -170,7 +170,8 @@ const methods = {
 /** Node's undocumented utf8Slice(), hexWrite() and the like, which packages such as msgpackr call. @param {number} id */
 const codecMethods = (id) => [
   /** @this {Uint8Array} */
-  function (start = 0, end = this.length) {
+  function (start = 0, /** @type {number | undefined} */ end) {
+    end ??= this.length;
     if (start < 0 || end < 0 || (end > this.length && end > start)) throw coded(RangeError, "ERR_OUT_OF_RANGE", "Index out of range");
     return decode(this, start, end, id);
   },

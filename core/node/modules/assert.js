@@ -1,4 +1,4 @@
-// node:assert.
+// node:assert: the checks, in their loose and strict forms.
 import { requireBuiltin } from "native:module";
 import { AssertionError, raise } from "../assert/error.js";
 import { doesNotReject, doesNotThrow, rejects, throws } from "../assert/throwing.js";

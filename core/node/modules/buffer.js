@@ -1,4 +1,4 @@
-// node:buffer.
+// node:buffer: Buffer, and the checks and conversions of encodings.
 import { decode, encode, isAnyArrayBuffer, validAscii, validUtf8 } from "native:buffer";
 import Buffer from "../buffer/buffer.js";
 import { ASCII, findEncoding, LATIN1, UTF16LE, UTF8 } from "../buffer/encodings.js";

@@ -1,4 +1,4 @@
-// node:diagnostics_channel.
+// node:diagnostics_channel: named channels of messages, and traces made of five of them.
 import { ERR_INVALID_ARG_TYPE, validateFunction } from "../errors.js";
 
 /** @typedef {(message: any, name: string | symbol) => void} Subscriber */

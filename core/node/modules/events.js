@@ -1,4 +1,4 @@
-// node:events.
+// node:events: EventEmitter, and helpers that also take an EventTarget.
 import { requireBuiltin } from "native:module";
 import { targetListeners } from "native:node-util";
 import { ERR_INVALID_ARG_TYPE, validateAbortSignal, validateFunction, validateNumber, validateString } from "../errors.js";

@@ -1,4 +1,4 @@
-// node:punycode.
+// node:punycode, as unenv has it.
 import * as punycode from "../packages/punycode.js";
 
 export * from "../packages/punycode.js";

@@ -22,7 +22,10 @@ export class MockFunctionContext {
 
   /** @param {Function} original @param {Function} implementation @param {number} times @param {() => void} [putBack] */
   constructor(original, implementation, times, putBack) {
-    [this.#original, this.#implementation, this.#times, this.#putBack] = [original, implementation, times, putBack];
+    this.#original = original;
+    this.#implementation = implementation;
+    this.#times = times;
+    this.#putBack = putBack;
   }
 
   static {

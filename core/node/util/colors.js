@@ -20,7 +20,13 @@ for (const [alias, name] of Object.entries({
   strikeThrough: "strikethrough", crossedOut: "strikethrough", conceal: "hidden", swapColors: "inverse",
   swapcolors: "inverse", doubleUnderline: "doubleunderline",
 })) {
-  Object.defineProperty(colors, alias, { configurable: true, get: () => colors[name], set: (codes) => void (colors[name] = codes) });
+  Object.defineProperty(colors, alias, {
+    configurable: true,
+    get: () => colors[name],
+    set(codes) {
+      colors[name] = codes;
+    },
+  });
 }
 
 /** The colour in which util.inspect() shows each kind of thing. @type {Record<string, string>} */

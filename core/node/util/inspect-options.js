@@ -36,6 +36,8 @@ for (const table of ["colors", "styles"]) {
     enumerable: true,
     configurable: true,
     get: () => requireBuiltin("node/util/colors.js")[table],
-    set: (entries) => void Object.assign(requireBuiltin("node/util/colors.js")[table], entries),
+    set(entries) {
+      Object.assign(requireBuiltin("node/util/colors.js")[table], entries);
+    },
   });
 }

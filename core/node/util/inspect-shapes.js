@@ -107,8 +107,9 @@ function functionBase(fn, kind, label) {
 /** @param {Walk} walk @param {object} box @param {"Number" | "String" | "Boolean" | "Symbol" | "BigInt"} kind @param {Label} label */
 function boxedShape(walk, box, kind, label) {
   const value = Reflect.apply(globalThis[kind].prototype.valueOf, box, []);
+  const unstyled = Object.assign(Object.create(walk), { stylize: String });
   const odd = label.name === kind ? "" : ` (${label.name ?? "null prototype"})`;
-  const base = `[${kind}${odd}: ${showPrimitive({ ...walk, stylize: String }, value)}]${tagOf(label)}`;
+  const base = `[${kind}${odd}: ${showPrimitive(unstyled, value)}]${tagOf(label)}`;
   const keys = namedKeys(box, walk.showHidden);
   return { keys, base: keys.length ? base : walk.stylize(base, kind.toLowerCase()) };
 }

@@ -12,3 +12,8 @@ declare module "native:node-util" {
   /** The callbacks that listen to an EventTarget for events of one type. */
   export function targetListeners(target: object, type: unknown): Function[];
 }
+
+/** The engine has this, and TypeScript's library does not yet. */
+interface RegExpConstructor {
+  escape(text: string): string;
+}

@@ -1,4 +1,4 @@
-// node:path/win32.
+// node:path/win32: the paths of Windows.
 import { posix, win32 } from "../path.js";
 
 export { posix, win32 };

@@ -1,4 +1,4 @@
-// node:util/types.
+// node:util/types, which is also util.types.
 import * as types from "../../util/types.js";
 
 export * from "../../util/types.js";
