@@ -6,11 +6,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
+import { succeeds } from "../host/support.mjs";
 import { eventually, run, tempDir } from "../support/weft.mjs";
 import { hostProjects, project } from "./support.mjs";
 
 const MIB = 1 << 20;
 const versioned = (version) => `export default { fetch: async (request, env) => new Response("${version} " + await (await env.ASSETS.fetch("http://x/a.txt")).text()) };`;
+const HOARD = `export default { async fetch(request, env) { for (const kept = []; ; ) kept.push(await env.ASSETS.fetch("http://x/large.bin")); } };`;
 const hash = (bytes) => createHash("sha1").update(bytes).digest("hex");
 
 // Larger than what a version keeps in memory. It is sparse, but no two of its MiBs are alike.
@@ -50,10 +52,13 @@ test("deploying assets", async (t) => {
     project("site", { "a.txt": "one" }, {}, { script: versioned("v1") }),
     project("huge", { "small.txt": "small" }),
     project("tight", { "large.bin": Buffer.alloc(16 * MIB) }, {}, { script: null }),
-    { "weft.ini": "[tight]\nmemory-mb = 8\n" },
+    project("hoard", { "large.bin": Buffer.alloc(MIB) }, {}, { script: HOARD }),
+    { "weft.ini": "[tight]\nmemory-mb = 8\n[hoard]\nmemory-mb = 8\n" },
   ], [], { threads: 1 });
   const at = (name) => path.join(server.dir, name);
   const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync(`/proc/${server.pid}/io`, "latin1"))[1]);
+  const spool = () => fs.readdirSync(`/proc/${server.pid}/fd`).map((fd) => `/proc/${server.pid}/fd/${fd}`)
+    .find((link) => fs.statSync(link, { throwIfNoEntry: false })?.isFile() && fs.readlinkSync(link).includes("weft-assets-"));
   const open = async (...request) => (await once(server.open(...request).end(), "response"))[0];
 
   await t.test("a file that is saved, added or removed makes a new version", async () => {
@@ -89,12 +94,33 @@ test("deploying assets", async (t) => {
     await server.answers("site", "200 half and half", "/a.txt");
   });
 
+  await t.test("a folder that a build has emptied keeps its version meanwhile", async () => {
+    for (const name of fs.readdirSync(at("site/public"))) fs.rmSync(at(`site/public/${name}`), { recursive: true });
+    await new Promise((resolve) => setTimeout(resolve, 150));
+    assert.equal(await server.ask("site", "/a.txt"), "200 half and half");
+    server.write("site/public/a.txt", "built");
+    await server.answers("site", "200 built", "/a.txt");
+  });
+
   await t.test("a download keeps its bytes when the file is overwritten and its version replaced", async () => {
     const first = writeHuge(at("huge/public/huge.bin"), "first");
     const responses = [await open("huge", "/huge.bin"), await open("huge", "/via/huge.bin")];
     writeHuge(at("huge/public/huge.bin"), "other");
     await eventually(async () => (await server.ask("huge", "/huge.bin", { headers: { range: "bytes=0-6" } })) === "206 other 0");
+    // Out of the kernel's cache, so that the rest is read in the background.
+    await succeeds("sync", [spool()]);
+    await succeeds("dd", [`if=${spool()}`, "iflag=nocache", "count=0"]);
     for (const response of responses) assert.equal(hash(await buffer(response)), first);
+  });
+
+  await t.test("the copy of a file is freed with the last version and download that have it", async () => {
+    await eventually(async () => (await server.ask("huge", "/script")) && fs.statSync(spool()).blocks * 512 < 40 * MIB);
+  });
+
+  await t.test("what a script leaves unread counts against its memory", async () => {
+    assert.equal((await server.request("hoard", "/")).status, 503);
+    assert.equal(await server.metric('kills_total{tenant="hoard",limit="memory"}'), 1);
+    assert.equal((await server.request("hoard", "/large.bin")).body.length, MIB);
   });
 
   await t.test("a deploy does not read again what has not changed", async () => {

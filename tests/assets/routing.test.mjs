@@ -10,6 +10,7 @@ const NAVIGATE = { headers: { "sec-fetch-mode": "navigate" } };
 const VIA = { headers: { "x-via": "1" } };
 const SPA = { not_found_handling: "single-page-application" };
 
+const CALLER = "export default { fetch: (request, env) => env.SITE.fetch(request) };";
 const BINDING = `export default {
   async fetch(request, { ASSETS }) {
     const show = async (...args) => {
@@ -56,6 +57,8 @@ test("routing", async (t) => {
     project("off", SITE, SPA, { compatibility_flags: ["assets_navigation_has_no_effect"] }),
     project("first", SITE, { run_worker_first: true }),
     project("some", SITE, { ...SPA, run_worker_first: ["/api/*", "/*/edit/*", "!/api/open*"] }),
+    project("caller", ["own.txt"], {}, { script: CALLER, services: [{ binding: "SITE", service: "none" }] }),
+    { "weft.ini": "[none]\ncallers = caller\n" },
     project("binding", { "file.html": "page", _redirects: "/loop /loop" }, {}, { script: BINDING }),
   ]);
 
@@ -124,6 +127,10 @@ test("routing", async (t) => {
   await t.test("no other spelling of a guarded path gets its file", () => server.table("some", {
     "/%61pi/guarded.txt": "307 /api/guarded.txt", "//api/guarded.txt": "307 /api/guarded.txt", "/api%2Fguarded.txt": "307 /api/guarded.txt",
     "/x/../api/guarded.txt": "200 script", "/api/open/%2e%2e/guarded.txt": "200 script", "/api\\guarded.txt": "200 script",
+  }));
+
+  await t.test("a service binding reaches the assets before the script", () => server.table("caller", {
+    "/a.txt": "200 a.txt", "/index.html": "307 /", "/x": "200 script",
   }));
 
   await t.test("the binding is a fetch() that stays among the assets", async () => {

@@ -67,6 +67,11 @@ bool assets_are_stale(const struct assets *assets, int root_fd)
 	return assets && any_has_changed(&((const struct snapshot *)assets)->files, root_fd);
 }
 
+bool assets_were_emptied(const struct assets *assets, const struct assets *old)
+{
+	return assets && old && !assets->count && old->count;
+}
+
 /* FNV-1a, with an end to each piece. Only a tenant's own versions are ever compared. */
 static void digest(struct assets_job *job, const void *bytes, size_t len)
 {

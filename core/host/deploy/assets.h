@@ -48,6 +48,9 @@ struct assets_job {
  */
 int assets_snapshot(struct assets_job *job, struct code *code);
 
+/** assets_were_emptied() - as a framework's build does first; either may be NULL */
+bool assets_were_emptied(const struct assets *assets, const struct assets *old);
+
 /** assets_are_stale() - a file of @assets, which may be NULL, has changed; for code_is_stale() */
 bool assets_are_stale(const struct assets *assets, int root_fd);
 

@@ -114,7 +114,8 @@ static uint64_t grace_for_assets(const struct code *code, const struct code *old
 
 uint64_t code_grace(const struct code *code, const struct code *old)
 {
-	if (code->status == -ENOENT || lacks_vital_input_of(code, old))
+	if (code->status == -ENOENT || lacks_vital_input_of(code, old) ||
+	    assets_were_emptied(code->assets, old->assets))
 		return FILE_GRACE_NS;
 	if (code->module_count && old->lone && !code->lone)
 		return FILE_GRACE_NS;
