@@ -81,6 +81,62 @@ static void range_stays_within_its_family(void **state)
 	expect(&policy, false, "::1");
 }
 
+static bool reaches(const char *rule, const char *host, const char *address)
+{
+	struct weft_endpoint endpoint;
+	struct weft_policy policy = { .endpoints = &endpoint, .endpoint_count = 1 };
+	union weft_addr addr;
+
+	assert_int_equal(weft_endpoint_parse(rule, &endpoint), 0);
+	assert_int_equal(weft_addr_parse(address, &addr), 0);
+	return weft_policy_allows_host(&policy, host, &addr);
+}
+
+static void endpoint_allows_only_its_hosts_and_its_port(void **state)
+{
+	const struct {
+		const char *rule, *host, *address;
+		bool allowed;
+	} cases[] = {
+		{ "10.0.0.0/8:5432", "", "10.1.2.3:5432", true },
+		{ "10.0.0.0/8:5432", "", "10.1.2.3:5433", false },
+		{ "10.0.0.0/8:5432", "", "192.168.0.1:5432", false },
+		{ "10.0.0.0/8", "", "10.1.2.3:1", true },
+		{ "[::1]:80", "", "[::1]:80", true },
+		{ "[::1]:80", "", "127.0.0.1:80", false },
+		{ "::1:80", "", "[::1]:80", false },
+		{ "[fd00::/8]:80", "", "[fd12::1]:80", true },
+		{ "[fd00::]/8:80", "", "[fd12::1]:81", false },
+		{ "DB:5432", "db.", "10.1.2.3:5432", true },
+		{ "db:5432", "db2", "10.1.2.3:5432", false },
+		{ "db:5432", "db.example", "10.1.2.3:5432", false },
+		{ "db:5432", "10.1.2.3", "10.1.2.3:5432", false },
+		{ "db.internal.", "DB.Internal", "10.1.2.3:7", true },
+		{ "localhost:80", "127.0.0.1", "127.0.0.1:80", true },
+		{ "localhost", "localhost", "[::1]:80", true },
+		{ "localhost", "localhost", "127.0.0.2:80", false },
+	};
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+		if (reaches(cases[i].rule, cases[i].host, cases[i].address) != cases[i].allowed)
+			fail_msg("%s is wrong about %s", cases[i].rule, cases[i].address);
+	}
+}
+
+static void malformed_endpoints_are_refused(void **state)
+{
+	const char *bad[] = { "",	  ":80",	"none",	       "10.0.0",	  "10.0.0.256:80",
+			      "db:",	  "db:0",	"db:65536",    "db:+1",		  "a..b",
+			      "*.a.test", "[::1",	"[::1]80",     "[10.0.0.1]:80",	  "[::1/8]/8:1",
+			      "a.b/8",	  "http://a.b", "fd00::/8:80", "10.0.0.0/33:5432" };
+	struct weft_endpoint endpoint;
+
+	for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++) {
+		if (weft_endpoint_parse(bad[i], &endpoint) != -EINVAL)
+			fail_msg("'%s' was accepted", bad[i]);
+	}
+}
+
 static void malformed_ranges_are_refused(void **state)
 {
 	const char *bad[] = { "",
@@ -109,6 +165,8 @@ int main(void)
 		cmocka_unit_test(allowed_ranges_add_exactly_themselves),
 		cmocka_unit_test(range_stays_within_its_family),
 		cmocka_unit_test(malformed_ranges_are_refused),
+		cmocka_unit_test(endpoint_allows_only_its_hosts_and_its_port),
+		cmocka_unit_test(malformed_endpoints_are_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,8 +5,8 @@
 // As in socket.h.
 export const CONNECTED = 1, DATA = 2, END = 3, DRAINED = 4, FAILED = 5, TIMEOUT = 6, EXPIRED = 7;
 
-// A larger write is copied and encrypted in pieces, as the peer takes them.
-const PIECE = 64 * 1024;
+// No more than this is copied or ciphered in one step, which cannot be preempted.
+export const PIECE = 64 * 1024;
 
 /**
  * @typedef {object} Owner

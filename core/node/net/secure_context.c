@@ -1,6 +1,7 @@
 /* The settings of TLS connections: whom they trust, and what they show and offer. */
 #include <openssl/err.h>
 
+#include "js/bulk.h"
 #include "node/net/tls.h"
 
 /* About what OpenSSL keeps for a context, and for each byte of PEM that it has read. */
@@ -35,12 +36,12 @@ static int refuse(JSContext *ctx, const char *option, const char *cause)
 /* Takes the next PEM block off @text, with what comes before it. It is empty if none is left. */
 static struct weft_str next_block(struct weft_str *text)
 {
-	const char *end = memmem(text->data, text->len, "-----END ", strlen("-----END "));
+	const char *end = js_bulk_memmem(text->data, text->len, "-----END ", strlen("-----END "));
 	struct weft_str block = { text->data, 0 };
 
 	if (!end)
 		return block;
-	end = memchr(end, '\n', text->data + text->len - end);
+	end = js_bulk_memchr(end, '\n', text->data + text->len - end);
 	block.len = end ? (size_t)(end + 1 - text->data) : text->len;
 	*text = (struct weft_str){ text->data + block.len, text->len - block.len };
 	return block;

@@ -54,8 +54,10 @@ static enum node_socket_event next_event(const struct node_socket *socket)
 /* In a function, any request may be waiting for what an open socket brings. */
 static bool holds(const struct node_socket *socket)
 {
-	if (!socket->handle || socket->hosted)
-		return socket->handle || (!socket->hosted && unsent(socket));
+	if (socket->hosted)
+		return socket->handle;
+	if (!socket->handle)
+		return unsent(socket);
 	return socket->referenced && (!socket->connected || unsent(socket) ||
 				      (!socket->eof && unread(socket) < INPUT_LIMIT));
 }

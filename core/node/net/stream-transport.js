@@ -1,6 +1,6 @@
 // Any duplex stream as a link's transport, for TLS inside a tunnel or inside another protocol.
 import { Buffer } from "../modules/buffer.js";
-import { CONNECTED, DATA, DRAINED, END, FAILED, TIMEOUT } from "./link.js";
+import { CONNECTED, DATA, DRAINED, END, FAILED, PIECE, TIMEOUT } from "./link.js";
 
 /**
  * @param {any} stream
@@ -14,7 +14,9 @@ export function streamTransport(stream, listener) {
     stream[`${side}Address`] && { address: stream[`${side}Address`], family: stream[`${side}Family`], port: stream[`${side}Port`] };
 
   stream.pause();
-  stream.on("data", (/** @type {Uint8Array} */ chunk) => listener(DATA, chunk));
+  stream.on("data", (/** @type {Uint8Array} */ chunk) => {
+    for (let at = 0; at < chunk.length; at += PIECE) listener(DATA, chunk.subarray(at, at + PIECE));
+  });
   stream.on("end", () => listener(END));
   stream.on("drain", () => listener(DRAINED));
   stream.on("timeout", () => listener(TIMEOUT));

@@ -362,6 +362,12 @@ static bool name_server(SSL *ssl, struct weft_str name, bool expected)
 	return !name.len || SSL_set_tlsext_host_name(ssl, name.data);
 }
 
+/* Programs match on the codes that Node gives, which are of a chain's last fault and not its first. */
+static int go_on_verifying(int passed, X509_STORE_CTX *store)
+{
+	return 1;
+}
+
 static JSValue create_session(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	JS_AUTO_STR struct weft_str name = js_to_usv_string(ctx, argv[1]);
@@ -382,7 +388,7 @@ static JSValue create_session(JSContext *ctx, JSValueConst self, int argc, JSVal
 	    js_to_bytes(ctx, argv[3], &protocols))
 		return JS_EXCEPTION;
 	/* The chain is still checked. Script asks for the verdict before it sends or takes a byte. */
-	SSL_set_verify(ssl, SSL_VERIFY_NONE, NULL);
+	SSL_set_verify(ssl, SSL_VERIFY_NONE, go_on_verifying);
 	SSL_set_connect_state(ssl);
 	if (!name_server(ssl, name, JS_ToBool(ctx, argv[2])))
 		return JS_ThrowTypeError(ctx, "the name of the TLS server is not valid");

@@ -222,14 +222,14 @@ class Socket {
 
   /** @param {Error} [error] */
   #shut(error) {
-    const sink = this.#sink, reason = () => error ?? closedError();
+    const sink = this.#sink, reason = error ?? closedError();
     this.#closing = true;
     this.#sink = undefined;
-    this.#withLink((link) => link.close(reason));
-    this.#opened.reject(reason());
+    this.#withLink((link) => link.close(() => reason));
+    this.#opened.reject(reason);
     if (error) this.#closed.reject(error);
     else this.#closed.resolve(undefined);
-    sink?.error(reason());
+    sink?.error(reason);
     this.#endReading(error);
     this.#endWrites();
   }
