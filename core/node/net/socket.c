@@ -361,15 +361,6 @@ void node_socket_orphan(struct node_socket *socket)
 	node_socket_update(socket);
 }
 
-/* Only a socket that a nested run has left behind is a request's. */
-static void socket_abandon(struct js_op *op)
-{
-	struct node_socket *socket = container_of(op, struct node_socket, op);
-
-	if (socket->handle)
-		tell(socket, NODE_SOCKET_EXPIRED);
-}
-
 static void socket_stop(struct js_op *op)
 {
 	struct node_socket *socket = container_of(op, struct node_socket, op);
@@ -391,7 +382,6 @@ static const struct js_op_type socket_type = {
 	.source = WEFT_SOURCE_NETWORK,
 	.lasting = true,
 	.run = socket_run,
-	.abandon = socket_abandon,
 	.stop = socket_stop,
 	.drop = socket_drop,
 };
