@@ -200,8 +200,7 @@ struct weft_http_client *weft_http_client_create(struct weft_io *io,
 		weft_dns_read_in_background(client->dns);
 	client->io = io;
 	client->thread = weft_thread_self;
-	client->options.connect_timeout =
-		client->options.connect_timeout ?: WEFT_DIAL_TIMEOUT;
+	client->options.connect_timeout = client->options.connect_timeout ?: WEFT_DIAL_TIMEOUT;
 	client->options.idle_timeout = client->options.idle_timeout ?: DEFAULT_IDLE_TIMEOUT;
 	client->options.max_idle = client->options.max_idle ?: DEFAULT_MAX_IDLE;
 	weft_timer_init(&client->reaper, reap);

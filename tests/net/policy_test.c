@@ -125,10 +125,12 @@ static void endpoint_allows_only_its_hosts_and_its_port(void **state)
 
 static void malformed_endpoints_are_refused(void **state)
 {
-	const char *bad[] = { "",	  ":80",	"none",	       "10.0.0",	  "10.0.0.256:80",
-			      "db:",	  "db:0",	"db:65536",    "db:+1",		  "a..b",
-			      "*.a.test", "[::1",	"[::1]80",     "[10.0.0.1]:80",	  "[::1/8]/8:1",
-			      "a.b/8",	  "http://a.b", "fd00::/8:80", "10.0.0.0/33:5432" };
+	const char *bad[] = {
+		"",	    ":80",	  "none",	 "10.0.0",	    "10.0.0.256:80",
+		"db:",	    "db:0",	  "db:65536",	 "db:+1",	    "a..b",
+		"*.a.test", "[::1",	  "[::1]80",	 "[10.0.0.1]:80",   "[::1/8]/8:1",
+		"a.b/8",    "http://a.b", "fd00::/8:80", "10.0.0.0/33:5432"
+	};
 	struct weft_endpoint endpoint;
 
 	for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++) {

@@ -14,8 +14,8 @@
 JSValue node_dns_throw(JSContext *ctx, int status)
 {
 	static const char *const codes[] = {
-		CODE(ENODATA),  CODE(EFORMERR), CODE(ESERVFAIL),	  CODE(ENOTFOUND),
-		CODE(ENOTIMP),  CODE(EREFUSED), CODE(EBADQUERY),	  CODE(EBADNAME),
+		CODE(ENODATA),	CODE(EFORMERR), CODE(ESERVFAIL),    CODE(ENOTFOUND),
+		CODE(ENOTIMP),	CODE(EREFUSED), CODE(EBADQUERY),    CODE(EBADNAME),
 		CODE(EBADRESP), CODE(ETIMEOUT), CODE(ECONNREFUSED), CODE(ENOMEM),
 	};
 	const char *code = (size_t)status < ARRAY_SIZE(codes) ? codes[status] : NULL;
@@ -82,7 +82,8 @@ static int add_address(struct reading *reading, union weft_addr addr, const void
 {
 	char address[INET6_ADDRSTRLEN];
 
-	if (!weft_policy_allows_a_port(js_realm(reading->ctx)->settings.policy, reading->name, &addr))
+	if (!weft_policy_allows_a_port(js_realm(reading->ctx)->settings.policy, reading->name,
+				       &addr))
 		return 0;
 	inet_ntop(addr.any.sa_family, ip, address, sizeof(address));
 	return ADD_RECORD(reading, { "address", .text = address }, { "ttl", .number = ttl });
@@ -93,7 +94,8 @@ static int read_a(struct reading *reading)
 	struct ares_addrttl found[MAX_ADDRESSES];
 	int count = MAX_ADDRESSES, err;
 
-	err = reading->status = ares_parse_a_reply(reading->reply, reading->len, NULL, found, &count);
+	err = reading->status =
+		ares_parse_a_reply(reading->reply, reading->len, NULL, found, &count);
 	for (int i = 0; !err && i < count; i++) {
 		union weft_addr addr = { .v4 = { AF_INET, .sin_addr = found[i].ipaddr } };
 
@@ -124,7 +126,8 @@ static int read_names(struct reading *reading, int type)
 	int err;
 
 	if (type == ns_t_cname)
-		reading->status = ares_parse_a_reply(reading->reply, reading->len, &host, NULL, NULL);
+		reading->status =
+			ares_parse_a_reply(reading->reply, reading->len, &host, NULL, NULL);
 	else if (type == ns_t_ns)
 		reading->status = ares_parse_ns_reply(reading->reply, reading->len, &host);
 	else
@@ -157,7 +160,8 @@ static int read_srv(struct reading *reading)
 
 	reading->status = ares_parse_srv_reply(reading->reply, reading->len, &srv);
 	for (err = hold(reading, srv, ares_free_data); !err && srv; srv = srv->next)
-		err = ADD_RECORD(reading, { "name", .text = srv->host }, { "port", .number = srv->port },
+		err = ADD_RECORD(reading, { "name", .text = srv->host },
+				 { "port", .number = srv->port },
 				 { "priority", .number = srv->priority },
 				 { "weight", .number = srv->weight });
 	return err;
@@ -170,8 +174,10 @@ static int read_naptr(struct reading *reading)
 
 	reading->status = ares_parse_naptr_reply(reading->reply, reading->len, &rule);
 	for (err = hold(reading, rule, ares_free_data); !err && rule; rule = rule->next)
-		err = ADD_RECORD(reading, { "flags", .text = rule->flags }, { "service", .text = rule->service },
-				 { "regexp", .text = rule->regexp }, { "replacement", .text = rule->replacement },
+		err = ADD_RECORD(reading, { "flags", .text = rule->flags },
+				 { "service", .text = rule->service },
+				 { "regexp", .text = rule->regexp },
+				 { "replacement", .text = rule->replacement },
 				 { "order", .number = rule->order },
 				 { "preference", .number = rule->preference });
 	return err;
@@ -196,10 +202,11 @@ static int read_soa(struct reading *reading)
 	reading->status = ares_parse_soa_reply(reading->reply, reading->len, &soa);
 	if (hold(reading, soa, ares_free_data))
 		return -1;
-	return ADD_RECORD(reading, { "nsname", .text = soa->nsname }, { "hostmaster", .text = soa->hostmaster },
-			  { "serial", .number = soa->serial }, { "refresh", .number = soa->refresh },
-			  { "retry", .number = soa->retry }, { "expire", .number = soa->expire },
-			  { "minttl", .number = soa->minttl });
+	return ADD_RECORD(reading, { "nsname", .text = soa->nsname },
+			  { "hostmaster", .text = soa->hostmaster },
+			  { "serial", .number = soa->serial },
+			  { "refresh", .number = soa->refresh }, { "retry", .number = soa->retry },
+			  { "expire", .number = soa->expire }, { "minttl", .number = soa->minttl });
 }
 
 static int read_txt(struct reading *reading)

@@ -145,9 +145,9 @@ static JSValue socket_address(JSContext *ctx, JSValueConst self, int argc, JSVal
 	if (!socket || !socket->connected)
 		return JS_UNDEFINED;
 	addr = socket->addr;
-	if (local && (!node_socket_is_open(socket) ||
-		      getsockname(weft_socket_fd(socket->transport.socket), &addr.any,
-				  &(socklen_t){ sizeof(addr) })))
+	if (local &&
+	    (!node_socket_is_open(socket) || getsockname(weft_socket_fd(socket->transport.socket),
+							 &addr.any, &(socklen_t){ sizeof(addr) })))
 		return JS_UNDEFINED;
 	result = JS_NewObject(ctx);
 	if (JS_IsException(result) || node_set(ctx, result, "address", node_ip_text(ctx, &addr)) ||

@@ -77,9 +77,9 @@ static int add_revocations(SSL_CTX *ssl_ctx, BIO *pem)
 static int add_to_chain(SSL_CTX *ssl_ctx, BIO *pem)
 {
 	X509 *cert = PEM_read_bio_X509_AUX(pem, NULL, weft_tls_refuse_passphrase, &(bool){ 0 });
-	bool added = cert && (SSL_CTX_get0_certificate(ssl_ctx) ?
-				      SSL_CTX_add1_chain_cert(ssl_ctx, cert) :
-				      SSL_CTX_use_certificate(ssl_ctx, cert));
+	bool added = cert &&
+		     (SSL_CTX_get0_certificate(ssl_ctx) ? SSL_CTX_add1_chain_cert(ssl_ctx, cert) :
+							  SSL_CTX_use_certificate(ssl_ctx, cert));
 
 	X509_free(cert);
 	return added ? 1 : absent_or_bad();

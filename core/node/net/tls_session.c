@@ -99,7 +99,8 @@ static JSValue session_decrypt(JSContext *ctx, JSValueConst self, int argc, JSVa
 	ERR_clear_error();
 	plain.failed = !session->ready && shake_hands(session);
 	while (session->ready) {
-		char *room = weft_buf_reserve(&plain, min(session->wire.input.len + 1, RECORD_SIZE));
+		char *room =
+			weft_buf_reserve(&plain, min(session->wire.input.len + 1, RECORD_SIZE));
 		size_t got;
 
 		if (!room)
@@ -190,8 +191,7 @@ static JSValue session_verdict(JSContext *ctx, JSValueConst self, int argc, JSVa
 		verdict = SSL_get_verify_result(session->ssl.ptr);
 	if (verdict == X509_V_OK)
 		return JS_UNDEFINED;
-	return node_net_error(ctx, verdict_code(verdict),
-			      X509_verify_cert_error_string(verdict));
+	return node_net_error(ctx, verdict_code(verdict), X509_verify_cert_error_string(verdict));
 }
 
 static JSValue session_bears(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
@@ -227,9 +227,9 @@ static JSValue session_certificate(JSContext *ctx, JSValueConst self, int argc, 
 	if (!session)
 		return JS_UNDEFINED;
 	chain = SSL_get0_verified_chain(session->ssl.ptr) ?:
-			SSL_get_peer_cert_chain(session->ssl.ptr);
-	certificate = index < 0 ? SSL_get_certificate(session->ssl.ptr) :
-				  sk_X509_value(chain, index);
+							    SSL_get_peer_cert_chain(session->ssl.ptr);
+	certificate =
+		index < 0 ? SSL_get_certificate(session->ssl.ptr) : sk_X509_value(chain, index);
 	len = certificate ? i2d_X509(certificate, NULL) : 0;
 	room = len > 0 ? (uint8_t *)weft_buf_reserve(&der, len) : NULL;
 	if (room)
@@ -251,7 +251,8 @@ static JSValue session_agreed(JSContext *ctx, JSValueConst self, int argc, JSVal
 	SSL_get0_alpn_selected(session->ssl.ptr, &protocol, &len);
 	agreed = JS_NewObject(ctx);
 	if (JS_IsException(agreed) ||
-	    node_set(ctx, agreed, "protocol", JS_NewString(ctx, SSL_get_version(session->ssl.ptr))) ||
+	    node_set(ctx, agreed, "protocol",
+		     JS_NewString(ctx, SSL_get_version(session->ssl.ptr))) ||
 	    node_set(ctx, agreed, "name", JS_NewString(ctx, SSL_CIPHER_get_name(cipher))) ||
 	    node_set(ctx, agreed, "standardName",
 		     JS_NewString(ctx, SSL_CIPHER_standard_name(cipher))) ||
