@@ -16,12 +16,12 @@
 #include "web/fetch/network.h"
 
 /**
- * struct question
+ * struct pending_answer
  * @type:   of the records that it asks for; 0 for a host's addresses, as a connection finds them
  * @answer: the server's reply, or an array of those addresses
  * @status: of c-ares; or a negative errno, with its @cause
  */
-struct question {
+struct pending_answer {
 	struct js_op op;
 	struct weft_dns_record_query query;
 	int type, status;
@@ -33,7 +33,7 @@ struct question {
 static void on_resolved(struct weft_dns_query *query, const struct weft_dns_answer *answer,
 			int error, const char *cause)
 {
-	struct question *question = container_of(query, struct question, query.query);
+	struct pending_answer *question = container_of(query, struct pending_answer, query.query);
 
 	question->status = error;
 	question->cause = cause;
@@ -45,14 +45,14 @@ static void on_resolved(struct weft_dns_query *query, const struct weft_dns_answ
 
 static void on_answered(struct weft_dns_record_query *query, int status, struct weft_str reply)
 {
-	struct question *question = container_of(query, struct question, query);
+	struct pending_answer *question = container_of(query, struct pending_answer, query);
 
 	question->status = status;
 	weft_buf_add_str(&question->answer, reply);
 	js_op_wake(&question->op);
 }
 
-static JSValue addresses(struct question *question)
+static JSValue addresses(struct pending_answer *question)
 {
 	const union weft_addr *addrs = (const union weft_addr *)question->answer.data;
 	JSContext *ctx = question->op.ctx;
@@ -70,7 +70,7 @@ static JSValue addresses(struct question *question)
 	return found ? js_take(&list) : node_net_throw(ctx, "EACCES", WEFT_POLICY_REFUSAL);
 }
 
-static JSValue result_of(struct question *question)
+static JSValue result_of(struct pending_answer *question)
 {
 	JSContext *ctx = question->op.ctx;
 
@@ -89,30 +89,31 @@ static JSValue result_of(struct question *question)
 
 static void question_run(struct js_op *op)
 {
-	js_promise_settle(op->ctx, &op->promise, result_of(container_of(op, struct question, op)));
+	js_promise_settle(op->ctx, &op->promise,
+			  result_of(container_of(op, struct pending_answer, op)));
 	js_op_end(op);
 }
 
 static void question_stop(struct js_op *op)
 {
-	weft_dns_cancel(&container_of(op, struct question, op)->query.query);
+	weft_dns_cancel(&container_of(op, struct pending_answer, op)->query.query);
 }
 
 static void question_drop(struct js_op *op)
 {
-	weft_buf_free(&container_of(op, struct question, op)->answer);
+	weft_buf_free(&container_of(op, struct pending_answer, op)->answer);
 }
 
 static const struct js_op_type question_type = {
-	.size = sizeof(struct question),
+	.size = sizeof(struct pending_answer),
 	.source = WEFT_SOURCE_PUMP,
 	.run = question_run,
 	.stop = question_stop,
 	.drop = question_drop,
 };
 
-/* Return: 0 if an answer is to come, or what &question.status is to be. */
-static int send_question(struct question *question, struct weft_str name)
+/* Return: 0 if an answer is to come, or what &pending_answer.status is to be. */
+static int send_question(struct pending_answer *question, struct weft_str name)
 {
 	struct js_realm *realm = js_realm(question->op.ctx);
 	const void *owner = realm->settings.policy ? realm->settings.policy->owner : NULL;
@@ -139,7 +140,7 @@ static int send_question(struct question *question, struct weft_str name)
 
 static JSValue ask(JSContext *ctx, struct weft_str name, int type)
 {
-	struct question *question = js_op_new(ctx, &question_type);
+	struct pending_answer *question = js_op_new(ctx, &question_type);
 	JSValue promise;
 	int status;
 

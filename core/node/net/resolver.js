@@ -122,7 +122,7 @@ export class Resolver {
   resolve(name, type = "A") {
     validateString(type, "rrtype");
     if (type !== "ANY" && !Object.hasOwn(TYPES, type)) throw ERR_INVALID_ARG_VALUE("rrtype", type);
-    return this.#resolve(type, name);
+    return this.#resolve(/** @type {Type} */ (type), name);
   }
 
   /** @param {string} name @param {{ ttl?: boolean }} [options] */

@@ -1,4 +1,4 @@
-// node:dns/promises.
+// node:dns/promises: questions to the host's resolver.
 import * as codes from "../../net/dns-codes.js";
 import { boundMethods, getDefaultResultOrder, lookup, lookupService, Resolver, setDefaultResultOrder } from "../../net/resolver.js";
 
