@@ -55,6 +55,32 @@ const USES = `{
     }
     return verdicts.join(" ");
   },
+  async nodeCrypto() {
+    const crypto = await import("node:crypto");
+    const key = crypto.scryptSync("password", "salt", 32, { N: 16 }), iv = crypto.randomBytes(12);
+    for (const name of ["aes-256-gcm", "chacha20-poly1305"]) crypto.createCipheriv(name, key, iv).update("text");
+    const pair = crypto.generateKeyPairSync("ec", { namedCurve: "P-256" });
+    const pem = pair.privateKey.export({ type: "pkcs8", format: "pem", cipher: "aes-128-cbc", passphrase: "word" });
+    const signature = crypto.sign("sha256", key, crypto.createPrivateKey({ key: pem, passphrase: "word" }));
+    return crypto.createHash("md5").digest("hex").slice(0, 4) + " " + crypto.verify("sha256", key, pair.publicKey, signature);
+  },
+  async nodeSystem() {
+    const [fs, os, util, zlib] = await Promise.all([import("node:fs"), import("node:os"), import("node:util"), import("node:zlib")]);
+    fs.writeFileSync(os.tmpdir() + "/file", zlib.zstdCompressSync(zlib.gzipSync("kept")));
+    util.inspect([fs.statSync("/tmp/file"), os.cpus(), os.userInfo(), util.getSystemErrorMessage(-2)]);
+    return zlib.gunzipSync(zlib.zstdDecompressSync(fs.readFileSync("/tmp/file")));
+  },
+  async nodeTls({ https }) {
+    const [tls, dns, { once }] = await Promise.all([import("node:tls"), import("node:dns/promises"), import("node:events")]);
+    const { hostname, port } = new URL(https), socket = tls.connect({ host: hostname, port: Number(port) });
+    await Promise.all([once(socket, "secureConnect"), dns.lookup(hostname)]);
+    const dated = Date.parse(socket.getPeerCertificate().valid_to) > Date.now();
+    return socket.destroy().authorized + " " + dated;
+  },
+  async cache() {
+    await caches.default.put("http://a/", new Response("cached", { headers: { expires: new Date(Date.now() + 1e6).toUTCString() } }));
+    return (await caches.default.match("http://a/")).text();
+  },
   intl({ locales, zones }) {
     for (const locale of locales) {
       new Intl.DisplayNames(locale, { type: "dateTimeField" }).of("year");
@@ -74,6 +100,7 @@ export const ANSWERS = {
   plain: "hello", http: "upstream", https: "upstream", untrusted: "EKEYREJECTED", date: "2020-07-01T10:00:00.000Z 12 true",
   random: "36 true true", timers: "true", url: "xn--bcher-kva.example true", text: "é", legacyText: "あ啊", console: "undefined",
   form: "inside", compression: "packed", subtle: "true true true", intl: "01:00:00",
+  nodeCrypto: "d41d true", nodeSystem: "kept", nodeTls: "true true", cache: "cached",
 };
 
 // Gives the function's source, and the flags and the environment that it needs. `name` must lead to loopback.

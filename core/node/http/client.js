@@ -111,6 +111,7 @@ export const ClientRequest = inherit(
     this[CONTROLLER] = new AbortController();
 
     if (options.headers) this._mergeHeaders(options.headers);
+    if (this.hasHeader("host")) validateString(this.getHeader("host"), "options.headers.host");
     if (options.setHost !== false && !this.hasHeader("host")) this.setHeader("Host", this[URL_OF].host);
     if (options.auth && !this.hasHeader("authorization")) {
       this.setHeader("Authorization", `Basic ${Buffer.from(options.auth).toString("base64")}`);

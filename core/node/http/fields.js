@@ -4,9 +4,15 @@ import { coded } from "../errors.js";
 const TOKEN = /^[\^_`a-zA-Z\-0-9!#$%&'*+.|~]+$/;
 const NOT_IN_A_VALUE = /[^\t\x20-\x7e\x80-\xff]/;
 
+/** @param {unknown} text */
+export const isToken = (text) => typeof text === "string" && TOKEN.test(text);
+
+/** @param {any} value */
+export const hasInvalidChar = (value) => NOT_IN_A_VALUE.test(value);
+
 /** @param {unknown} name @param {string} [label] */
 export function validateHeaderName(name, label = "Header name") {
-  if (typeof name !== "string" || !TOKEN.test(name)) {
+  if (!isToken(name)) {
     throw coded(TypeError, "ERR_INVALID_HTTP_TOKEN", `${label} must be a valid HTTP token ["${String(name)}"]`);
   }
 }
@@ -16,12 +22,12 @@ export function validateHeaderValue(name, value) {
   if (value === undefined) {
     throw coded(TypeError, "ERR_HTTP_INVALID_HEADER_VALUE", `Invalid value "undefined" for header "${name}"`);
   }
-  if (NOT_IN_A_VALUE.test(value)) throw coded(TypeError, "ERR_INVALID_CHAR", `Invalid character in header content ["${name}"]`);
+  if (hasInvalidChar(value)) throw coded(TypeError, "ERR_INVALID_CHAR", `Invalid character in header content ["${name}"]`);
 }
 
 /** @param {string} text */
 export function validateReason(text) {
-  if (NOT_IN_A_VALUE.test(text)) throw coded(TypeError, "ERR_INVALID_CHAR", "Invalid character in statusMessage");
+  if (hasInvalidChar(text)) throw coded(TypeError, "ERR_INVALID_CHAR", "Invalid character in statusMessage");
 }
 
 /**

@@ -39,6 +39,7 @@ export const Server = inherit(
     server[OPTIONS] = { IncomingMessage, ServerResponse, ...options };
     // The host's own timeouts apply to connections; these are kept for those who read them back.
     for (const [name, fallback] of Object.entries(TIMEOUTS)) validateInteger((server[name] = options?.[name] ?? fallback), name, 0);
+    server.headersTimeout = options?.headersTimeout ?? Math.min(server.headersTimeout, server.requestTimeout);
     server.timeout = server.maxRequestsPerSocket = 0;
     server.maxHeadersCount = null;
     if (listener) server.on("request", listener);

@@ -1,3 +1,4 @@
+import "./process-tag.js";
 import axios from "axios";
 import Stripe from "stripe";
 
