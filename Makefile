@@ -26,9 +26,9 @@ include tools/scripts/Makefile.build
 all: $(O)/libweft.a $(O)/libweft.so $(tools)
 
 help-y += "all|build the commands and the libraries (the default)"
-help-y += "run|build, then serve examples/hello.js"
+help-y += "run|build, then serve examples/project"
 run: all
-	$(Q)$(O)/weft serve examples/hello.js
+	$(Q)$(O)/weft serve examples/project
 
 help-y += "clean|remove what was built, but keep the downloads"
 clean:
@@ -45,4 +45,5 @@ help:
 	@printf '  %-24s %s\n' "V=1" "print each command" "O=DIR" "build in DIR, not in build/" \
 		"SAN=asan|tsan" "build with ASan and UBSan, or with TSan, in build/SAN" \
 		"DEBUG=1" "build with the assertions that sanitizer builds have, in build/debug" \
-		"QUICKJS_ARCHIVE=FILE" "use this source archive, not a download (ADA_ARCHIVE too)"
+		"QUICKJS_ARCHIVE=FILE" "use this source archive, not a download (ADA_ARCHIVE too)" \
+		"PACKAGE_ARCHIVES=DIR" "take the pinned npm packages from this folder, not a download"
