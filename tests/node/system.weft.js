@@ -155,7 +155,8 @@ test("fs's callbacks, promises, streams and handles work on the same files", asy
   await fs.promises.mkdir("/tmp/a/b", { recursive: true });
   await pipeline(["one\r\n", "two\nthree"], fs.createWriteStream("/tmp/a/b/lines.txt"));
   await promisify(fs.cp)("/tmp/a", "/tmp/c", { recursive: true, filter: async () => true });
-  assert.equal(fs.globSync("*/**/*.txt", { cwd: "/tmp" }), ["a/b/lines.txt", "c/b/lines.txt"]);
+  process.chdir("/tmp");
+  assert.equal(fs.globSync("*/**/*.txt"), ["a/b/lines.txt", "c/b/lines.txt"]);
   assert.equal(await text(fs.createReadStream("/tmp/c/b/lines.txt", { start: 5, end: 7 })), "two");
   const handle = await fs.promises.open("/tmp/c/b/lines.txt");
   assert.equal((await promisify(fs.read)(handle.fd, Buffer.alloc(3), 0, 3, 0)).bytesRead, 3);

@@ -1,6 +1,7 @@
 // fs.glob(): the paths that match patterns, by path.matchesGlob().
 import { ERR_INVALID_ARG_TYPE, validateString } from "../errors.js";
 import { basename, dirname, matchesGlob, normalize, resolve } from "../modules/path.js";
+import { currentPlace } from "../process/place.js";
 import { toPath, toSwitches } from "./arguments.js";
 import { Dirent } from "./stats.js";
 import { join, peek } from "./tree.js";
@@ -11,7 +12,7 @@ export function glob(patterns, options) {
   if (exclude !== undefined && typeof exclude !== "function" && !Array.isArray(exclude)) {
     throw ERR_INVALID_ARG_TYPE("options.exclude", ["Function", "Array"], exclude);
   }
-  const base = resolve(toPath(cwd, "options.cwd"));
+  const base = resolve(currentPlace().cwd, toPath(cwd, "options.cwd"));
   /** @type {Map<string, string | Dirent>} */
   const found = new Map();
 
