@@ -131,6 +131,8 @@ static void add_lines(struct weft_buf *out, const char *text)
 		} else if (*text == '\n' || *text == '\r') {
 			at_start = true;
 			text++;
+		} else if (at_start && *text == ' ' && strchr("\n", text[strspn(text, " ")])) {
+			text += strspn(text, " ");
 		} else {
 			weft_buf_puts(out, at_start ? "\n " : "");
 			weft_buf_putc(out, *text++);
