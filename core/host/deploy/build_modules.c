@@ -203,6 +203,7 @@ static int read_map(struct builder *builder, const char *path, struct weft_str s
 		return -ENOENT;
 	/* A bundle that was renamed when it was deployed still names its map as the bundler did. */
 	if (url.len && (!builder_owns(builder, resolved.data) ||
+			path_below(resolved.data, builder->source->data_dir) ||
 			is_file_of_variables(strrchr(resolved.data, '/') + 1)))
 		return read_map(builder, path, WEFT_STR(""), json);
 	return builder_read(builder, resolved.data, &builder->map_room, MEMORY_PER_BYTE, json);

@@ -152,7 +152,7 @@ static void take_output(struct bundler_run *run, int fd)
 
 static int run_to_end(struct bundler_run *run, const char *cwd, char **argv, int output_fd)
 {
-	pid_t pid;
+	pid_t pid = 0;
 	int err = start(&pid, cwd, argv, output_fd), status = 0;
 
 	if (err)

@@ -109,13 +109,12 @@ static uint64_t grace_for_assets(const struct code *code, const struct code *old
 {
 	if (!code->assets || !old->assets || code->assets->count >= old->assets->count)
 		return 0;
-	return code->assets->count ? SETTLE_NS : FILE_GRACE_NS;
+	return assets_were_emptied(code->assets, old->assets) ? FILE_GRACE_NS : SETTLE_NS;
 }
 
 uint64_t code_grace(const struct code *code, const struct code *old)
 {
-	if (code->status == -ENOENT || lacks_vital_input_of(code, old) ||
-	    assets_were_emptied(code->assets, old->assets))
+	if (code->status == -ENOENT || lacks_vital_input_of(code, old))
 		return FILE_GRACE_NS;
 	if (code->module_count && old->lone && !code->lone)
 		return FILE_GRACE_NS;
