@@ -4,6 +4,9 @@
 #include <json-c/json_object.h>
 #include <weft/buf.h>
 
+/* It needs <stdint.h> first. */
+#include <dtoa.h>
+
 static void *allocate(struct tree *tree, size_t size)
 {
 	void *block = weft_ledger_zalloc(tree->arena, size);
@@ -105,6 +108,16 @@ void tree_put_path(const struct tree_value *value, struct weft_buf *out)
 		weft_buf_printf(out, "[%d]", value->index);
 }
 
+/* process.env shows this text, so it is the one that JSON.stringify() would give. */
+static void put_number(double number, struct weft_buf *out)
+{
+	char *room = weft_buf_reserve(out, js_dtoa_max_len(number, 10, 0, JS_DTOA_FORMAT_FREE) + 1);
+	JSDTOATempMem scratch;
+
+	if (room)
+		out->len += js_dtoa(room, number, 10, 0, JS_DTOA_FORMAT_FREE, &scratch);
+}
+
 static void put_string(struct weft_str text, struct weft_buf *out)
 {
 	struct json_object *string = json_object_new_string_len(text.data, (int)text.len);
@@ -149,7 +162,7 @@ const struct tree_value *tree_put_json(const struct tree_value *value, struct we
 		weft_buf_puts(out, value->number ? "true" : "false");
 		return NULL;
 	case TREE_NUMBER:
-		weft_buf_printf(out, "%.17g", value->number);
+		put_number(value->number, out);
 		return NULL;
 	case TREE_STRING:
 		put_string((struct weft_str){ value->text, value->len }, out);
