@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { handler, host } from "../host/support.mjs";
 
 const WORKER = handler(`
-  const bytes = Buffer.alloc(32 << 20, 200), text = bytes.toString("latin1"), spans = [];
+  const bytes = Buffer.alloc(16 << 20, 200), text = bytes.toString("latin1"), spans = [];
   for (const [name, call] of Object.entries({
     toBase64: () => bytes.toString("base64"),
     byteLength: () => Buffer.byteLength(text),

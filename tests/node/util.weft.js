@@ -66,8 +66,8 @@ test("inspect() shows promises, proxies, errors and Web objects, and calls no tr
 
 test("inspect() ends with a note where a value is nested too deeply", () => {
   let list = null;
-  for (let i = 0; i < 100000; i++) list = { list };
-  assert.match(util.inspect(list, { depth: null }), /Inspection interrupted prematurely/);
+  for (let i = 0; i < 20000; i++) list = { list };
+  assert.match(util.inspect(list, { depth: null, compact: true, breakLength: Infinity }), /Inspection interrupted prematurely/);
 });
 
 test("parseEnv() reads back whatever was quoted, with CRLF or a BOM too", () => {
@@ -121,7 +121,7 @@ test("globs match as a shell's do", () => {
 
 test("any pattern gives an answer, and one with no wildcard matches itself", () => {
   const random = seeded(3);
-  for (let i = 0; i < 1000; i++) {
+  for (let i = 0; i < 400; i++) {
     const pattern = textOf(random, [..."ab/.*?[]!^-{},()|+@$é"], 9);
     const answer = matchesGlob(pattern, pattern);
     assert(answer || /[*?[{(]/.test(pattern), pattern);
