@@ -18,6 +18,7 @@
 #include "host/observe/admin.h"
 #include "host/observe/log_writer.h"
 #include "host/run/placer.h"
+#include "host/run/service_check.h"
 #include "host/run/trial.h"
 
 /* For each thread, while `weft check` goes through a folder. */
@@ -291,7 +292,7 @@ static void on_tenants_removed(struct folder *folder)
 
 static bool lacks_bindings(struct host *host, struct deployment *deployment)
 {
-	return host->is_stray;
+	return services_check(host->folder.roster, deployment) || host->is_stray;
 }
 
 static void on_probed(struct deployment *deployment)

@@ -126,6 +126,23 @@ test("a function that fetches its own server by way of a binding is stopped as o
   assert.match(await (await fetch(server.origin)).text(), /fetched from itself 8 times/);
 });
 
+test("weft check reports each binding whose target is absent or does not list the caller", async (t) => {
+  const bindings = ["api", "shy", "nobody", "shop", "my-shop"].map((service) => ({ binding: service.toUpperCase(), service }));
+  const dir = tempDir(t, {
+    "weft.ini": "[api]\ncallers = shop",
+    "api.js": EVALUATOR,
+    "shy.js": EVALUATOR,
+    ...project("shop", EVALUATOR, bindings, { name: "my-shop", vars: { LOOKALIKE: { binding: "A", service: "none" } } }),
+  });
+  const { code, stderr } = await run(["check", dir]);
+  assert.equal(code, 1);
+  assert.deepEqual(stderr.trimEnd().split("\n").map((line) => line.replace(/^weft: /, "")), [
+    `shop: the service binding 'SHY' cannot be used: the tenant 'shy' takes no calls from 'shop'; add "callers = shop" under [shy] in weft.ini`,
+    "shop: the service binding 'NOBODY' cannot be used: there is no tenant 'nobody'",
+    "1 of 3 tenants failed to load",
+  ]);
+});
+
 test("a bad list of callers is refused with its line", async (t) => {
   for (const [ini, message] of [
     ["[global]\ncallers = a", /weft\.ini:2: 'callers' belongs in the section of the tenant that is called/],

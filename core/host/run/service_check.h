@@ -12,4 +12,14 @@ static inline bool service_is_self(const struct deployment *deployment, const st
 	       (code->name && weft_str_iequal(service, weft_str_of(code->name)));
 }
 
+/**
+ * services_check() - log an error for each service binding of @deployment that cannot be used
+ *
+ * It looks at the latest build, whether that has loaded or not.
+ *
+ * Context: the control thread.
+ * Return: how many there are.
+ */
+size_t services_check(const struct roster *roster, const struct deployment *deployment);
+
 #endif
