@@ -1,7 +1,9 @@
 // node:crypto's slow work is charged to its tenant, and holds up no other.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { handler, host, says } from "../../host/support.mjs";
+import { eventually } from "../../support/weft.mjs";
 
 const tenant = (body) => handler(`${body}; return new Response("done");`, 'import crypto from "node:crypto";');
 
@@ -21,4 +23,8 @@ test("work that passes a limit ends with a kill, whether or not the script is wa
     assert.deepEqual([name, ...(await Promise.all([server.get(name), server.get("other")]))], [name, "503 Service Unavailable", "200 here"]);
     await server.logged(new RegExp(`${name}.*${name in spinners ? "CPU" : "memory"}`));
   }
+  // Work that went on after its kill would still be charged.
+  const charged = () => server.metric("cpu_seconds_total");
+  await eventually(async () => (await charged()) === (await sleep(200).then(charged)), "the work stopped");
+  assert.ok((await charged()) < 4);
 });
