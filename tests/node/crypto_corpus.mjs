@@ -1,7 +1,7 @@
 // What node:crypto gives for the same calls in weft and in Node.
 import { Buffer } from "node:buffer";
 import crypto from "node:crypto";
-import { CERTIFICATES, COMPRESSED, ENCRYPTED, KEYS, SPKAC } from "./keys.mjs";
+import { CERTIFICATES, COMPRESSED, ENCRYPTED, KEYS, SPKAC } from "./crypto_keys.mjs";
 
 const { constants, createCipheriv, createDecipheriv, createHash, createHmac, createPrivateKey, createPublicKey } = crypto;
 

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { handler, host, says } from "../../host/support.mjs";
-import { eventually } from "../../support/weft.mjs";
+import { handler, host, says } from "../host/support.mjs";
+import { eventually } from "../support/weft.mjs";
 
 const tenant = (body) => handler(`${body}; return new Response("done");`, 'import crypto from "node:crypto";');
 

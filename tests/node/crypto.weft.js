@@ -1,8 +1,8 @@
 // What a comparison with Node cannot show of node:crypto: callbacks, streams, Web Crypto's keys and the limits.
 import { Buffer } from "node:buffer";
 import crypto, { createCipheriv, createDecipheriv, createHash, createPrivateKey, createPublicKey, KeyObject, subtle } from "node:crypto";
-import { assert, test } from "../../harness.js";
-import { CERTIFICATES, ENCRYPTED, KEYS } from "./keys.mjs";
+import { assert, test } from "../harness.js";
+import { CERTIFICATES, ENCRYPTED, KEYS } from "./crypto_keys.mjs";
 
 const ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
 const [KEY, IV] = [Buffer.alloc(32, 1), Buffer.alloc(12, 2)];

@@ -1,4 +1,0 @@
-// node:crypto gives Node's results and errors.
-import { compareWithNode } from "../../support/compare.mjs";
-
-await compareWithNode(new URL("corpus.mjs", import.meta.url).href);
