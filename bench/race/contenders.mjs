@@ -14,6 +14,7 @@ import { BUILD, peer, scratch } from "./workloads.mjs";
  * @property {Record<string, string>} [env]
  * @property {number} [threads] weft's, of which there is one by default
  * @property {string[]} [flags] more options for weft
+ * @property {string[]} [compatibilityFlags] workerd's
  * @property {string[]} [launcher] a command that runs the server, such as valgrind
  *
  * @typedef {import("./processes.mjs").Process & { port: number }} Server
@@ -25,10 +26,10 @@ const OFFLINE = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NO_PROXY: "127.0
 const START_LIMIT_MS = 120000;
 
 /** @param {Site} site @param {number} port @returns {string} the file's name */
-function workerdConfig({ source, env = {} }, port) {
+function workerdConfig({ source, env = {}, compatibilityFlags = [] }, port) {
   /** @type {(name: string, file: string, bindings: string[]) => string} */
   const service = (name, file, bindings) => `(name = "${name}", worker = (
-    compatibilityDate = "2025-09-01", bindings = [${bindings}],
+    compatibilityDate = "2025-09-01", compatibilityFlags = ${JSON.stringify(compatibilityFlags)}, bindings = [${bindings}],
     modules = [(name = "main.js", esModule = embed "${path.relative(scratch, file)}")]))`;
 
   const variables = Object.entries(env).map(([name, text]) => `(name = "${name}", text = "${text}")`);
