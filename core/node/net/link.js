@@ -57,6 +57,17 @@ export class Link {
     this.#updateReading();
   }
 
+  /**
+   * The short way for a small write that nothing holds up.
+   * @param {Uint8Array} bytes
+   * @returns {Uint8Array | undefined} unless it is done: what is still to be given to write(), if only to wait
+   */
+  tryWrite(bytes) {
+    if (this.#steps.length || this.#blocked || this.#securing || !this.connected || this.closed || bytes.length > PIECE) return bytes;
+    this.#send(bytes);
+    return this.#blocked || this.closed ? new Uint8Array() : undefined;
+  }
+
   /** `done` may be called before this returns. @param {Uint8Array} bytes @param {Done} done */
   write(bytes, done) {
     this.#add({ bytes, done });
@@ -130,29 +141,33 @@ export class Link {
 
   /** @param {Step} step */
   #take(step) {
-    const transport = /** @type {Transport} */ (this.transport), session = this.#securing ? undefined : this.session;
     const { bytes } = step;
     if (bytes?.length) {
-      const whole = bytes.length <= PIECE, piece = whole ? bytes : bytes.subarray(0, PIECE);
-      step.bytes = whole ? undefined : bytes.subarray(PIECE);
-      if (!session) {
-        this.#blocked = !transport.write(piece);
-        return;
-      }
-      session.encrypt(piece);
-      this.#sendRecords(session);
-      if (session.fault) this.owner.failed(tlsError(session.fault));
+      step.bytes = bytes.subarray(PIECE);
+      this.#send(bytes.subarray(0, PIECE));
     } else if (step.ends) {
       step.ends = false;
-      if (session) {
-        session.finish();
-        this.#sendRecords(session);
+      if (this.session && !this.#securing) {
+        this.session.finish();
+        this.#sendRecords(this.session);
       }
-      this.#blocked = !transport.shutdown();
+      this.#blocked = !this.transport?.shutdown();
     } else {
       this.#steps.shift();
       (step.begin ?? step.done)?.();
     }
+  }
+
+  /** @param {Uint8Array} piece */
+  #send(piece) {
+    const { session } = this;
+    if (!session || this.#securing) {
+      this.#blocked = !this.transport?.write(piece);
+      return;
+    }
+    session.encrypt(piece);
+    this.#sendRecords(session);
+    if (session.fault) this.owner.failed(tlsError(session.fault));
   }
 
   /** @param {Session} session */

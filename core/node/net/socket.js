@@ -166,7 +166,10 @@ const methods = {
   _write(chunk, _encoding, callback) {
     if (!this._handle) return callback(closedError());
     this[STATE].bytesSent += chunk.length;
-    this._handle.write(chunk, callback);
+    const rest = this._handle.tryWrite(chunk);
+    if (!rest) callback();
+    else if (this._handle) this._handle.write(rest, callback);
+    else callback(closedError());
   },
 
   _final(callback) {

@@ -170,9 +170,13 @@ class Socket {
     for (const action of this.#afterWrites.splice(0)) action();
   }
 
-  /** @param {unknown} chunk @returns {Promise<void>} */
+  /** @param {unknown} chunk @returns {Promise<void> | undefined} */
   #write(chunk) {
-    const bytes = bytesOf(chunk);
+    const whole = bytesOf(chunk), bytes = whole && this.#link ? this.#link.tryWrite(whole) : whole;
+    if (whole && !bytes) {
+      if (!--this.#unwritten && this.#afterWrites.length) this.#endWrites();
+      return undefined;
+    }
     return new Promise((resolve, reject) => {
       /** @param {Error} [error] */
       const done = (error) => {
