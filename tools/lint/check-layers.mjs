@@ -29,6 +29,9 @@ const OUTSIDERS = [
   [/^ada_c\.h$|^third-party\/ada\.o$/, "js"],
 ];
 
+// C++ leaves a weak copy of the standard library's inline code in each object that uses it.
+const STANDARD_LIBRARY = /^_ZNK?St|^DW\.ref\.__gxx_personality/;
+
 // Whatever else is linked with core/ is above all of it.
 const PROGRAMS = "the programs";
 
@@ -145,6 +148,7 @@ function checkSymbols(build, objects) {
   const highestDefiner = new Map();
   for (const { object, name, type } of symbols) {
     const [layer, known] = [layerOf(object) ?? PROGRAMS, highestDefiner.get(name)];
+    if (/[VW]/.test(type) && STANDARD_LIBRARY.test(name)) continue;
     if (/[A-TV-Ziu]/.test(type) && (!known || height(layer) > height(known))) highestDefiner.set(name, layer);
   }
   for (const { object, name, type } of symbols) {

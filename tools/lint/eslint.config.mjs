@@ -32,5 +32,6 @@ export default [
     languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } },
     rules: { "no-unused-vars": ["error", { varsIgnorePattern: "^[A-Z]" }] },
   },
+  { files: ["tests/projects/*/public/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["tests/ordering/scopes/*.js"], languageOptions: { globals: { state: "readonly", registry: "readonly" } } },
 ];

@@ -2,6 +2,7 @@
 //
 // What is written in one turn goes together. If end() comes in the first, the body is sent whole; if
 // not, it becomes a stream. A subclass sends in _dispatch(body), and says by _hasBody whether it may have one.
+import { requireBuiltin } from "native:module";
 import { ERR_INVALID_ARG_TYPE, ERR_METHOD_NOT_IMPLEMENTED, coded, validateString } from "../errors.js";
 import { Buffer } from "../modules/buffer.js";
 import process from "../modules/process.js";
@@ -67,6 +68,7 @@ function finish(message) {
 
 /** @param {any} message */
 function startStream(message) {
+  const { FixedLengthStream, IdentityTransformStream } = requireBuiltin("web/streams/identity.js");
   const length = statedLength(message);
   const { readable, writable } = length === undefined ? new IdentityTransformStream() : new FixedLengthStream(length);
   const writer = (message[BODY].writer = writable.getWriter());

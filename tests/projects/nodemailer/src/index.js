@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { createTransport } from "nodemailer";
 
 export default {
