@@ -1,17 +1,20 @@
-/* Any text, as each of a project's files, gives a project or its faults, and the JSON of any tree parses. */
+/*
+ * Any text, as the file of a project that its first line names, gives a project or its faults. What
+ * is read as JSON can be written as JSON.
+ */
 #include <errno.h>
 
 #include "fuzz.h"
+#include "host/config/ini.h"
 #include "host/config/project.h"
 #include "host/config/tree.h"
 
-static const char *fuzzed_path;
-static struct weft_str fuzzed_text;
+static struct weft_str fuzzed_path, fuzzed_text;
 
 static int read_file(const struct project_source *source, const char *path, size_t limit,
 		     struct weft_buf *out, const char **why)
 {
-	if (!strcmp(path, fuzzed_path))
+	if (weft_str_equal(weft_str_of(path), fuzzed_path))
 		weft_buf_add_str(out, fuzzed_text);
 	else if (!strcmp(path, "/p/wrangler.toml"))
 		weft_buf_puts(out, "main = 'a.js'");
@@ -37,26 +40,21 @@ static void check_json(const char *text)
 
 static void fuzz(struct weft_str input)
 {
-	static const char *const paths[] = { "/p/wrangler.json", "/p/wrangler.toml", "/p/.env",
-					     ("/p/" PROJECT_POINTER) };
 	const struct project_source source = {
 		.folder = "/p",
 		.shown = "p",
 		.environment = input.len % 2 ? "test" : NULL,
 		.read = read_file,
 	};
+	struct project project = { 0 };
+	int err;
 
 	fuzzed_text = input;
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		struct project project = { 0 };
-		int err;
-
-		fuzzed_path = paths[i];
-		err = project_read(&project, &source);
-		assert(err == (project.errors ? -EINVAL : 0));
-		assert(err || project.main.path || project.has_assets);
-		project_module_kind(&project, "/p/src/data/a.b.txt");
-		project_clear(&project);
-	}
-	check_json(input.data);
+	fuzzed_path = ini_take_line(&fuzzed_text);
+	err = project_read(&project, &source);
+	assert(err == (project.errors ? -EINVAL : 0));
+	assert(err || project.main.path || project.has_assets);
+	project_module_kind(&project, "/p/src/data/a.b.txt");
+	project_clear(&project);
+	check_json(fuzzed_text.data);
 }
