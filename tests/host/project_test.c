@@ -106,8 +106,8 @@ static void json_beats_jsonc_which_beats_toml(void **state)
 {
 	assert_int_equal(load("other.toml", ""), -ENOENT);
 	assert_clean(
-		load("wrangler.toml", "[", "wrangler.jsonc", "{", "wrangler.json", "{" MAIN "}"));
-	assert_clean(load("wrangler.toml", "[", "wrangler.jsonc", "{" MAIN "}"));
+		load("wrangler.toml", "[", "wrangler.jsonc", "{", "wrangler.json", ("{" MAIN "}")));
+	assert_clean(load("wrangler.toml", "[", "wrangler.jsonc", ("{" MAIN "}")));
 	source.config = "other.toml";
 	assert_clean(load("wrangler.json", "{", PROJECT_POINTER, "{", "other.toml", TOML_MAIN));
 }
@@ -262,8 +262,8 @@ static void dev_vars_has_the_syntax_of_dotenv(void **state)
 {
 	assert_clean(load(
 		"wrangler.toml", TOML_MAIN, ".env", "NOT=read", ".dev.vars",
-		"\uFEFF# note\r\nA=old\r\n export B = a b  # note\r\nC=\"x\\ny # z\" # note\r\nD='1\r\n\\n2'\r\n"
-		"E=\r\nF: `'\"`\r\nG={\"a\": \"b\"}\r\nH=\"open\r\nexport=$A\r\nI=\"a\\\"b\"\r\nA=new"));
+		("\uFEFF# note\r\nA=old\r\n export B = a b  # note\r\nC=\"x\\ny # z\" # note\r\nD='1\r\n\\n2'\r\n"
+		 "E=\r\nF: `'\"`\r\nG={\"a\": \"b\"}\r\nH=\"open\r\nexport=$A\r\nI=\"a\\\"b\"\r\nA=new")));
 	assert_bindings(
 		"A=new;B=a b;C=x\ny # z;D=1\n\\n2;E=;F='\";G={\"a\": \"b\"};H=\"open;export=$A;I=a\\\"b;");
 	assert_int_equal(load("wrangler.toml", TOML_MAIN, ".dev.vars", "\nsecret\nA=b#c"), 0);
@@ -278,25 +278,26 @@ static void dev_vars_has_the_syntax_of_dotenv(void **state)
 static void env_files_add_up_and_expand(void **state)
 {
 	source.environment = "test";
-	assert_clean(load("wrangler.toml", TOML_MAIN "[env.test]", ".env",
+	assert_clean(load("wrangler.toml", (TOML_MAIN "[env.test]"), ".env",
 			  "A=1\nB=$A/${A}x/\\$A/$\nC=${NO:-${A}-d}${A:+yes}${NO+no}${A-no}",
 			  ".env.local", "A=2\nD=local", ".env.test", "A=3", ".env.test.local",
 			  "A=4"));
 	assert_bindings("A=4;B=4/4x/$A/$;C=4-dyes4;D=local;");
-	assert_int_equal(load("wrangler.toml", TOML_MAIN "[env.test]", ".env", "A=x$PATH"), 0);
+	assert_int_equal(load("wrangler.toml", (TOML_MAIN "[env.test]"), ".env", "A=x$PATH"), 0);
 	assert_bindings("A=x;");
 	assert_non_null(strstr(project.warnings, ".env:1: 'A' uses a variable that is not set"));
 }
 
 static void a_list_of_secrets_limits_what_the_files_give(void **state)
 {
-	assert_clean(load("wrangler.toml", TOML_MAIN "vars.V = 'a'\nsecrets.required = ['S', 'T']",
-			  ".dev.vars", "V=b\nS=c\nOTHER=d"));
+	assert_clean(load("wrangler.toml",
+			  (TOML_MAIN "vars.V = 'a'\nsecrets.required = ['S', 'T']"), ".dev.vars",
+			  "V=b\nS=c\nOTHER=d"));
 	assert_bindings("V=a;V=b;S=c;");
 	assert_int_equal(project.secret_count, 1);
 	assert_string_equal(project.secrets[0], "T");
 	assert_errors(
-		load("wrangler.toml", TOML_MAIN "assets = { directory = '.', binding = 'A' }",
+		load("wrangler.toml", (TOML_MAIN "assets = { directory = '.', binding = 'A' }"),
 		     ".dev.vars", "A=1"),
 		"shop/.dev.vars:1: 'A' is also the name of a binding, at shop/wrangler.toml:3; rename one of them");
 }

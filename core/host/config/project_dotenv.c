@@ -261,7 +261,7 @@ static void expand_all(struct dotenv *dotenv)
 		if (strchr(variable->value, '$') && !expand(dotenv, variable)) {
 			reader_note(reader, &reader->errors, variable->file, variable->line,
 				    "expanding '%s' passes the limit of %zu MiB, or of %d levels",
-				    variable->name, PROJECT_MAX_FILE_SIZE / MIB, TREE_MAX_DEPTH);
+				    variable->name, PROJECT_MAX_FILE_SIZE >> 20, TREE_MAX_DEPTH);
 			return;
 		}
 		add_to_index(dotenv, variable);

@@ -121,7 +121,7 @@ const char *reader_read(struct project_reader *reader, const char *path)
 	if (!err)
 		return to_plain_text(reader, path, weft_buf_str(&bytes));
 	if (err == -EFBIG)
-		why = reader_keep(reader, "it is larger than %zu MiB", PROJECT_MAX_FILE_SIZE / MIB);
+		why = reader_keep(reader, "it is larger than %zu MiB", PROJECT_MAX_FILE_SIZE >> 20);
 	reader_note(reader, &reader->errors, reader_shown(reader, path), 0, "cannot read it: %s",
 		    why);
 	reader->status = reader->status ?: err;
