@@ -167,6 +167,7 @@ void js_native_drop(struct js_native *native);
  * @members:   the prototype's; see JS_MEMBERS() and JS_STATICS()
  * @finalize:  optional; frees what the data holds, before the parent's does. It runs no script.
  * @mark:      optional; marks each value that the data holds, as does the parent's
+ * @exotic:    optional; the engine's hooks for properties that an object does not have
  * @setup:     optional; whatever else a realm's constructor and prototype need
  */
 struct js_class {
@@ -179,6 +180,7 @@ struct js_class {
 	int member_count, static_count;
 	void (*finalize)(JSRuntime *rt, void *data);
 	void (*mark)(JSRuntime *rt, void *data, JS_MarkFunc *mark);
+	JSClassExoticMethods *exotic;
 	int (*setup)(JSContext *ctx, JSValueConst constructor, JSValueConst prototype);
 
 	/* Filled in at start-up. */

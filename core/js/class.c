@@ -91,7 +91,10 @@ static void mark(JSRuntime *rt, JSValueConst value, JS_MarkFunc *mark_value)
 
 int js_class_register(JSRuntime *rt, const struct js_class *class)
 {
-	JSClassDef def = { .class_name = class->name, .finalizer = finalize, .gc_mark = mark };
+	JSClassDef def = { .class_name = class->name,
+			   .finalizer = finalize,
+			   .gc_mark = mark,
+			   .exotic = class->exotic };
 
 	return JS_IsRegisteredClass(rt, class->id) ? 0 : JS_NewClass(rt, class->id, &def);
 }

@@ -73,50 +73,43 @@ static const JSCFunctionListEntry context_members[] = {
 	JS_METHOD("passThroughOnException", 0, pass_through),
 };
 
-/* Both the getter and the setter. Either leaves an own property, so no two calls share an object. */
-static JSValue access_props(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+/* Return: undefined unless @name is one of the properties that are made on first use. */
+static JSValue make_property(JSContext *ctx, JSValueConst name)
 {
-	JS_AUTO JSValue props = argc ? JS_DupValue(ctx, argv[0]) : JS_NewObject(ctx);
+	JS_AUTO_STR struct weft_str text = js_to_dom_string(ctx, name);
 
-	if (JS_IsException(props))
+	if (!text.data)
 		return JS_EXCEPTION;
-	if (js_unwrap(self, &context_class) || argc) {
-		if (JS_DefinePropertyValueStr(ctx, self, "props", JS_DupValue(ctx, props),
-					      JS_PROP_C_W_E) < 0)
-			return JS_EXCEPTION;
-	}
-	return js_take(&props);
+	if (weft_str_equal(text, WEFT_STR("props")))
+		return JS_NewObject(ctx);
+	if (weft_str_equal(text, WEFT_STR("exports")))
+		return js_builtin_call(ctx, "workers/services/fetcher.js", "loopbacks", 0, NULL);
+	if (weft_str_equal(text, WEFT_STR("tracing")))
+		return js_builtin(ctx, "workers/tracing.js", "tracing");
+	return JS_UNDEFINED;
 }
 
-static JSValue make_exports(JSContext *ctx)
+/* Accessors on the prototype would take memory in every instance, whether it used them or not. */
+static int find_property(JSContext *ctx, JSPropertyDescriptor *found, JSValueConst self, JSAtom key)
 {
-	return js_builtin_call(ctx, "workers/services/fetcher.js", "loopbacks", 0, NULL);
-}
+	JS_AUTO JSValue name = JS_AtomToValue(ctx, key);
+	JS_AUTO JSValue value = JS_IsString(name) ? make_property(ctx, name) : JS_UNDEFINED;
+	int defined;
 
-/* Every instance has this prototype, so it gets one function for these, and nothing is loaded. */
-static int define_properties(JSContext *ctx, JSValueConst constructor, JSValueConst prototype)
-{
-	static const struct js_global lazy[] = {
-		{ .name = "exports", .make = make_exports },
-		{ .name = "tracing", .module = "workers/tracing.js" },
-	};
-	JSValue accessor = JS_NewCFunction(ctx, access_props, "props", 0);
-	JSAtom key = JS_IsException(accessor) ? JS_ATOM_NULL : JS_NewAtom(ctx, "props");
-	int result = -1;
-
-	if (key != JS_ATOM_NULL)
-		result = JS_DefinePropertyGetSet(ctx, prototype, key, JS_DupValue(ctx, accessor),
-						 JS_DupValue(ctx, accessor), JS_ACCESSOR_FLAGS);
-	JS_FreeAtom(ctx, key);
-	JS_FreeValue(ctx, accessor);
-	for (size_t i = 0; i < ARRAY_SIZE(lazy) && result >= 0; i++)
-		result = js_define_lazy(ctx, prototype, &lazy[i]);
-	return result < 0 ? -1 : 0;
+	if (JS_IsException(name) || JS_IsException(value))
+		return -1;
+	if (JS_IsUndefined(value))
+		return false;
+	defined = JS_DefinePropertyValue(ctx, self, key, JS_DupValue(ctx, value), JS_PROP_C_W_E);
+	if (defined > 0 && found)
+		*found = (JSPropertyDescriptor){ JS_PROP_C_W_E, js_take(&value), JS_UNDEFINED,
+						 JS_UNDEFINED };
+	return defined;
 }
 
 JS_CLASS(context_class) = {
 	.name = "ExecutionContext",
 	.size = sizeof(struct call *),
 	JS_MEMBERS(context_members),
-	.setup = define_properties,
+	.exotic = &(JSClassExoticMethods){ .get_own_property = find_property },
 };

@@ -60,9 +60,10 @@ test("entrypoints", async (t) => {
     assert.match(await evaluate(server, "any", "return ctx.exports.default({ props: { a: 'x'.repeat(2 ** 21) } })"), /over 1 MiB/);
   });
 
-  await t.test("ctx.props can be assigned", async () => {
+  await t.test("ctx has props of its own, which can be assigned, and exports and tracing", async () => {
     assert.equal(await evaluate(server, "any", "ctx.props = { user: 1 }; return ctx.props"), '{"user":1}');
-    assert.equal(await evaluate(server, "any", "return ctx.props"), "{}");
+    assert.equal(await evaluate(server, "any", "Object.create(ctx).props.a = 1; return [ctx.props, 'exports' in ctx, 'other' in ctx]"), '[{"a":1},true,false]');
+    assert.equal(await evaluate(server, "any", "return ctx.tracing.enterSpan('s', (span, n) => [span.isTraced, n, ctx.props], 4)"), "[false,4,{}]");
   });
 
   await t.test("withEnv() and withExports() hold for one chain of calls", async () => {
