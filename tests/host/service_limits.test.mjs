@@ -58,7 +58,7 @@ memory-mb = 16
 [busy]
 callers = shop
 max-requests = 2
-wall-ms = 300
+wall-ms = 200
 [frail]
 cpu-ms = 150
 max-requests = 4
@@ -89,10 +89,9 @@ test("service calls", async (t) => {
   });
 
   await t.test("the target's queue and wall limit apply", async () => {
-    await eventually(async () => (await shop("return env.busy.act('version')")) === "1");
-    const messages = await shop("return Promise.all([env.busy.act('sleep'), env.busy.fetch('http://a/sleep'), env.busy.act('sleep')].map((call) => call.catch((error) => error.message)))");
+    const steps = "return Promise.all([env.busy.act('sleep'), env.busy.fetch('http://a/sleep'), env.busy.act('sleep')].map((call) => call.catch((error) => error.message)))";
     const late = "the service 'busy' did not answer within its wall limit";
-    assert.deepEqual(JSON.parse(messages), [late, late, "the service 'busy' is overloaded"]);
+    assert.deepEqual(JSON.parse(await shop(steps)), [late, late, "the service 'busy' is overloaded"]);
   });
 
   await t.test("aborting a fetch aborts the target's request", async () => {

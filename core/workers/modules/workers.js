@@ -1,4 +1,4 @@
-// cloudflare:workers
+// cloudflare:workers: entrypoints, RPC stubs, and the env of the function that imports it.
 export { waitUntil } from "native:function";
 export { env, exports, withEnv, withEnvAndExports, withExports } from "../ambient.js";
 export { DurableObject, WorkerEntrypoint, WorkflowEntrypoint } from "../entrypoints.js";
