@@ -1,5 +1,6 @@
 // Sockets in a host: what becomes of them when requests end, and the policy and limits that they are under.
 import assert from "node:assert/strict";
+import http from "node:http";
 import net from "node:net";
 import { test } from "node:test";
 import { handler, host } from "../host/support.mjs";
@@ -47,11 +48,17 @@ const APP = handler(`
   if (path === "/hoard") return reply((await Promise.all(Array.from({ length: 300 }, () => new Promise((resolve) => {
     kept.push(net.connect(port, "127.0.0.1", resolve));
   })))).length);
+  if (path === "/pause") return reply(sleep(60).then(() => "paused"));
   if (path === "/hoarded") return reply(kept.filter((socket) => !socket.destroyed).length);
   if (path === "/dial") {
     const { host, port } = Object.fromEntries(new URL(request.url).searchParams), socket = net.connect({ host, port });
     const code = await new Promise((resolve) => socket.on("connect", () => resolve("open")).on("error", (error) => resolve(error.code)));
     return reply(code + " " + (await fetch("http://" + host + ":" + port).then(() => "open", (error) => error.cause.code)));
+  }
+  if (path === "/fetch") return reply(fetch(new URL(request.url).search.slice(1)).then((answer) => answer.text(), (error) => error.cause.code));
+  if (path === "/give-up") {
+    const client = request.url.endsWith("shared") ? (shared = new Client(port)) : new Client(port);
+    return reply(new Promise((resolve) => client.socket.on("close", () => resolve("down"))));
   }
   shared ??= new Client(port);
   if (path === "/store") return storage.run(request.url.at(-1), () => reply(shared.ask("id", () => storage.getStore())));
@@ -62,9 +69,10 @@ const APP = handler(`
 
 test("sockets in a host", async (t) => {
   const open = new Set();
-  let accepted = 0, held;
+  let accepted = 0, down = false, held;
   // It answers "id" with its connection's number, "hold" once the test lets it, and "bye" by answering and hanging up.
   const serve = (socket) => {
+    if (down) return socket.destroy();
     const id = ++accepted;
     open.add(socket.on("close", () => open.delete(socket)));
     socket.setEncoding("latin1").on("data", (text) => {
@@ -74,11 +82,14 @@ test("sockets in a host", async (t) => {
     });
   };
   const [port, otherPort] = [await listen(t, net.createServer(serve)), await listen(t, net.createServer(serve))];
-  const names = ["leaky", "pooled", "hoarder", "limited", "barred", "named"];
+  const web = () => listen(t, http.createServer(({ url }, response) => response.writeHead(url === "/" ? 200 : 302, { location: url.slice(2) }).end("page")));
+  const [webPort, otherWebPort] = [await web(), await web()];
+  const names = ["leaky", "pooled", "hoarder", "limited", "barred", "named", "patient", "careless", "web"];
   const server = await host(t, {
     ...Object.fromEntries(names.map((name) => [`${name}.js`, APP])),
     "weft.ini": `${names.slice(0, 4).map((name) => `[${name}]\nallow-net = 127.0.0.0/8:${port}\n`).join("")}cpu-ms = 250\nmemory-mb = 16
-      [named]\nallow-net = DB.localhost:${port}`.replace(/^ +/gm, ""),
+      [named]\nallow-net = DB.localhost:${port}
+      [patient]\nallow-net = 127.0.0.1\n[careless]\nallow-net = 127.0.0.1\n[web]\nallow-net = web.localhost:${webPort}`.replace(/^ +/gm, ""),
   }, ["--env", `PORT=${port}`, "--freeze-ms", "1"], { threads: 1 });
   const leaves = (count) => eventually(() => open.size === count, `${count} connections were left open`);
 
@@ -133,6 +144,29 @@ test("sockets in a host", async (t) => {
     assert.equal(await dial("named", "db.localhost", port), "open open");
     assert.equal(await dial("named", "db.localhost", otherPort), "EACCES EACCES");
     assert.equal(await dial("named", "127.0.0.1", port), "EACCES EACCES");
+  });
+
+  await t.test("so are a redirect, and a connection that another tenant has left in the pool", async () => {
+    const [allowed, otherName, otherPort] = [`web.localhost:${webPort}`, `localhost:${webPort}`, `web.localhost:${otherWebPort}`];
+    for (const to of [allowed, otherName, otherPort]) {
+      const expected = to === allowed ? "200 page" : "200 EACCES";
+      assert.equal(await server.get("patient", `/fetch?http://${to}/`), "200 page");
+      assert.equal(await server.get("web", `/fetch?http://${to}/`), expected);
+      assert.equal(await server.get("web", `/fetch?http://${allowed}/?http://${to}/`), expected);
+    }
+  });
+
+  await t.test("a client whose first connection fails in a request still connects again, but only 32 such do", async () => {
+    down = true;
+    assert.equal(await server.get("patient", "/give-up?shared"), "200 down");
+    for (let i = 0; i < 40; i++) assert.equal(await server.get("careless", "/give-up"), "200 down");
+    const before = accepted;
+    down = false;
+    assert.match(await server.get("patient", "/id"), /^200 \d+$/);
+    // Only a request thaws the instance, and so lets its timers fire.
+    await eventually(async () => (await server.get("careless", "/hoarded")) && accepted - before >= 33);
+    assert.equal(await server.get("careless", "/pause"), "200 paused");
+    assert.equal(accepted - before, 33);
   });
   assert.doesNotMatch(server.log, /Uncaught|never settle/);
 });

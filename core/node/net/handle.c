@@ -6,7 +6,6 @@
 #include "js/module.h"
 #include "node/net/net.h"
 #include "node/net/socket.h"
-#include "web/workerd.h"
 
 /* Up to this much output, a write counts as done at once, so that small ones leave together. */
 #define OUTPUT_LIMIT (128 * KIB)
@@ -217,86 +216,11 @@ static JSValue tcp_connect(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	return js_take(&object);
 }
 
-struct postponed {
-	struct js_op op;
-	JSValue callback;
-};
-
-static void postponed_run(struct js_op *op)
-{
-	JS_AUTO JSValue callback = js_take(&container_of(op, struct postponed, op)->callback);
-
-	js_op_end(op);
-	js_callback(op->ctx, callback, JS_UNDEFINED, 0, NULL);
-}
-
-static void postponed_drop(struct js_op *op)
-{
-	JS_FreeValue(op->ctx, container_of(op, struct postponed, op)->callback);
-}
-
-static const struct js_op_type postponed_type = {
-	.size = sizeof(struct postponed),
-	.source = WEFT_SOURCE_NETWORK,
-	.run = postponed_run,
-	.abandon = postponed_run,
-	.drop = postponed_drop,
-};
-
-static JSValue postpone(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	struct postponed *postponed = js_op_new(ctx, &postponed_type);
-
-	if (!postponed)
-		return JS_EXCEPTION;
-	postponed->callback = JS_DupValue(ctx, argv[0]);
-	/* Like the end of a connection, what follows from it reaches a frozen instance. */
-	if (web_like_workerd(ctx))
-		postponed->op.base.task.document = NULL;
-	js_op_wake(&postponed->op);
-	return JS_UNDEFINED;
-}
-
-/* Return: the 4 or 16 bytes of the address in @argv[0], or undefined if that is none. */
-static JSValue parse_ip(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	JS_AUTO_STR struct weft_str text = js_to_usv_string(ctx, argv[0]);
-	uint8_t bytes[sizeof(struct in6_addr)];
-
-	if (!text.data)
-		return JS_EXCEPTION;
-	if (strlen(text.data) != text.len)
-		return JS_UNDEFINED;
-	if (inet_pton(AF_INET, text.data, bytes) == 1)
-		return JS_NewUint8ArrayCopy(ctx, bytes, sizeof(struct in_addr));
-	if (inet_pton(AF_INET6, text.data, bytes) == 1)
-		return JS_NewUint8ArrayCopy(ctx, bytes, sizeof(bytes));
-	return JS_UNDEFINED;
-}
-
-static JSValue format_ip(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	union weft_addr addr = { .v6.sin6_family = AF_INET6 };
-	struct weft_str bytes;
-
-	if (js_to_bytes(ctx, argv[0], &bytes))
-		return JS_EXCEPTION;
-	if (bytes.len == sizeof(addr.v4.sin_addr)) {
-		addr.any.sa_family = AF_INET;
-		memcpy(&addr.v4.sin_addr, bytes.data, bytes.len);
-	} else if (bytes.len == sizeof(addr.v6.sin6_addr)) {
-		memcpy(&addr.v6.sin6_addr, bytes.data, bytes.len);
-	} else {
-		return JS_UNDEFINED;
-	}
-	return node_ip_text(ctx, &addr);
-}
-
 static const JSCFunctionListEntry functions[] = {
 	JS_CFUNC_DEF("connect", 4, tcp_connect),
-	JS_CFUNC_DEF("postpone", 1, postpone),
-	JS_CFUNC_DEF("parseIP", 1, parse_ip),
-	JS_CFUNC_DEF("formatIP", 1, format_ip),
+	JS_CFUNC_DEF("afterClose", 2, node_after_close),
+	JS_CFUNC_DEF("parseIP", 1, node_parse_ip),
+	JS_CFUNC_DEF("formatIP", 1, node_format_ip),
 };
 
 JS_MODULE("native:tcp", JS_EXPORTS(functions));

@@ -30,8 +30,9 @@ declare module "native:tcp" {
 
   /** A failure, of the name or the policy too, comes as an event. `family` is 4, 6 or 0. */
   export function connect(host: string, port: number, family: number, listener: Listener): Transport;
-  /** Calls it in a task of its own, or at the end of the request if that comes first. */
-  export function postpone(callback: () => void): void;
+  /** Calls it in a task of its own, or at the end of the request if that comes first. If the connection was `lost`, see after_close.c. */
+  export function afterClose(callback: () => void, lost: boolean): void;
+  /** The 4 or 16 bytes of an address, if that is one. */
   export function parseIP(text: string): Uint8Array | undefined;
   export function formatIP(bytes: Uint8Array): string;
 }

@@ -59,6 +59,40 @@ JSValue node_ip_text(JSContext *ctx, const union weft_addr *addr)
 	return JS_NewString(ctx, text);
 }
 
+JSValue node_parse_ip(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	JS_AUTO_STR struct weft_str text = js_to_usv_string(ctx, argv[0]);
+	uint8_t bytes[sizeof(struct in6_addr)];
+
+	if (!text.data)
+		return JS_EXCEPTION;
+	if (strlen(text.data) != text.len)
+		return JS_UNDEFINED;
+	if (inet_pton(AF_INET, text.data, bytes) == 1)
+		return JS_NewUint8ArrayCopy(ctx, bytes, sizeof(struct in_addr));
+	if (inet_pton(AF_INET6, text.data, bytes) == 1)
+		return JS_NewUint8ArrayCopy(ctx, bytes, sizeof(bytes));
+	return JS_UNDEFINED;
+}
+
+JSValue node_format_ip(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	union weft_addr addr = { .v6.sin6_family = AF_INET6 };
+	struct weft_str bytes;
+
+	if (js_to_bytes(ctx, argv[0], &bytes))
+		return JS_EXCEPTION;
+	if (bytes.len == sizeof(addr.v4.sin_addr)) {
+		addr.any.sa_family = AF_INET;
+		memcpy(&addr.v4.sin_addr, bytes.data, bytes.len);
+	} else if (bytes.len == sizeof(addr.v6.sin6_addr)) {
+		memcpy(&addr.v6.sin6_addr, bytes.data, bytes.len);
+	} else {
+		return JS_UNDEFINED;
+	}
+	return node_ip_text(ctx, &addr);
+}
+
 bool node_is_host_name(struct weft_str name)
 {
 	if (!name.len || name.len > WEFT_DNS_MAX_NAME)

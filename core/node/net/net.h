@@ -22,6 +22,10 @@ int node_push(JSContext *ctx, JSValueConst array, JSValue value);
 /** node_ip_text() - the address without its port, as a string */
 JSValue node_ip_text(JSContext *ctx, const union weft_addr *addr);
 
+/* parseIP() and formatIP() of native.d.ts. */
+JSValue node_parse_ip(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv);
+JSValue node_format_ip(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv);
+
 /** node_is_host_name() - whether the resolver may be given @name, which may be an IP address */
 bool node_is_host_name(struct weft_str name);
 

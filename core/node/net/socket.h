@@ -103,6 +103,11 @@ static inline bool node_socket_is_open(const struct node_socket *socket)
 	return socket->connected && socket->transport.socket;
 }
 
+/* after_close.c */
+
+/** node_after_close() - afterClose() of native.d.ts */
+JSValue node_after_close(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv);
+
 /* lease.c */
 
 /** node_lease_first() - start a new socket's @use, with the running activity; 0 or -1 */

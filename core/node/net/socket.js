@@ -1,5 +1,5 @@
 // net.Socket: a duplex stream over a link.
-import { postpone } from "native:tcp";
+import { afterClose } from "native:tcp";
 import { coded, validateFunction, validateNumber } from "../errors.js";
 import { Buffer } from "../modules/buffer.js";
 import { addAbortSignal, Duplex } from "../modules/stream.js";
@@ -188,7 +188,9 @@ const methods = {
     // A socket whose link a TLS socket has taken over ends together with that one.
     this[STATE].wrapper?.destroy();
     callback(error);
-    postpone(() => this.emit("close", Boolean(error)));
+    // A proxy whose server is down accepts, and then hangs up without a word.
+    const lost = Boolean(error || connecting || (this[STATE].peerEnded && !this[STATE].bytesRead));
+    afterClose(() => this.emit("close", Boolean(error)), lost);
   },
 
   destroySoon() {
