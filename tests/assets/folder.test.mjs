@@ -6,7 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
-import { succeeds } from "../host/support.mjs";
+import { inParallel, succeeds } from "../host/support.mjs";
 import { eventually, run, tempDir } from "../support/weft.mjs";
 import { hostProjects, project } from "./support.mjs";
 
@@ -142,6 +142,40 @@ test("deploying assets", async (t) => {
     responses.forEach((response) => response.destroy());
     await eventually(async () => (await open("tight", "/large.bin")).destroy().statusCode === 200);
   });
+});
+
+test("large tenants leave memory for the assets of small ones", async (t) => {
+  const large = Array.from({ length: 8 }, (_, i) => `large${i}`);
+  const prepare = (dir) => large.forEach((name) => fs.truncateSync(path.join(dir, name, "public/a.bin"), 32 * MIB));
+  const server = await hostProjects(t, [...large.map((name) => project(name, { "a.bin": "" })), project("small", ["a.txt"])], [],
+    { prepare, threads: 1, env: { TMPDIR: "/nonexistent" } });
+  const served = [];
+  for (const name of large) served.push((await server.request(name, "/a.bin", { method: "HEAD" })).status === 200);
+  assert.equal(served.filter(Boolean).length, 4);
+  assert.equal(await server.ask("small", "/a.txt"), "200 a.txt");
+});
+
+test("each answer is of one whole version, while every thread serves during deploys", async (t) => {
+  const bytes = (version) => String(version).repeat(200000), names = ["site/public/a.txt", "site/public/large.txt"];
+  const server = await hostProjects(t, [project("site", { "a.txt": "0", "large.txt": bytes(0) })], [], { threads: 4 });
+  let deploying = true;
+  const deploys = (async () => {
+    for (let version = 1; version <= 4; version++) {
+      for (const [index, content] of [String(version), bytes(version)].entries()) {
+        server.write("site/next", content);
+        fs.renameSync(path.join(server.dir, "site/next"), path.join(server.dir, names[index]));
+      }
+      await server.answers("site", `200 ${bytes(version)}`, "/large.txt");
+    }
+  })().finally(() => (deploying = false));
+  await Promise.all([deploys, inParallel(6, 6, async (i) => {
+    const target = ["/a.txt", "/large.txt", "/via/large.txt"][i % 3];
+    while (deploying) {
+      const { status, body } = await server.request("site", target);
+      assert.ok(status === 200 && body === (i % 3 ? bytes(body[0]) : body[0]), `${status}, ${body.length} bytes of ${target}`);
+      (await once(server.open("site", target).end(), "response"))[0].destroy();
+    }
+  })]);
 });
 
 test("weft check says what is wrong with the assets", async (t) => {

@@ -80,6 +80,7 @@ test("rule files", async (t) => {
       _headers: lines(101, (i) => `/s${i}\n X-Rule: ${i}`),
     }),
     project("slow", { "a.txt": "a", _redirects: "/:a-:b-:c-:d-:e-:f/x /to" }),
+    project("deep", { "a.txt": "a", _redirects: lines(100, (i) => `/*/v${i}/:name /${i}/:name`) }),
     project("wide", { "a.txt": "a", ".assetsignore": Buffer.from("\ufeffa.txt\n", "utf16le") }),
   ]);
   const headersOf = async (...request) => (await server.request(...request)).headers;
@@ -141,6 +142,8 @@ test("rule files", async (t) => {
   await t.test("a path that is too long, or too slow to match, is refused", async () => {
     assert.equal(await server.ask("slow", "/1-2-3-4-5-6/x"), "302 /to");
     assert.equal(await server.ask("slow", `/${"-".repeat(500)}/y`), "414");
+    assert.equal(await server.ask("slow", `/${"-".repeat(30)}/y`), "414");
+    assert.equal(await server.ask("deep", `${`/${"folder".repeat(15)}`.repeat(30)}/v99/leaf`), "302 /99/leaf");
     assert.equal(await server.ask("slow", `/a.txt?${"q".repeat(16384)}`), "414");
     assert.equal(await server.ask("slow", `/a.txt?${"q".repeat(16000)}`), "200 a");
   });

@@ -9,8 +9,6 @@
 #include "workers/assets/media_types.h"
 #include "workers/assets/text.h"
 
-/* One version's smallest files are in memory up to this size, and the others are in the spool. */
-#define MEMORY_PER_VERSION (32 * MIB)
 /* For its paths and its rules. */
 #define MAX_INDEX_SIZE (128 * MIB)
 #define MAX_RULE_FILE (4 * MIB)
@@ -28,13 +26,12 @@ struct snapshot {
 	struct weft_buf files, folders;
 };
 
-/* @memory is how much of the files that have been copied is there. */
 struct snapshot_maker {
 	struct assets_job *job;
 	struct snapshot *snapshot;
 	struct asset_listing listing;
 	char prefix[PATH_MAX];
-	size_t memory;
+	struct asset_share share;
 };
 
 static void free_snapshot(void *object)
@@ -262,7 +259,7 @@ static int take_file(struct snapshot_maker *maker, const struct listed_path *fil
 	struct assets_job *job = maker->job;
 	struct asset_intake intake = {
 		.size = stamp->size,
-		.in_memory = maker->memory + stamp->size <= MEMORY_PER_VERSION,
+		.share = &maker->share,
 		.poll = poll_job,
 		.user = job,
 	};
@@ -270,7 +267,7 @@ static int take_file(struct snapshot_maker *maker, const struct listed_path *fil
 	int err;
 
 	*content = asset_content_find(&origin);
-	if (*content && (intake.in_memory || !(*content)->bytes))
+	if (*content && (!(*content)->bytes || asset_suits_memory(&maker->share, stamp->size)))
 		return 0;
 	ref_put(*content);
 	*content = NULL;
@@ -330,7 +327,10 @@ static int take_files(struct snapshot_maker *maker)
 		if (err)
 			return err;
 		asset->path = weft_str_of(file->path + strlen(maker->prefix));
-		maker->memory += asset->content->bytes ? asset->content->size : 0;
+		if (asset->content->bytes)
+			maker->share.memory += asset->content->size;
+		else
+			maker->share.spool += asset->content->size;
 		digest(job, asset->path.data, asset->path.len);
 		digest(job, asset->content->etag, ASSET_ETAG_LEN);
 	}

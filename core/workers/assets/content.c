@@ -9,12 +9,15 @@
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
 #include <weft/thread.h>
 
-/* For the assets of all tenants together. */
+/* For the assets of all tenants together. Half is kept for the smallest files of each version. */
 #define MAX_MEMORY (256 * MIB)
+#define SMALL_SHARE (256 * KIB)
+#define MEMORY_PER_VERSION (32 * MIB)
 #define PIECE (256 * KIB)
 
 /* A place in the spool has a size that is a power of two. What it does not use is a hole. */
@@ -83,20 +86,46 @@ static off_t take_place(unsigned int rank)
 	return place;
 }
 
+bool asset_suits_memory(const struct asset_share *share, size_t size)
+{
+	return share->memory + size <= MEMORY_PER_VERSION;
+}
+
+static bool fits_memory(const struct asset_share *share, size_t size)
+{
+	size_t limit = share->memory + size <= SMALL_SHARE ? MAX_MEMORY : MAX_MEMORY / 2;
+
+	return !size || (asset_suits_memory(share, size) && store.memory + size <= limit);
+}
+
+/* A version leaves as much free as it takes, so no tenant can fill the disk for the others. */
+static int check_spool(const struct asset_share *share, size_t size)
+{
+	struct statfs disk;
+
+	if (store.spool < 0)
+		return store.spool;
+	if (fstatfs(store.spool, &disk))
+		return -errno;
+	/* A file system without a limit says that it has no blocks. */
+	return disk.f_blocks && disk.f_bavail * disk.f_frsize < share->spool + 2 * size ? -ENOSPC :
+											  0;
+}
+
 static int find_room(struct asset_content *content, struct asset_intake *intake)
 {
-	int err = 0;
+	int refusal = check_spool(intake->share, content->size), err = 0;
 
 	pthread_mutex_lock(&store.lock);
-	if (!content->size || (intake->in_memory && store.memory + content->size <= MAX_MEMORY)) {
+	if (fits_memory(intake->share, content->size)) {
 		content->bytes = malloc(content->size ?: 1);
 		if (content->bytes)
 			store.memory += content->size;
 		else
 			err = -ENOMEM;
-	} else if (store.spool < 0) {
+	} else if (refusal) {
 		intake->in_spool = true;
-		err = store.spool;
+		err = refusal;
 	} else {
 		content->place = take_place(rank_of(content->size));
 	}

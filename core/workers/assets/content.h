@@ -42,16 +42,24 @@ void asset_spool_open(void);
 /** asset_spool_folder() - where the spool is, for messages */
 const char *asset_spool_folder(void);
 
+/* How many bytes a version has in each place so far. It takes its smallest files first. */
+struct asset_share {
+	size_t memory, spool;
+};
+
+/** asset_suits_memory() - whether a version may have @size more there, if other tenants leave room */
+bool asset_suits_memory(const struct asset_share *share, size_t size);
+
 /**
  * struct asset_intake - a file to be copied
- * @in_memory: keep it there, if the process's assets leave room for it
- * @poll:      called between pieces; a negative errno ends the copying with that
- * @in_spool:  is set if the error is the spool's, and not the file's
+ * @poll:     called between pieces; a negative errno ends the copying with that
+ * @in_spool: is set if the error is the spool's, and not the file's
  */
 struct asset_intake {
 	int fd;
 	size_t size;
-	bool in_memory, in_spool;
+	const struct asset_share *share;
+	bool in_spool;
 	int (*poll)(void *user);
 	void *user;
 };

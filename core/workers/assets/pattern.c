@@ -98,6 +98,21 @@ static size_t reach_of(enum wildcard wildcard, struct weft_str text, struct patt
 	return wildcard == WILDCARD_LABEL ? text_before(text, '.').len : text.len;
 }
 
+/* Lowers @at to the last place in @text where @literal may begin. Return: whether there is one. */
+static bool go_back_to(struct weft_str literal, struct weft_str text, size_t *at,
+		       struct pattern_match *match)
+{
+	const char *found;
+
+	if (!literal.len)
+		return true;
+	found = memrchr(text.data, *literal.data, min(*at + 1, text.len));
+	match->steps -= (long)((*at - (found ? found - text.data : 0)) / BYTES_PER_STEP);
+	if (found)
+		*at = found - text.data;
+	return found;
+}
+
 static bool matches_from(const struct pattern_part *part, struct weft_str text,
 			 struct weft_str *capture, struct pattern_match *match)
 {
@@ -117,6 +132,9 @@ static bool matches_from(const struct pattern_part *part, struct weft_str text,
 		most = min(most, len);
 	}
 	for (size_t len = most + 1; len-- > least && match->steps >= 0;) {
+		if (part[1].wildcard &&
+		    (!go_back_to(part[1].literal, text, &len, match) || len < least))
+			break;
 		*capture = (struct weft_str){ text.data, len };
 		if (matches_from(part + 1, (struct weft_str){ text.data + len, text.len - len },
 				 capture + 1, match))

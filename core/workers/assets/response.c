@@ -5,6 +5,8 @@
 #include "workers/assets/paths.h"
 #include "workers/assets/text.h"
 
+#define HEADER_BYTES_PER_STEP 16
+
 static size_t *header_count(struct asset_lookup *lookup)
 {
 	return &lookup->answer->response.content.header_count;
@@ -171,7 +173,7 @@ static void set_header(struct asset_lookup *lookup, const struct asset_pattern *
 		value = web_http_trim(lookup_check(lookup, path_of_buf(&filled)));
 	}
 	/* This also bounds the size of the response's head. */
-	lookup->match.steps -= (long)(edit->name.len + value.len);
+	lookup->match.steps -= (long)((edit->name.len + value.len) / HEADER_BYTES_PER_STEP);
 	remove_header(lookup, edit->name, lookup->answer->defaults);
 	add_header(lookup, edit->name, value);
 }

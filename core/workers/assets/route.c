@@ -10,8 +10,12 @@
 
 /* Cloudflare's limit on a URL. */
 #define MAX_TARGET (16 * KIB)
-/* For one request: about a millisecond of matching, and what the longest target may need. */
-#define MAX_STEPS 200000
+/*
+ * No time slice covers the matching, so it may cost only a few times what the rest of a request does:
+ * about 0.1 ms, and more for a long path. The scratch memory is what the longest target may need.
+ */
+#define BASE_STEPS 12000
+#define STEPS_PER_BYTE 4
 #define MAX_SCRATCH (512 * KIB)
 
 void asset_answer_init(struct asset_answer *answer, struct weft_ledger *ledger)
@@ -240,11 +244,12 @@ static bool look_up(const struct assets *assets, const struct fetch_input *input
 	lookup.input = input;
 	lookup.answer = answer;
 	lookup.failed = target.len > MAX_TARGET;
-	lookup.match.steps = MAX_STEPS;
+	lookup.match.steps = BASE_STEPS;
 	if (likely(!lookup.failed))
 		target = lookup_check(&lookup, path_normalise(target, &answer->scratch));
 	if (likely(!lookup.failed)) {
 		lookup.path = text_before(target, '?');
+		lookup.match.steps += (long)lookup.path.len * STEPS_PER_BYTE;
 		weft_advance(&target, lookup.path.len);
 		lookup.search = target.len > 1 ? target : WEFT_STR("");
 		answered = route(&lookup, has_script);
