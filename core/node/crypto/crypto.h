@@ -12,6 +12,9 @@
 /* Of primes, and of DH and DSA. One exponentiation, which nothing can stop, then takes up to 0.3 s. */
 #define NODE_MAX_PRIME_BITS 8192
 
+/* As in Node. OpenSSL makes several copies of one, which no ledger sees. */
+#define NODE_MAX_PASSPHRASE_LEN 1024
+
 SSL_DEFINE_AUTO(BIO, BIO_free)
 SSL_DEFINE_AUTO(EVP_PKEY, EVP_PKEY_free)
 SSL_DEFINE_AUTO(X509, X509_free)
@@ -58,6 +61,9 @@ static inline BIGNUM *node_number_of(struct weft_str bytes)
 
 /** node_job_put_number() - append @number to the output, in at least @len bytes */
 bool node_job_put_number(struct web_job *job, const BIGNUM *number, int len);
+
+/** node_job_unpad() - the output is what RSA made of @ciphertext; leave only its PKCS #1 message */
+bool node_job_unpad(struct web_job *job, struct weft_str ciphertext);
 
 /** node_safe_prime() - find one that suits DH with @generator; the search can be cancelled */
 bool node_safe_prime(BIGNUM *prime, int bits, uint32_t generator);

@@ -37,8 +37,10 @@ static size_t scrypt_memory(const struct web_job *job)
 {
 	if (scrypt_fault(job))
 		return 0;
-	return (size_t)SCRYPT_BLOCK * job->numbers[BLOCK_SIZE] *
-	       ((size_t)job->numbers[COST] + job->numbers[PARALLELIZATION] + 2);
+	/* Besides its table, OpenSSL keeps two copies of the password. */
+	return 2 * job->in[0].len +
+	       (size_t)SCRYPT_BLOCK * job->numbers[BLOCK_SIZE] *
+		       ((size_t)job->numbers[COST] + job->numbers[PARALLELIZATION] + 2);
 }
 
 /* The job has the password and the salt. */
@@ -60,7 +62,7 @@ static bool scrypt(struct web_job *job)
 
 NODE_OPERATION(scrypt, "bbnnnn", .is_slow = scrypt_is_slow, .memory = scrypt_memory)
 NODE_OPERATION(web_pbkdf2, "bhbnn", .is_slow = web_pbkdf2_is_slow)
-NODE_OPERATION(web_hkdf, "bhbbn")
+NODE_OPERATION(web_hkdf, "bhbbn", .memory = web_hkdf_memory)
 
 static const JSCFunctionListEntry functions[] = {
 	NODE_JOB("scrypt", scrypt),

@@ -313,6 +313,8 @@ static bool read_key(struct web_job *job)
 
 	if (job->in[0].len > MAX_PEM_LEN)
 		return refuse(job, "The key's text is over 256 KiB");
+	if (job->in[1].len > NODE_MAX_PASSPHRASE_LEN)
+		return web_job_fail(job, "The passphrase is over 1024 bytes");
 	if (form == PEM)
 		return read_pem(job);
 	if (read_der(job, form, job->in[0]))

@@ -32,6 +32,8 @@ static bool write_key(struct web_job *job)
 
 	if (job->in[0].len && !cipher)
 		return node_job_fail(job, "ERR_CRYPTO_UNKNOWN_CIPHER", "Unknown cipher");
+	if (job->in[1].len > NODE_MAX_PASSPHRASE_LEN)
+		return web_job_fail(job, "The passphrase is over 1024 bytes");
 	if (!encoder)
 		return false;
 	if (cipher &&

@@ -172,9 +172,11 @@ static bool rsa_crypt(struct web_job *job)
 	size_t len = EVP_PKEY_get_size(job->keys[0]);
 	unsigned char *out = web_job_room(job, len);
 	int padding = (int)job->numbers[1];
+	bool unpad =
+		padding == RSA_PKCS1_PADDING && rsa_steps[rsa_step(job)].run == EVP_PKEY_decrypt;
 
 	if (!key || !out || rsa_steps[rsa_step(job)].start(key) <= 0 ||
-	    EVP_PKEY_CTX_set_rsa_padding(key, padding) <= 0)
+	    EVP_PKEY_CTX_set_rsa_padding(key, unpad ? RSA_NO_PADDING : padding) <= 0)
 		return false;
 	if (padding == RSA_PKCS1_OAEP_PADDING &&
 	    ((job->hash && EVP_PKEY_CTX_set_rsa_oaep_md(key, job->hash) <= 0) ||
@@ -183,7 +185,7 @@ static bool rsa_crypt(struct web_job *job)
 	if (rsa_steps[rsa_step(job)].run(key, out, &len, web_octets(data), data.len) <= 0)
 		return false;
 	job->out.len = len;
-	return true;
+	return !unpad || node_job_unpad(job, data);
 }
 
 static bool rsa_is_slow(const struct web_job *job)

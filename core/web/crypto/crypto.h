@@ -160,6 +160,7 @@ extern const struct web_operation web_digest;
 /* Steps of jobs that node:crypto shares. Each is described where it is defined. */
 bool web_hash_input(const struct web_job *job, const EVP_MD *hash, unsigned char *out);
 bool web_hkdf(struct web_job *job);
+size_t web_hkdf_memory(const struct web_job *job);
 bool web_pbkdf2(struct web_job *job);
 bool web_pbkdf2_is_slow(const struct web_job *job);
 bool web_eddsa_sign(struct web_job *job);

@@ -310,6 +310,12 @@ bool web_hkdf(struct web_job *job)
 	return kdf && out && (!len || EVP_KDF_derive(kdf, out, len, params) > 0);
 }
 
+/* OpenSSL copies the key and the salt. */
+size_t web_hkdf_memory(const struct web_job *job)
+{
+	return job->in[0].len + job->in[1].len;
+}
+
 static uint64_t pbkdf2_rounds(const struct web_job *job)
 {
 	uint64_t size = EVP_MD_get_size(job->hash), blocks = (job->numbers[0] + size - 1) / size;
@@ -388,7 +394,7 @@ WEB_OPERATION(aes_cbc, "nsbb", .in_place = true)
 WEB_OPERATION(aes_ctr, "nsbbn", .in_place = true)
 WEB_OPERATION(aes_gcm, "nsbbbn", .in_place = true)
 WEB_OPERATION(aes_kw, "nsb")
-WEB_OPERATION(web_hkdf, "shbbn")
+WEB_OPERATION(web_hkdf, "shbbn", .memory = web_hkdf_memory)
 WEB_OPERATION(web_pbkdf2, "shbnn", .is_slow = web_pbkdf2_is_slow)
 
 static const JSCFunctionListEntry functions[] = {
