@@ -205,44 +205,37 @@ static JSValue native_repeat(JSContext *ctx, JSValueConst self, int argc, JSValu
 	return JS_UNDEFINED;
 }
 
-/* A match of UTF-16 text must start at an even place, which @step says. */
-static int64_t find_first(struct buffer_span in, struct buffer_span wanted, size_t from,
-			  size_t step)
-{
-	for (;;) {
-		const uint8_t *found =
-			js_bulk_memmem(in.data + from, in.len - from, wanted.data, wanted.len);
-
-		if (!found)
-			return -1;
-		from = found - in.data;
-		if (!(from % step))
-			return (int64_t)from;
-		from++;
-		weft_preempt_point();
-	}
-}
-
-/* libc has no memmem() that goes backwards. A rolling hash keeps this one linear. */
-static int64_t find_last(struct buffer_span in, struct buffer_span wanted, size_t at, size_t step)
+/*
+ * A rolling hash is linear where memmem() will not do: going backwards, for a match that must start
+ * at a multiple of @step, and for one so long that a single call would outlast a time slice.
+ */
+static int64_t find_by_hash(struct buffer_span in, struct buffer_span wanted, size_t at,
+			    size_t step, bool forwards)
 {
 	const uint64_t prime = 0x100000001b3;
+	const size_t last = forwards ? in.len - wanted.len : 0;
 	uint64_t target = 0, window = 0, leaving = 1;
 
-	for (size_t i = wanted.len; i--; leaving *= prime) {
+	for (size_t count = 0; count < wanted.len; count++, leaving *= prime) {
+		size_t i = forwards ? count : wanted.len - 1 - count;
+
 		target = target * prime + wanted.data[i];
 		window = window * prime + in.data[at + i];
-		js_bulk_step(i);
+		js_bulk_step(count);
 	}
 	for (;;) {
+		size_t low;
+
 		if (window == target && !(at % step)) {
 			if (!js_bulk_memcmp(in.data + at, wanted.data, wanted.len))
 				return (int64_t)at;
 			weft_preempt_point();
 		}
-		if (!at--)
+		if (at == last)
 			return -1;
-		window = window * prime + in.data[at] - leaving * in.data[at + wanted.len];
+		low = forwards ? at++ : --at;
+		window = window * prime + in.data[forwards ? low + wanted.len : low] -
+			 leaving * in.data[forwards ? low : low + wanted.len];
 		js_bulk_step(at);
 	}
 }
@@ -254,6 +247,7 @@ static JSValue native_find(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	uint8_t byte = (uint8_t)JS_VALUE_GET_INT(argv[1]);
 	struct buffer_span in, wanted = { &byte, 1 };
 	int64_t from = 0, last;
+	const uint8_t *found;
 
 	if (to_position(ctx, argv[2], &from) || buffer_span_of(ctx, argv[0], &in) ||
 	    (JS_IsObject(argv[1]) && buffer_span_of(ctx, argv[1], &wanted)))
@@ -269,7 +263,10 @@ static JSValue native_find(JSContext *ctx, JSValueConst self, int argc, JSValueC
 		return JS_NewInt32(ctx, -1);
 	from = within(from, 0, last);
 	from -= from % (int64_t)step;
-	return JS_NewInt64(ctx, (forwards ? find_first : find_last)(in, wanted, from, step));
+	if (!forwards || step > 1 || wanted.len > JS_BULK_PIECE)
+		return JS_NewInt64(ctx, find_by_hash(in, wanted, from, step, forwards));
+	found = js_bulk_memmem(in.data + from, in.len - from, wanted.data, wanted.len);
+	return JS_NewInt64(ctx, found ? found - in.data : -1);
 }
 
 static JSValue native_swap(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

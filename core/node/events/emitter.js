@@ -29,8 +29,9 @@ function init(options) {
 
 /** @param {any} emitter */
 function clear(emitter) {
+  emitter._events = Object.create(null);
   emitter._eventsCount = 0;
-  return (emitter._events = Object.create(null));
+  return emitter._events;
 }
 
 /** @param {any} emitter @param {Name} name @returns {Listener[]} */
@@ -203,7 +204,9 @@ Object.assign(prototype, /** @satisfies {ThisType<any>} */ ({
       delete events[name];
       this._eventsCount--;
     } else {
-      let at = found.length - 1;
+      // What once() added is removed from the front, past all who wait with it, so the engine searches.
+      let at = listener.listener ? found.lastIndexOf(listener) : -1;
+      if (at < 0) at = found.length - 1;
       while (at >= 0 && found[at] !== listener && found[at].listener !== listener) at--;
       if (at < 0) return this;
       if (found.length === 2) events[name] = found[1 - at];
