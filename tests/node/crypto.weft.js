@@ -15,6 +15,14 @@ const later = (call, ...args) =>
     returned = true;
   });
 
+test("a class is whole before its part of the module has been loaded, and is its objects' constructor", () => {
+  class Exchange extends crypto.ECDH {}
+  assert.equal([new Exchange("prime256v1") instanceof crypto.ECDH, typeof Exchange.convertKey], [true, "function"]);
+  assert.equal(crypto.createSign("sha1").constructor === crypto.Sign, true);
+  assert.equal([createPublicKey(KEYS.rsa) instanceof KeyObject, {} instanceof crypto.X509Certificate], [true, false]);
+  assert.equal([crypto.Hash("sha256"), new createHash("sha256")].map((hash) => hash.update("abc").digest("hex")), [ABC, ABC]);
+});
+
 test("a hash that was made before node:stream was loaded is a stream all the same", async () => {
   const hash = await createHash("sha256").update("a");
   const { Readable, Transform, Writable } = await import("node:stream");
@@ -99,6 +107,8 @@ test("what could not be stopped in time is refused, by its limit", () => {
     [() => createPrivateKey({ key: dhWith(1025), format: "der", type: "pkcs8" }), /8192 bits/],
     [() => createPrivateKey({ key: ENCRYPTED.slow, passphrase: "secret" }), /1000000 iterations/],
     [() => createPrivateKey({ key: ENCRYPTED.scrypt, passphrase: "secret" }), /scrypt/],
+    [() => createPrivateKey({ key: ENCRYPTED.sec1, passphrase: "x".repeat(1025) }), /1024 bytes/],
+    [() => createPrivateKey(KEYS.rsa).export({ type: "pkcs8", format: "pem", cipher: "aes256", passphrase: "x".repeat(1025) }), /1024 bytes/],
     [() => createPrivateKey(ENCRYPTED.sec1), /Passphrase required/],
     [() => createPrivateKey(KEYS.rsa.padEnd(300_000, "x")), /256 KiB/],
     [() => crypto.scryptSync("", "", 1, { N: 2 ** 18, maxmem: 2 ** 30 }), /1048576/],
@@ -115,6 +125,20 @@ test("what could not be stopped in time is refused, by its limit", () => {
     [() => createCipheriv("aes256-wrap", KEY, Buffer.alloc(8)).update(Buffer.alloc(65544)), /64 KiB/],
     [() => createCipheriv("aes-256-ccm", KEY, IV, { authTagLength: 8 }).update(Buffer.alloc(2 ** 20 + 1)), /1 MiB/],
   ]) assert.throws(call, limit);
+});
+
+test("bad PKCS #1 padding is no error, but gives the message that Node 22 on OpenSSL 3.5 makes up for it", () => {
+  const key = createPrivateKey(KEYS.rsa), size = key.asymmetricKeyDetails.modulusLength / 8;
+  const open = (head, zeroAt) => {
+    const block = Buffer.alloc(size, 9);
+    block.set(head);
+    if (zeroAt) block[zeroAt] = 0;
+    return crypto.privateDecrypt({ key, padding: 1 }, crypto.publicEncrypt({ key, padding: 3 }, block));
+  };
+  assert.equal([open([0, 2], 10), open([0, 2], size - 1)], [Buffer.alloc(size - 11, 9), Buffer.alloc(0)]);
+  assert.throws(() => crypto.privateDecrypt({ key, padding: 1 }, Buffer.alloc(0)), /empty/);
+  const madeUp = [open([0, 2], 9), open([0, 2]), open([0, 1], 10), open([1, 2], 10)];
+  assert.equal(madeUp.map((bytes) => `${bytes.length} ${bytes.toString("hex", 0, 6)}`), ["46 2d05aa0492f5", "96 9275a1d977d9", "70 1038616a96dd", "109 f176d607d1f3"]);
 });
 
 test("a damaged key or certificate is either read or refused with a code", () => {

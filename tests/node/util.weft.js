@@ -5,6 +5,7 @@ import { matchesGlob, resolve } from "node:path";
 import process from "node:process";
 import { toASCII } from "node:punycode";
 import { mock } from "node:test";
+import url from "node:url";
 import util from "node:util";
 import { assert, test } from "../harness.js";
 import { seeded } from "../js/corpus.mjs";
@@ -131,3 +132,33 @@ test("any pattern gives an answer, and one with no wildcard matches itself", () 
 test("a relative path is resolved from the root, as on workerd", () => assert.equal(resolve("a"), "/a"));
 
 test("punycode encodes each label", () => assert.equal(toASCII("mañana.com"), "xn--maana-pta.com"));
+
+test("a search finds only whole UTF-16 units, and a pattern of any length", () => {
+  // Were each of the matches at an odd place tried in turn, this would take hours.
+  const units = Buffer.concat([Buffer.alloc(2e6, "ab"), Buffer.alloc(2e5, "ba")]), wanted = Buffer.alloc(2e5, "ba");
+  assert.equal([units.indexOf(wanted, 0, "utf16le"), units.lastIndexOf(wanted, 2e6 - 2, "utf16le"), units.indexOf(wanted)], [2e6, -1, 1]);
+  const long = units.subarray(1.8e6);
+  assert.equal([units.indexOf(long), units.indexOf(long, 1.8e6 + 1), units.lastIndexOf(long)], [1.8e6, -1, 1.8e6]);
+});
+
+test("%s gives the text of whatever has its own, also of a class of Node's", () => {
+  const values = [Buffer.from("abc"), new util.MIMEType("a/b"), new URL("http://a/"), Uint8Array.of(1, 2), [1], new Date(0)];
+  assert.equal(values.map((value) => util.format("%s", value)), ["abc", "a/b", "http://a/", "1,2", "[ 1 ]", "1970-01-01T00:00:00.000Z"]);
+});
+
+test("a MIME type is written with no space, but before a boundary as on workerd", () => {
+  assert.equal(`${new util.MIMEType("a/b; c=d; boundary=x; e=f")}`, "a/b;c=d; boundary=x;e=f");
+});
+
+test("CryptoKeys are deeply equal if their bytes and their usages are", async () => {
+  const key = (byte, usage) => crypto.subtle.importKey("raw", Buffer.alloc(16, byte), "AES-GCM", true, [usage]);
+  const [first, ...others] = await Promise.all([key(1, "encrypt"), key(1, "encrypt"), key(2, "encrypt"), key(1, "decrypt")]);
+  assert.equal(others.map((other) => util.isDeepStrictEqual(first, other)), [true, false, false]);
+});
+
+test("the legacy URL parser logs nothing, so no password either", () => {
+  const warn = mock.method(console, "warn");
+  assert.equal([url.parse("mongodb://me:secret@a:1,b:2/").auth, url.resolve("http://a/b", "c")], ["me:secret", "http://a/c"]);
+  warn.mock.restore();
+  assert.equal(warn.mock.callCount(), 0);
+});

@@ -2,11 +2,10 @@
 import { requireBuiltin } from "native:module";
 import * as native from "native:node/crypto/cipher";
 import { cipherNames } from "native:node/crypto/names";
+import Buffer from "../buffer/buffer.js";
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_UNKNOWN_ENCODING, validateInt32, validateObject, validateString } from "../errors.js";
-import { Buffer } from "../modules/buffer.js";
-import { callable, outputCopy, toBytes, toChunk, view } from "./common.js";
+import { outputCopy, toBytes, toChunk, toSecret, view } from "./common.js";
 import { fail } from "./errors.js";
-import { toSecret } from "./key-object.js";
 import { LazyTransform } from "./lazy-stream.js";
 
 const NOTHING = new Uint8Array(0);
@@ -188,7 +187,7 @@ class Cipher extends LazyTransform {
   }
 }
 
-class Cipheriv extends Cipher {
+export class Cipheriv extends Cipher {
   /** @param {unknown} name @param {unknown} key @param {unknown} iv @param {unknown} [options] */
   constructor(name, key, iv, options) {
     super(new Message(true, name, key, iv, options), options);
@@ -199,7 +198,7 @@ class Cipheriv extends Cipher {
   }
 }
 
-class Decipheriv extends Cipher {
+export class Decipheriv extends Cipher {
   /** @param {unknown} name @param {unknown} key @param {unknown} iv @param {unknown} [options] */
   constructor(name, key, iv, options) {
     super(new Message(false, name, key, iv, options), options);
@@ -211,10 +210,6 @@ class Decipheriv extends Cipher {
     return this;
   }
 }
-
-const CallableCipheriv = callable(Cipheriv);
-const CallableDecipheriv = callable(Decipheriv);
-export { CallableCipheriv as Cipheriv, CallableDecipheriv as Decipheriv };
 
 /** @param {unknown} name @param {unknown} key @param {unknown} iv @param {unknown} [options] */
 export const createCipheriv = (name, key, iv, options) => new Cipheriv(name, key, iv, options);

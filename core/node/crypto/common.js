@@ -1,7 +1,8 @@
-// What all of node:crypto shares: bytes in and out, callbacks, and constructors that need no `new`.
+// What all of node:crypto shares: bytes in and out, and callbacks.
+import { requireBuiltin } from "native:module";
 import { hashSize } from "native:node/crypto/names";
+import Buffer from "../buffer/buffer.js";
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, validateFunction, validateString } from "../errors.js";
-import { Buffer } from "../modules/buffer.js";
 import { invalidDigest } from "./errors.js";
 
 export const BINARY = ["ArrayBuffer", "Buffer", "TypedArray", "DataView"];
@@ -15,6 +16,12 @@ export function toBytes(value, name, encoding) {
   if (typeof value === "string") return Buffer.from(value, encoding === "buffer" ? undefined : (encoding ?? undefined));
   if (isBytes(value)) return value;
   throw ERR_INVALID_ARG_TYPE(name, ["string", ...BINARY], value);
+}
+
+/** The bytes of a secret key in any form. @param {unknown} value @param {string} name @param {unknown} [encoding] @returns {CryptoBytes} */
+export function toSecret(value, name, encoding) {
+  if (typeof value === "string" || isBytes(value)) return toBytes(value, name, encoding);
+  return requireBuiltin("node/crypto/key-object.js").secretIn(value, name);
 }
 
 /** An argument of update(). UTF-8 stays a string, which C need not copy. @param {unknown} data @param {any} encoding */
@@ -71,17 +78,4 @@ export function callBack(callback, start, results = (result) => [result]) {
     (values) => queueMicrotask(() => callback(null, ...values)),
     (error) => queueMicrotask(() => callback(error)),
   );
-}
-
-/** @template {new (...args: any[]) => any} T @param {T} Class @returns {T} */
-export function callable(Class) {
-  /** @param {unknown[]} args */
-  function Callable(...args) {
-    return Reflect.construct(Class, args, new.target ?? Class);
-  }
-  Object.defineProperty(Callable, "name", { value: Class.name });
-  Callable.prototype = Class.prototype;
-  Class.prototype.constructor = Callable;
-  // It thereby has the static members too.
-  return Object.setPrototypeOf(Callable, Class);
 }

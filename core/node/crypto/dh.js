@@ -1,8 +1,8 @@
 // DiffieHellman and DiffieHellmanGroup. OpenSSL does all that involves the private key.
 import { checkPrime, generateGroup, groupPrime, power } from "native:node/crypto/numbers";
+import Buffer from "../buffer/buffer.js";
 import { ERR_INVALID_ARG_TYPE, validateInt32, validateString } from "../errors.js";
-import { Buffer } from "../modules/buffer.js";
-import { BINARY, callable, fromBigInt, isBytes, output, outputCopy, toBigInt, toBytes, view } from "./common.js";
+import { BINARY, fromBigInt, isBytes, output, outputCopy, toBigInt, toBytes, view } from "./common.js";
 import { constants } from "./constants.js";
 import { fail } from "./errors.js";
 import { fill } from "./random.js";
@@ -123,7 +123,7 @@ function toGenerator(generator, encoding) {
   return number < 2n ? badGenerator() : number;
 }
 
-class DiffieHellman extends Exchange {
+export class DiffieHellman extends Exchange {
   /** @param {unknown} sizeOrKey @param {any} [keyEncoding] @param {unknown} [generator] @param {unknown} [generatorEncoding] */
   constructor(sizeOrKey, keyEncoding, generator, generatorEncoding) {
     if (typeof sizeOrKey === "number") validateInt32(sizeOrKey, "sizeOrKey");
@@ -152,7 +152,7 @@ class DiffieHellman extends Exchange {
   }
 }
 
-class DiffieHellmanGroup extends Exchange {
+export class DiffieHellmanGroup extends Exchange {
   /** @param {unknown} name */
   constructor(name) {
     validateString(name, "name");
@@ -160,14 +160,9 @@ class DiffieHellmanGroup extends Exchange {
   }
 }
 
-const CallableDiffieHellman = callable(DiffieHellman);
-const CallableGroup = callable(DiffieHellmanGroup);
-export { CallableDiffieHellman as DiffieHellman, CallableGroup as DiffieHellmanGroup };
-
 /** @param {unknown} sizeOrKey @param {unknown} [keyEncoding] @param {unknown} [generator] @param {unknown} [generatorEncoding] */
 export const createDiffieHellman = (sizeOrKey, keyEncoding, generator, generatorEncoding) =>
   new DiffieHellman(sizeOrKey, keyEncoding, generator, generatorEncoding);
 
 /** @param {unknown} name */
 export const getDiffieHellman = (name) => new DiffieHellmanGroup(name);
-export const createDiffieHellmanGroup = getDiffieHellman;

@@ -2,7 +2,7 @@
 import { agree, convertPoint, publicPoint, randomScalar, sharedSecret } from "native:node/crypto/agree";
 import { curveId, curveNames } from "native:node/crypto/names";
 import { ERR_INVALID_ARG_VALUE, validateObject, validateString } from "../errors.js";
-import { callable, callBack, fromBigInt, output, outputCopy, toBigInt, toBytes, view } from "./common.js";
+import { callBack, fromBigInt, output, outputCopy, toBigInt, toBytes, view } from "./common.js";
 import { fail } from "./errors.js";
 import { toKey } from "./key-input.js";
 import { describe } from "./key-object.js";
@@ -22,7 +22,7 @@ function toCurve(name) {
 /** @param {string} which @returns {never} */
 const missing = (which) => fail("ERR_CRYPTO_OPERATION_FAILED", `Failed to get ECDH ${which} key`);
 
-class ECDH {
+export class ECDH {
   #curve;
   /** @type {CryptoBytes | undefined} */
   #scalar;
@@ -80,9 +80,6 @@ class ECDH {
     return this;
   }
 }
-
-const CallableEcdh = callable(ECDH);
-export { CallableEcdh as ECDH };
 
 /** @param {unknown} curve */
 export const createECDH = (curve) => new ECDH(curve);

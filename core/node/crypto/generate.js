@@ -121,12 +121,3 @@ export function generateKeyPair(type, options, callback) {
   const { search, encode } = prepare(type, options);
   callBack(callback, () => search(true), encode);
 }
-
-Object.defineProperty(generateKeyPair, Symbol.for("nodejs.util.promisify.custom"), {
-  value: (/** @type {unknown} */ type, /** @type {unknown} */ options) =>
-    new Promise((resolve, reject) => {
-      /** @type {NodeCallback} */
-      const settle = (error, publicKey, privateKey) => (error ? reject(error) : resolve({ publicKey, privateKey }));
-      generateKeyPair(type, options, settle);
-    }),
-});

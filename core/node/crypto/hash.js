@@ -2,11 +2,10 @@
 import { likeWorkerd } from "native:crypto/key";
 import { startHash, startHmac } from "native:node/crypto/hash";
 import { hashNames, hashSize } from "native:node/crypto/names";
+import Buffer from "../buffer/buffer.js";
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, validateString, validateUint32 } from "../errors.js";
-import { Buffer } from "../modules/buffer.js";
-import { callable, output, toChunk } from "./common.js";
+import { output, toChunk, toSecret } from "./common.js";
 import { fail } from "./errors.js";
-import { toSecret } from "./key-object.js";
 import { LazyTransform } from "./lazy-stream.js";
 
 /** @typedef {import("native:node/crypto/hash").HashHandle} HashHandle */
@@ -32,7 +31,7 @@ function newHandle(algorithm, options) {
   return handle;
 }
 
-class Hash extends LazyTransform {
+export class Hash extends LazyTransform {
   /** @type {HashHandle} */
   [kHandle] = /** @type {any} */ (undefined);
   /** What the stream has given. digest() may still be called, once. @type {ArrayBuffer | undefined} */
@@ -76,7 +75,7 @@ class Hash extends LazyTransform {
   }
 }
 
-class Hmac extends LazyTransform {
+export class Hmac extends LazyTransform {
   /** @type {HashHandle | undefined} */
   #handle;
   /** @type {ArrayBuffer | undefined} */
@@ -120,10 +119,6 @@ class Hmac extends LazyTransform {
     done();
   }
 }
-
-const CallableHash = callable(Hash);
-const CallableHmac = callable(Hmac);
-export { CallableHash as Hash, CallableHmac as Hmac };
 
 /** @param {unknown} algorithm @param {unknown} [options] */
 export const createHash = (algorithm, options) => new Hash(algorithm, options);

@@ -2,8 +2,8 @@
 import { exportPart, importParts, importPkcs8, kindOf, likeWorkerd } from "native:crypto/key";
 import { convertPoint } from "native:node/crypto/agree";
 import { curveId } from "native:node/crypto/names";
+import Buffer from "../buffer/buffer.js";
 import { validateObject, validateOneOf, validateString } from "../errors.js";
-import { Buffer } from "../modules/buffer.js";
 import { view } from "./common.js";
 import { fail } from "./errors.js";
 

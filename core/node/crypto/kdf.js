@@ -1,11 +1,10 @@
 // pbkdf2(), scrypt() and hkdf(). As on workerd, the callback hears of an unknown hash or a limit.
 import * as native from "native:node/crypto/kdf";
 import { hashSize } from "native:node/crypto/names";
+import { MAX_LENGTH } from "../buffer/methods.js";
 import { ERR_OUT_OF_RANGE, validateInt32, validateInteger, validateString, validateUint32 } from "../errors.js";
-import { kMaxLength } from "../modules/buffer.js";
-import { callBack, toBytes, toDigest, view } from "./common.js";
+import { callBack, toBytes, toDigest, toSecret, view } from "./common.js";
 import { fail } from "./errors.js";
-import { toSecret } from "./key-object.js";
 
 const MAX_BLOCKS = 255;
 const MAX_INFO = 1024;
@@ -88,7 +87,7 @@ function prepareHkdf(digest, ikm, salt, info, length) {
   const secret = toSecret(ikm, "ikm");
   const seasoning = toBytes(salt, "salt");
   const context = toBytes(info, "info");
-  validateInteger(length, "length", 0, kMaxLength);
+  validateInteger(length, "length", 0, MAX_LENGTH);
   if (context.byteLength > MAX_INFO) throw ERR_OUT_OF_RANGE("info", `no longer than ${MAX_INFO} bytes`, context.byteLength);
   return (later) => {
     checkLength(digest, length);

@@ -6,9 +6,8 @@ import { ERR_ILLEGAL_CONSTRUCTOR, ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, v
 import { BINARY, isBytes, toBytes, view } from "./common.js";
 import { fail, wrongKeyType } from "./errors.js";
 import { toJwk } from "./jwk.js";
-import { timingSafeEqual } from "./random.js";
+import { CryptoKey, subtle } from "./web.js";
 
-const { CryptoKey } = globalThis;
 // A script that could construct a KeyObject could export any CryptoKey.
 const OURS = Symbol();
 
@@ -57,7 +56,7 @@ export class KeyObject {
     const [a, b] = [this.#key, other.#key];
     if (a.type !== b.type || !a.extractable || !b.extractable) return a === b;
     if (a.type !== "secret") return sameKey(false, a.handle, b.handle);
-    return bitsOf(a.handle) === bitsOf(b.handle) && timingSafeEqual(exportBytes(a.handle), exportBytes(b.handle));
+    return bitsOf(a.handle) === bitsOf(b.handle) && /** @type {any} */ (subtle).timingSafeEqual(exportBytes(a.handle), exportBytes(b.handle));
   }
 
   /** @param {unknown} algorithm @param {unknown} extractable @param {unknown} usages @returns {CryptoKey} */
@@ -164,9 +163,8 @@ const CLASSES = { secret: SecretKeyObject, public: PublicKeyObject, private: Pri
 /** @param {Key["type"]} type @param {CryptoKey} handle @returns {any} */
 export const newKeyObject = (type, handle, extractable = true) => new CLASSES[type](OURS, { type, handle, extractable });
 
-/** The bytes of a secret key in any form. @param {unknown} value @param {string} name @param {unknown} [encoding] */
-export function toSecret(value, name, encoding) {
-  if (typeof value === "string" || isBytes(value)) return toBytes(value, name, encoding);
+/** The bytes of a secret KeyObject or CryptoKey. @param {unknown} value @param {string} name */
+export function secretIn(value, name) {
   const key = keyIn(value);
   if (!key) throw ERR_INVALID_ARG_TYPE(name, [...BINARY, "KeyObject", "CryptoKey", "string"], value);
   return key.type === "secret" ? exportBytes(key.handle) : wrongKeyType(key.type, "secret");

@@ -3,7 +3,7 @@ import { startHash } from "native:node/crypto/hash";
 import { hashSize } from "native:node/crypto/names";
 import * as native from "native:node/crypto/sign";
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, validateString } from "../errors.js";
-import { BINARY, callable, callBack, isBytes, output, toBytes, toChunk, toDigest, view } from "./common.js";
+import { BINARY, callBack, isBytes, output, toBytes, toChunk, toDigest, view } from "./common.js";
 import { fail } from "./errors.js";
 import { toKey } from "./key-input.js";
 import { LazyWritable } from "./lazy-stream.js";
@@ -75,24 +75,20 @@ class Message extends LazyWritable {
   }
 }
 
-class Sign extends Message {
+export class Sign extends Message {
   /** @param {unknown} key @param {unknown} [encoding] */
   sign(key, encoding) {
     return output(native.sign(false, ...finish(this, key, true)), encoding);
   }
 }
 
-class Verify extends Message {
+export class Verify extends Message {
   /** @param {unknown} key @param {unknown} signature @param {unknown} [encoding] */
   verify(key, signature, encoding) {
     const claimed = toBytes(signature, "signature", encoding);
     return native.verify(false, ...finish(this, key, false), claimed);
   }
 }
-
-const CallableSign = callable(Sign);
-const CallableVerify = callable(Verify);
-export { CallableSign as Sign, CallableVerify as Verify };
 
 /** @param {unknown} algorithm @param {unknown} [options] */
 export const createSign = (algorithm, options) => new Sign(algorithm, options);

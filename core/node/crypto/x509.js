@@ -3,9 +3,9 @@ import { bitsOf, exportPart, kindOf, likeWorkerd } from "native:crypto/key";
 import { readKey } from "native:node/crypto/key-read";
 import { sameKey } from "native:node/crypto/key-write";
 import * as native from "native:node/crypto/x509";
+import Buffer from "../buffer/buffer.js";
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, inspect, validateBoolean, validateObject, validateString } from "../errors.js";
-import { Buffer } from "../modules/buffer.js";
-import { callable, outputCopy, toBytes, view } from "./common.js";
+import { outputCopy, toBytes, view } from "./common.js";
 import { hash } from "./hash.js";
 import { pointOf } from "./jwk.js";
 import { CERTIFICATE } from "./key-input.js";
@@ -282,5 +282,5 @@ const spkacMethods = {
   exportChallenge: (spkac, encoding) => readSpkac(spkac, encoding).challenge?.[0].value ?? Buffer.alloc(0),
 };
 
-export const Certificate = Object.assign(callable(class Certificate {}), spkacMethods);
+export const Certificate = Object.assign(class Certificate {}, spkacMethods);
 Object.assign(Certificate.prototype, spkacMethods);

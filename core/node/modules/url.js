@@ -1,9 +1,14 @@
 // node:url: the Web's URL, Node's helpers for it, and the legacy parser.
 import { requireBuiltin } from "native:module";
-import { coded, ERR_INVALID_ARG_TYPE, ERR_MISSING_ARGS, validateObject, validateString } from "../errors.js";
-import { Url } from "../packages/url.js";
+import { ERR_INVALID_ARG_TYPE, ERR_MISSING_ARGS, validateObject } from "../errors.js";
+import { lazyModule } from "../lazy.js";
 
-export { Url };
+const legacy = lazyModule("node/url/legacy.js");
+
+export const Url = legacy.class("Url");
+export const parse = legacy.function("parse");
+export const resolve = legacy.function("resolve");
+export const resolveObject = legacy.function("resolveObject");
 export const { URL, URLSearchParams } = globalThis;
 
 /** @param {string} domain @returns {string} which is empty if it is not valid */
@@ -41,37 +46,6 @@ export function urlToHttpOptions(url) {
     path: `${pathname || ""}${search || ""}`, href,
   }, port !== "" && { port: Number(port) }, (username || password) && { auth: `${decodeURIComponent(username)}:${decodeURIComponent(password)}` });
 }
-
-const parseWithoutIdna = Url.prototype.parse;
-
-// unenv encodes a host's characters as they are. They must be mapped first, or "ａ.com" would not be "a.com".
-/** @this {any} @param {string} url @param {boolean} [parseQuery] @param {boolean} [slashesDenoteHost] */
-Url.prototype.parse = function (url, parseQuery, slashesDenoteHost) {
-  validateString(url, "url");
-  parseWithoutIdna.call(this, url, parseQuery, slashesDenoteHost);
-  if (!this.hostname?.includes("xn--")) return this;
-  try {
-    this.hostname = domainToASCII(requireBuiltin("node/modules/punycode.js").toUnicode(this.hostname));
-  } catch {
-    this.hostname = "";
-  }
-  if (!this.hostname) throw coded(TypeError, "ERR_INVALID_URL", "Invalid URL", { input: url });
-  this.host = this.port ? `${this.hostname}:${this.port}` : this.hostname;
-  this.href = this.format();
-  return this;
-};
-
-/** @param {any} url @param {boolean} [parseQuery] @param {boolean} [slashesDenoteHost] */
-export function parse(url, parseQuery, slashesDenoteHost) {
-  if (url instanceof Url) return url;
-  return new Url().parse(url, parseQuery, slashesDenoteHost);
-}
-
-/** @param {string} base @param {string} relative @returns {string} */
-export const resolve = (base, relative) => parse(base, false, true).resolve(relative);
-
-/** @param {any} base @param {any} relative */
-export const resolveObject = (base, relative) => (base ? parse(base, false, true).resolveObject(relative) : relative);
 
 /** @param {URL} source @param {Record<string, unknown>} options */
 function formatStandard(source, options) {

@@ -1,23 +1,24 @@
 // node:util. Most importers want only inherits() or promisify(), so each larger part is loaded by its first call.
 import { requireBuiltin } from "native:module";
-import { ERR_METHOD_NOT_IMPLEMENTED, validateAbortSignal, validateObject } from "../errors.js";
+import { validateAbortSignal, validateObject } from "../errors.js";
+import { lazyModule } from "../lazy.js";
+import { unsupported } from "../unsupported.js";
 import { callbackify, debuglog, deprecate, inherits, promisify } from "../util/functions.js";
 import { inspect } from "../util/inspect-options.js";
-import { MIMEParams, MIMEType } from "../util/mime.js";
 import types from "./util/types.js";
 
-/** @param {string} file @param {string} name @returns {(...args: any[]) => any} */
-const from = (file, name) => Object.defineProperty(
-  (/** @type {unknown[]} */ ...args) => requireBuiltin(`node/util/${file}.js`)[name](...args), "name", { value: name });
+const mime = lazyModule("node/util/mime.js");
 
-export { callbackify, debuglog, debuglog as debug, deprecate, inherits, inspect, MIMEParams, MIMEType, promisify, types };
+export { callbackify, debuglog, debuglog as debug, deprecate, inherits, inspect, promisify, types };
+export const MIMEParams = mime.class("MIMEParams");
+export const MIMEType = mime.class("MIMEType");
 export const { TextDecoder, TextEncoder } = globalThis;
-export const diff = from("diff", "diff");
-export const getSystemErrorMap = from("system", "getSystemErrorMap");
-export const parseArgs = from("args", "parseArgs");
-export const parseEnv = from("env", "parseEnv");
-export const stripVTControlCharacters = from("colors", "stripVTControlCharacters");
-export const styleText = from("colors", "styleText");
+export const diff = lazyModule("node/util/diff.js").function("diff");
+export const getSystemErrorMap = lazyModule("node/util/system.js").function("getSystemErrorMap");
+export const parseArgs = lazyModule("node/util/args.js").function("parseArgs");
+export const parseEnv = lazyModule("node/util/env.js").function("parseEnv");
+export const stripVTControlCharacters = lazyModule("node/util/colors.js").function("stripVTControlCharacters");
+export const styleText = lazyModule("node/util/colors.js").function("styleText");
 
 /** @param {unknown[]} values @returns {string} */
 export const format = (...values) => requireBuiltin("node/util/format.js").formatValues({}, values);
@@ -54,15 +55,10 @@ export async function aborted(signal, resource) {
 /** @param {unknown} text */
 export const toUSVString = (text) => `${text}`.toWellFormed();
 
-/** @param {string} name */
-const missing = (name) => () => {
-  throw ERR_METHOD_NOT_IMPLEMENTED(name);
-};
-
-export const transferableAbortController = missing("transferableAbortController");
-export const transferableAbortSignal = missing("transferableAbortSignal");
-export const _errnoException = missing("_errnoException");
-export const _exceptionWithHostPort = missing("_exceptionWithHostPort");
+export const transferableAbortController = unsupported("transferableAbortController");
+export const transferableAbortSignal = unsupported("transferableAbortSignal");
+export const _errnoException = unsupported("_errnoException");
+export const _exceptionWithHostPort = unsupported("_exceptionWithHostPort");
 
 // Node has dropped the rest, but many packages still call them.
 

@@ -1,6 +1,7 @@
 // Deep equality: loose, strict, and partial, where the second value need only be part of the first.
 import { compare } from "native:buffer";
 import { kindOf, unproxy } from "native:console";
+import { requireBuiltin } from "native:module";
 import { isEnumerable, isIndex, namedKeys, ownKeys } from "./keys.js";
 import { isKeyObject } from "./types.js";
 
@@ -15,6 +16,9 @@ const bytesOf = (source) =>
 
 /** @param {object} object */
 const tagOf = (object) => Object.prototype.toString.call(object);
+
+/** @param {CryptoKey} key */
+const partsOfKey = (key) => [key.algorithm, key.usages, requireBuiltin("node/crypto/key-object.js").KeyObject.from(key)];
 
 class Comparison {
   /** For each object that is being compared, what with. Meeting such a pair again is no difference. @type {Map<object, object[]>} */
@@ -84,7 +88,7 @@ class Comparison {
         return false;
       case "Platform":
         if (a instanceof URL) return a.href === b.href;
-        if (a instanceof CryptoKey) return false;
+        if (a instanceof CryptoKey) return b instanceof CryptoKey && this.equal(partsOfKey(a), partsOfKey(b));
         return typeof a.entries !== "function" || this.equal([...a.entries()], [...b.entries()]);
     }
     if (ArrayBuffer.isView(a) || kind.endsWith("ArrayBuffer")) {

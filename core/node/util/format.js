@@ -1,13 +1,15 @@
 // util.format(): printf-like substitution.
 import { unproxy } from "native:console";
-import { requireBuiltin } from "native:module";
+import { isProxy } from "native:node-util";
 import { defaultOptions, inspect } from "./inspect-options.js";
 
 /** @typedef {Record<string, any>} Options */
 
+/** What these make of an object says less than util.inspect() does. */
+const PLAIN = [Object, Array, Error, Date, RegExp, Number, String, Boolean, Symbol, BigInt].map(({ prototype }) => prototype);
+
 /** Whether its author gave it a way to become a string. @param {object} value */
 function hasOwnText(value) {
-  const { chain, isBuiltIn } = requireBuiltin("node/util/inspect.js");
   let object;
   try {
     object = unproxy(value);
@@ -15,10 +17,8 @@ function hasOwnText(value) {
     return false;
   }
   const keys = ["toString", Symbol.toPrimitive].filter((key) => typeof object[key] === "function");
-  for (const each of chain(object)) {
-    if (!keys.some((key) => Object.hasOwn(each, key))) continue;
-    return each === object || !isBuiltIn(Object.getOwnPropertyDescriptor(each, "constructor")?.value) || each === URL.prototype ||
-      each === URLSearchParams.prototype;
+  for (let each = object; each && !isProxy(each); each = Object.getPrototypeOf(each)) {
+    if (keys.some((key) => Object.hasOwn(each, key))) return !PLAIN.includes(each);
   }
   return false;
 }

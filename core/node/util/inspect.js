@@ -15,7 +15,7 @@ const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
 
 /** Whether it is a class of the language's or the platform's. @param {any} constructor */
-export const isBuiltIn = (constructor) =>
+const isBuiltIn = (constructor) =>
   typeof constructor === "function" && Function.prototype.toString.call(constructor).includes("[native code]");
 
 /** @param {object} object @param {unknown} constructor */
@@ -28,7 +28,7 @@ function isInstance(object, constructor) {
 }
 
 /** An object and its prototypes, up to any proxy. @param {object} object */
-export function* chain(object) {
+function* chain(object) {
   for (let each = object; each && !isProxy(each); each = getPrototypeOf(each)) yield each;
 }
 

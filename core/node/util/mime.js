@@ -63,10 +63,10 @@ export class MIMEParams {
     return this.entries();
   }
 
-  /** As on workerd, and unlike in Node, a space follows each semicolon between parameters. */
+  /** As on workerd, and unlike in Node, a space comes before a boundary. */
   toString() {
     const quoted = (/** @type {string} */ value) => (value && !NOT_TOKEN.test(value) ? value : `"${value.replace(/["\\]/g, "\\$&")}"`);
-    return Array.from(this.#values, ([name, value]) => `${name}=${quoted(value)}`).join("; ");
+    return Array.from(this.#values, ([name, value]) => `${name === "boundary" ? " " : ""}${name}=${quoted(value)}`).join(";");
   }
 
   toJSON() {

@@ -57,7 +57,7 @@ export const isEventTarget = (value) => kindOf(value) === "Platform" && value in
 
 /** The tag is asked first, which spares loading node:crypto for any other value. @param {any} value @returns {boolean} */
 export function isKeyObject(value) {
-  return value?.[Symbol.toStringTag] === "KeyObject" && value instanceof requireBuiltin("node/modules/crypto.js").KeyObject;
+  return value?.[Symbol.toStringTag] === "KeyObject" && value instanceof requireBuiltin("node/crypto/key-object.js").KeyObject;
 }
 
 /** @param {any} value */
