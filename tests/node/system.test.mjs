@@ -33,6 +33,7 @@ const FUNCTION = `
     scratch: () => fs.writeFileSync("/tmp/large", new Uint8Array(6 << 20)) ?? process.cwd(),
     fill() { for (let i = 0; ; i++) fs.writeFileSync("/tmp/" + i, new Uint8Array(1 << 20)); },
     expand: () => outcome(() => zlib.gunzipSync(Buffer.concat(Array(40).fill(zlib.gzipSync(new Uint8Array(1 << 20)))))),
+    frame: () => outcome(() => zlib.zstdDecompressSync(Buffer.from("28b52ffd008809000061", "hex"))),
     hoard() { for (const all = []; ; ) all.push(zlib.createGzip()); },
     window: () => zlib.brotliCompressSync(new Uint8Array(1 << 20), { params: { [zlib.constants.BROTLI_PARAM_LGWIN]: 24 } }),
     grind() { for (const bytes = crypto.getRandomValues(new Uint8Array(60000)); ; ) zlib.brotliCompressSync(bytes); },
@@ -78,6 +79,7 @@ test("in a function", async (t) => {
 
   await t.test("output that cannot fit is refused, and the instance goes on", async () => {
     assert.deepEqual([await ask("served"), await ask("expand"), await ask("served")], [1, "ERR_BUFFER_TOO_LARGE", 2]);
+    assert.deepEqual([await ask("frame"), await ask("served")], ["ZSTD_error_frameParameter_windowTooLarge", 3]);
   });
 
   await t.test("the standard streams go to the log by lines", async () => {
@@ -117,8 +119,8 @@ test("a program ends with its exitCode, after `exit`, and does not wait for a ti
   assert.deepEqual(await program(t, source), [5, "exit 5\n", ""]);
 });
 
-test("importing process and fs does not load node:stream", async (t) => {
-  const source = `import "node:fs";
+test("importing process, fs and zlib does not load node:stream", async (t) => {
+  const source = `import "node:fs"; import { gzipSync } from "node:zlib"; gzipSync("a");
     const loaded = () => Symbol.for("nodejs.stream.errored") in ReadableStream.prototype;
     console.log(process.stdout.isTTY, process.stdout.fd, loaded(), process.stdout.writable, loaded());`;
   assert.deepEqual(await program(t, source), [0, "undefined 1 false true true\n", ""]);

@@ -1,7 +1,7 @@
 // node:constants, an old name for those of os, fs and crypto together.
+import { constants as crypto } from "../crypto/constants.js";
 import { constants as fs } from "../fs/constants.js";
 import { dlopen, errno, priority, signals } from "../packages/os.js";
-import { constants as crypto } from "./crypto.js";
 
 /** @type {Record<string, unknown>} */
 const constants = Object.freeze({ ...dlopen, ...errno, ...priority, ...signals, ...fs, ...crypto });

@@ -9,6 +9,9 @@
 /* The encoder gathers up to 16 MiB, and then writes all of that in one call. */
 #define QUICK_LENGTH (256 * KIB)
 
+/* A block is searched in one go, which nothing can stop. The library chooses none that is larger. */
+#define LARGEST_BLOCK_BITS 18U
+
 static bool start_encoder(struct coder *coder, const struct coder_config *config)
 {
 	uint32_t quality = BROTLI_DEFAULT_QUALITY;
@@ -17,6 +20,8 @@ static bool start_encoder(struct coder *coder, const struct coder_config *config
 	for (size_t i = 0; i < config->count; i++) {
 		struct coder_setting setting = config->settings[i];
 
+		if (setting.key == BROTLI_PARAM_LGBLOCK)
+			setting.value = (int32_t)min((uint32_t)setting.value, LARGEST_BLOCK_BITS);
 		if (!BrotliEncoderSetParameter(coder->library, setting.key, setting.value))
 			return false;
 		if (setting.key == BROTLI_PARAM_QUALITY)

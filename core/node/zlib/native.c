@@ -26,11 +26,14 @@ struct job {
 	bool more;
 };
 
-/* Brotli's encoder exits the process if it is given NULL, so a refusal leaves the library at once. */
+/*
+ * Brotli's encoder exits the process if it is given NULL, so a refusal leaves the library at once.
+ * This is also the only place at which a slow step can be charged, give way, or learn of a kill.
+ */
 void *coder_alloc(void *opaque, size_t size)
 {
 	struct coder *coder = opaque;
-	void *block = weft_ledger_alloc(&coder->memory, size);
+	void *block = weft_work_poll() ? weft_ledger_alloc(&coder->memory, size) : NULL;
 
 	if (block)
 		return block;

@@ -1,10 +1,12 @@
 // Checks the options of node:zlib, and turns them into a coder's settings.
+import { usage } from "native:process";
 import { coded, ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_OUT_OF_RANGE, validateInteger, validateNumber } from "../errors.js";
 import { kMaxLength } from "../modules/buffer.js";
 import { constants as C } from "./constants.js";
 
 /** zlib reads a dictionary in one call, which cannot be sliced. */
 const MAX_DICTIONARY = 4 * 1024 * 1024;
+const USUAL_ZSTD_WINDOW_BITS = 27;
 
 /**
  * @typedef {object} Settings
@@ -72,10 +74,14 @@ function paramPairs(library, prefix, params) {
   });
 }
 
+/** A frame's header asks for its window, so a few bytes from a client could use up the instance's memory. */
+const largestWindow = () => Math.min(Math.floor(Math.log2(usage()[1] / 4 || Infinity)), USUAL_ZSTD_WINDOW_BITS);
+
 /** @param {number} mode @param {any} options */
 function pairsOf(mode, options) {
   if (mode <= C.UNZIP) return zlibPairs(mode, options);
-  if (mode >= C.ZSTD_COMPRESS) return paramPairs("zstd", mode === C.ZSTD_COMPRESS ? /^ZSTD_c_/ : /^ZSTD_d_/, options.params);
+  if (mode === C.ZSTD_COMPRESS) return paramPairs("zstd", /^ZSTD_c_/, options.params);
+  if (mode === C.ZSTD_DECOMPRESS) return [C.ZSTD_d_windowLogMax, largestWindow(), ...paramPairs("zstd", /^ZSTD_d_/, options.params)];
   if (options.dictionary !== undefined) throw ERR_INVALID_ARG_VALUE("options.dictionary", "Brotli", "is not supported by this coder");
   return paramPairs("Brotli", /^BROTLI_PARAM_/, options.params);
 }

@@ -1,7 +1,8 @@
 // The stream classes of node:zlib. They are functions, since packages inherit from them with call().
+// node:stream is loaded when the first stream is made, as the functions that answer at once need none.
+import { requireBuiltin } from "native:module";
 import { coded, ERR_INVALID_ARG_TYPE } from "../errors.js";
 import { Buffer } from "../modules/buffer.js";
-import { finished, Transform } from "../modules/stream.js";
 import { nextTick } from "../process/members.js";
 import { constants as C } from "./constants.js";
 import { Handle } from "./handle.js";
@@ -15,8 +16,15 @@ const flushes = new WeakMap();
 /** For a stream whose reader is behind: what goes on with its chunk. */
 const RESUME = Symbol("resume");
 
+/** @type {any} */
+let Transform;
+
 /** @this {any} @param {any} options @param {number} mode */
 function ZlibBase(options, mode) {
+  if (!Transform) {
+    ({ Transform } = requireBuiltin("node/modules/stream.js"));
+    Object.setPrototypeOf(Object.setPrototypeOf(ZlibBase, Transform).prototype, Transform.prototype);
+  }
   const settings = toSettings(mode, options);
   Transform.call(this, { autoDestroy: true, ...options, encoding: null, objectMode: false, writableObjectMode: false });
   this._handle = new Handle(settings);
@@ -74,8 +82,7 @@ function work(stream, input, flush, done) {
   done();
 }
 
-Object.setPrototypeOf(ZlibBase, Transform);
-ZlibBase.prototype = Object.setPrototypeOf({
+ZlibBase.prototype = {
   constructor: ZlibBase,
 
   /** @this {any} */
@@ -157,10 +164,10 @@ ZlibBase.prototype = Object.setPrototypeOf({
 
   /** @this {any} @param {Function} [done] */
   close(done) {
-    if (done) finished(this, done);
+    if (done) requireBuiltin("node/modules/stream.js").finished(this, done);
     this.destroy();
   },
-}, Transform.prototype);
+};
 
 /** @param {string} name @param {number} mode @returns {any} */
 export function defineClass(name, mode) {
