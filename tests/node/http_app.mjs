@@ -5,8 +5,9 @@ import http from "node:http";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { gzipSync } from "node:zlib";
+import { createGunzip, gzipSync } from "node:zlib";
 
+const LAST = { connection: "close" };
 const events = [];
 const codeOf = (attempt) => {
   try {
@@ -49,6 +50,23 @@ const routes = {
   endless(req, res) {
     res.on("close", () => events.push(`left ${res.writableFinished}`)).write("first");
   },
+  async enough(req, res) {
+    for await (const chunk of req) if (chunk) break;
+    res.writeHead(413, LAST).end("enough");
+  },
+  corrupt: (req, res) => pipeline(req, createGunzip(), text).catch((error) => res.writeHead(400, LAST).end(error.code)),
+  refuse(req, res) {
+    res.writeHead(413, LAST).end("refused");
+    req.socket.destroy();
+  },
+  unread(req, res) {
+    req.on("close", () => events.push(`closed ${req.aborted}`));
+    res.end();
+  },
+  watched(req, res) {
+    req.on("close", () => events.push(`closed ${req.aborted}`));
+    res.write("first");
+  },
   events: (req, res) => res.end(events.splice(0).sort().join()),
   broken(req, res) {
     res.write("part");
@@ -89,6 +107,19 @@ export async function callAll(port) {
       res.destroy();
       return eventsSince();
     },
+    async aborted() {
+      (await reply(open("/watched").end())).destroy();
+      return eventsSince();
+    },
+    ...Object.fromEntries(["enough", "corrupt", "refuse"].map((name) =>
+      [name, () => read(open(`/${name}`, { method: "POST" }).end("not gzip"))])),
+    unread: async () => [await read(open("/unread", { method: "POST" }).end("body")), await eventsSince()],
+    async flushed() {
+      const req = open("/fields");
+      req.flushHeaders();
+      return [await read(req), req.end().writableEnded];
+    },
+    moved: () => read(Object.assign(open("/fields"), { path: "/empty" }).end()),
     broken: async () => failure((await reply(open("/broken").end())).resume()),
     async timeout() {
       const req = open("/silent", { timeout: 5 }).end();

@@ -10,7 +10,7 @@ import { inherit } from "./inherit.js";
 import { OutgoingMessage, headerPairs } from "./outgoing.js";
 import { toPort } from "./server.js";
 
-const URL_OF = Symbol("url");
+const ORIGIN = Symbol("origin");
 const CONTROLLER = Symbol("controller");
 
 // A request that went ahead without one of these would reach another peer than was meant, or trust another.
@@ -45,7 +45,7 @@ function checkOptions(options, agent) {
       throw ERR_INVALID_ARG_TYPE(`options.${name}`, ["string", "undefined", "null"], options[name]);
     }
   }
-  if (options.path && /[^\u0021-\u00ff]/.test(options.path)) {
+  if (options.path && /[^!-\xff]/.test(options.path)) {
     throw coded(TypeError, "ERR_UNESCAPED_CHARACTERS", "Request path contains unescaped characters");
   }
   if (options.method != null) validateString(options.method, "options.method");
@@ -54,10 +54,37 @@ function checkOptions(options, agent) {
 }
 
 /** Neither the host nor the path can change the other's meaning. @param {any} request @param {number} port */
-function urlOf({ protocol, host, path }, port) {
+function originOf({ protocol, host }, port) {
   if (/[/\\?#@]/.test(host)) throw ERR_INVALID_ARG_VALUE("options.host", host, "is not a host name");
+  return new URL(`${protocol}//${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}:${port}`);
+}
+
+/** @param {string} path */
+function checkPath(path) {
   if (!/^[/?]/.test(path)) throw ERR_INVALID_ARG_VALUE("options.path", path, "must begin with '/'");
-  return new URL(`${protocol}//${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}:${port}${path}`);
+  return path;
+}
+
+/**
+ * fetch() sends no body with GET or HEAD, so a stream that was opened by flushHeaders() has to stay empty.
+ * @param {any} request @param {Uint8Array<ArrayBuffer> | ReadableStream} content
+ */
+function bodyOf(request, content) {
+  if (request.method !== "GET" && request.method !== "HEAD") return content;
+  const refusal = () => coded(Error, "ERR_HTTP_BODY_NOT_ALLOWED", `A ${request.method} request cannot have a body; use POST`);
+  if (content instanceof ReadableStream) content.getReader().read().then(({ done }) => done || request.destroy(refusal()), () => {});
+  else if (content.length) throw refusal();
+  return null;
+}
+
+/** @param {any} request @param {Uint8Array<ArrayBuffer> | ReadableStream} content */
+async function send(request, content) {
+  const headers = headerPairs(request), { method } = request, { signal } = request[CONTROLLER];
+  // The caller gets the body as it was sent, so fetch() must not ask for a coding on its own.
+  if (!request.hasHeader("accept-encoding")) headers.push(["Accept-Encoding", "identity"]);
+  const init = { method, headers, body: bodyOf(request, content), redirect: "manual", encodeResponseBody: "manual", signal };
+  // Proxies and signers change the path after the request has been made.
+  takeResponse(request, await fetch(request[ORIGIN].origin + checkPath(request.path), /** @type {RequestInit} */ (init)));
 }
 
 /** @param {any} request @param {Error} [error] */
@@ -103,16 +130,18 @@ export const ClientRequest = inherit(
     }
     const port = toPort(options.port || options.defaultPort || fallback.defaultPort);
     this.host = options.hostname || options.host || "localhost";
-    this.path = options.path || "/";
+    this.path = checkPath(options.path || "/");
     this.method = (options.method || "GET").toUpperCase();
     this.res = null;
     this.aborted = this.reusedSocket = false;
-    this[URL_OF] = urlOf(this, port);
+    // node:stream takes a message for a server's if its `req` lacks this.
+    this.upgradeOrConnect = false;
+    this[ORIGIN] = originOf(this, port);
     this[CONTROLLER] = new AbortController();
 
     if (options.headers) this._mergeHeaders(options.headers);
     if (this.hasHeader("host")) validateString(this.getHeader("host"), "options.headers.host");
-    if (options.setHost !== false && !this.hasHeader("host")) this.setHeader("Host", this[URL_OF].host);
+    if (options.setHost !== false && !this.hasHeader("host")) this.setHeader("Host", this[ORIGIN].host);
     if (options.auth && !this.hasHeader("authorization")) {
       this.setHeader("Authorization", `Basic ${Buffer.from(options.auth).toString("base64")}`);
     }
@@ -143,13 +172,7 @@ export const ClientRequest = inherit(
 
     /** @param {Uint8Array<ArrayBuffer> | ReadableStream} content */
     _dispatch(content) {
-      const headers = headerPairs(this), bodiless = this.method === "GET" || this.method === "HEAD";
-      // The caller gets the body as it was sent, so fetch() must not ask for a coding on its own.
-      if (!this.hasHeader("accept-encoding")) headers.push(["Accept-Encoding", "identity"]);
-      const body = bodiless && content instanceof Uint8Array && !content.length ? null : content;
-      const init = { method: this.method, headers, body, redirect: "manual", encodeResponseBody: "manual", signal: this[CONTROLLER].signal };
-      fetch(this[URL_OF], /** @type {RequestInit} */ (init))
-        .then((response) => takeResponse(this, response), (error) => this.destroy(error.cause?.code ? error.cause : error));
+      send(this, content).catch((error) => this.destroy(error.cause?.code ? error.cause : error));
     },
 
     // The fetch fails too and says why, or the server has answered without reading it all.

@@ -1,8 +1,9 @@
 // Checking header names and values, and turning Headers into Node's forms of them.
 import { coded } from "../errors.js";
 
-const TOKEN = /^[\^_`a-zA-Z\-0-9!#$%&'*+.|~]+$/;
-const NOT_IN_A_VALUE = /[^\t\x20-\x7e\x80-\xff]/;
+// The grammar is that of RFC 9110.
+const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+const NOT_IN_A_VALUE = /[^\t -~\x80-\xff]/;
 
 /** @param {unknown} text */
 export const isToken = (text) => typeof text === "string" && TOKEN.test(text);

@@ -35,6 +35,8 @@ export const IncomingMessage = inherit(
     this.httpVersionMajor = this.httpVersionMinor = 1;
     this.httpVersion = "1.1";
     this.complete = this.aborted = this.upgrade = false;
+    // By these node:stream knows a server's request, and gives it up without cutting off the response.
+    this._consuming = this._dumped = false;
     this.url = "";
     this.method = this.statusCode = this.statusMessage = null;
   },
@@ -55,9 +57,10 @@ export const IncomingMessage = inherit(
     },
 
     _read() {
+      this._consuming = true;
       // Whoever made this message without a source pushes its bytes.
       if (!this[SOURCE]) return;
-      this[READER] ??= this[SOURCE].body?.getReader();
+      if (!this._dumped) this[READER] ??= this[SOURCE].body?.getReader();
       if (!this[READER]) return void this.push(null);
       this[READER].read().then(
         (/** @type {ReadableStreamReadResult<Uint8Array>} */ { done, value }) => {
@@ -72,9 +75,16 @@ export const IncomingMessage = inherit(
       );
     },
 
+    /** If nobody has begun to read the body, it is dropped, so that 'end' and 'close' still come. */
+    _dump() {
+      if (this._consuming || this.readableFlowing) return;
+      this._dumped = this.complete = true;
+      this.resume();
+    },
+
     /** @param {Error | null} error @param {(error: Error | null) => void} callback */
     _destroy(error, callback) {
-      if (!this.complete && this[SOURCE]) {
+      if (!this.readableEnded && !this._dumped && this[SOURCE]) {
         this.aborted = true;
         this.emit("aborted");
         (this[READER] ?? this[SOURCE].body)?.cancel().catch(() => {});

@@ -138,11 +138,13 @@ export function answer(port, request, env, ctx) {
 
     /** @param {Error} [error] */
     const cut = (error) => {
+      // Node has sent what end() was given by now, so `res.end(); req.destroy()` refuses an upload.
+      if (response.writableEnded && !response.destroyed && !request.signal.aborted) return;
       socket._close(Boolean(error));
       reject(error ?? new Error("the connection was destroyed before a response was sent"));
       response.destroy(error);
-      if (!message.complete) message.destroy(connectionReset("aborted"));
-      process.nextTick(() => (response._close(), message.destroy()));
+      message.destroy(connectionReset("aborted"));
+      process.nextTick(() => response._close());
     };
     const ends = { encrypted: request.url.startsWith("https:"), remoteAddress: request.cf?.clientIp ?? "127.0.0.1", localPort: port };
     const socket = new Connection(ends, cut);
@@ -154,17 +156,19 @@ export function answer(port, request, env, ctx) {
     response.socket = socket;
     response[RESPOND] = resolve;
     response.on("finish", () => process.nextTick(() => {
-      socket.setTimeout(0);
+      message._dump();
       response._close();
-      // Node reads a request that nobody else does, so that it emits 'end' and 'close'.
-      if (message.complete && message.readableFlowing === null && !message.readableDidRead) message.resume();
+      // No other request will use it, and packages keep each connection in a set until it closes.
+      socket._close(false);
     }));
     socket.on("timeout", () => {
       const heard = [message.emit("timeout", socket), response.emit("timeout", socket), server.emit("timeout", socket)];
       if (!heard.includes(true)) socket.destroy();
     });
     if (server.timeout) socket.setTimeout(server.timeout);
-    request.signal.addEventListener("abort", () => response.writableFinished || socket.destroy(request.signal.reason));
+    // The host is about to cancel a body that it sends, and would log one that failed before that.
+    const leave = () => socket.destroy(request.signal.reason);
+    request.signal.addEventListener("abort", () => (response.headersSent ? setTimeout(leave) : leave()));
     server.emit("connection", socket);
     server.emit("request", message, response);
   });

@@ -2,6 +2,7 @@
 import { requireBuiltin } from "native:module";
 import { createSession } from "native:tls";
 import { coded, ERR_INVALID_ARG_TYPE, validateBuffer, validateFunction, validateString, validateUint32 } from "../errors.js";
+import JSStreamSocket from "../modules/_stream_wrap.js";
 import { Buffer } from "../modules/buffer.js";
 import { normalizeArgs, unsupported } from "./dial.js";
 import { checkServerIdentity } from "./identity.js";
@@ -94,7 +95,8 @@ function wrap(socket, stream) {
   if (stream instanceof Socket && !stream.encrypted && stream._handle?.transport && !stream.writableLength) return takeOver(socket, stream);
   socket[STATE].remote = stream[STATE]?.remote;
   socket._handle = socket._newLink();
-  socket._handle.attach((/** @type {any} */ listener) => streamTransport(stream, listener));
+  // http2-wrapper, and so got, finds Node's class for this here when it is imported.
+  socket._handle._parentWrap = { constructor: JSStreamSocket };
 }
 
 /** @type {any} */
@@ -132,8 +134,21 @@ const methods = {
     return link;
   },
 
-  // Packages that construct a TLSSocket themselves call this to begin, which it has done by then.
-  _start() {},
+  // Over another stream, the handshake waits for this or for a write. Importing got wraps one that is never used.
+  _start() {
+    const link = this._handle, { wrapped } = this[STATE];
+    if (wrapped && link && !link.transport) link.attach((/** @type {any} */ listener) => streamTransport(wrapped, listener));
+  },
+
+  _write(chunk, encoding, callback) {
+    this._start();
+    Socket.prototype._write.call(this, chunk, encoding, callback);
+  },
+
+  _final(callback) {
+    this._start();
+    Socket.prototype._final.call(this, callback);
+  },
 
   getPeerCertificate(detailed) {
     const session = sessionOf(this);
@@ -191,6 +206,7 @@ Object.assign(TLSSocket.prototype, methods);
 export function connect(args, withDefaults) {
   const [first, listener] = normalizeArgs(args), more = args.slice(1, 3).find((arg) => typeof arg === "object" && arg !== null);
   const options = withDefaults({ ...first, ...more }), socket = new TLSSocket(options.socket, options);
+  socket._start();
   if (listener) socket.once("secureConnect", listener);
   if (options.timeout) socket.setTimeout(options.timeout);
   return options.socket || socket.destroyed ? socket : socket.connect(options);
