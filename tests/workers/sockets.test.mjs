@@ -32,6 +32,23 @@ const CASES = {
     return [(await read).done, await why(writer.write("x"))];
   }, [true, "This socket has been closed."]],
 
+  "writes keep their order whether or not they are queued, and close() loses none that is done": [async () => {
+    const socket = connect(at("echo")), writer = socket.writable.getWriter(), echoed = text(socket), encoder = new TextEncoder();
+    const parts = Array.from({ length: 60 }, (_, i) => `${i},`.repeat(i % 7 ? 1 : 20000));
+    await socket.opened;
+    for (const [i, part] of parts.entries()) {
+      const written = writer.write(i % 5 ? encoder.encode(part) : part);
+      if (i % 11 === 0) await written;
+    }
+    await writer.close();
+    const last = connect(at("greeter"), { allowHalfOpen: true }), piece = new Uint8Array(60000).fill(120), sender = last.writable.getWriter();
+    await text(last);
+    for (let i = 0; i < 3; i++) await sender.write(piece);
+    await last.close();
+    while (!(await text(connect(at("report")))).includes("x".repeat(180000)));
+    return [(await echoed) === parts.join(""), await why(writer.write(piece))];
+  }, [true, "cannot write: the WritableStream is closed"]],
+
   "a reader may bring its own buffer": [async () => {
     const reader = connect(at("greeter")).readable.getReader({ mode: "byob" }), lengths = [];
     for (let read; !(read = await reader.read(new Uint8Array(3))).done;) lengths.push(read.value.length);

@@ -39,6 +39,11 @@ export class Writable {
   object;
   /** @type {Function | undefined} */
   size;
+  /**
+   * A built-in sink may set this, to take bytes past the queue while that is empty.
+   * @type {((bytes: Uint8Array) => Uint8Array | undefined) | undefined} gives what is left to write, unless it is done
+   */
+  shortcut;
   #highWaterMark;
   /** @type {Sink | undefined} dropped when the stream ends */
   #sink;
@@ -85,6 +90,11 @@ export class Writable {
 
   get closing() {
     return this.#closeRequest !== undefined;
+  }
+
+  /** A write would go straight to the sink. */
+  get idle() {
+    return this.#started && !this.#writes.length && !this.#closeRequest && this.state === "writable";
   }
 
   get desiredSize() {

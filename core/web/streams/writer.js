@@ -1,5 +1,5 @@
 // WritableStreamDefaultWriter, and WritableStream's methods.
-import { deferred, setLocked, writableOf } from "native:streams";
+import { deferred, setLocked, toPromise, writableOf } from "native:streams";
 import { Latch, defineInterface, isObject, measure, refuse } from "./common.js";
 
 /** @typedef {import("./writable.js").Writable} Writable */
@@ -112,6 +112,8 @@ export class WritableStreamDefaultWriter {
   /** @param {unknown} [chunk] */
   write(chunk = undefined) {
     if (!isObject(this) || !(#writer in this)) return refuse(WRONG_THIS);
+    const { stream } = this.#writer;
+    if (stream?.shortcut && chunk instanceof Uint8Array && stream.idle && !(chunk = stream.shortcut(chunk))) return toPromise();
     const request = deferred();
     this.#writer.write(chunk, request);
     return request.promise;

@@ -1,4 +1,5 @@
 // cloudflare:sockets: a TCP or TLS connection as a pair of Web streams.
+import { writableOf } from "native:streams";
 import { connect as connectTcp } from "native:tcp";
 import { createSession } from "native:tls";
 import { Link } from "../../node/net/link.js";
@@ -74,6 +75,8 @@ class Socket {
         return plan.highWaterMark === undefined ? 1 : chunk?.byteLength ?? `${chunk}`.length;
       },
     });
+    /** @type {import("../../web/streams/writable.js").Writable} */ (writableOf(this.#writable)).shortcut =
+      (bytes) => (this.#link ? this.#link.tryWrite(bytes) : bytes);
     if (!dials) return;
     const link = (this.#link = new Link(this.#events()));
     if (plan.secureTransport === "on") link.secure(sessionFor(plan.hostname));
