@@ -25,8 +25,8 @@ void *slot_acquire(ck_epoch_record_t *reader, void *slot)
 {
 	void *object;
 
-	ck_epoch_begin(reader, NULL);
+	slot_read_begin(reader);
 	object = ref_get(__atomic_load_n((void **)slot, __ATOMIC_ACQUIRE));
-	ck_epoch_end(reader, NULL);
+	slot_read_end(reader);
 	return object;
 }

@@ -10,6 +10,8 @@
 
 #include <ck_epoch.h>
 
+#include "lib/sanitizer.h"
+
 struct ref {
 	unsigned int count;
 	void (*destroy)(void *object);
@@ -33,6 +35,19 @@ void ref_put(void *object);
  */
 #define slot_replace(slot, object) __atomic_exchange_n(slot, object, __ATOMIC_SEQ_CST)
 
+/* Between these, what a slot held stays alive without a reference. They may be nested. */
+static inline void slot_read_begin(ck_epoch_record_t *reader)
+{
+	ck_epoch_begin(reader, NULL);
+}
+
+static inline void slot_read_end(ck_epoch_record_t *reader)
+{
+	/* The epoch's ordering is in assembly, which the sanitizer does not see. */
+	tsan_release(reader->global);
+	ck_epoch_end(reader, NULL);
+}
+
 /** slot_acquire() - a reference to what @slot, the address of a pointer, holds; or NULL */
 void *slot_acquire(ck_epoch_record_t *reader, void *slot);
 
@@ -40,6 +55,7 @@ void *slot_acquire(ck_epoch_record_t *reader, void *slot);
 static inline void slot_wait_for_readers(ck_epoch_t *epoch)
 {
 	ck_epoch_synchronize_wait(epoch, NULL, NULL);
+	tsan_acquire(epoch);
 }
 
 #endif

@@ -85,9 +85,9 @@ bool asset_hit_latest(struct shard *shard, struct tenant *tenant, struct caller 
 			return false;
 		seat_release(seat);
 	}
-	ck_epoch_begin(&shard->reader, NULL);
+	slot_read_begin(&shard->reader);
 	code = __atomic_load_n(&tenant->deployment.code, __ATOMIC_ACQUIRE);
 	hit = code && code->assets && asset_hit(seat, code->assets, caller, 0);
-	ck_epoch_end(&shard->reader, NULL);
+	slot_read_end(&shard->reader);
 	return hit;
 }
