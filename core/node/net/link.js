@@ -5,7 +5,7 @@
 // As in socket.h.
 export const CONNECTED = 1, DATA = 2, END = 3, DRAINED = 4, FAILED = 5, TIMEOUT = 6, EXPIRED = 7;
 
-// No more than this is copied or ciphered in one step, which cannot be preempted.
+// No more than this is given to the transport before it is asked whether it has room.
 export const PIECE = 64 * 1024;
 
 /**

@@ -7,7 +7,7 @@
 /* About what OpenSSL keeps for a context, and for each byte of PEM that it has read. */
 #define CONTEXT_SIZE (32 * KIB)
 #define PARSED_SIZE_FACTOR 4
-/* Reading one certificate, or signing with a key, cannot be preempted. */
+/* Reading one certificate cannot be preempted, and signing with a key cannot be cancelled. */
 #define MAX_PEM_BLOCK (64 * KIB)
 #define MAX_KEY_TEXT (16 * KIB)
 #define MAX_KEY_BITS 8192

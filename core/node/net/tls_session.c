@@ -1,8 +1,8 @@
 /*
  * "native:tls": a TLS client that script feeds with bytes; see native.d.ts.
  *
- * It has no socket, so it works over any stream. And as it runs in the tenant's own tasks, its time is
- * the tenant's, and other tenants get their turns between its steps.
+ * It has no socket, so it works over any stream. Records are ciphered in the tenant's own tasks, a
+ * piece at a time. The handshake is in tls_handshake.c.
  */
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
@@ -10,20 +10,17 @@
 #include "js/module.h"
 #include "node/net/tls.h"
 
-/* About what OpenSSL keeps for a connection, and for each byte of the peer's handshake. */
-#define SESSION_SIZE (48 * KIB)
-#define HANDSHAKE_SIZE_FACTOR 4
 #define RECORD_SIZE (16 * KIB)
 
 /**
  * struct tls_session
+ * @native:   holds a &struct node_tls_client
  * @output:   what is to be sent
  * @finished: the peer has said that it sends no more
  * @fault:    why nothing works any more
  */
 struct tls_session {
-	struct js_native ssl;
-	struct weft_tls_wire wire;
+	struct js_native native;
 	struct weft_buf output;
 	bool ready, finished;
 	const char *fault;
@@ -31,22 +28,22 @@ struct tls_session {
 
 extern struct js_class node_tls_session_class;
 
-static void free_ssl(void *ssl)
-{
-	SSL_free(ssl);
-}
-
-static void collect_output(struct weft_tls_wire *wire, const char *data, size_t len)
-{
-	weft_buf_add(&container_of(wire, struct tls_session, wire)->output, data, len);
-}
-
 /* Every method gives undefined once the session is closed. */
 static struct tls_session *session_of(JSValueConst self)
 {
 	struct tls_session *session = js_unwrap(self, &node_tls_session_class);
 
-	return session && session->ssl.ptr ? session : NULL;
+	return session && session->native.ptr ? session : NULL;
+}
+
+static struct node_tls_client *client_of(struct tls_session *session)
+{
+	return session->native.ptr;
+}
+
+static SSL *ssl_of(struct tls_session *session)
+{
+	return client_of(session)->ssl;
 }
 
 static JSValue take_bytes(JSContext *ctx, struct weft_buf *buf)
@@ -61,57 +58,46 @@ static JSValue take_bytes(JSContext *ctx, struct weft_buf *buf)
 	return bytes;
 }
 
-static void note_result(struct tls_session *session, int result)
+static void read_records(struct tls_session *session, struct weft_str input, struct weft_buf *plain)
 {
-	int status = SSL_get_error(session->ssl.ptr, result);
+	struct weft_tls_wire *wire = &client_of(session)->wire;
+	int status = SSL_ERROR_NONE;
 
-	if (status == SSL_ERROR_ZERO_RETURN && session->ready)
+	wire->input = input;
+	while (status == SSL_ERROR_NONE) {
+		char *room = weft_buf_reserve(plain, min(wire->input.len + 1, RECORD_SIZE));
+		size_t got;
+
+		if (!room)
+			break;
+		weft_preempt_point();
+		ERR_clear_error();
+		if (SSL_read_ex(ssl_of(session), room, plain->capacity - plain->len - 1, &got))
+			plain->len += got;
+		else
+			status = SSL_get_error(ssl_of(session), 0);
+	}
+	wire->input.len = 0;
+	if (status == SSL_ERROR_ZERO_RETURN)
 		session->finished = true;
-	else if (status != SSL_ERROR_WANT_READ)
+	else if (status != SSL_ERROR_NONE && status != SSL_ERROR_WANT_READ)
 		session->fault = weft_tls_take_reason();
-}
-
-static int shake_hands(struct tls_session *session)
-{
-	size_t before = session->wire.input.len, size;
-	int result = SSL_do_handshake(session->ssl.ptr);
-
-	if (result == 1)
-		session->ready = true;
-	else
-		note_result(session, result);
-	size = (before - session->wire.input.len) * HANDSHAKE_SIZE_FACTOR;
-	if (weft_ledger_charge(session->ssl.ledger, size))
-		return -1;
-	session->ssl.size += size;
-	return 0;
 }
 
 static JSValue session_decrypt(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	WEFT_AUTO_BUF struct weft_buf plain = { .ledger = js_ledger(ctx) };
 	struct tls_session *session = session_of(self);
+	struct weft_str input;
 
 	if (!session || session->fault || session->finished)
 		return JS_UNDEFINED;
-	if (js_to_bytes(ctx, argv[0], &session->wire.input))
+	if (js_to_bytes(ctx, argv[0], &input))
 		return JS_EXCEPTION;
-	ERR_clear_error();
-	plain.failed = !session->ready && shake_hands(session);
-	while (session->ready) {
-		char *room =
-			weft_buf_reserve(&plain, min(session->wire.input.len + 1, RECORD_SIZE));
-		size_t got;
-
-		if (!room)
-			break;
-		if (!SSL_read_ex(session->ssl.ptr, room, plain.capacity - plain.len - 1, &got)) {
-			note_result(session, 0);
-			break;
-		}
-		plain.len += got;
-	}
-	session->wire.input.len = 0;
+	if (!session->ready)
+		session->ready = node_tls_shake_hands(&session->native, &input, &session->fault);
+	if (session->ready)
+		read_records(session, input, &plain);
 	return take_bytes(ctx, &plain);
 }
 
@@ -119,15 +105,19 @@ static JSValue session_encrypt(JSContext *ctx, JSValueConst self, int argc, JSVa
 {
 	struct tls_session *session = session_of(self);
 	struct weft_str plain;
-	size_t written;
+	size_t written = 0;
 
 	if (!session || !session->ready || session->fault)
 		return JS_UNDEFINED;
 	if (js_to_bytes(ctx, argv[0], &plain))
 		return JS_EXCEPTION;
-	ERR_clear_error();
-	if (plain.len && !SSL_write_ex(session->ssl.ptr, plain.data, plain.len, &written))
-		session->fault = weft_tls_take_reason();
+	for (size_t at = 0; at < plain.len && !session->fault; at += written) {
+		weft_preempt_point();
+		ERR_clear_error();
+		if (!SSL_write_ex(ssl_of(session), plain.data + at,
+				  min(plain.len - at, RECORD_SIZE), &written))
+			session->fault = weft_tls_take_reason();
+	}
 	return JS_UNDEFINED;
 }
 
@@ -136,8 +126,8 @@ static JSValue session_finish(JSContext *ctx, JSValueConst self, int argc, JSVal
 	struct tls_session *session = session_of(self);
 
 	if (session && session->ready && !session->fault &&
-	    !(SSL_get_shutdown(session->ssl.ptr) & SSL_SENT_SHUTDOWN)) {
-		SSL_shutdown(session->ssl.ptr);
+	    !(SSL_get_shutdown(ssl_of(session)) & SSL_SENT_SHUTDOWN)) {
+		SSL_shutdown(ssl_of(session));
 		ERR_clear_error();
 	}
 	return JS_UNDEFINED;
@@ -187,8 +177,8 @@ static JSValue session_verdict(JSContext *ctx, JSValueConst self, int argc, JSVa
 	long verdict = X509_V_ERR_UNSPECIFIED;
 
 	/* With an anonymous cipher there is no certificate, and so no fault in one. */
-	if (session && session->ready && SSL_get0_peer_certificate(session->ssl.ptr))
-		verdict = SSL_get_verify_result(session->ssl.ptr);
+	if (session && session->ready && SSL_get0_peer_certificate(ssl_of(session)))
+		verdict = SSL_get_verify_result(ssl_of(session));
 	if (verdict == X509_V_OK)
 		return JS_UNDEFINED;
 	return node_net_error(ctx, verdict_code(verdict), X509_verify_cert_error_string(verdict));
@@ -198,7 +188,7 @@ static JSValue session_bears(JSContext *ctx, JSValueConst self, int argc, JSValu
 {
 	JS_AUTO_STR struct weft_str host = js_to_usv_string(ctx, argv[0]);
 	struct tls_session *session = session_of(self);
-	X509 *peer = session ? SSL_get0_peer_certificate(session->ssl.ptr) : NULL;
+	X509 *peer = session ? SSL_get0_peer_certificate(ssl_of(session)) : NULL;
 	struct in6_addr ip;
 
 	if (!host.data)
@@ -226,10 +216,10 @@ static JSValue session_certificate(JSContext *ctx, JSValueConst self, int argc, 
 	session = session_of(self);
 	if (!session)
 		return JS_UNDEFINED;
-	chain = SSL_get0_verified_chain(session->ssl.ptr) ?:
-							    SSL_get_peer_cert_chain(session->ssl.ptr);
+	chain = SSL_get0_verified_chain(ssl_of(session)) ?:
+							   SSL_get_peer_cert_chain(ssl_of(session));
 	certificate =
-		index < 0 ? SSL_get_certificate(session->ssl.ptr) : sk_X509_value(chain, index);
+		index < 0 ? SSL_get_certificate(ssl_of(session)) : sk_X509_value(chain, index);
 	len = certificate ? i2d_X509(certificate, NULL) : 0;
 	room = len > 0 ? (uint8_t *)weft_buf_reserve(&der, len) : NULL;
 	if (room)
@@ -247,12 +237,12 @@ static JSValue session_agreed(JSContext *ctx, JSValueConst self, int argc, JSVal
 
 	if (!session || !session->ready)
 		return JS_UNDEFINED;
-	cipher = SSL_get_current_cipher(session->ssl.ptr);
-	SSL_get0_alpn_selected(session->ssl.ptr, &protocol, &len);
+	cipher = SSL_get_current_cipher(ssl_of(session));
+	SSL_get0_alpn_selected(ssl_of(session), &protocol, &len);
 	agreed = JS_NewObject(ctx);
 	if (JS_IsException(agreed) ||
 	    node_set(ctx, agreed, "protocol",
-		     JS_NewString(ctx, SSL_get_version(session->ssl.ptr))) ||
+		     JS_NewString(ctx, SSL_get_version(ssl_of(session)))) ||
 	    node_set(ctx, agreed, "name", JS_NewString(ctx, SSL_CIPHER_get_name(cipher))) ||
 	    node_set(ctx, agreed, "standardName",
 		     JS_NewString(ctx, SSL_CIPHER_standard_name(cipher))) ||
@@ -271,9 +261,9 @@ static JSValue session_finished_message(JSContext *ctx, JSValueConst self, int a
 	size_t len = 0;
 
 	if (session && JS_ToBool(ctx, argv[0]))
-		len = SSL_get_peer_finished(session->ssl.ptr, message, sizeof(message));
+		len = SSL_get_peer_finished(ssl_of(session), message, sizeof(message));
 	else if (session)
-		len = SSL_get_finished(session->ssl.ptr, message, sizeof(message));
+		len = SSL_get_finished(ssl_of(session), message, sizeof(message));
 	return len ? JS_NewArrayBufferCopy(ctx, message, min(len, sizeof(message))) : JS_UNDEFINED;
 }
 
@@ -291,7 +281,7 @@ static JSValue session_export(JSContext *ctx, JSValueConst self, int argc, JSVal
 	if (out.len > UINT16_MAX || label.len > UINT16_MAX || context.len > UINT16_MAX)
 		return JS_ThrowRangeError(ctx, "keying material is limited to 65535 bytes");
 	ERR_clear_error();
-	if (SSL_export_keying_material(session->ssl.ptr, (uint8_t *)out.data, out.len, label.data,
+	if (SSL_export_keying_material(ssl_of(session), (uint8_t *)out.data, out.len, label.data,
 				       label.len, (const uint8_t *)context.data, context.len,
 				       has_context) != 1)
 		return node_net_throw(ctx, "ERR_TLS_INVALID_STATE", weft_tls_take_reason());
@@ -316,7 +306,7 @@ static void session_finalize(JSRuntime *rt, void *data)
 {
 	struct tls_session *session = data;
 
-	js_native_drop(&session->ssl);
+	js_native_drop(&session->native);
 	weft_buf_free(&session->output);
 }
 
@@ -383,11 +373,10 @@ static JSValue create_session(JSContext *ctx, JSValueConst self, int argc, JSVal
 	if (!ssl_ctx || JS_IsException(object))
 		return JS_EXCEPTION;
 	session->output.ledger = js_ledger(ctx);
-	session->wire.send = collect_output;
-	ssl = weft_tls_on_wire(ssl_ctx, &session->wire);
-	if (js_native_hold(ctx, &session->ssl, ssl, free_ssl, SESSION_SIZE) ||
+	if (node_tls_client_new(ctx, &session->native, ssl_ctx, &session->output) ||
 	    js_to_bytes(ctx, argv[3], &protocols))
 		return JS_EXCEPTION;
+	ssl = ssl_of(session);
 	/* The chain is still checked. Script asks for the verdict before it sends or takes a byte. */
 	SSL_set_verify(ssl, SSL_VERIFY_NONE, go_on_verifying);
 	SSL_set_connect_state(ssl);
