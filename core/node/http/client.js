@@ -2,13 +2,13 @@
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, abortError, coded, validateNumber, validateString } from "../errors.js";
 import { Buffer } from "../modules/buffer.js";
 import process from "../modules/process.js";
+import { validatePort } from "../net/ip.js";
 import { globalAgent } from "./agent.js";
 import { Connection } from "./connection.js";
 import { validateHeaderName } from "./fields.js";
 import { IncomingMessage, connectionReset, receive } from "./incoming.js";
 import { inherit } from "./inherit.js";
 import { OutgoingMessage, headerPairs } from "./outgoing.js";
-import { toPort } from "./server.js";
 
 const ORIGIN = Symbol("origin");
 const CONTROLLER = Symbol("controller");
@@ -128,7 +128,7 @@ export const ClientRequest = inherit(
     if (this.protocol !== fallback.protocol) {
       throw coded(TypeError, "ERR_INVALID_PROTOCOL", `Protocol "${this.protocol}" not supported. Expected "${fallback.protocol}"`);
     }
-    const port = toPort(options.port || options.defaultPort || fallback.defaultPort);
+    const port = validatePort(options.port || options.defaultPort || fallback.defaultPort);
     this.host = options.hostname || options.host || "localhost";
     this.path = checkPath(options.path || "/");
     this.method = (options.method || "GET").toUpperCase();

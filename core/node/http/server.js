@@ -2,6 +2,7 @@
 import { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, coded, validateInteger } from "../errors.js";
 import { EventEmitter } from "../modules/events.js";
 import process from "../modules/process.js";
+import { validatePort } from "../net/ip.js";
 import { Connection } from "./connection.js";
 import { IncomingMessage, connectionReset, receive } from "./incoming.js";
 import { inherit } from "./inherit.js";
@@ -14,13 +15,6 @@ const TIMEOUTS = { requestTimeout: 300000, headersTimeout: 60000, keepAliveTimeo
 
 /** @type {Map<number, any>} */
 const listening = new Map();
-
-/** @param {unknown} value */
-export function toPort(value) {
-  const port = typeof value === "string" && value.trim() ? Number(value) : value;
-  if (typeof port === "number" && Number.isInteger(port) && port >= 0 && port <= 0xffff) return port;
-  throw coded(RangeError, "ERR_SOCKET_BAD_PORT", `options.port should be >= 0 and < 65536. Received ${String(value)}.`);
-}
 
 function freePort() {
   let port = FIRST_FREE_PORT;
@@ -60,7 +54,7 @@ export const Server = inherit(
       const callback = typeof args.at(-1) === "function" ? args.pop() : undefined;
       const options = typeof args[0] === "object" && args[0] ? args[0] : { port: args[0] };
       if (options.path) throw ERR_INVALID_ARG_VALUE("options.path", options.path, "is not supported; give a port");
-      const port = toPort(options.port ?? 0) || freePort();
+      const port = validatePort(options.port ?? 0, "options.port") || freePort();
       if (callback) this.once("listening", callback);
       if (listening.has(port)) {
         const error = coded(Error, "EADDRINUSE", `listen EADDRINUSE: address already in use :::${port}`, { syscall: "listen", port });
