@@ -194,3 +194,11 @@ test("integrity is checked with the strongest algorithm listed", async () => {
   await assert.rejects(fetch("data:,a", { integrity: `${right} sha512-AAAA` }), /integrity does not list/);
   await assert.rejects(fetch("data:,b", { integrity: right }), /integrity does not list/);
 });
+
+test("an async iterable is a body of its chunks, and any other object one of its text", async () => {
+  async function* pieces() {
+    for (const text of ["a", "b"]) yield new TextEncoder().encode(text);
+  }
+  const texts = [new Response(pieces()), post(pieces()), new Response(["a", "b"])].map((message) => message.text());
+  assert.equal(await Promise.all(texts), ["ab", "ab", "a,b"]);
+});

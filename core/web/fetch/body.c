@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "js/atoms.h"
 #include "js/bulk.h"
 #include "web/events/abort.h"
 #include "web/fetch/fetch.h"
@@ -252,6 +253,18 @@ static int extract_string(JSContext *ctx, struct web_message *message, JSValueCo
 	return web_message_default_type(ctx, message, &text_type);
 }
 
+/* Node.js and workerd take an async iterable, such as a Node stream, of which the standard makes text. */
+static int extract_other(JSContext *ctx, struct web_message *message, JSValueConst init)
+{
+	JS_AUTO JSValue method = JS_GetProperty(ctx, init, JS_ATOM_Symbol_asyncIterator);
+
+	if (JS_IsException(method))
+		return -1;
+	if (!JS_IsFunction(ctx, method))
+		return extract_string(ctx, message, init);
+	return web_body_set_stream(ctx, &message->body, web_stream_from_iterable(ctx, init));
+}
+
 static int extract_buffer(JSContext *ctx, struct web_body *body, JSValueConst init)
 {
 	struct weft_str bytes;
@@ -291,7 +304,7 @@ static int extract_object(JSContext *ctx, struct web_message *message, JSValueCo
 			return -1;
 		return web_message_default_type(ctx, message, &urlencoded_type);
 	}
-	return extract_string(ctx, message, init);
+	return extract_other(ctx, message, init);
 }
 
 int web_message_extract(JSContext *ctx, struct web_message *message, JSValueConst init)

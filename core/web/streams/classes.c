@@ -139,9 +139,14 @@ static JSValue get_locked(JSContext *ctx, JSValueConst self, int writable)
 	return stream ? JS_NewBool(ctx, stream->locked) : JS_EXCEPTION;
 }
 
+JSValue web_stream_from_iterable(JSContext *ctx, JSValueConst iterable)
+{
+	return js_builtin_call(ctx, STREAMS_MODULE("from"), "from", 1, &iterable);
+}
+
 static JSValue readable_from(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	return js_builtin_call(ctx, STREAMS_MODULE("from"), "from", 1, argv);
+	return web_stream_from_iterable(ctx, argv[0]);
 }
 
 static int readable_setup(JSContext *ctx, JSValueConst constructor, JSValueConst prototype)

@@ -87,6 +87,9 @@ int web_stream_pump(JSContext *ctx, JSValueConst stream, struct weft_pipe *pipe,
 int web_stream_read_all(JSContext *ctx, JSValueConst stream, js_settled_fn *done,
 			JSValueConst data);
 
+/** web_stream_from_iterable() - ReadableStream.from() */
+JSValue web_stream_from_iterable(JSContext *ctx, JSValueConst iterable);
+
 /** web_stream_tee() - two streams with the contents of @stream, which is left locked */
 int web_stream_tee(JSContext *ctx, JSValueConst stream, JSValue branches[2]);
 
