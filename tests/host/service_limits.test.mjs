@@ -8,12 +8,16 @@ import { ONE_INSTANCE, host, inParallel } from "./support.mjs";
 
 const target = (version) => `
 import { WorkerEntrypoint } from "cloudflare:workers";
+const morning = Promise.withResolvers();
 const acts = {
+  nap: () => Promise.race([morning.promise, scheduler.wait(60000)]),
+  wake: () => morning.resolve(),
   spin() { for (;;); },
   grow() { for (const kept = []; ; ) kept.push(new Uint8Array(1 << 20)); },
   sleep: () => scheduler.wait(60000),
   stuck: () => new Promise(() => {}),
   version: () => ${version},
+  fail() { throw new RangeError("from a stub"); },
 };
 let pulls = 0;
 export default class extends WorkerEntrypoint {
@@ -30,6 +34,7 @@ export default class extends WorkerEntrypoint {
     return new Response(await acts[name]());
   }
   act(name) { return acts[name](); }
+  alarm() { return "rang"; }
   pulls() { return pulls; }
   lend(label) { return Object.assign((name) => acts[name](), { [Symbol.dispose]: () => label && console.log(label, "disposed") }); }
   async back(callback) { await callback().catch((error) => console.log("the callback failed:", error.message)); }
@@ -49,7 +54,7 @@ const BINDINGS = TARGETS.map((service) => ({ binding: service, service }));
 const FILES = {
   "weft.ini": `
 [api]
-callers = shop, frail
+callers = shop, frail, small
 cpu-ms = 60000
 [tight]
 callers = shop
@@ -59,6 +64,8 @@ memory-mb = 16
 callers = shop
 max-requests = 2
 wall-ms = 200
+[small]
+memory-mb = 8
 [frail]
 cpu-ms = 150
 max-requests = 4
@@ -66,6 +73,7 @@ max-requests = 4
   ...Object.assign({}, ...TARGETS.map((name) => project(name, target(1)))),
   ...project("shop", EVALUATOR, BINDINGS),
   ...project("frail", EVALUATOR, BINDINGS),
+  ...project("small", EVALUATOR, BINDINGS),
 };
 
 test("service calls", async (t) => {
@@ -135,6 +143,59 @@ test("service calls", async (t) => {
     const steps = "return (await Promise.allSettled(Array.from({ length: 6 }, () => env.api.act('version')))).map((call) => call.value ?? call.reason.message)";
     const refusal = "4 service calls are under way, as many as max-requests allows";
     await eventually(async () => (await evaluate(server, "frail", steps)) === JSON.stringify([1, 1, 1, 1, refusal, refusal]));
+  });
+
+  await t.test("bodies on their way count against the caller, until they have arrived", async () => {
+    const small = (steps) => evaluate(server, "small", steps);
+    const read = `
+      for (let i = 0; i < 40; i++) {
+        const reader = (await env.api.fetch("http://a/endless/read")).body.getReader();
+        for (let size = 0; size < 3e5; ) size += (await reader.read()).value.length;
+        await reader.cancel();
+        await env.api.act("version", new Uint8Array(3e5));
+      }
+      return "fits";`;
+    assert.equal(await small(read), "fits");
+    const unread = `
+      const kept = [];
+      for (let i = 0; i < 30; i++) kept.push(await env.api.fetch("http://a/endless/kept"));
+      await scheduler.wait(2000);`;
+    assert.equal(await small(unread), "Service Unavailable\n");
+    assert.equal(await small("return env.api.act('version')"), "1");
+  });
+
+  await t.test("uploads count too, and those that outlast a kill hold up new calls", async () => {
+    const small = (steps) => evaluate(server, "small", steps);
+    const uploads = `
+      const chunk = new Uint8Array(16384);
+      for (let i = 0; i < 30; i++) env.api.fetch("http://a/nap", { method: "POST", body: new ReadableStream({ pull: (c) => c.enqueue(chunk) }) });
+      await scheduler.wait(2000);`;
+    assert.equal(await small(uploads), "Service Unavailable\n");
+    assert.match(await small("return env.api.act('version')"), /instances that have ended still hold half of memory-mb/);
+    await shop("await env.api.act('wake')");
+    await eventually(async () => (await small("return env.api.act('version')")) === "1");
+  });
+
+  await t.test("calls on a stub are limited in number, and their errors are logged at the target", async () => {
+    const steps = `
+      const stub = await env.api.lend();
+      await stub("fail").catch(() => {});
+      for (let i = 0; i < 10000; i++) stub("stuck");
+      await stub("version");`;
+    assert.equal(await shop(steps), "Error: 10000 calls on the stubs of one service call are under way");
+    await server.logged(/error api \w{16}: Uncaught RangeError: from a stub/);
+  });
+
+  await t.test("a caller whose prototypes garble its messages reaches no reserved name, and not the entrypoint itself", async () => {
+    const garbled = (names) => `
+      await env.api.act("version");
+      const iterate = Array.prototype[Symbol.iterator], { alarm } = env.api;
+      Array.prototype[Symbol.iterator] = function () { return iterate.call(this[0] === "alarm" ? ${names} : this); };
+      const call = alarm();
+      Array.prototype[Symbol.iterator] = iterate;
+      return await call;`;
+    assert.match(await shop(garbled('[["alarm"]]')), /^Error: the service has ended the call/);
+    assert.match(await shop(garbled("[]")), /must name a method/);
   });
 
   await t.test("loops end, however they branch", async () => {

@@ -37,9 +37,11 @@ struct credit {
 /**
  * struct bridge
  * @source: the near side's, as is @credit; NULL once the end has been sent
+ * @spent:  the credit that has not come back, if the near side pays
  * @end:    carries @status and @cause
  * @sink:   the far side's, as are the fields after it; NULL once it is closed
  * @held:   pieces that wait for room in @sink, which would count them against its reader's memory
+ * @kept:   what those take, if the far side pays
  * @ended:  @end has arrived, and waits behind those
  * @owed:   how much has been written that no credit has been given for
  * @cancel: sent at most once, if the far reader leaves, and before @end returns
@@ -50,12 +52,14 @@ struct bridge {
 
 	struct weft_pipe *source;
 	size_t credit;
+	struct toll spent;
 	struct weft_message end;
 	int status;
 	char cause[128];
 
 	struct weft_pipe *sink;
 	struct weft_list held;
+	struct toll kept;
 	bool ended;
 	size_t owed;
 	unsigned int credits_given;
@@ -89,8 +93,10 @@ static bool send_piece(struct bridge *bridge, struct weft_str bytes)
 	size_t len = min(min(bytes.len, MAX_PIECE), bridge->credit - cost_of(0));
 	struct piece *piece = malloc(cost_of(len));
 
-	if (!piece)
+	if (!piece || toll_charge(&bridge->spent, cost_of(len))) {
+		free(piece);
 		return false;
+	}
 	*piece = (struct piece){ .message.deliver = take_piece, .bridge = bridge, .len = len };
 	memcpy(piece->bytes, bytes.data, len);
 	weft_pipe_consume(bridge->source, len);
@@ -124,6 +130,7 @@ static void take_credit(struct weft_message *message)
 	struct bridge *bridge = container_of(message, struct credit, message)->bridge;
 
 	bridge->credit += CREDIT_SIZE;
+	toll_refund(&bridge->spent, CREDIT_SIZE);
 	if (bridge->source)
 		send_what_fits(bridge);
 }
@@ -138,7 +145,10 @@ static void take_cancel(struct weft_message *message)
 
 static void take_end_back(struct weft_message *message)
 {
-	free(container_of(message, struct bridge, end));
+	struct bridge *bridge = container_of(message, struct bridge, end);
+
+	toll_close(&bridge->spent);
+	free(bridge);
 	shard_work_done(shard_self);
 }
 
@@ -161,6 +171,11 @@ struct bridge *bridge_new(struct weft_pipe *source, struct weft_thread *far)
 	shard_work_begin(shard_self);
 	weft_pipe_on_readable(source, send_what_fits, bridge);
 	return bridge;
+}
+
+void bridge_charge_near(struct bridge *bridge, const struct toll *payer)
+{
+	toll_open(&bridge->spent, payer->seat, payer->ledger);
 }
 
 /* The far side. */
@@ -189,6 +204,7 @@ static void write_held(struct bridge *bridge)
 		if (err)
 			give_up(bridge, err);
 		bridge->owed += cost_of(piece->len);
+		toll_refund(&bridge->kept, cost_of(piece->len));
 		weft_list_del(&piece->link);
 		free(piece);
 	}
@@ -210,6 +226,7 @@ static void return_end(struct bridge *bridge)
 		weft_pipe_fail(bridge->sink, bridge->status, *bridge->cause ? bridge->cause : NULL);
 	else if (bridge->sink)
 		weft_pipe_finish(bridge->sink);
+	toll_close(&bridge->kept);
 	bridge->end.deliver = take_end_back;
 	weft_thread_post_batched(bridge->near, &bridge->end);
 }
@@ -231,9 +248,15 @@ static void pass_on(void *user)
 static void take_piece(struct weft_message *message)
 {
 	struct piece *piece = container_of(message, struct piece, message);
+	struct bridge *bridge = piece->bridge;
 
-	weft_list_add_tail(&piece->link, &piece->bridge->held);
-	pass_on(piece->bridge);
+	if (bridge->sink && toll_charge(&bridge->kept, cost_of(piece->len)))
+		give_up(bridge, -ENOMEM);
+	if (bridge->sink)
+		weft_list_add_tail(&piece->link, &bridge->held);
+	else
+		free(piece);
+	pass_on(bridge);
 }
 
 static void take_end(struct weft_message *message)
@@ -253,4 +276,11 @@ struct weft_pipe *bridge_land(struct bridge *bridge)
 	else
 		give_up(bridge, -ENOMEM);
 	return bridge->sink;
+}
+
+void bridge_charge_far(struct bridge *bridge, const struct toll *payer)
+{
+	toll_open(&bridge->kept, payer->seat, payer->ledger);
+	if (bridge->sink)
+		weft_pipe_charge_to(bridge->sink, payer->ledger);
 }

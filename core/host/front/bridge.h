@@ -8,6 +8,8 @@
 #include <weft/pipe.h>
 #include <weft/thread.h>
 
+#include "host/front/toll.h"
+
 struct bridge;
 
 /**
@@ -22,5 +24,12 @@ struct bridge *bridge_new(struct weft_pipe *source, struct weft_thread *far);
 
 /** bridge_land() - on the far thread: the reading end of the body, or NULL without memory */
 struct weft_pipe *bridge_land(struct bridge *bridge);
+
+/*
+ * Have whoever pays @payer pay for the bytes on their way too, and cut the body short if it cannot.
+ * Each is for its own side's thread, straight after bridge_new() or bridge_land().
+ */
+void bridge_charge_near(struct bridge *bridge, const struct toll *payer);
+void bridge_charge_far(struct bridge *bridge, const struct toll *payer);
 
 #endif

@@ -11,6 +11,7 @@
 #define WEFT_HOST_FRONT_SERVICE_CALL_H
 
 #include "host/front/front.h"
+#include "host/front/toll.h"
 #include "host/run/caller.h"
 #include "workers/fetch_trigger.h"
 #include "workers/services/service.h"
@@ -19,16 +20,15 @@
  * struct service_call
  *
  * These never change:
- * @seat:        the caller's, with a hold on it
+ * @seat:        the caller's, which @toll holds
  * @parent:      the call whose invocation made this one, or NULL
  * @root:        the first of its tree, which counts its @descendants; that is atomic
  * @name:        the target's, unless @is_self, in which case it is the caller's
  * @site, @hops: the host that the first request came to, and what http_hops() said of that
- * @size:        of the whole block, whose strings are in @room
  *
  * The origin's:
  * @ops:       NULL once the caller's script has left, with @error
- * @ledger:    the caller's, which is charged for the block for as long as both exist
+ * @toll:      for the whole block, whose strings are in @room
  * @over:      @end has come; it is @settled once no message of its own is on its way either
  *
  * The target's, until it posts them:
@@ -47,13 +47,11 @@ struct service_call {
 	bool is_self, is_session;
 	unsigned int depth, descendants, hops;
 	struct weft_str site;
-	size_t size;
 
 	struct front *origin, *target;
 	const struct weft_http_call_ops *ops;
 	void *user;
-	struct weft_ledger *ledger;
-	struct weft_resource in_ledger;
+	struct toll toll;
 	bool done_sent, over, settled;
 	int error;
 

@@ -83,15 +83,6 @@ static void report(struct service_call *call, enum outcome outcome)
 
 /* Its end. */
 
-static void leave_ledger(struct weft_resource *resource)
-{
-	struct service_call *call = container_of(resource, struct service_call, in_ledger);
-
-	weft_ledger_disown(resource);
-	weft_ledger_refund(call->ledger, call->size);
-	call->ledger = NULL;
-}
-
 static void free_if_unused(struct service_call *call)
 {
 	struct seat *seat = call->seat;
@@ -101,10 +92,9 @@ static void free_if_unused(struct service_call *call)
 		return;
 	if (call->parent)
 		service_put(call->parent);
-	leave_ledger(&call->in_ledger);
-	free(call);
 	seat->service_calls--;
-	seat_release(seat);
+	toll_close(&call->toll);
+	free(call);
 	shard_work_done(shard);
 }
 
@@ -152,6 +142,8 @@ static void send_off(struct service_call *call)
 	if (tenant)
 		call->target = choose_front(call, tenant);
 	if (tenant && service_send_body(call, call->target)) {
+		if (call->body)
+			bridge_charge_near(call->body, &call->toll);
 		service_post(call->target, &call->start, service_deliver_start);
 		return;
 	}
@@ -169,7 +161,8 @@ static struct service_call *parent_of(struct invocation *invocation)
 static bool admit(struct invocation *invocation, struct weft_buf *why)
 {
 	struct service_call *parent = parent_of(invocation);
-	uint64_t most = invocation->instance->settings->limits.max_requests;
+	const struct limits *limits = &invocation->instance->settings->limits;
+	uint64_t most = limits->max_requests;
 
 	if (parent && parent->depth == MAX_DEPTH)
 		weft_buf_printf(why, "a loop: service calls are nested %d deep", MAX_DEPTH);
@@ -178,6 +171,9 @@ static bool admit(struct invocation *invocation, struct weft_buf *why)
 				"%" PRIu64 " service calls are under way, as many as "
 				"max-requests allows",
 				most);
+	else if (invocation->seat->service_debt >= limits->memory_mb * MIB / 2)
+		weft_buf_puts(why, "the service calls of instances that have ended "
+				   "still hold half of memory-mb");
 	else if (parent && (counter_read(&parent->root->descendants) >= MAX_DESCENDANTS ||
 			    __atomic_fetch_add(&parent->root->descendants, 1, __ATOMIC_RELAXED) >=
 				    MAX_DESCENDANTS))
@@ -250,27 +246,27 @@ static struct service_call *call_new(struct invocation *invocation,
 	size_t size = size_of(request, name, site);
 	struct service_call *call = malloc(size);
 
-	if (!call || weft_ledger_charge(ledger, size)) {
-		free(call);
+	if (!call)
 		return NULL;
-	}
 	*call = (struct service_call){
 		.seat = invocation->seat,
 		.parent = parent_of(invocation),
 		.is_self = is_self,
 		.hops = hops,
-		.size = size,
 		.origin = front_self,
-		.ledger = ledger,
 	};
+	toll_open(&call->toll, call->seat, ledger);
+	if (toll_charge(&call->toll, size)) {
+		toll_close(&call->toll);
+		free(call);
+		return NULL;
+	}
 	call->root = call->parent ? call->parent->root : call;
 	call->depth = call->parent ? call->parent->depth + 1 : 1;
 	copy_request(call, request, name, site);
-	weft_ledger_own(ledger, &call->in_ledger, leave_ledger);
 	if (call->parent)
 		call->parent->holds++;
 	call->seat->service_calls++;
-	seat_hold(call->seat);
 	shard_work_begin(call->seat->shard);
 	return call;
 }
@@ -303,6 +299,8 @@ static void respond(struct service_call *call, struct weft_http_response respons
 		    struct bridge *bridge)
 {
 	response.content.pipe = bridge ? bridge_land(bridge) : NULL;
+	if (bridge)
+		bridge_charge_far(bridge, &call->toll);
 	if (call->ops && bridge && !response.content.pipe)
 		report(call, OUTCOME_UNAVAILABLE);
 	else if (call->ops)
@@ -335,8 +333,11 @@ void service_deliver_answer(struct weft_message *message)
 void service_deliver_end(struct weft_message *message)
 {
 	struct service_call *call = call_of(message, end);
+	struct bridge *body = call->body;
 	bool whole = service_receive_body(call);
 
+	if (body)
+		bridge_charge_far(body, &call->toll);
 	call->over = true;
 	if (call->returned && call->ops && whole) {
 		send_off(call);

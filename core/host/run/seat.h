@@ -32,6 +32,7 @@ struct seat_counters {
  * @instance:  where new invocations go once it is ready
  * @holds:     its invocations, instances and build. While it has any, it has a reference to @tenant.
  * @service_calls: those that its invocations have made, and that have not ended; each has a hold
+ * @service_debt: the bytes that those still hold for instances that have ended
  * @queue:     invocations that have not started, oldest first
  * @awaited:   those that have started and have no outcome yet
  * @deadline:  checks both lists. It is left armed, so most invocations need not touch a timer.
@@ -48,6 +49,7 @@ struct seat {
 	struct settings *settings;
 	struct instance *instance;
 	unsigned int holds, invocations, service_calls;
+	size_t service_debt;
 	struct weft_list queue, awaited;
 	struct weft_timer deadline;
 	uint64_t reviewed, reviewed_load, open_since;
