@@ -33,6 +33,7 @@ test("calls between two tenants", async (t) => {
 const BINDINGS = [
   { ...API, props: { plan: ["gold"] } },
   { binding: "UPPER", service: "API", entrypoint: "Api" },
+  { binding: "APP", service: "api", entrypoint: "app" },
   { binding: "WRONG", service: "api", entrypoint: "Nothing" },
   { binding: "ABSENT", service: "nobody" },
   { binding: "SELF", service: "my-shop" },
@@ -77,9 +78,14 @@ test("who may call", async (t) => {
     const steps = `
       const [{ inspect }, process] = await Promise.all([import("node:util"), import("node:process")]);
       console.log(env, env.API.same);
-      return [String(env.API), inspect(env.API).includes("Fetcher"), { ...process.env }]`;
-    assert.equal(await shop(steps), '["[object Fetcher]",true,{"WORD":"tea"}]');
+      return [JSON.stringify([env.API]), String(env.API), inspect(env.API).includes("Fetcher"), { ...process.env }]`;
+    assert.equal(await shop(steps), '["[{}]","[object Fetcher]",true,{"WORD":"tea"}]');
     assert.equal(await server.metric('invocations_total{tenant="api"'), before);
+  });
+
+  await t.test("an exported instance of another class takes fetches, and shows no method", async () => {
+    assert.equal(await shop("return env.APP.fetch('http://a')"), "app");
+    assert.equal(await shop("return env.APP.reset()"), 'TypeError: the RPC receiver does not implement the method "reset"');
   });
 
   await t.test("a tenant may always bind to itself, by its config's name", async () => {

@@ -9,14 +9,21 @@ const RESERVED = new Set(["fetch", "connect", "alarm", "webSocketMessage", "webS
 
 /** @param {string} name @param {unknown} ctx @param {string[]} path @param {unknown[] | undefined} args */
 function invoke(name, ctx, path, args) {
+  if (!path.length) throw new TypeError("a call on a service binding must name a method");
   if (RESERVED.has(path[0])) throw new TypeError(`"${path[0]}" is a reserved name, and cannot be called over RPC`);
   const { object, isInstance } = enter(name, ctx);
-  if (isInstance || !args || path.length > 1) return reach(object, path, args, { isLent: true });
+  if (isInstance || path.length > 1) return reach(object, path, args, { isLent: isInstance });
 
   // A handler that is in no class gets env and ctx after its argument, so no caller may supply them.
-  if (args.length !== 1 && typeof object[path[0]] === "function")
-    throw new TypeError(`"${path[0]}" takes exactly one argument over RPC, as its entrypoint does not extend WorkerEntrypoint`);
-  return reach(object, path, [args[0], functionEnv(), ctx], { isLent: true });
+  const member = reach(object, path, undefined);
+  if (typeof member !== "function") return args ? reach(object, path, args) : member;
+  /** @param {unknown[]} given */
+  const method = (...given) => {
+    if (given.length !== 1)
+      throw new TypeError(`"${path[0]}" takes exactly one argument over RPC, as its entrypoint does not extend WorkerEntrypoint`);
+    return Reflect.apply(member, object, [given[0], functionEnv(), ctx]);
+  };
+  return args ? method(...args) : method;
 }
 
 /**
@@ -28,6 +35,7 @@ function invoke(name, ctx, path, args) {
 export const serve = (name, wire, ctx) =>
   new Promise((resolve) => {
     const session = sessionOver(wire, false);
+    session.onError = (error) => reportError(error);
     session.entrypoint = {
       invoke: (path, args) => invoke(name, ctx, path, args),
       // A method that gives up because its caller has left does as it should.

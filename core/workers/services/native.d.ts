@@ -19,7 +19,7 @@ declare module "native:service-wire" {
 }
 
 declare module "native:service-values" {
-  /** The name of a Web API's class, whatever scripts have done to the globals. */
+  /** "Proxy", or the name of a Web API's class, whatever scripts have done to the globals. */
   export function interfaceOf(value: unknown): string | undefined;
   /** A short body that is all in memory is consumed. */
   export function takeBody(message: Request | Response): ArrayBuffer | ReadableStream | null;

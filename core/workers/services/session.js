@@ -1,24 +1,13 @@
 // One end of a session: the calls that it has made and is answering, and the objects lent either way.
-//
-// Both ends speak alike. There are three messages:
-//
-//   [CALL, question, place, path, args]    without args it reads; the caller numbers its questions
-//   [RESULT, question, status, value]
-//   [RELEASE, place]                       the sender will make no more calls there
-//
-// A place is what the receiver holds for the sender: an object that it has lent, under a positive
-// number, or the result of a question, under the negative of its number. So a call can be made on a
-// result that has not come back yet. The entrypoint is place 0.
 import { asRemote, describeError, isError, reviveError } from "./errors.js";
+import { CALL, KEPT, RELEASE, RESULT, RETURNED, THROWN, isWellFormed } from "./messages.js";
+import { Answer, Borrowed, Lent, dispose } from "./places.js";
 import { NOTHING_TO_DISPOSE, Question } from "./question.js";
-import { reach } from "./reach.js";
-import { ReadingEnd, WritingEnd } from "./streams.js";
-import { RpcTarget, memberOf } from "./stubs.js";
-import { replace, revive } from "./values.js";
+import { memberOf } from "./stubs.js";
+import { becomesStub, replace, revive } from "./values.js";
 
-const [CALL, RESULT, RELEASE] = [0, 1, 2];
-// KEPT is for a result with a disposer of its own, which must wait until the caller disposes its copy.
-const [RETURNED, KEPT, THROWN] = [0, 1, 2];
+// Calls on stubs are no invocations, so max-requests does not count them.
+const MAX_ANSWERS = 10000;
 
 /**
  * @typedef {object} Link how messages reach the other end
@@ -26,117 +15,8 @@ const [RETURNED, KEPT, THROWN] = [0, 1, 2];
  * @property {(session: Session) => void} changed what is under way may have changed
  * @property {() => void} close
  *
- * @typedef {(path: string[], args: unknown[] | undefined) => unknown} Invoke
+ * @typedef {import("./places.js").Invoke} Invoke
  */
-
-/** @param {any} value */
-function dispose(value) {
-  try {
-    value[Symbol.dispose]?.();
-  } catch (error) {
-    reportError(error);
-  }
-}
-
-/** Something that the other end can call. It is disposed of once that has let go and no call runs. */
-class Held {
-  #count = 1;
-  /** @type {any} */
-  value;
-
-  retain() {
-    this.#count++;
-  }
-
-  release() {
-    if (!--this.#count) this.finish();
-  }
-
-  finish() {}
-}
-
-class Lent extends Held {
-  /** @param {object} value */
-  constructor(value) {
-    super();
-    this.value = value;
-  }
-
-  get isStream() {
-    return this.value instanceof ReadingEnd || this.value instanceof WritingEnd;
-  }
-
-  /** @type {Invoke} */
-  invoke(path, args) {
-    return reach(this.value, path, args, { isLent: true });
-  }
-
-  finish() {
-    dispose(this.value);
-  }
-}
-
-class Answer extends Held {
-  /** @type {Map<unknown, Lent>} what the result has lent, which calls on it go to */
-  substitutes = new Map();
-  hasDisposer = false;
-  /** @type {{ error: unknown } | undefined} */
-  failure;
-  /** @type {(() => void)[] | undefined} calls that came before the result */
-  #waiting = [];
-
-  /** @type {Invoke} */
-  invoke(path, args) {
-    const run = () => {
-      if (this.failure) throw this.failure.error;
-      return reach(this.value, path, args, this);
-    };
-    const waiting = this.#waiting;
-    if (!waiting) return run();
-    return new Promise((resolve) => waiting.push(() => resolve(new Promise((settle) => settle(run())))));
-  }
-
-  settled() {
-    const waiting = this.#waiting ?? [];
-    this.#waiting = undefined;
-    for (const call of waiting) call();
-  }
-
-  finish() {
-    for (const lent of this.substitutes.values()) lent.release();
-    if (this.hasDisposer) dispose(this.value);
-  }
-}
-
-/** Something that the other end holds for this one. */
-class Borrowed {
-  #count = 0;
-
-  /** @param {Session} session @param {number} place */
-  constructor(session, place) {
-    this.session = session;
-    this.place = place;
-    session.borrowed++;
-  }
-
-  /** @param {string[]} path @param {unknown[]} [args] */
-  ask(path, args) {
-    return this.session.ask(this.place, path, args);
-  }
-
-  retain() {
-    this.#count++;
-  }
-
-  release() {
-    if (!--this.#count) this[Symbol.dispose]();
-  }
-
-  [Symbol.dispose]() {
-    this.session.borrowed--;
-    this.session.letGo(this.place);
-  }
-}
 
 export class Session {
   #link;
@@ -152,6 +32,8 @@ export class Session {
   ended;
   /** @type {{ invoke: Invoke, done(failure?: { error: unknown }): void } | undefined} takes the first call */
   entrypoint;
+  /** @type {((error: unknown) => void) | undefined} hears what a call on a stub throws */
+  onError;
 
   /** @param {Link} link */
   constructor(link) {
@@ -252,7 +134,7 @@ export class Session {
   /** @param {number} number @param {Answer} answer @param {any} value @param {boolean} wasCalled */
   #sendResult(number, answer, value, wasCalled) {
     // An RpcTarget is disposed of with its stub instead.
-    const isObject = typeof value === "object" && value !== null && !memberOf(value) && !(value instanceof RpcTarget);
+    const isObject = typeof value === "object" && value !== null && !becomesStub(value);
     const disposer = wasCalled && isObject ? value[Symbol.dispose] : undefined;
     answer.value = value;
     answer.hasDisposer = typeof disposer === "function" && disposer !== NOTHING_TO_DISPOSE;
@@ -289,6 +171,11 @@ export class Session {
    * @param {Disposable[]} stubs those in `args`, which last only as long as the call
    */
   async #answer(number, place, path, args, stubs) {
+    if (this.held.size - this.lent >= MAX_ANSWERS) {
+      this.#sendError(number, new Error(`${MAX_ANSWERS} calls on the stubs of one service call are under way`));
+      stubs.forEach(dispose);
+      return;
+    }
     const entrypoint = place ? undefined : this.entrypoint;
     const held = this.held.get(place);
     const answer = new Answer();
@@ -303,6 +190,7 @@ export class Session {
     } catch (error) {
       answer.failure = { error };
       this.#sendError(number, error);
+      if (!this.ended && held?.isToBlameFor(error)) this.onError?.(error);
     }
     stubs.forEach(dispose);
     answer.settled();
@@ -324,6 +212,7 @@ export class Session {
     const message = decode((description) => revive(description, (place) => new Borrowed(this, place), stubs));
     if (!message) return undefined;
     return () => {
+      if (!isWellFormed(message, this)) throw new TypeError("the other side of a service call sent a malformed message");
       if (message[0] === CALL) this.#answer(message[1], message[2], message[3], message[4], stubs);
       else if (message[0] === RESULT) this.#takeResult(message[1], message[2], message[3], stubs);
       else this.#drop(message[1]);

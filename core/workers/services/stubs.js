@@ -43,6 +43,8 @@ export class Member {
   /** @param {object} target @param {string | symbol} key */
   isLocal(target, key) {
     if (typeof key === "symbol" || key === "then") return true;
+    // JSON.stringify(env) is no call of the service.
+    if (key === "toJSON" && this.kind === "service") return true;
     return key in target && !(typeof target === "function" && (key === "name" || key === "length"));
   }
 

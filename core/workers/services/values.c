@@ -10,6 +10,8 @@ static JSValue interface_of(JSContext *ctx, JSValueConst self, int argc, JSValue
 {
 	const struct js_class *class = js_class_of(argv[0]);
 
+	if (JS_IsProxy(argv[0]))
+		return JS_NewString(ctx, "Proxy");
 	return class ? JS_NewString(ctx, class->name) : JS_UNDEFINED;
 }
 

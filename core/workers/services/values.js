@@ -7,6 +7,13 @@ import { RpcTarget, memberOf, stubFor } from "./stubs.js";
 /** @param {string} what */
 const refuse = (what) => new DOMException(`${what} cannot be passed to another function`, "DataCloneError");
 
+/** A proxy cannot be cloned, so one of a plain object stays where it is too. @param {unknown} value */
+export const becomesStub = (value) =>
+  Boolean(memberOf(value)) ||
+  typeof value === "function" ||
+  value instanceof RpcTarget ||
+  (interfaceOf(value) === "Proxy" && Object.getPrototypeOf(value) === Object.prototype);
+
 /**
  * @param {any} value an object that is not plain data
  * @param {(original: object, lent: object) => number} lend keeps `lent` for the other side, and numbers it
@@ -16,7 +23,7 @@ export function replace(value, lend) {
   const kind = memberOf(value)?.kind;
   if (kind === "promise" || kind === "property") throw refuse("a call or a property that has not been awaited");
   if (kind === "stub") return ["stub", lend(value, value.dup())];
-  if (kind || typeof value === "function" || value instanceof RpcTarget) return ["stub", lend(value, value)];
+  if (becomesStub(value)) return ["stub", lend(value, value)];
   if (isError(value)) return ["error", describeError(value)];
 
   switch (interfaceOf(value)) {

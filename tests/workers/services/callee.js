@@ -156,6 +156,11 @@ export class Api extends WorkerEntrypoint {
   }
 }
 
+export const app = new (class App {
+  fetch = () => new Response("app");
+  reset() {}
+})();
+
 export const plain = {
   fetch: (request, env, ctx) => Response.json([typeof env, typeof ctx.waitUntil]),
   method: (argument, env, ctx) => [argument, typeof env, typeof ctx.waitUntil],

@@ -124,6 +124,11 @@ export default {
     await rejects(api.fail("type").next().more(), { message: "bad" });
   },
 
+  async "a proxy of a plain object is passed as a stub"(api) {
+    const stub = await api.same(new Proxy({ one: () => 1 }, {}));
+    deepEqual([stub instanceof RpcStub, await stub.one()], [true, 1]);
+  },
+
   async "a stub can be passed on, and back"(api) {
     deepEqual([await api.relay().add(2), await api.wrapped().add(3)], [2, 3]);
     const counter = await api.counter();
@@ -205,5 +210,8 @@ export default {
     deepEqual(await plain.method(1), [1, "object", "function"]);
     deepEqual(await (await plain.fetch("http://a/")).json(), ["object", "function"]);
     await rejects(plain.method(1, { forged: "env" }), /exactly one argument/);
+    const method = await plain.method;
+    deepEqual(await method(1), [1, "object", "function"]);
+    await rejects(method(1, { forged: "env" }), /exactly one argument/);
   },
 };
