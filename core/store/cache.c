@@ -11,7 +11,6 @@
 
 #include "lib/compiler.h"
 #include "lib/random.h"
-#include "store/grace.h"
 
 #define SLOTS 1024
 /* A full bucket drops its oldest entry, which bounds the work of each call whatever the keys are. */
@@ -29,7 +28,7 @@ struct item {
 };
 
 struct bucket {
-	ck_epoch_entry_t retired;
+	struct grace_entry retired;
 	size_t count;
 	struct item items[];
 };
@@ -182,12 +181,12 @@ static struct cache_entry *find_in(const struct bucket *bucket, uint64_t hash, s
 	return NULL;
 }
 
-static void free_bucket(ck_epoch_entry_t *retired)
+static void free_bucket(struct grace_entry *retired)
 {
 	free(container_of(retired, struct bucket, retired));
 }
 
-static void put_entry(ck_epoch_entry_t *retired)
+static void put_entry(struct grace_entry *retired)
 {
 	ref_put(container_of(retired, struct cache_entry, retired));
 }
@@ -204,14 +203,15 @@ static int swap(struct cache *cache, struct bucket *old, struct cache_entry *out
 
 	if (count && !new)
 		return -ENOMEM;
-	for (size_t i = 0; new &&i < had; i++) {
-		if (old->items[i].entry != out)
-			new->items[at++] = old->items[i];
-	}
-	if (new &&in)
-		new->items[at++] = (struct item){ in->hash, in };
-	if (new)
+	if (new) {
+		for (size_t i = 0; i < had; i++) {
+			if (old->items[i].entry != out)
+				new->items[at++] = old->items[i];
+		}
+		if (in)
+			new->items[at++] = (struct item){ in->hash, in };
 		new->count = at;
+	}
 	if (!__atomic_compare_exchange_n(&cache->slots[(in ?: out)->hash % SLOTS], &old, new, false,
 					 __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
 		free(new);

@@ -14,6 +14,7 @@
 #include <weft/buf.h>
 
 #include "lib/ref.h"
+#include "store/grace.h"
 
 struct cache;
 
@@ -32,7 +33,7 @@ struct cache_entry {
 
 	struct cache *cache;
 	uint64_t hash, used_at;
-	ck_epoch_entry_t retired;
+	struct grace_entry retired;
 };
 
 /** cache_set_budget() - in bytes, for all caches together. Context: before any is used. */

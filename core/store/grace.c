@@ -5,6 +5,9 @@
 #include <weft/clock.h>
 #include <weft/thread.h>
 
+#include "lib/compiler.h"
+#include "lib/sanitizer.h"
+
 #define RETRY_NS (10 * WEFT_MSEC)
 
 /* The epoch keeps its records in a list for good, so none is ever freed. */
@@ -43,12 +46,23 @@ bool grace_enter(void)
 
 void grace_leave(void)
 {
+	tsan_release(&epoch);
 	ck_epoch_end(&self->record, NULL);
 	if (self->record.n_pending)
 		reclaim(&self->retry);
 }
 
-void grace_retire(ck_epoch_entry_t *entry, ck_epoch_cb_t *free)
+static void free_entry(ck_epoch_entry_t *link)
 {
-	ck_epoch_call(&self->record, entry, free);
+	struct grace_entry *entry = container_of(link, struct grace_entry, link);
+
+	/* Pairs with the release in grace_leave(): the sections that saw it are over. */
+	tsan_acquire(&epoch);
+	entry->free(entry);
+}
+
+void grace_retire(struct grace_entry *entry, void (*free)(struct grace_entry *entry))
+{
+	entry->free = free;
+	ck_epoch_call(&self->record, &entry->link, free_entry);
 }

@@ -11,6 +11,12 @@
 #include <ck_epoch.h>
 #include <stdbool.h>
 
+/* A member of each object that can be retired. */
+struct grace_entry {
+	ck_epoch_entry_t link;
+	void (*free)(struct grace_entry *entry);
+};
+
 /** grace_enter() - begin a section; false without memory, which only a thread's first can lack */
 bool grace_enter(void);
 
@@ -18,6 +24,6 @@ bool grace_enter(void);
 void grace_leave(void);
 
 /** grace_retire() - have @free called for @entry, on this thread. Context: in a section. */
-void grace_retire(ck_epoch_entry_t *entry, ck_epoch_cb_t *free);
+void grace_retire(struct grace_entry *entry, void (*free)(struct grace_entry *entry));
 
 #endif
