@@ -1,5 +1,6 @@
 // The Cache API: what is kept and given back, whose it is, and how much of it there may be.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import { host } from "../host/support.mjs";
@@ -34,9 +35,12 @@ const caller = (server, name) => async (task, ...args) => {
 
 /* global cache, caches, version, HOUR, instance, url, page, text, chunks, through */
 test("the Cache API", async (t) => {
-  const files = { "a.js": tenant(), "b.js": tenant(), "small.js": tenant(), "off.js": tenant() };
+  const files = { "a.js": tenant(), "b.js": tenant(), "small.js": tenant(), "off.js": tenant(), "gone.js": tenant() };
   const server = await host(t, { ...files, "weft.ini": "[a]\ncpu-ms = 1500\n[b]\nmemory-mb = 8\n[small]\ncache-mb = 1\n[off]\ncache-mb = 0" }, [], { threads: 2 });
-  const [a, b, small, off] = ["a", "b", "small", "off"].map((name) => caller(server, name));
+  const [a, b, small, off, gone] = ["a", "b", "small", "off", "gone"].map((name) => caller(server, name));
+  // Removing a tenant takes 3 seconds, which pass during the other cases.
+  assert.equal(await gone(async () => (await cache.put(url("left"), page("old")), text(url("left")))), "old");
+  fs.rmSync(`${server.dir}/gone.js`);
 
   await t.test("a hit has the status, headers and body, with its length and its age", async () => {
     assert.deepEqual(await a(async () => {
@@ -60,7 +64,7 @@ test("the Cache API", async (t) => {
       [false, { expires: "0" }], [false, { expires: past }], [true, { expires: later, date: past }], [true, control("max-age=60", { expires: past })],
       [false, control("public", { "set-cookie": "a=1" })], [true, control('private="a, Set-Cookie"', { "set-cookie": "a=1" })],
       [false, control("max-age=60"), 200, { authorization: "x" }], [true, control("public"), 200, { authorization: "x" }],
-      [true, { vary: "x-a" }, 200, { "x-a": "1" }], [false, { "x-long": "x".repeat(140000) }],
+      [true, { vary: "x-a" }], [false, { vary: "a,".repeat(33) }], [false, { "x-long": "x".repeat(140000) }],
     ];
     const kept = await a((cases) => Promise.all(cases.map(async ([, headers, status = 200, given]) => {
       const hit = await through(page("a", headers, { status }), {}, given);
@@ -76,6 +80,26 @@ test("the Cache API", async (t) => {
       return text(url(control));
     }))), [null, "old"]);
     await a(() => cache.put(url("brief"), page("a", { "cache-control": "max-age=1" })));
+  });
+
+  await t.test("a response with Vary is given only to requests that agree with its own", async () => {
+    assert.deepEqual(await a(async () => {
+      const key = url(), as = (headers) => new Request(key, { headers });
+      const put = (headers, body, vary = "Accept-Language, COOKIE, accept-encoding") => cache.put(as(headers), page(body, { ...HOUR, vary }));
+      const [en, fr] = [{ "accept-language": "en" }, { "accept-language": "fr" }], ann = { ...en, cookie: "u=ann" };
+      const all = () => Promise.all([en, fr, ann, { ...fr, "accept-encoding": "br", other: "1" }, { cookie: "en" }, { ...en, cookie: "" }, {}].map((headers) => text(as(headers))));
+      await cache.put(key, page("plain"));
+      await Promise.all([put(en, "en"), put(fr, "old"), put(ann, "ann")]);
+      await put(fr, "fr");
+      const kept = await all(), deleted = await cache.delete(key);
+      await put(en, "again");
+      const after = await all();
+      await put(ann, "by cookie", "cookie");
+      const gzip = page("a", { ...HOUR, vary: "accept-encoding", "content-encoding": "gzip" });
+      return [kept, deleted, after, await all(), !!(await through(gzip, {}, { "accept-encoding": "gzip" }))];
+    }), [
+      ["en", "fr", "ann", "fr", null, null, null], true, ["again", null, null, null, null, null, null], [null, null, "by cookie", null, null, null, null], false,
+    ]);
   });
 
   await t.test("conditions and ranges are answered from the entry", async () => {
@@ -164,6 +188,13 @@ test("the Cache API", async (t) => {
   });
 
   await t.test("an entry expires", () => eventually(async () => (await a(() => text(url("brief")))) === null));
+
+  await t.test("a new tenant does not get the entries of a removed one of its name", async () => {
+    await server.logged(/gone: removed/);
+    server.write("gone.js", tenant(2));
+    await eventually(async () => (await gone(() => version)) === 2);
+    assert.equal(await gone(async () => (await cache.put(url("new"), page("new")), text(url("left")))), null);
+  });
   assert.equal(server.log.match(/cut short/g).length, 1);
 });
 
@@ -177,6 +208,37 @@ test("what is put or deleted on one thread is seen on the others", async (t) => 
     instances.add(id).add(await call(() => instance));
   }
   assert.equal(instances.size, 3);
+});
+
+test("threads that put, match, delete and are killed at once see only whole entries of their own variant", async (t) => {
+  const server = await host(t, { "a.js": tenant() }, ["--cache-mb=1", "--memory-mb=16"], { file: "a.js", threads: 4 });
+  const churn = async (seed) => {
+    let hits = 0;
+    for (let i = 0; i < 100; i++) {
+      const roll = (seed = (seed * 48271) % 2147483647), lang = roll % 3, name = `k${roll % 7}`, body = `${name}${lang}`.repeat(20000);
+      const request = new Request(url(name), { headers: { lang } }), hit = await cache.match(request);
+      if (hit && (await hit.text()) !== body) return "wrong";
+      hits += !!hit;
+      if (roll % 11 === 0) await cache.delete(request);
+      else await cache.put(request, page(roll % 2 ? body : new Blob([body]).stream(), { ...HOUR, vary: "lang" }));
+    }
+    return hits > 0;
+  };
+  // Each holds a hit and a quarter of the room for drafts when it dies, so a leak would soon leave none.
+  const die = async () => {
+    const hit = await through(page(new Uint8Array(250000)));
+    const sent = Promise.withResolvers();
+    cache.put(url(), page(new ReadableStream({ start: (c) => c.enqueue(new Uint8Array(250000)), pull: () => sent.resolve() })));
+    await sent.promise;
+    for (const all = [hit]; ;) all.push(new ArrayBuffer(1e7));
+  };
+  const call = caller(server, "a");
+  for (let round = 0; round < 3; round++) {
+    const results = await Promise.all([1, 2, 3, 4].flatMap((i) => [call(churn, round * 4 + i), call(die)]));
+    assert.deepEqual(results.filter((result) => result !== true && result !== 503), []);
+  }
+  await eventually(async () => (await call(async () => !!(await through(page(new Uint8Array(500000)))))) === true);
+  assert.equal(await call(churn, 1), true);
 });
 
 test("a function may have globals of its own with these names", async (t) => {

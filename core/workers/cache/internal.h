@@ -19,6 +19,14 @@ struct cache_query {
 	bool is_get;
 };
 
+/** cache_asked() - the request's headers, until script next runs */
+static inline const struct web_header_list *cache_asked(const struct cache_query *query)
+{
+	static const struct web_header_list none;
+
+	return query->request ? web_message_list(&query->request->message) : &none;
+}
+
 /**
  * struct cache_record - what an entry's value begins with. It may lie at any address.
  * @born:     when its age was 0, on the clock of weft_now() and perhaps before that began
@@ -36,5 +44,21 @@ JSValue cache_put(JSContext *ctx, struct cache_query *query, JSValueConst respon
 
 /** cache_match() - a new Response, or undefined */
 JSValue cache_match(JSContext *ctx, const struct cache_query *query);
+
+/*
+ * variants.c. Context: with preemption disabled, as nothing would free an entry after a kill.
+ * The last two append to @key, and return false if nothing can be kept for this request.
+ */
+
+/** cache_is_index() - @entry is no response, but stands for those of its URL that have a Vary */
+bool cache_is_index(const struct cache_entry *entry);
+
+/** cache_variant_key() - where @index has the response for a request with the headers @asked */
+bool cache_variant_key(const struct cache_entry *index, const struct web_header_list *asked,
+		       struct weft_buf *key);
+
+/** cache_key_for_put() - where @response belongs. If that needs an index, it is made. */
+bool cache_key_for_put(const struct cache_query *query, const struct weft_http_response *response,
+		       struct weft_buf *key);
 
 #endif

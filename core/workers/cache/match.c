@@ -245,9 +245,23 @@ static int fill(struct hit *hit, const struct cache_entry *entry, JSValueConst k
 	return encoded ? decode_body(ctx, &response->message.body, coding) : 0;
 }
 
+static struct cache_entry *find_response(const struct cache_query *query)
+{
+	WEFT_AUTO_BUF struct weft_buf key = { .ledger = query->key.ledger };
+	struct cache_entry *entry = cache_find(query->cache, weft_buf_str(&query->key));
+	bool has_key;
+
+	if (!entry || !cache_is_index(entry))
+		return entry;
+	weft_preempt_disable();
+	has_key = cache_variant_key(entry, cache_asked(query), &key);
+	ref_put(entry);
+	weft_preempt_enable();
+	return has_key ? cache_find(query->cache, weft_buf_str(&key)) : NULL;
+}
+
 JSValue cache_match(JSContext *ctx, const struct cache_query *query)
 {
-	static const struct web_header_list no_headers;
 	__attribute__((cleanup(hit_free))) struct hit hit = { ctx, .copy.ledger = js_ledger(ctx) };
 	struct js_native *held;
 	JS_AUTO JSValue keeper = js_new(ctx, &workers_cache_keeper_class, JS_UNDEFINED, &held);
@@ -256,14 +270,14 @@ JSValue cache_match(JSContext *ctx, const struct cache_query *query)
 
 	if (JS_IsException(keeper))
 		return JS_EXCEPTION;
-	entry = cache_find(query->cache, weft_buf_str(&query->key));
+	entry = find_response(query);
 	if (!entry)
 		return JS_UNDEFINED;
 	/* The cache counts the entry until its last reader has let go, so the instance need not. */
 	if (js_native_hold(ctx, held, entry, ref_put, 0))
 		return JS_EXCEPTION;
 	object = js_new(ctx, &web_response_class, JS_UNDEFINED, &hit.response);
-	hit.asked = query->request ? web_message_list(&query->request->message) : &no_headers;
+	hit.asked = cache_asked(query);
 	if (JS_IsException(object) || fill(&hit, entry, keeper))
 		return JS_EXCEPTION;
 	hit.response->message.list.immutable = true;

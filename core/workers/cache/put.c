@@ -30,8 +30,7 @@ struct put {
 /* What receive() needs, for the length of one call. */
 struct delivery {
 	struct put *put;
-	struct weft_str key;
-	bool authorized;
+	const struct cache_query *query;
 };
 
 static void evict(struct put *put)
@@ -107,6 +106,9 @@ static void begin_draft(struct put *put, struct weft_str key,
 static void receive(void *user, const struct weft_http_response *response)
 {
 	const struct delivery *delivery = user;
+	const struct cache_query *query = delivery->query;
+	WEFT_AUTO_BUF struct weft_buf key = { .ledger = query->key.ledger };
+	bool authorized = web_headers_find(cache_asked(query), WEFT_STR("authorization")), has_key;
 	struct put *put = delivery->put;
 	struct freshness freshness;
 
@@ -114,13 +116,14 @@ static void receive(void *user, const struct weft_http_response *response)
 	if (!put->cache)
 		return;
 	weft_preempt_disable();
-	freshness_judge(&freshness, response, delivery->authorized, time(NULL));
+	freshness_judge(&freshness, response, authorized, time(NULL));
+	has_key = freshness.left && cache_key_for_put(query, response, &key);
 	weft_preempt_enable();
-	if (freshness.left)
-		begin_draft(put, delivery->key, response, &freshness);
+	if (has_key)
+		begin_draft(put, weft_buf_str(&key), response, &freshness);
 	/* The entry that this would have replaced is out of date, whether or not this one fits. */
 	if (freshness.storable && !put->draft)
-		cache_remove(put->cache, delivery->key);
+		cache_remove(put->cache, weft_buf_str(&query->key));
 }
 
 /* The body. */
@@ -166,10 +169,9 @@ static void commit(struct put *put)
 {
 	if (put->draft && put->len < put->draft->size)
 		resize(put, put->len);
-	if (put->draft) {
+	if (put->draft)
 		cache_insert(put->draft);
-		evict(put);
-	}
+	evict(put);
 	finish(put, JS_UNDEFINED);
 }
 
@@ -208,13 +210,7 @@ static void wake_put(void *put)
 static int deliver(struct put *put, struct cache_query *query, JSValueConst response)
 {
 	static const struct weft_http_request get = { .method = WEB_LITERAL("GET") };
-	struct delivery delivery = {
-		.put = put,
-		.key = weft_buf_str(&query->key),
-		.authorized = query->request &&
-			      web_headers_find(web_message_list(&query->request->message),
-					       WEFT_STR("authorization")),
-	};
+	struct delivery delivery = { put, query };
 	const struct web_reply reply = { receive, &delivery, &get, WEB_LARGE_BODY };
 
 	/* A limit that has been lowered would otherwise leave no room for any draft. */
