@@ -99,9 +99,37 @@ describe("bundling", { concurrency: true }, () => {
     await server.answers("any", ok(["two", 2]));
   });
 
+  test("a wrangler that has no Node.js to run on gives way to esbuild", async (t) => {
+    const scripts = ["#!/bin/sh\necho 'Wrangler requires at least Node.js v99.0.0.'; exit 1", "#!/usr/bin/env node-that-is-absent"];
+    await Promise.all(scripts.map(async (script) => {
+      const files = { [WRANGLER]: script, "wrangler.json": config({ main: "index.ts" }), "index.ts": answers("1 as number") };
+      const server = await serve(t, files, [], { prepare: executable(WRANGLER) });
+      assert.equal(await server.get("any"), ok(1));
+      await server.logged(/wrangler cannot run, so esbuild is used; install a Node\.js.*\n.*(v99|absent)/);
+    }));
+  });
+
+  test("a project's path and its config's text stay text, and a config that was broken can be mended", async (t) => {
+    const home = `my é=ü [name] $(touch ran) 'a' 100% #1`, text = '$(touch ran) `b` "c" --minify';
+    const toml = (value) => `main = "src/-a b.ts"\ncompatibility_date = "2026-01-01"\n[[rules]]\ntype = "Text"\nglobs = ["**/*.md"]
+      [vars]\nV = "top"\n[env.x.vars]\nV = ${value}\n[env.x.define]\nD = '${JSON.stringify(text)}'`;
+    const server = await serve(t, {
+      [`${home}/wrangler.toml`]: toml(1),
+      [`${home}/src/-a b.ts`]: answers("[env.V, D, note, process.env.NODE_ENV]", 'import note from "./né w.md";'),
+      [`${home}/src/né w.md`]: "note",
+    }, ["--wrangler-env", "x"], { file: "link", prepare: (dir) => fs.symlinkSync(home, `${dir}/link`), env: { NODE_ENV: 'a"b' } });
+    assert.equal(await server.get("any"), ok([1, text, "note", 'a"b']));
+    server.write(`${home}/wrangler.toml`, toml("="));
+    await server.logged(/wrangler\.toml:9: .*\(still serving the previous version\)/);
+    server.write(`${home}/wrangler.toml`, toml(2));
+    await server.answers("any", ok([2, text, "note", 'a"b']));
+    assert.equal(fs.existsSync(`${server.dir}/${home}/ran`), false);
+  });
+
   test("the tools and their files go when weft is killed", async (t) => {
     const temporary = tempDir(t);
-    const dir = tempDir(t, { "wrangler.json": config({ main: "index.js" }), "index.js": says(""), [WRANGLER]: "#!/bin/sh\nsleep 60 &\necho $! > pid\nwait" });
+    const script = "#!/bin/sh\ntouch own\ntrap '' TERM\nsleep 60 &\ntrap 'rm own; exit' TERM\necho $! > pid\nwait";
+    const dir = tempDir(t, { "wrangler.json": config({ main: "index.js" }), "index.js": says(""), [WRANGLER]: script });
     executable(WRANGLER)(dir);
     const weft = start(WEFT, ["serve", dir, "--listen=127.0.0.1:0"], { env: { TMPDIR: temporary } });
     t.after(() => weft.child.kill("SIGKILL"));
@@ -109,6 +137,7 @@ describe("bundling", { concurrency: true }, () => {
     assert.equal(fs.readdirSync(temporary).length, 1);
     weft.child.kill("SIGKILL");
     await eventually(() => !/^\d+ \(.*\) [RS]/.test(read(`/proc/${pid}/stat`)) && !fs.readdirSync(temporary).length);
+    assert.equal(fs.existsSync(`${dir}/own`), false);
   });
 
   test("what keeps a project from being bundled is named", async (t) => {

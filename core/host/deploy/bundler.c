@@ -110,11 +110,13 @@ static void make_bundle(struct bundler_run *run, const struct bundle *previous)
 		bundler_add_output(run);
 	bundler_find_inputs(run, previous);
 	bundler_remove_scratch(run);
-	if (!run->error.len)
-		return;
-	weft_buf_free(&run->parts);
-	bundle_add_part(&run->parts, BUNDLE_ERROR, weft_buf_cstr(&run->error) ?: "out of memory",
-			WEFT_STR(""));
+	if (run->error.len) {
+		weft_buf_free(&run->parts);
+		bundle_add_part(&run->parts, BUNDLE_ERROR,
+				weft_buf_cstr(&run->error) ?: "out of memory", WEFT_STR(""));
+	}
+	if (run->warning)
+		bundle_add_part(&run->parts, BUNDLE_WARNING, run->warning, WEFT_STR(""));
 }
 
 static void send_all(struct weft_str bytes)

@@ -19,12 +19,16 @@
  * @inputs:  a tree of tsearch(), of the absolute paths on which the result depends
  * @output:  what the latest tool printed
  * @error:   why there is no bundle; empty if there is one
+ * @warning: optional; it is sent with the bundle or with the error
+ * @lacks_node: the project has a wrangler, but no Node.js that can run it
  * @parts:   of the message to the host
  */
 struct bundler_run {
 	struct project_source source;
 	struct project project;
 	const char *data_dir, *base, *scratch, *out, *metafile;
+	const char *warning;
+	bool lacks_node;
 	void *inputs;
 	struct weft_buf output, error, parts;
 	struct weft_ledger arena;

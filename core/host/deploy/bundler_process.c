@@ -12,6 +12,8 @@
 #include "host/deploy/bundler.h"
 
 #define TIME_LIMIT_NS (600 * WEFT_SEC)
+/* For a tool to remove its own temporary files, as wrangler has in the project. */
+#define CLEAN_UP_NS (2 * WEFT_SEC)
 /* Of what a tool printed. It is the end that is kept, since errors come last. */
 #define MAX_OUTPUT (24 * KIB)
 
@@ -90,12 +92,11 @@ static bool has_ended(pid_t pid)
 	return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
 }
 
-/* Return: 0; -EPIPE if the host has ended; or another negative errno. */
-static int await_end(pid_t pid)
+/* Return: 0; -EPIPE if the other end of @host_fd, which may be -1, closes; or another negative errno. */
+static int await_end(pid_t pid, int host_fd, uint64_t limit_ns)
 {
-	struct pollfd fds[] = { { .events = POLLIN },
-				{ .fd = BUNDLER_SOCKET, .events = POLLRDHUP } };
-	uint64_t deadline = weft_now() + TIME_LIMIT_NS;
+	struct pollfd fds[] = { { .events = POLLIN }, { .fd = host_fd, .events = POLLRDHUP } };
+	uint64_t deadline = weft_now() + limit_ns;
 	struct signalfd_siginfo unused;
 	sigset_t children;
 	int err = 0;
@@ -157,7 +158,11 @@ static int run_to_end(struct bundler_run *run, const char *cwd, char **argv, int
 
 	if (err)
 		return err;
-	err = await_end(pid);
+	err = await_end(pid, BUNDLER_SOCKET, TIME_LIMIT_NS);
+	if (err) {
+		kill(-pid, SIGTERM);
+		await_end(pid, -1, CLEAN_UP_NS);
+	}
 	kill(-pid, SIGKILL);
 	waitpid(pid, &status, 0);
 	if (err == -EPIPE) {

@@ -1,5 +1,6 @@
 /* What wrangler is told to make a bundle, and what esbuild is told to make the same one. */
 #include <errno.h>
+#include <json-c/json.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@
 	"import { createRequire as __weftCreateRequire } from 'node:module'; " \
 	"const require = (id) => __weftCreateRequire(import.meta.url)(id.replace(/\\/$/, ''));"
 
+#define GET_NODE "install a Node.js that wrangler accepts, as with `npm install -D node@22`"
+
 JS_REGISTRY(js_module);
 
 static bool judge(struct bundler_run *run, const char *tool, int result)
@@ -28,6 +31,11 @@ static bool judge(struct bundler_run *run, const char *tool, int result)
 	if (result < 0)
 		return bundler_fail(run, "cannot run %s: %s", tool, strerror(-result));
 	return !result || bundler_fail(run, "%s failed with status %d%s", tool, result, output);
+}
+
+static void warn(struct bundler_run *run, const char *text)
+{
+	run->warning = run->warning ? bundler_keep(run, "%s\n%s", run->warning, text) : text;
 }
 
 /* wrangler */
@@ -71,7 +79,8 @@ static int spawn_wrangler(struct bundler_run *run, const char *wrangler, bool wi
 	return bundler_spawn(run, run->source.folder, &args);
 }
 
-static bool run_wrangler(struct bundler_run *run, const char *wrangler)
+/* Return: as bundler_spawn(). */
+static int run_wrangler(struct bundler_run *run, const char *wrangler)
 {
 	int result;
 
@@ -80,7 +89,16 @@ static bool run_wrangler(struct bundler_run *run, const char *wrangler)
 	/* Older versions cannot say which files they read. */
 	if (result > 0 && strstr(weft_buf_cstr(&run->output) ?: "", "Unknown argument: metafile"))
 		result = spawn_wrangler(run, wrangler, false);
-	return judge(run, "wrangler", result);
+	return result;
+}
+
+/* The second is how a shell or env(1) says that there is no Node.js at all. */
+static bool lacks_node(struct bundler_run *run, int result)
+{
+	const char *output = weft_buf_cstr(&run->output) ?: "";
+
+	return (result == 1 && strstr(output, "Wrangler requires at least Node.js")) ||
+	       (result == 127 && strstr(output, "node"));
 }
 
 /* esbuild */
@@ -130,11 +148,13 @@ static void add_definitions(struct bundler_run *run, struct weft_buf *args)
 {
 	static const char *const prefixes[] = { "", "global.", "globalThis." };
 	const struct project_bundling *bundling = &run->project.bundling;
-	const char *mode = getenv("NODE_ENV");
+	const char *given = getenv("NODE_ENV");
+	struct json_object *mode = json_object_new_string(given && *given ? given : "production");
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		bundler_add_arg(run, args, "--define:%sprocess.env.NODE_ENV=\"%s\"", prefixes[i],
-				mode && *mode ? mode : "production");
+		bundler_add_arg(run, args, "--define:%sprocess.env.NODE_ENV=%s", prefixes[i],
+				json_object_to_json_string(mode));
+	json_object_put(mode);
 	if (run->project.compatibility.date >= NAVIGATOR_DATE)
 		bundler_add_arg(run, args, "--define:navigator.userAgent=\"Cloudflare-Workers\"");
 	for (size_t i = 0; i < bundling->define_count; i++)
@@ -182,7 +202,8 @@ static bool run_esbuild(struct bundler_run *run, const char *esbuild)
 	int result;
 
 	bundler_add_arg(run, &args, "%s", esbuild ?: "esbuild");
-	bundler_add_arg(run, &args, "%s", run->project.main.path);
+	/* An entry is NAME=PATH if it has an equals sign, so it gets a name in case its path has one. */
+	bundler_add_arg(run, &args, "entry=%s", run->project.main.path);
 	bundler_add_arg(run, &args, "--outfile=%s/%s", run->out, bundler_entry_name(run));
 	bundler_add_arg(run, &args, "--metafile=%s", run->metafile);
 	for (size_t i = 0; i < ARRAY_SIZE(always); i++)
@@ -193,12 +214,13 @@ static bool run_esbuild(struct bundler_run *run, const char *esbuild)
 	add_options(run, &args);
 	result = bundler_spawn(run, run->base, &args);
 	if (result == -ENOENT)
-		return bundler_fail(run, "the project has no wrangler and there is no esbuild; "
-					 "run `npm install` there, or install esbuild");
+		return bundler_fail(run, "%s, or install esbuild",
+				    run->lacks_node ?
+					    "there is no esbuild; " GET_NODE :
+					    "the project has no wrangler and there is no esbuild; "
+					    "run `npm install` there");
 	if (!result && run->output.len)
-		bundle_add_part(&run->parts, BUNDLE_WARNING,
-				bundler_keep(run, "esbuild warns:%s", weft_buf_cstr(&run->output)),
-				WEFT_STR(""));
+		warn(run, bundler_keep(run, "esbuild warns:%s", weft_buf_cstr(&run->output)));
 	if (!result && run->project.find_modules)
 		bundler_add_additional_modules(run);
 	return judge(run, "esbuild", result);
@@ -215,22 +237,36 @@ static bool run_command(struct bundler_run *run)
 	return judge(run, "'build.command'", bundler_spawn(run, bundling->cwd ?: run->base, &args));
 }
 
+static bool has_main(struct bundler_run *run)
+{
+	const struct project *project = &run->project;
+
+	return !access(project->main.path, R_OK) ||
+	       bundler_fail(run, "%s:%d: 'main': %s; if a framework makes it, run its build",
+			    project->shown, project->main.line, strerror(errno));
+}
+
 bool bundler_run_tools(struct bundler_run *run)
 {
 	const char *wrangler = bundler_find_tool(run, "wrangler");
-	const struct project *project = &run->project;
+	const char *command = run->project.bundling.command;
 
 	setenv("DO_NOT_TRACK", "1", true);
 	setenv("NO_COLOR", "1", true);
-	/* wrangler runs the command itself. */
-	if (project->bundling.command && wrangler)
-		return run_wrangler(run, wrangler);
-	if (project->bundling.command && !run_command(run))
+	if (!command && !has_main(run))
 		return false;
-	if (access(project->main.path, R_OK))
-		return bundler_fail(run,
-				    "%s:%d: 'main': %s; if a framework makes it, run its build",
-				    project->shown, project->main.line, strerror(errno));
-	return wrangler ? run_wrangler(run, wrangler) :
-			  run_esbuild(run, bundler_find_tool(run, "esbuild"));
+	/* wrangler runs the command itself. */
+	if (wrangler) {
+		int result = run_wrangler(run, wrangler);
+
+		run->lacks_node = lacks_node(run, result);
+		if (!run->lacks_node)
+			return judge(run, "wrangler", result);
+		warn(run,
+		     bundler_keep(run, "wrangler cannot run, so esbuild is used; " GET_NODE "%s",
+				  weft_buf_cstr(&run->output)));
+	}
+	if (command && !(run_command(run) && has_main(run)))
+		return false;
+	return run_esbuild(run, bundler_find_tool(run, "esbuild"));
 }
