@@ -236,7 +236,8 @@ static bool settle_folder(struct host *host)
 	struct folder *folder = &host->folder;
 	int err;
 
-	if (folder->project && file_stamp(folder->root_fd, CONFIG_FILE).inode)
+	if (folder->project && !folder->project->config &&
+	    file_stamp(folder->root_fd, CONFIG_FILE).inode)
 		warn("%s/" CONFIG_FILE " is not read, as the folder is one project; use options",
 		     folder->root);
 	err = folder_settle(folder);

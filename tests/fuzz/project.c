@@ -53,7 +53,7 @@ static void fuzz(struct weft_str input)
 	fuzzed_path = ini_take_line(&fuzzed_text);
 	err = project_read(&project, &source);
 	assert(err == (project.errors ? -EINVAL : 0));
-	assert(err || project.main.path || project.has_assets);
+	assert(err || project.main.path || project.assets_dir.path);
 	project_module_kind(&project, "/p/src/data/a.b.txt");
 	project_clear(&project);
 	check_json(fuzzed_text.data);

@@ -245,7 +245,7 @@ static void a_pointer_leads_to_the_generated_config(void **state)
 			  "build/server/wrangler.json", generated, ".dev.vars.test", "A=1"));
 	assert_string_equal(project.main.path, "/p/build/server/a.js");
 	assert_string_equal(project.user_config, "/p/wrangler.toml");
-	assert_true(project.find_modules && project.has_assets);
+	assert_true(project.find_modules && project.assets_dir.path);
 	assert_bindings("A=1;");
 	assert_errors(load(PROJECT_POINTER, pointer),
 		      "shop/" PROJECT_POINTER

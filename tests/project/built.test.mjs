@@ -76,11 +76,20 @@ describe("a built project", { concurrency: true }, () => {
   });
 
   test("may be given by a config whose assets are beside its folder, and needs no script", async (t) => {
-    const files = { "server/site.jsonc": config({ assets: { directory: "../client" } }), "client/index.html": "home" };
+    const files = { "server/site.jsonc": config({ assets: { directory: "..\\client" } }), "client/index.html": "home" };
     const server = await serve(t, files, [], { file: "server/site.jsonc" });
     assert.deepEqual([await server.get("any"), await server.get("any", "/none")], ["200 home", "404 "]);
     server.write("client/index.html", "new");
     await server.answers("any", "200 new");
+  });
+
+  test("may have links to a monorepo's variables and assets", async (t) => {
+    const files = { "apps/a/wrangler.json": built({ assets: { directory: "public" } }), "apps/a/out/index.js": answers("env.A"), ".env": "A=1", "shared/a.txt": "one" };
+    const prepare = (dir) => [["../../.env", ".env"], ["../../shared", "public"]].forEach(([to, name]) => fs.symlinkSync(to, `${dir}/apps/a/${name}`));
+    const server = await serve(t, files, [], { file: "apps/a", prepare });
+    assert.deepEqual([await server.get("any"), await server.get("any", "/a.txt")], [ok("1"), "200 one"]);
+    server.write(".env", "A=2");
+    await server.answers("any", ok("2"));
   });
 
   test("takes its environment from the option, or else from CLOUDFLARE_ENV", async (t) => {
@@ -120,6 +129,12 @@ describe("a built project", { concurrency: true }, () => {
       up: /up\/wrangler\.json:4: 'main' leads to .*other\.js, outside the tenant's own folder/,
       site: /site\/wrangler\.json:\d+: 'assets\.directory' leads to .*, outside the tenant's own folder/,
       pointer: /vars\/wrangler\.json.*outside the tenant's own folder/,
+      peek: /peek\/\.wrangler.*'configPath' must name a \.json/,
+      misled: /misled\/wrangler\.json:1: expected a value.*not 'KEY'/,
+      folder: /folder\/wrangler\.json:4: 'main' is a folder/,
+      based: /cannot import '\.\.\/\.\.\/vars\/a\.txt': it is outside the tenant's own folder/,
+      door: /door\/out\/index\.js: it is outside the tenant's own folder/,
+      window: /window\/wrangler\.json:\d+: 'assets': .*it leads out of its folder/,
       linked: /linked\/\.dev\.vars.*outside the tenant's own folder/,
       vars: /vars\/\.dev\.vars: a file of variables is never a module/,
       alias: /alias\/out\/a\.txt: a file of variables is never a module/,
@@ -136,6 +151,12 @@ describe("a built project", { concurrency: true }, () => {
       "up/wrangler.json": built({ main: "../other.js" }),
       "site/wrangler.json": config({ assets: { directory: ".." } }),
       "pointer/.wrangler/deploy/config.json": '{"configPath":"../../../vars/wrangler.json"}',
+      "peek/.wrangler/deploy/config.json": '{"configPath":"../../.dev.vars"}', "peek/.dev.vars": "SECRET=1",
+      "misled/wrangler.json": "KEY=SECRET",
+      "folder/wrangler.json": built({ main: "." }),
+      ...importing("based", "../../vars/a.txt"), "based/wrangler.json": built({ base_dir: "../vars", ...everything }), "vars/a.txt": "SECRET",
+      "door/wrangler.json": built(),
+      "window/wrangler.json": config({ assets: { directory: "public" } }),
       "linked/wrangler.json": built(),
       "linked/out/index.js": answers("env"),
       ...importing("vars", "../.dev.vars"), "vars/.dev.vars": "SECRET=1",
@@ -145,6 +166,8 @@ describe("a built project", { concurrency: true }, () => {
     }, [], {
       prepare(dir) {
         fs.symlinkSync("../vars/.dev.vars", `${dir}/linked/.dev.vars`);
+        fs.symlinkSync("../linked/out", `${dir}/door/out`);
+        fs.symlinkSync("../vars", `${dir}/window/public`);
         fs.symlinkSync("../.env.local", `${dir}/alias/out/a.txt`);
       },
     });
@@ -153,5 +176,37 @@ describe("a built project", { concurrency: true }, () => {
       await server.logged(cause);
     }
     assert.equal(fs.existsSync(`${server.dir}/typed/ran`), false);
+    assert.doesNotMatch(server.log, /SECRET/);
+  });
+});
+
+describe("a wrangler config that merely lies", { concurrency: true }, () => {
+  const tenants = { "wrangler.toml": 'main = "a.js"\ncompatibility_date = "2026-01-01"', "a.js": says("a"), "b/index.js": says("b") };
+
+  test("beside a weft.ini and tenants is passed over", async (t) => {
+    const server = await serve(t, { ...tenants, "weft.ini": "[b]\nhost = shop.example" });
+    assert.deepEqual([await server.get("a"), await server.get("shop.example"), await server.get("c")], ["200 a", "200 b", "404 Not Found"]);
+    await server.logged(/is a folder of tenants.*to serve the project, give the path of that config/);
+  });
+
+  test("beside tenants alone makes a project, and the log has the way back", async (t) => {
+    const server = await serve(t, tenants);
+    assert.equal(await server.get("b"), "200 a");
+    await server.logged(/if b is meant to be a tenant, add a weft\.ini/);
+  });
+
+  test("beside a tenant's index.js is passed over if it names nothing, and else the error has the way back", async (t) => {
+    const server = await serve(t, {
+      "idle/wrangler.toml": 'name = "idle"\ntype = "javascript"', "idle/index.js": says("idle"),
+      "bound/wrangler.json": config({ main: "index.js", vectorize: [{ binding: "V" }] }), "bound/index.js": says("bound"),
+      "unbuilt/wrangler.json": built(), "unbuilt/index.js": says("unbuilt"),
+      "site/wrangler.json": config({ assets: { directory: "public" } }), "site/public/index.html": "page", "site/index.js": says("site"),
+    });
+    assert.deepEqual([await server.get("idle"), await server.get("site")], ["200 idle", "200 page"]);
+    await server.logged(/site\/wrangler\.json has no 'main'; to serve \S+index\.js by itself/);
+    for (const name of ["bound", "unbuilt"]) {
+      assert.equal(await server.get(name), "500 Internal Server Error");
+      await server.logged(new RegExp(`to serve \\S+/${name}/index\\.js by itself, move the wrangler config`));
+    }
   });
 });

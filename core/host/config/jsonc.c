@@ -10,6 +10,7 @@
 #include <weft/buf.h>
 
 #include "host/config/tree.h"
+#include "lib/compiler.h"
 
 #define LONGEST_SHOWN 40
 
@@ -70,10 +71,10 @@ static size_t token_len(const char *text)
 	return len + (text[len] == '"');
 }
 
-/* A string may be a secret, so it is never shown. */
+/* A string may be a secret, and so may what follows an equals sign, so neither is shown. */
 static bool expected(struct scanner *scanner, const char *what)
 {
-	size_t len = token_len(scanner->at) ?: 1;
+	size_t len = min(token_len(scanner->at), strcspn(scanner->at, "=")) ?: 1;
 
 	if (!*scanner->at)
 		return tree_fail(scanner->tree, scanner->line, "expected %s, but the file ends",

@@ -92,6 +92,11 @@ static const char *follow_pointer(struct project_reader *reader, const char *tex
 	if (!tree_is_empty(others))
 		reader_warn(reader, others,
 			    "are not served with it; make each a tenant of its own");
+	/* An error in the syntax of another file, such as .dev.vars, would show a part of it. */
+	if (!project_is_config_name(path)) {
+		reader_fail(reader, target, "must name a .json, .jsonc or .toml file");
+		return NULL;
+	}
 	path = reader_path(reader, reader->folder, path);
 	text = reader_read(reader, path);
 	if (text)

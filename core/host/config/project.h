@@ -6,9 +6,8 @@
  * what may be read, and learns what a project depends on. The same files give the same result,
  * except that "version_metadata" gets a new identifier and the time at each reading.
  *
- * Every path but that of the assets is absolute, with no "." or ".." and no final slash; "" is the
- * root of the file system. A config may name any path, so it is for the caller to keep a tenant in
- * its folder.
+ * Every path is absolute, with no "." or ".." and no final slash; "" is the root of the file system.
+ * A config may name any path, so it is for the caller to keep a tenant in its folder.
  */
 #ifndef WEFT_HOST_CONFIG_PROJECT_H
 #define WEFT_HOST_CONFIG_PROJECT_H
@@ -92,11 +91,12 @@ struct project_bundling {
  * @base_dir:     "base_dir", or else the folder of @main
  * @find_modules: every file below @base_dir that a rule matches is a module, imported or not
  * @rules:        those in effect, the defaults included, one for each glob; the first match counts
- * @has_assets:   there is an "assets" field; @assets_line is that of its "directory"
+ * @assets_dir:   "assets.directory"; its path is NULL if the project has no assets
  * @bindings:     a list, as "workers/binding.h" describes. It lacks the binding of @assets, which
  *                needs the files, but no other binding has that name.
  * @secrets:      the names in "secrets.required" that no file has given a value. They are no fault
  *                yet, since the operator's settings may give one.
+ * @is_idle:      the config is well formed, but names neither code nor assets
  * @errors:       a line of "FILE:LINE: cause" for each fault, with a newline between two; or NULL
  * @warnings:     the same, for what does not keep the project from being served
  */
@@ -113,8 +113,7 @@ struct project {
 	size_t compatibility_flag_count;
 	struct compatibility compatibility;
 
-	bool has_assets;
-	int assets_line;
+	struct project_path assets_dir;
 	struct assets_config assets;
 
 	struct weft_buf bindings;
@@ -122,6 +121,7 @@ struct project {
 	size_t secret_count;
 	int secrets_line;
 
+	bool is_idle;
 	const char *errors, *warnings;
 	struct weft_ledger arena;
 };

@@ -77,16 +77,19 @@ void reader_take_assets(struct project_reader *reader)
 		reader_object(reader, reader_field(reader, "assets"), known);
 	const struct tree_value *worker_first = tree_member(assets, "run_worker_first");
 	const struct tree_value *directory;
+	const char *path;
 	struct assets_config *config = &reader->project->assets;
 
 	if (!assets || (tree_is_empty(assets) && reader_field(reader, "main")))
 		return;
 	directory = reader_required(reader, assets, "directory");
-	config->directory = reader_string(reader, directory);
-	if (config->directory && !*config->directory)
+	path = reader_string(reader, directory);
+	if (path && !*path)
 		reader_fail(reader, directory, "is empty; name the folder of the assets");
-	reader->project->has_assets = config->directory && *config->directory;
-	reader->project->assets_line = (directory ?: assets)->line;
+	else if (path)
+		reader->project->assets_dir =
+			(struct project_path){ reader_path(reader, reader->folder, path),
+					       directory->line };
 	config->binding = reader_string(reader, tree_member(assets, "binding"));
 	config->base_path = reader_string(reader, tree_member(assets, "base_path"));
 	config->html_handling =

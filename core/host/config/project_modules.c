@@ -265,7 +265,8 @@ static void take_main(struct project_reader *reader)
 	struct project *project = reader->project;
 
 	project->main = take_path(reader, main);
-	if (!main && !reader_field(reader, "assets"))
+	project->is_idle = !main && !reader_field(reader, "assets");
+	if (project->is_idle)
 		reader_note(
 			reader, &reader->errors, project->shown, reader->environment->line,
 			"there is nothing to serve; name the entry module in 'main', or a folder in 'assets'");

@@ -226,6 +226,7 @@ static void list_entry(struct listing *listing, const char *folder, const struct
 		       int levels)
 {
 	struct builder *builder = listing->builder;
+	const char *assets = builder->project ? builder->project->assets_dir.path : NULL;
 	WEFT_AUTO_BUF struct weft_buf path = { 0 };
 
 	if (*entry->d_name == '.' || !strcmp(entry->d_name, "node_modules"))
@@ -237,7 +238,7 @@ static void list_entry(struct listing *listing, const char *folder, const struct
 		builder_push(builder, listing->paths, path.data, path.len + 1);
 	else if (entry->d_type != DT_REG && levels &&
 		 strcmp(path.data, builder->source->data_dir) != 0 &&
-		 strcmp(path.data, builder->assets_dir ?: "") != 0)
+		 strcmp(path.data, assets ?: "") != 0)
 		list_folder(listing, path.data, levels - 1);
 }
 

@@ -9,6 +9,7 @@
 
 /* The entry of a project that has only assets. */
 #define NO_SCRIPT "weft:workers/no_script.js"
+#define MOVE_THE_CONFIG "to serve %s by itself, move the wrangler config out of its folder"
 /* A guess at the memory that each byte of a config takes to parse. */
 #define MEMORY_PER_BYTE 32
 
@@ -144,6 +145,11 @@ static void add_built_modules(struct builder *builder, const char *top)
 	}
 	if (!require_inside(builder, top, "main", project->main))
 		return;
+	if (!strcmp(project->main.path, top)) {
+		builder_report(&builder->errors, "%s:%d: 'main' is a folder; name the entry module",
+			       project->shown, project->main.line);
+		return;
+	}
 	builder->code->entry = builder->code->shown;
 	if (!builder_note_vital(builder, project->main.path) && project->bundling.command &&
 	    !builder->source->alone)
@@ -206,7 +212,7 @@ static void add_assets(struct builder *builder, const char *top)
 {
 	const struct project *project = builder->project;
 	const struct code_source *source = builder->source;
-	struct project_path place = { builder->assets_dir, project->assets_line };
+	struct project_path place = project->assets_dir;
 	struct assets_reader reader = {
 		.job = {
 			.config = &project->assets,
@@ -251,8 +257,7 @@ static void add_contents(struct builder *builder, const char *top)
 {
 	const struct project *project = builder->project;
 
-	builder->assets_dir = path_of_assets(project, &builder->code->arena);
-	if (goes_on(builder) && project->has_assets && builder_is_quick(builder))
+	if (goes_on(builder) && project->assets_dir.path && builder_is_quick(builder))
 		builder->abort = -EWOULDBLOCK;
 	if (!goes_on(builder))
 		return;
@@ -262,7 +267,7 @@ static void add_contents(struct builder *builder, const char *top)
 		add_bundled_modules(builder, top);
 	else
 		add_built_modules(builder, top);
-	if (goes_on(builder) && builder->assets_dir)
+	if (goes_on(builder) && project->assets_dir.path)
 		add_assets(builder, top);
 	if (builder->bundle)
 		await_newer_bundle(builder);
@@ -289,14 +294,30 @@ void builder_pass_over_project(struct builder *builder, const char *home)
 /* NAME/index.js may be the bundle of sources that are still beside it, with their config. */
 static bool has_only_index_to_serve(struct builder *builder, const struct project *project)
 {
-	const char *index = builder->code->entry;
+	const char *index = builder->code->entry, *main = project->main.path;
+	bool names_sources = !project->no_bundle && main && strcmp(main, index) != 0;
 
-	return !builder->source->alone && !project->no_bundle && project->main.path &&
-	       strcmp(project->main.path, index) != 0 && builder_note(builder, index);
+	return !builder->source->alone && (names_sources || project->is_idle) &&
+	       builder_note(builder, index);
+}
+
+/* Serving it without the config of our own accord would hide the fault, and drop its bindings. */
+static void offer_index(struct builder *builder, const struct project *project, const char *index)
+{
+	const char *main = project->main.path;
+
+	if (builder->source->alone || !builder_note(builder, index))
+		return;
+	if (builder->errors.len && (project->errors || !main || strcmp(main, index) != 0))
+		builder_report(&builder->errors, " " MOVE_THE_CONFIG, index);
+	else if (!main && !path_below(index, project->assets_dir.path ?: ""))
+		builder_report(&builder->warnings, "%s has no 'main'; " MOVE_THE_CONFIG,
+			       project->shown, index);
 }
 
 void builder_add_project(struct builder *builder, const char *home)
 {
+	const char *index = builder->code->entry;
 	struct project project = { 0 };
 	int err = read_config(builder, home, &project);
 
@@ -311,6 +332,7 @@ void builder_add_project(struct builder *builder, const char *home)
 		builder->project = &project;
 		take_config(builder, &project);
 		add_contents(builder, builder->source->alone ? builder->source->root : home);
+		offer_index(builder, &project, index);
 		builder->project = NULL;
 	}
 	project_clear(&project);

@@ -19,7 +19,6 @@
  * @dir_fd:   the tenant's folder, which &code.folder names unless the modules are in a @bundle
  * @abort:    a negative errno once the whole build has failed
  * @project:  NULL for a bare script
- * @assets_dir: where the @project has its assets, or NULL
  * @began_ns: the thread's CPU time at the start
  * @look_at:  when a long build next looks at its limit and its files
  * @size:     how many bytes have been read
@@ -33,7 +32,6 @@ struct builder {
 	struct code *code;
 	int dir_fd, abort;
 	const struct project *project;
-	const char *assets_dir;
 	struct bundle *bundle;
 	struct compiler_guard guard;
 	struct claim *claim;

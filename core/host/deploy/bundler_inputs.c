@@ -137,7 +137,7 @@ static void add_places(struct bundler_run *run)
 
 static void add_possible_cures(struct bundler_run *run, const struct bundle *previous)
 {
-	const char *assets = path_of_assets(&run->project, &run->arena), *path;
+	const char *assets = run->project.assets_dir.path, *path;
 	struct file_stamp unused;
 
 	for (size_t at = 0; previous && bundle_next_input(previous, &at, &path, &unused);)

@@ -110,17 +110,25 @@ static bool is_tenant(struct folder *folder, const struct dirent *entry, const c
 	return folder_has_tenant(folder, stem);
 }
 
-static bool has_index_or_config(const struct folder *folder, const char *entry)
+static bool has_index_or_config(int root_fd, const char *entry)
 {
 	char path[PATH_MAX];
 
 	for (const char *const *name = project_config_names;; name++) {
 		snprintf(path, sizeof(path), "%s/%s", entry, *name ?: "index.js");
-		if (file_stamp(folder->root_fd, path).inode)
+		if (file_stamp(root_fd, path).inode)
 			return true;
 		if (!*name)
 			return false;
 	}
+}
+
+bool folder_entry_has_code(int root_fd, const char *entry)
+{
+	char stem[MAX_TENANT_NAME + 1];
+
+	return folder_tenant_stem(entry, stem) &&
+	       (path_ends_with(entry, ".js") || has_index_or_config(root_fd, entry));
 }
 
 void folder_warn_if_misnamed(const struct folder *folder, const char *entry)
@@ -133,7 +141,7 @@ void folder_warn_if_misnamed(const struct folder *folder, const char *entry)
 		log_printf(LOG_LEVEL_WARN, NULL, "%s/%s is not read: name it " CONFIG_FILE,
 			   folder->root, entry);
 	else if (!strcasecmp(suffix, ".js") || !strcasecmp(suffix, ".mjs") ||
-		 has_index_or_config(folder, entry))
+		 has_index_or_config(folder->root_fd, entry))
 		log_printf(
 			LOG_LEVEL_WARN, NULL,
 			"%s/%s is not served: a tenant is NAME.js or NAME/index.js, "

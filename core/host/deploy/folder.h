@@ -104,6 +104,9 @@ void folder_check_sections(const struct folder *folder);
 /** folder_tenant_stem() - if an entry of the folder could be a tenant's, copy out NAME */
 bool folder_tenant_stem(const char *entry, char stem[MAX_TENANT_NAME + 1]);
 
+/** folder_entry_has_code() - @entry, below @root_fd, is NAME.js or a NAME/ with an index.js or a config */
+bool folder_entry_has_code(int root_fd, const char *entry);
+
 /** folder_warn_if_misnamed() - @entry is neither a tenant nor weft.ini; say so if it was meant to be */
 void folder_warn_if_misnamed(const struct folder *folder, const char *entry);
 

@@ -1,7 +1,7 @@
 /* Comparing, joining and classifying paths, without touching a file. */
 #include "host/deploy/paths.h"
 
-#include "host/config/project.h"
+#include "lib/compiler.h"
 
 const char *path_below(const char *path, const char *folder)
 {
@@ -66,17 +66,4 @@ bool is_file_of_variables(const char *name)
 {
 	return !strncmp(name, ".dev.vars", strlen(".dev.vars")) ||
 	       !strncmp(name, ".env", strlen(".env"));
-}
-
-char *path_of_assets(const struct project *project, struct weft_ledger *ledger)
-{
-	WEFT_AUTO_BUF struct weft_buf folder = { 0 };
-	struct weft_buf path = { .ledger = ledger };
-
-	if (!project->assets.directory || !path_folder(project->config, &folder))
-		return NULL;
-	if (path_join(folder.data, project->assets.directory, &path))
-		return path.data;
-	weft_buf_free(&path);
-	return NULL;
 }

@@ -4,8 +4,6 @@
 
 #include <weft/buf.h>
 
-struct project;
-
 /* For a list of paths, or other strings, that each have a NUL after them. */
 #define for_each_string(string, buf)                                                        \
 	for (const char *string = (buf)->data; string && string < (buf)->data + (buf)->len; \
@@ -30,8 +28,5 @@ bool path_needs_bundler(const char *path);
 
 /** is_file_of_variables() - .dev.vars, .env, or one of those for an environment */
 bool is_file_of_variables(const char *name);
-
-/** path_of_assets() - the absolute path of a project's assets, on @ledger; NULL if it has none */
-char *path_of_assets(const struct project *project, struct weft_ledger *ledger);
 
 #endif

@@ -5,6 +5,7 @@
  * but the first folder on the way that holds all the rest of it: there they can be swapped. For a
  * single project it is the nearest folder that holds all that its config names.
  */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 
 #include "host/deploy/folder.h"
 #include "host/deploy/paths.h"
+#include "lib/log.h"
 
 #define DATA_DIR ".weft"
 
@@ -110,6 +112,60 @@ static bool is_project(int dir_fd)
 	return file_stamp(dir_fd, PROJECT_POINTER).inode;
 }
 
+/* Return: whether there is what could be a tenant, other than the code and assets of @project. */
+static bool find_tenant(const char *root, int root_fd, const struct project *project,
+			char name[NAME_MAX + 1])
+{
+	DIR *dir = opendir(*root ? root : "/");
+	char path[PATH_MAX + NAME_MAX + 1];
+
+	*name = '\0';
+	for (struct dirent *entry; dir && !*name && (entry = readdir(dir));) {
+		snprintf(path, sizeof(path), "%s/%s", root, entry->d_name);
+		if (folder_entry_has_code(root_fd, entry->d_name) &&
+		    !path_below(project->main.path ?: "", path) &&
+		    !(project->assets_dir.path && (path_below(project->assets_dir.path, path) ||
+						   path_below(path, project->assets_dir.path))))
+			snprintf(name, NAME_MAX + 1, "%s", entry->d_name);
+	}
+	if (dir)
+		closedir(dir);
+	return *name;
+}
+
+/* A project reads no weft.ini, so one that has tenants beside it says what the folder is. */
+static bool is_served_as_project(const struct folder *folder)
+{
+	char name[NAME_MAX + 1];
+
+	if (!is_project(folder->root_fd))
+		return false;
+	if (!file_stamp(folder->root_fd, CONFIG_FILE).inode ||
+	    !find_tenant(folder->root, folder->root_fd, &(struct project){ 0 }, name))
+		return true;
+	log_printf(LOG_LEVEL_WARN, NULL,
+		   "%s has a " CONFIG_FILE ", so it is a folder of tenants and its wrangler config "
+		   "is not read; to serve the project, give the path of that config",
+		   folder->root);
+	return false;
+}
+
+/* Context: &folder.root_fd is still that of the project's own folder. */
+static void mention_tenants(const struct folder *folder, const struct project *project)
+{
+	const struct lone_project *lone = folder->project;
+	char name[NAME_MAX + 1];
+
+	if (lone->config || !find_tenant(lone->folder, folder->root_fd, project, name))
+		return;
+	/* These are the usual places of a `main`, which a broken config does not give. */
+	if (strcmp(name, "index.js") != 0 && strcmp(name, "src") != 0)
+		log_printf(LOG_LEVEL_INFO, NULL,
+			   "%s is one project, as it has a wrangler config; if %s is meant to be a "
+			   "tenant, add a " CONFIG_FILE ", which may be empty",
+			   lone->folder, name);
+}
+
 static int set_project(struct folder *folder, const char *config)
 {
 	folder->project = malloc(sizeof(*folder->project));
@@ -135,7 +191,7 @@ int folder_open(struct folder *folder, const char *path)
 		return -errno;
 	if (S_ISDIR(st.st_mode)) {
 		err = open_root(folder, path);
-		return err || !is_project(folder->root_fd) ? err : set_project(folder, NULL);
+		return err || !is_served_as_project(folder) ? err : set_project(folder, NULL);
 	}
 	if (!project_is_config_name(name))
 		return open_file(folder, path);
@@ -172,19 +228,42 @@ static void widen(char *root, const char *path)
 		root[strlen(wider)] = '\0';
 }
 
+static void widen_to_target(char *root, const char *path)
+{
+	char real[PATH_MAX];
+
+	widen(root, path);
+	if (path && realpath(path, real))
+		widen(root, real);
+}
+
+struct surveyor {
+	struct project_source source;
+	char *root;
+};
+
+/* The packages of a monorepo often share one .dev.vars or .env, through links. */
+static int read_and_widen(const struct project_source *source, const char *path, size_t limit,
+			  struct weft_buf *out, const char **why)
+{
+	int err = lone_project_read_file(source, path, limit, out, why);
+
+	if (!err)
+		widen_to_target(container_of(source, struct surveyor, source)->root, path);
+	return err;
+}
+
 /* A framework's generated config has its assets beside its folder, and a monorepo may too. */
 static int widen_root(struct folder *folder)
 {
-	struct project_source source = lone_project_source(folder->project);
+	struct surveyor surveyor = { lone_project_source(folder->project), folder->root };
 	struct project project = { 0 };
-	char *assets;
 
-	project_read(&project, &source);
-	assets = path_of_assets(&project, NULL);
-	widen(folder->root, project.config);
-	widen(folder->root, project.no_bundle ? project.main.path : NULL);
-	widen(folder->root, assets);
-	free(assets);
+	surveyor.source.read = read_and_widen;
+	project_read(&project, &surveyor.source);
+	widen_to_target(folder->root, project.no_bundle ? project.main.path : NULL);
+	widen_to_target(folder->root, project.assets_dir.path);
+	mention_tenants(folder, &project);
 	project_clear(&project);
 	if (strcmp(folder->root, folder->project->folder) != 0)
 		folder->file = path_below(folder->project->folder, folder->root);

@@ -30,7 +30,7 @@ bool stray_script_explain(const char *script, const struct project *project,
 	if (project->assets.binding)
 		add_if_missing(weft_str_of(project->assets.binding), settings, &names);
 	/* A binding that weft does not support is among the faults, and not in the list. */
-	if (!names.len && !project->errors)
+	if (!names.len && (!project->errors || project->is_idle))
 		return false;
 	weft_buf_printf(message, "%s is served without %s, so it lacks %s%s; serve the project",
 			script, project->shown ?: "its config",

@@ -23,7 +23,6 @@ enum assets_not_found_handling {
 
 /**
  * struct assets_config
- * @directory:        as it is written, so relative to the config's file; NULL without assets
  * @binding:          the name in `env`, or NULL
  * @base_path:        as it is written, or NULL; the snapshot checks it
  * @run_worker_first: it is `true`
@@ -31,7 +30,7 @@ enum assets_not_found_handling {
  *                    or "!/", and at least one with "/".
  */
 struct assets_config {
-	const char *directory, *binding, *base_path;
+	const char *binding, *base_path;
 	enum assets_html_handling html_handling;
 	enum assets_not_found_handling not_found_handling;
 	bool run_worker_first;
