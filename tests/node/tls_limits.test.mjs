@@ -20,7 +20,7 @@ test("a slow handshake leaves the serving thread, and is charged to its tenant",
     const key = path === "/slow" ? ${JSON.stringify(slowKey)} : ${JSON.stringify(key)}, cert = ${JSON.stringify(cert)};
     const socket = tls.connect({ port: ${port}, host: "127.0.0.1", servername: "localhost", ca: cert, cert, key });
     return new Response(await new Promise((resolve, reject) => socket.on("data", resolve).on("error", reject)));`, 'import tls from "node:tls";');
-  const server = await host(t, { "app.js": app }, ["--allow-net", "127.0.0.1"], { threads: 1 });
+  const server = await host(t, { "app.js": app }, ["--allow-net", "127.0.0.1", "--cpu-ms", "20000"], { threads: 1 });
   const tasks = `/proc/${server.pid}/task`;
   const backgroundTicks = () => fs.readdirSync(tasks).map((id) => fs.readFileSync(`${tasks}/${id}/stat`, "latin1"))
     .filter((stat) => stat.includes("(weft-work)")).reduce((sum, stat) => sum + Number(stat.split(") ")[1].split(" ")[11]), 0);
