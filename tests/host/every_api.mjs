@@ -55,6 +55,11 @@ const USES = `{
     }
     return verdicts.join(" ");
   },
+  async nodeHash() {
+    const { createCipheriv, createHash, createHmac, randomBytes } = await import("node:crypto");
+    const key = createHash("sha256").update(randomBytes(8)).digest();
+    return createHmac("sha1", key).update(createCipheriv("aes-256-gcm", key, randomBytes(12)).update("a")).digest().length;
+  },
   async nodeCrypto() {
     const crypto = await import("node:crypto");
     const key = crypto.scryptSync("password", "salt", 32, { N: 16 }), iv = crypto.randomBytes(12);
@@ -67,6 +72,7 @@ const USES = `{
   async nodeSystem() {
     const [fs, os, util, zlib] = await Promise.all([import("node:fs"), import("node:os"), import("node:util"), import("node:zlib")]);
     fs.writeFileSync(os.tmpdir() + "/file", zlib.zstdCompressSync(zlib.gzipSync("kept")));
+    zlib.brotliCompressSync("slow");
     util.inspect([fs.statSync("/tmp/file"), os.cpus(), os.userInfo(), util.getSystemErrorMessage(-2)]);
     return zlib.gunzipSync(zlib.zstdDecompressSync(fs.readFileSync("/tmp/file")));
   },
@@ -100,7 +106,7 @@ export const ANSWERS = {
   plain: "hello", http: "upstream", https: "upstream", untrusted: "EKEYREJECTED", date: "2020-07-01T10:00:00.000Z 12 true",
   random: "36 true true", timers: "true", url: "xn--bcher-kva.example true", text: "é", legacyText: "あ啊", console: "undefined",
   form: "inside", compression: "packed", subtle: "true true true", intl: "01:00:00",
-  nodeCrypto: "d41d true", nodeSystem: "kept", nodeTls: "true true", cache: "cached",
+  nodeHash: "20", nodeCrypto: "d41d true", nodeSystem: "kept", nodeTls: "true true", cache: "cached",
 };
 
 // Gives the function's source, and the flags and the environment that it needs. `name` must lead to loopback.

@@ -32,7 +32,7 @@ test("no API makes a serving thread take glibc's time-zone lock", { skip }, asyn
 });
 
 test("a warm request that uses the ordinary APIs takes no lock", { skip }, async (t) => {
-  const ordinary = ["plain", "http", "date", "random", "timers", "url", "text", "console", "form", "compression"];
+  const ordinary = ["plain", "http", "date", "random", "timers", "url", "text", "console", "form", "compression", "nodeHash", "cache"];
   const { server, calls } = await watchedHost(t);
   await use(server, ordinary);
   calls();
