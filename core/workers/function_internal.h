@@ -5,6 +5,7 @@
 #include "sched/expect.h"
 #include "workers/trigger.h"
 
+/* NULL under weft-load, whose realms have a function's globals and no host. */
 static inline struct function *function_of(JSContext *ctx)
 {
 	return js_realm(ctx)->user;

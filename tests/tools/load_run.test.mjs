@@ -194,8 +194,11 @@ test("each in-process engine does exactly number_ios", async (t) => {
   const { code, jobs } = await load(t, [
     "--number_ios=5000", "--iodepth=50", "--filename=f.js", "--url=http://shop/a?b", "--body=hi",
     ...engines.flatMap((engine) => [`--name=${engine}`, `--ioengine=${engine}`]),
-  ], { "f.js": `export default { async fetch(request, env, ctx) {
+  ], { "f.js": `import "cloudflare:workers"; import "node:process";
+  export default { async fetch(request, env, ctx) {
     ctx.waitUntil(null);
+    await caches.default.put(request.url, new Response("kept nowhere"));
+    if (await caches.default.match(request.url)) throw new Error("kept");
     const right = request.url === "http://shop/a?b" && (await request.text()) === "hi";
     return new Response(new Blob(["abc"]).stream().pipeThrough(new TransformStream()), { status: right ? 200 : 500 });
   } };` });

@@ -85,7 +85,7 @@ test("a failed import can be tried again, also in a cycle", (t) => prints(t, {
 
 test("importing what is absent says so by name", async (t) => {
   const cases = {
-    "node:fs": /'node:fs'.*no Node\.js modules/,
+    "node:fss": /'node:fss'.*Node\.js has no such module/,
     hono: /'hono'.*bundle them/,
     "weft:nothing": /'weft:nothing'.*no such module/,
     "native:console": /'native:console'.*no such module/,

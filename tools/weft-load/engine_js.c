@@ -53,7 +53,7 @@ struct ticket {
 
 static struct js_state *state_of(JSContext *ctx)
 {
-	return js_realm(ctx)->user;
+	return container_of(js_realm(ctx)->heap->agent, struct js_state, agent);
 }
 
 static void describe(JSContext *ctx, JSValueConst error, char message[MESSAGE_SIZE])
@@ -198,9 +198,9 @@ static void load(struct weft_task *task)
 {
 	static const struct js_realm_ops ops = { .print = discard_output };
 	struct js_state *state = container_of(task, struct js_state, load);
-	struct js_realm_config config = {
-		.exposure = JS_IN_FUNCTION, .ops = &ops, .offline = true, .user = state
-	};
+	struct js_realm_config config = { .exposure = JS_IN_FUNCTION,
+					  .ops = &ops,
+					  .offline = true };
 	JSContext *ctx = js_agent_boot(&state->agent, &config);
 	const char *filename = state->worker->job->filename;
 	JSValue promise;
