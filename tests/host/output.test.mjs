@@ -91,9 +91,11 @@ for (const [kind, response] of Object.entries(DISTINCT)) {
         `let made = 0; const make = () => new Uint8Array(${SIZE}).fill(++made);`),
     }, ["--memory-mb", "40"]);
     const responses = [];
-    for (let i = 1; i <= 8; i++) {
+    for (let made = 0; responses.length < 8; ) {
       responses.push(await stall(t, server));
-      await server.answers("app", `200 ${i}`, "/count");
+      // A stream that is refused at its head never gets to make its chunk.
+      if (kind === "bodies" || responses.at(-1)?.statusCode !== 503) made++;
+      await server.answers("app", `200 ${made}`, "/count");
     }
     const outcomes = await Promise.all(responses.map(outcome));
     const whole = outcomes.findIndex((each) => each !== SIZE);

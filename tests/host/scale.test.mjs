@@ -17,7 +17,8 @@ async function staysFlat(t, server, round, slackMiB) {
   for (let i = 2; i < 10; i++) await round();
   await eventually(() => server.descriptors() <= descriptors);
   t.diagnostic(`${memory.toFixed(1)} MiB and ${descriptors} descriptors, then ${server.residentMiB().toFixed(1)} and ${server.descriptors()}`);
-  assert.ok(SANITIZED || server.residentMiB() < memory + slackMiB);
+  // What has been freed stays resident for some seconds, which on many threads is more than the slack.
+  await eventually(() => SANITIZED || server.residentMiB() < memory + slackMiB);
 }
 
 test("10,000 distinct tenants answer from one process in under 3 GiB", async (t) => {
