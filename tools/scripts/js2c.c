@@ -1,11 +1,15 @@
-/* js2c core/PATH.js SOURCE: print a C file that builds SOURCE in under that name, as bytecode. */
-#include <errno.h>
+/*
+ * js2c [core/PATH.js SOURCE]...: print a C file that builds each SOURCE in under its name, as
+ * bytecode.
+ */
+#include <err.h>
 #include <quickjs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <weft/agent.h>
 
 #define ROOT "core/"
+#define USAGE "usage: js2c [" ROOT "PATH.js SOURCE]..."
 
 /* For "js/bulk.h". There is no scheduler here. */
 void weft_preempt_point(void)
@@ -20,29 +24,39 @@ static void fail(JSContext *ctx)
 	exit(1);
 }
 
-int main(int argc, char **argv)
+static char *read_source(const char *path)
 {
-	static JSContext *ctx;
-	static char *source;
-	char name[256];
+	FILE *file = fopen(path, "re");
+	char *source = NULL;
 	size_t size = 0;
+
+	if (!file || getdelim(&source, &size, '\0', file) < 0)
+		err(1, "%s", path);
+	fclose(file);
+	return source;
+}
+
+/* As a string, which a compiler reads many times faster than a list of numbers. */
+static void print_module(int number, const char *name, const uint8_t *bytes, size_t size)
+{
+	printf("\nstatic _Alignas(8) const uint8_t bytecode%d[] = \"", number);
+	for (size_t i = 0; i < size; i++)
+		printf("\\%o", bytes[i]);
+	printf("\";\nJS_MODULE(\"%s\", .bytecode = bytecode%d, .bytecode_size = %zu);\n", name,
+	       number, size);
+}
+
+static void build_in(int number, const char *path, const char *source_path)
+{
+	JSRuntime *rt = JS_NewRuntime();
+	JSContext *ctx = JS_NewContext(rt);
+	char *source = read_source(source_path);
+	char name[256];
 	uint8_t *bytes;
 	JSValue module;
-	FILE *file;
+	size_t size;
 
-	if (argc != 3 || strncmp(argv[1], ROOT, strlen(ROOT)) != 0) {
-		fputs("usage: js2c " ROOT "PATH.js SOURCE\n", stderr);
-		return 2;
-	}
-	file = fopen(argv[2], "re");
-	if (!file || getdelim(&source, &size, '\0', file) < 0) {
-		fprintf(stderr, "js2c: %s: %s\n", argv[2], strerror(errno));
-		return 1;
-	}
-	fclose(file);
-	snprintf(name, sizeof(name), "weft:%s", argv[1] + strlen(ROOT));
-
-	ctx = JS_NewContext(JS_NewRuntime());
+	snprintf(name, sizeof(name), "weft:%s", path + strlen(ROOT));
 	module = JS_Eval(ctx, source, strlen(source), name,
 			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (JS_IsException(module))
@@ -52,13 +66,24 @@ int main(int argc, char **argv)
 				       JS_WRITE_OBJ_STRIP_SOURCE);
 	if (!bytes)
 		fail(ctx);
+	print_module(number, name, bytes, size);
 
-	printf("#include \"js/module.h\"\n\nstatic const uint8_t bytecode[] = {");
-	for (size_t i = 0; i < size; i++)
-		printf("%s%u,", i % 24 ? "" : "\n\t", bytes[i]);
-	printf("\n};\n\nJS_MODULE(\"%s\", .bytecode = bytecode, .bytecode_size = %zu);\n", name,
-	       size);
 	js_free(ctx, bytes);
 	JS_FreeValue(ctx, module);
+	JS_FreeContext(ctx);
+	JS_FreeRuntime(rt);
+	free(source);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc % 2 == 0)
+		errx(2, USAGE);
+	puts("#include \"js/module.h\"");
+	for (int i = 1; i < argc; i += 2) {
+		if (strncmp(argv[i], ROOT, strlen(ROOT)) != 0)
+			errx(2, USAGE);
+		build_in(i / 2, argv[i], argv[i + 1]);
+	}
 	return fflush(stdout) ? 1 : 0;
 }
