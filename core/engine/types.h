@@ -2,18 +2,26 @@
 #ifndef WEFT_ENGINE_TYPES_H
 #define WEFT_ENGINE_TYPES_H
 
-#include <quickjs.h>
+#include <cutils.h>
+#include <list.h>
 
+#include "engine/api.h"
+
+typedef struct JSAsyncFunctionData JSAsyncFunctionData;
 typedef struct JSFunctionBytecode JSFunctionBytecode;
 typedef struct JSFunctionDef JSFunctionDef;
 typedef struct JSGCObjectHeader JSGCObjectHeader;
+typedef struct JSMapRecord JSMapRecord;
 typedef struct JSParseState JSParseState;
+typedef struct JSPromiseData JSPromiseData;
+typedef struct JSPromiseReactionData JSPromiseReactionData;
 typedef struct JSProperty JSProperty;
 typedef struct JSShape JSShape;
 typedef struct JSShapeProperty JSShapeProperty;
 typedef struct JSStackFrame JSStackFrame;
 typedef struct JSString JSString;
 typedef struct JSVarRef JSVarRef;
+typedef struct JSWeakRefData JSWeakRefData;
 typedef struct StringBuffer StringBuffer;
 
 #endif

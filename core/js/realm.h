@@ -10,11 +10,11 @@
 #ifndef WEFT_JS_REALM_H
 #define WEFT_JS_REALM_H
 
-#include <quickjs.h>
 #include <weft/agent.h>
 #include <weft/buf.h>
 #include <weft/engine.h>
 
+#include "engine/api.h"
 #include "lib/log.h"
 
 /**

@@ -2,7 +2,7 @@
 #ifndef WEFT_JS_SORT_H
 #define WEFT_JS_SORT_H
 
-#include <quickjs.h>
+#include "engine/api.h"
 
 void js_sort_setup(JSRuntime *rt);
 

@@ -1,0 +1,47 @@
+/* Changing dense arrays in bulk. */
+
+/* 'obj', if it is an array that may grow and has just 'count' elements, without holes between */
+static inline JSObject *js_dense_array(JSValueConst obj, int64_t count)
+{
+	JSObject *p = JS_VALUE_GET_OBJ(obj);
+
+	return JS_VALUE_GET_TAG(obj) == JS_TAG_OBJECT && p->class_id == JS_CLASS_ARRAY &&
+			       p->fast_array && p->extensible && p->u.array.count == count &&
+			       JS_VALUE_GET_TAG(p->prop[0].u.value) == JS_TAG_INT &&
+			       (get_shape_prop(p->shape)->flags & JS_PROP_WRITABLE) ?
+		       p :
+		       NULL;
+}
+
+/* In such an array, put copies of 'items' in place of 'del_count' elements from
+   'start'. 'items' must not be its own elements. */
+static int js_dense_splice(JSContext *ctx, JSObject *p, uint32_t start, uint32_t del_count,
+			   JSValueConst *items, uint32_t item_count)
+{
+	uint32_t i, tail = p->u.array.count - start - del_count;
+	uint32_t count = start + item_count + tail;
+	JSValue *at;
+
+	if (!del_count && !item_count)
+		return 0;
+	if (count > p->u.array.u1.size && expand_fast_array(ctx, p, count))
+		return -1;
+	at = p->u.array.u.values + start;
+	for (i = 0; i < del_count; i++)
+		set_value(ctx, &at[i], JS_UNDEFINED);
+	if (tail && item_count != del_count)
+		memmove(at + item_count, at + del_count, tail * sizeof(*at));
+	for (i = 0; i < item_count; i++)
+		at[i] = js_dup(items[i]);
+	p->u.array.count = count;
+	if (count > (uint32_t)JS_VALUE_GET_INT(p->prop[0].u.value))
+		p->prop[0].u.value = js_int32(count);
+	return 0;
+}
+
+/* whether an assignment past the end of an array can meet no setter */
+static bool js_has_plain_array_proto(JSContext *ctx, JSObject *p)
+{
+	return p->shape->proto == JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_ARRAY]) &&
+	       ctx->std_array_prototype;
+}

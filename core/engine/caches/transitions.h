@@ -1,0 +1,21 @@
+/* A cache of the shapes that short-lived objects pass through. */
+#ifndef WEFT_ENGINE_CACHES_TRANSITIONS_H
+#define WEFT_ENGINE_CACHES_TRANSITIONS_H
+
+#include "engine/types.h"
+
+/* Adding a property to shape 'from' gave 'to'. Both are held, and neither can
+   change while it is shared. 'atom' is null for the shape of a new object. */
+typedef struct JSTransition {
+	JSShape *from, *to;
+	JSAtom atom;
+	uint16_t flags;
+	uint16_t last_miss; /* from the hash of the last one that was not kept */
+} JSTransition;
+
+static JSTransition *admit_transition(JSRuntime *rt, JSShape *from, uint32_t hash);
+static void set_transition(JSRuntime *rt, JSTransition *t, JSShape *from, JSShape *to, JSAtom atom,
+			   int flags);
+static void clear_transitions(JSRuntime *rt);
+
+#endif

@@ -1,0 +1,9 @@
+/* The names that a module imports and exports, and the error for a cycle through require(). */
+#ifndef WEFT_ENGINE_HOST_MODULES_H
+#define WEFT_ENGINE_HOST_MODULES_H
+
+#include "engine/types.h"
+
+static JSValue js_throw_module_cycle(JSContext *ctx, JSModuleDef *m);
+
+#endif

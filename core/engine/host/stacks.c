@@ -1,0 +1,49 @@
+/* Running one runtime on several machine stacks, and forcing its next poll. */
+
+typedef struct JSStackState {
+	JSStackFrame *frame;
+	JSValueLink *parent_promise;
+	uintptr_t stack_top, stack_limit;
+	JSValue exception;
+	bool in_out_of_memory, in_build_stack_trace;
+} JSStackState;
+
+_Static_assert(sizeof(JSStackState) <= JS_STACK_STATE_SIZE, "stack state");
+
+void JS_RequestInterrupt(JSRuntime *rt)
+{
+	rt->interrupt_floor = INT_MAX;
+}
+
+void JS_SetStackLimit(JSRuntime *rt, void *lowest)
+{
+	rt->stack_limit = (uintptr_t)lowest;
+}
+
+void JS_SaveStackState(JSRuntime *rt, void *state)
+{
+	*(JSStackState *)state = (JSStackState){
+		rt->current_stack_frame,  rt->parent_promise,	 rt->stack_top,
+		rt->stack_limit,	  rt->current_exception, rt->in_out_of_memory,
+		rt->in_build_stack_trace,
+	};
+	rt->current_stack_frame = NULL;
+	rt->parent_promise = NULL;
+	rt->current_exception = JS_UNINITIALIZED;
+	rt->in_out_of_memory = false;
+	rt->in_build_stack_trace = false;
+}
+
+void JS_RestoreStackState(JSRuntime *rt, const void *state)
+{
+	const JSStackState *s = state;
+
+	JS_FreeValueRT(rt, rt->current_exception);
+	rt->current_stack_frame = s->frame;
+	rt->parent_promise = s->parent_promise;
+	rt->stack_top = s->stack_top;
+	rt->stack_limit = s->stack_limit;
+	rt->current_exception = s->exception;
+	rt->in_out_of_memory = s->in_out_of_memory;
+	rt->in_build_stack_trace = s->in_build_stack_trace;
+}
