@@ -8,6 +8,7 @@
 #include "engine/api.h"
 
 typedef struct JSAsyncFunctionData JSAsyncFunctionData;
+typedef struct DynBuf DynBuf;
 typedef struct JSFunctionBytecode JSFunctionBytecode;
 typedef struct JSFunctionDef JSFunctionDef;
 typedef struct JSGCObjectHeader JSGCObjectHeader;
