@@ -8,7 +8,7 @@ typedef struct JSValueNamer {
 } JSValueNamer;
 
 /* the variable that the instruction at 'pc' reads, if it reads one */
-static JSAtom js_variable_read(JSFunctionBytecode *b, const uint8_t *pc, bool is_top)
+static JSAtom js_variable_read(JSFunctionBytecode *b, const uint8_t *pc)
 {
 	int op = *pc, i;
 
@@ -22,19 +22,9 @@ static JSAtom js_variable_read(JSFunctionBytecode *b, const uint8_t *pc, bool is
 	case OP_set_var_ref:
 	case OP_get_var_ref_check:
 		return b->closure_var[get_u16(pc + 1)].var_name;
-	case OP_get_var_ref0 ... OP_get_var_ref3:
-		return b->closure_var[op - OP_get_var_ref0].var_name;
-	case OP_set_var_ref0 ... OP_set_var_ref3:
-		return b->closure_var[op - OP_set_var_ref0].var_name;
 	case OP_get_arg:
 	case OP_set_arg:
 		i = get_u16(pc + 1);
-		break;
-	case OP_get_arg0 ... OP_get_arg3:
-		i = op - OP_get_arg0;
-		break;
-	case OP_set_arg0 ... OP_set_arg3:
-		i = op - OP_set_arg0;
 		break;
 	case OP_get_loc:
 	case OP_set_loc:
@@ -44,15 +34,6 @@ static JSAtom js_variable_read(JSFunctionBytecode *b, const uint8_t *pc, bool is
 	case OP_get_loc8:
 	case OP_set_loc8:
 		i = b->arg_count + pc[1];
-		break;
-	case OP_get_loc0 ... OP_get_loc3:
-		i = b->arg_count + op - OP_get_loc0;
-		break;
-	case OP_set_loc0 ... OP_set_loc3:
-		i = b->arg_count + op - OP_set_loc0;
-		break;
-	case OP_get_loc0_loc1:
-		i = b->arg_count + is_top;
 		break;
 	default:
 		return JS_ATOM_NULL;
@@ -144,13 +125,12 @@ static void js_name_value(JSValueNamer *s, int pos, int slot, int depth)
 		js_name_atom(s, "\"", get_u32(pc + 1));
 		string_buffer_putc8(&s->out, '"');
 		return;
-	case OP_push_0 ... OP_push_7:
 	case OP_push_i8:
 		string_buffer_concat_value(
-			&s->out, js_int32(*pc == OP_push_i8 ? (int8_t)pc[1] : *pc - OP_push_0));
+			&s->out, js_int32((int8_t)pc[1]));
 		return;
 	}
-	variable = js_variable_read(s->b, pc, slot == top + 2);
+	variable = js_variable_read(s->b, pc);
 	if (variable)
 		return js_name_atom(s, "", variable);
 unknown:
