@@ -15,7 +15,7 @@ static JSAtom js_variable_read(JSFunctionBytecode *b, const uint8_t *pc)
 	switch (op) {
 	case OP_get_var:
 	case OP_get_var_undef:
-		return get_u32(pc + 1);
+		return js_operand_atom(b, pc + 1);
 	case OP_push_this:
 		return JS_ATOM_this;
 	case OP_get_var_ref:
@@ -122,12 +122,11 @@ static void js_name_value(JSValueNamer *s, int pos, int slot, int depth)
 		string_buffer_puts8(&s->out, "(...)");
 		return;
 	case OP_push_atom_value:
-		js_name_atom(s, "\"", get_u32(pc + 1));
+		js_name_atom(s, "\"", js_operand_atom(s->b, pc + 1));
 		string_buffer_putc8(&s->out, '"');
 		return;
 	case OP_push_i8:
-		string_buffer_concat_value(
-			&s->out, js_int32((int8_t)pc[1]));
+		string_buffer_concat_value(&s->out, js_int32((int8_t)pc[1]));
 		return;
 	}
 	variable = js_variable_read(s->b, pc);
