@@ -13,10 +13,7 @@ static inline JSJobOwner js_job_owner(JSRuntime *rt)
 
 static inline JSJob js_new_job(JSJobKind kind, void *target, JSValue value)
 {
-	JSJob job = { .what = (uintptr_t)target | kind | (uint64_t)value.tag << 56 };
-
-	memcpy(&job.value, &value.u, sizeof(job.value));
-	return job;
+	return (JSJob){ (uintptr_t)target | kind, value.bits };
 }
 
 static inline JSJobKind js_job_kind(JSJob job)
@@ -26,15 +23,12 @@ static inline JSJobKind js_job_kind(JSJob job)
 
 static inline void *js_job_target(JSJob job)
 {
-	return (void *)(job.what << 8 >> 8 & ~7);
+	return (void *)(job.what & ~7);
 }
 
 static inline JSValue js_job_value(JSJob job)
 {
-	JSValue value = { .tag = (int64_t)job.what >> 56 };
-
-	memcpy(&value.u, &job.value, sizeof(job.value));
-	return value;
+	return (JSValue){ job.value };
 }
 
 static void js_enqueue(JSContext *ctx, JSJobOwner owner, JSJob job)

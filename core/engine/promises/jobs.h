@@ -4,8 +4,7 @@
 
 #include "engine/types.h"
 
-/* JSJob.what is a pointer, with one of these in its low bits and the tag of
-   JSJob.value in its high byte. The job holds a reference to both. */
+/* JSJob.what is a pointer, with one of these in its low bits. A job holds it and JSJob.value. */
 typedef enum {
 	JS_JOB_ENTRY, /* JSJobEntry */
 	JS_JOB_CALL,  /* the incumbent JSContext; the value is the function */

@@ -5,7 +5,7 @@
 static JSValue js_new_private_capability(JSContext *ctx, JSValue *resolving_funcs,
 					 JSValueConst ctor)
 {
-	if (!JS_IsUndefined(ctor) && JS_VALUE_GET_PTR(ctor) != JS_VALUE_GET_PTR(ctx->promise_ctor))
+	if (!JS_IsUndefined(ctor) && !JS_VALUE_IS_SAME(ctor, ctx->promise_ctor))
 		return js_new_promise_capability(ctx, resolving_funcs, ctor);
 	resolving_funcs[0] = js_promise_alloc(ctx, JS_UNDEFINED);
 	resolving_funcs[1] = JS_UNINITIALIZED;

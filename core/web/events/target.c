@@ -109,9 +109,8 @@ static struct web_listener **listener_link(JSContext *ctx, struct web_target *ta
 	for (struct web_listener *each; (each = *link); link = &each->next) {
 		if (each->type != like->type || each->removed || each->handler != like->handler)
 			continue;
-		if (each->handler ||
-		    (each->capture == like->capture &&
-		     JS_VALUE_GET_PTR(each->callback.value) == JS_VALUE_GET_PTR(callback)))
+		if (each->handler || (each->capture == like->capture &&
+				      JS_VALUE_IS_SAME(each->callback.value, callback)))
 			break;
 	}
 	return link;

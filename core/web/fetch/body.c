@@ -334,8 +334,7 @@ bool web_request_aborted_with(JSValueConst request, JSValueConst error)
 	const struct web_message *message = js_unwrap(request, &web_request_class);
 
 	return message && JS_IsObject(message->signal) && web_signal_aborted(message->signal) &&
-	       JS_IsObject(error) &&
-	       JS_VALUE_GET_PTR(web_signal_reason(message->signal)) == JS_VALUE_GET_PTR(error);
+	       JS_IsObject(error) && JS_VALUE_IS_SAME(web_signal_reason(message->signal), error);
 }
 
 JSValue web_message_get_headers(JSContext *ctx, JSValueConst self, int magic)
