@@ -68,11 +68,13 @@ const servers = {
 const interpreters = {
   node: [process.execPath],
   bun: [peer("bun")],
+  // JavaScriptCore's interpreter and baseline compiler, without its two optimising tiers.
+  "jsc-baseline": ["env", "BUN_JSC_useDFGJIT=0", peer("bun")],
   deno: [peer("deno"), "run", "--no-config", "--allow-read"],
 };
 
 /** What reports a version. @type {Record<string, string>} */
-const programs = { node: process.execPath, workerd: peer("workerd"), bun: peer("bun"), deno: peer("deno") };
+const programs = { node: process.execPath, workerd: peer("workerd"), bun: peer("bun"), "jsc-baseline": peer("bun"), deno: peer("deno") };
 
 /** Makes a build of weft a contender. @param {string} name @param {string} program */
 export function addWeft(name, program) {

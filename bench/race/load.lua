@@ -1,5 +1,7 @@
--- For wrk. The argument is how many tenants to ask in turn. The last line printed is JSON.
+-- For wrk. The arguments are how many tenants to ask in turn, the method, and perhaps a body.
+-- The last line printed is JSON.
 function init(args)
+  wrk.method, wrk.body = args[2], args[3]
   local requests, last = {}, 0
   for i = 1, tonumber(args[1]) do
     requests[i] = wrk.format(nil, nil, { Host = "t" .. (i - 1) .. ".localhost" })

@@ -8,7 +8,7 @@ import { CPUS, cpuSeconds, start } from "./processes.mjs";
 /**
  * @typedef {import("./contenders.mjs").Server} Server
  * @typedef {import("./workloads.mjs").Workload} Workload
- * @typedef {{ seconds: number, connections?: number, tenants?: number }} Load
+ * @typedef {{ seconds: number, warmUpSeconds?: number, connections?: number, tenants?: number }} Load
  */
 
 const SCRIPT = new URL("load.lua", import.meta.url).pathname;
@@ -17,26 +17,30 @@ export const CONNECTIONS = 64;
 /**
  * Asks each tenant once, in turn, and checks its answer.
  * @param {Server} server @param {Workload} workload @param {number} [tenants]
+ * @returns {Promise<string>} the last answer
  */
-export async function askEach({ port }, { target, answer }, tenants = 1) {
+export async function askEach({ port }, { name, target, method, headers, body, answer }, tenants = 1) {
   const agent = new http.Agent({ keepAlive: true });
+  let got = "";
   for (let i = 0; i < tenants; i++) {
-    const request = http.get({ host: "127.0.0.1", port, path: target, agent, headers: { host: `t${i}.localhost` } });
-    const [response] = await once(request, "response");
-    const body = await text(response);
-    if (response.statusCode !== 200 || body !== answer) throw new Error(`wrong answer: ${response.statusCode} ${body}`);
+    const request = http.request({ host: "127.0.0.1", port, path: target, method, agent, headers: { ...headers, host: `t${i}.localhost` } });
+    const [response] = await once(request.end(body), "response");
+    got = await text(response);
+    if (response.statusCode >= 300 || got !== (answer ?? got)) throw new Error(`wrong answer to ${name}: ${response.statusCode} ${got.slice(0, 200)}`);
   }
   agent.destroy();
+  return got;
 }
 
 /**
  * @param {Server} server @param {Workload} workload @param {Load} load
  * @returns {Promise<number>} how many requests were answered
  */
-export async function wrk({ port }, { target }, { seconds, connections = CONNECTIONS, tenants = 1 }) {
+export async function wrk({ port }, { target, method = "GET", headers = {}, body }, { seconds, connections = CONNECTIONS, tenants = 1 }) {
   const output = await start(CPUS.load, [
     "wrk", "--threads=1", `--connections=${connections}`, `--duration=${seconds}s`, `--script=${SCRIPT}`,
-    `http://127.0.0.1:${port}${target}`, "--", String(tenants),
+    ...Object.entries(headers).map(([name, value]) => `--header=${name}: ${value}`),
+    `http://127.0.0.1:${port}${target}`, "--", String(tenants), method, ...(body === undefined ? [] : [body]),
   ]).output;
   const { requests, failed } = JSON.parse(output.slice(output.lastIndexOf("{")));
   if (failed || !requests) throw new Error(`${failed} requests failed (is ulimit -n high enough?)\n${output}`);
@@ -50,7 +54,7 @@ export async function wrk({ port }, { target }, { seconds, connections = CONNECT
  */
 export async function cpuRate(server, workload, load) {
   await askEach(server, workload, load.tenants);
-  await wrk(server, workload, { ...load, seconds: Math.ceil(load.seconds / 3) });
+  await wrk(server, workload, { ...load, seconds: load.warmUpSeconds ?? Math.ceil(load.seconds / 3) });
   await sleep(100); // for it to close the warm-up's connections
   const before = cpuSeconds(server.pid);
   const requests = await wrk(server, workload, load);

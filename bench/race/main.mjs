@@ -10,7 +10,7 @@ import { formatTable } from "./report.mjs";
 import { BUILD } from "./workloads.mjs";
 
 const DEFAULT = ["hello", "hono", "proxy"];
-const CONTENDERS = ["weft", "baseline", "bun", "deno", "workerd", "node", "responder", "nginx"];
+const CONTENDERS = ["weft", "baseline", "bun", "jsc-baseline", "deno", "workerd", "node", "responder", "nginx"];
 const RESULTS = path.join(BUILD, "bench/results");
 const USAGE = `usage: make bench B="[NAME...|all] [OPTION...]"    (the default is ${DEFAULT.join(" ")})
 
@@ -18,7 +18,7 @@ const USAGE = `usage: make bench B="[NAME...|all] [OPTION...]"    (the default i
   --seconds=N     of load in each turn (5)
   --baseline=PATH another build of weft, as the contender "baseline" in each race that has contenders
   --only=A,B      leave out the other contenders: ${CONTENDERS.join(", ")}
-                  (without bun, deno and workerd, no peer is installed)
+                  (without bun, jsc-baseline, deno and workerd, no peer is installed)
   --saved         run nothing; print and draw what the last runs saved
   --chart=WORD    draw only the tables with WORD in their title or unit; may be repeated
 `;

@@ -54,6 +54,20 @@ export async function race({ rounds }, labels, measure) {
 }
 
 /**
+ * @param {string} title
+ * @param {Table[]} tables of one unit, with the same contenders
+ * @returns {Table} the geometric mean of their medians, and of each round's samples
+ */
+export function geometricMean(title, tables) {
+  const rows = tables[0].rows.map(({ label, samples }, i) => {
+    /** @param {(row: Row) => number} pick */
+    const mean = (pick) => Math.exp(tables.reduce((sum, table) => sum + Math.log(pick(table.rows[i])), 0) / tables.length);
+    return { label, median: mean((row) => row.median), samples: samples.map((_, round) => mean((row) => row.samples[round])) };
+  });
+  return { ...tables[0], title, rows };
+}
+
+/**
  * @param {Settings} settings
  * @param {import("./workloads.mjs").Workload} workload
  * @param {{ env?: Record<string, string>, also?: string[] }} [options]

@@ -6,9 +6,12 @@ import { fileURLToPath } from "node:url";
 
 /**
  * @typedef {object} Workload
- * @property {string} name of its file in bench/workloads
+ * @property {string} name of its file in bench/workloads, or of one of the apps' requests
  * @property {string} target what to request
- * @property {string} answer the body that must come back
+ * @property {string} [method]
+ * @property {Record<string, string>} [headers]
+ * @property {string} [body]
+ * @property {string} [answer] the body that must come back, unless it varies
  */
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -20,7 +23,7 @@ fs.mkdirSync(path.join(BUILD, "bench"), { recursive: true });
 export const scratch = fs.mkdtempSync(path.join(BUILD, "bench/scratch-"));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
 
-/** @type {Workload} */
+/** @type {Workload & { answer: string }} */
 export const HELLO = { name: "hello", target: "/", answer: "Hello" };
 /** @type {Workload} */
 export const PROXY = { name: "proxy", target: "/", answer: "Hello" };
@@ -44,15 +47,25 @@ export function bundle(name) {
   return file;
 }
 
+/** Bundles the apps of tests/apps, as their check does. @returns {(app: string) => string} an app's file */
+export function bundleApps() {
+  const folder = path.join(scratch, "apps");
+  execFileSync(process.execPath, [path.join(ROOT, "tests/apps/check.mjs"), "--bundle-only", folder]);
+  return (app) => path.join(folder, `${app}.js`);
+}
+
 /**
  * Writes the tenants t0, t1 and so on. No two have the same text, so none can share compiled code.
- * @param {Workload} workload
+ * @param {string} file
  * @param {number} count
  * @returns {string} their folder
  */
-export function tenants({ name }, count) {
-  const folder = fs.mkdtempSync(path.join(scratch, `${name}-`));
-  const text = fs.readFileSync(bundle(name), "utf8");
+export function tenantsOf(file, count) {
+  const folder = fs.mkdtempSync(path.join(scratch, "tenants-"));
+  const text = fs.readFileSync(file, "utf8");
   for (let i = 0; i < count; i++) fs.writeFileSync(path.join(folder, `t${i}.js`), `globalThis.tenant = ${i};\n${text}`);
   return folder;
 }
+
+/** @param {Workload} workload @param {number} count */
+export const tenants = ({ name }, count) => tenantsOf(bundle(name), count);
