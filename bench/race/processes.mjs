@@ -60,21 +60,26 @@ export function cpuSeconds(pid) {
   return (Number(user) + Number(system)) / TICKS_PER_SECOND;
 }
 
+/** @param {number} pid @returns {Map<string, number>} the nanoseconds that each living thread has run */
+const threadTimes = (pid) => new Map(fs.readdirSync(`/proc/${pid}/task`).flatMap((id) => {
+  try {
+    return [[id, parseInt(fs.readFileSync(`/proc/${pid}/task/${id}/schedstat`, "latin1"))]];
+  } catch {
+    return [];
+  }
+}));
+
+/** For a young process: ticks are rounded down, and threads' times miss those that ended. @param {number} pid */
+export const cpuSecondsSoFar = (pid) => Math.max(cpuSeconds(pid), [...threadTimes(pid).values()].reduce((a, b) => a + b, 0) / 1e9);
+
 /**
  * A finer clock than cpuSeconds(), which counts in ticks. It misses what a thread used if that has ended.
  * @param {number} pid
  * @returns {() => number} the CPU seconds that the process's threads have used since this call
  */
 export function cpuStopwatch(pid) {
-  const read = () => new Map(fs.readdirSync(`/proc/${pid}/task`).flatMap((id) => {
-    try {
-      return [[id, parseInt(fs.readFileSync(`/proc/${pid}/task/${id}/schedstat`, "latin1"))]];
-    } catch {
-      return [];
-    }
-  }));
-  const before = read();
-  return () => [...read()].reduce((sum, [id, ns]) => sum + ns - (before.get(id) ?? 0), 0) / 1e9;
+  const before = threadTimes(pid);
+  return () => [...threadTimes(pid)].reduce((sum, [id, ns]) => sum + ns - (before.get(id) ?? 0), 0) / 1e9;
 }
 
 /**

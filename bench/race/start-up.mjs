@@ -1,7 +1,7 @@
 // What a tenant costs to load and to ask once.
 import { serving } from "./contenders.mjs";
 import { askEach } from "./load.mjs";
-import { cpuSeconds, residentKiB } from "./processes.mjs";
+import { cpuSecondsSoFar, residentKiB } from "./processes.mjs";
 import { tenantsOf } from "./workloads.mjs";
 
 /**
@@ -19,7 +19,7 @@ export function processCost(name, source, workload, count) {
   const start = performance.now();
   return serving(name, { source }, async (server) => {
     await askEach(server, workload, count);
-    return { ms: performance.now() - start, cpuMs: 1000 * cpuSeconds(server.pid), kib: residentKiB(server.pid) };
+    return { ms: performance.now() - start, cpuMs: 1000 * cpuSecondsSoFar(server.pid), kib: residentKiB(server.pid) };
   });
 }
 

@@ -2,7 +2,7 @@
 const WORDS = Array.from({ length: 48 }, (_, i) => `attribute${i}`);
 const pick = new Function("name", `switch (name) { ${WORDS.map((w, i) => `case "${w}": return ${i};`).join(" ")} }`);
 const bytes = new Uint8Array(4096);
-/** @type {Record<string, any>} */
+/** @type {{ id: number, name: string, [key: string]: unknown }} */
 const record = { id: 1, name: "tea", price: 2.5, tags: [], stock: 3, open: true };
 const list = [1, 2, 3, 4, 5, 6, 7, 8];
 const shapes = [{ a: 1, v: 1 }, { b: 1, v: 2 }, { c: 1, v: 3 }, { d: 1, v: 4 }];
