@@ -115,7 +115,6 @@ static void js_name_value(JSValueNamer *s, int pos, int slot, int depth)
 		js_name_value(s, pos, top, depth + 1);
 		string_buffer_putc8(&s->out, ']');
 		return;
-	case OP_call0 ... OP_call3:
 	case OP_call:
 	case OP_call_method:
 		js_name_value(s, pos, slot + (*pc == OP_call_method), depth + 1);

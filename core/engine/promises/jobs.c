@@ -82,7 +82,7 @@ JSContext *JS_GetJobRealm(JSJob job, JSContext **incumbent)
 	switch (js_job_kind(job)) {
 	case JS_JOB_RESUME:
 	case JS_JOB_RESUME_THROW:
-		return *incumbent = JS_VALUE_GET_OBJ(s->func_state.frame.cur_func)
+		return *incumbent = JS_VALUE_GET_OBJ(s->func_state.frame->cur_func)
 					    ->u.func.function_bytecode->realm;
 	case JS_JOB_FULFILL:
 	case JS_JOB_REJECT:
@@ -106,7 +106,7 @@ static no_inline int js_run_job(JSContext *ctx, JSJob job)
 	switch (js_job_kind(job)) {
 	case JS_JOB_RESUME:
 		s->func_state.throw_flag = false;
-		s->func_state.frame.cur_sp[-1] = js_dup(js_job_value(job));
+		s->func_state.frame->cur_sp[-1] = js_dup(js_job_value(job));
 		return js_async_function_resume(ctx, s) ? 0 : -1;
 	case JS_JOB_RESUME_THROW:
 		s->func_state.throw_flag = true;

@@ -1,0 +1,100 @@
+/* Calls from script to C. */
+
+static enum js_c_entry js_c_entry_of(const JSObject *func)
+{
+	JSCFunctionType code = func->u.cfunc.c_function;
+
+	if (func->u.cfunc.length > JS_FRAME_SPARE)
+		return JS_C_OTHER;
+	switch (func->u.cfunc.cproto) {
+	case JS_CFUNC_generic:
+		if (code.generic == js_string_charCodeAt)
+			return JS_C_CHAR_CODE_AT;
+		if (code.generic == js_function_call)
+			return JS_C_CALL;
+		return code.generic == js_reflect_apply ? JS_C_REFLECT_APPLY : JS_C_GENERIC;
+	case JS_CFUNC_generic_magic:
+		return code.generic_magic == js_function_apply ? JS_C_APPLY : JS_C_MAGIC;
+	case JS_CFUNC_f_f:
+		return JS_C_MATH;
+	default:
+		return JS_C_OTHER;
+	}
+}
+
+static force_inline bool js_forwards_calls(JSValueConst func)
+{
+	JSObject *p;
+
+	if (!JS_IsObject(func))
+		return false;
+	p = JS_VALUE_GET_OBJ(func);
+	if (likely(p->class_id == JS_CLASS_C_FUNCTION))
+		return p->u.cfunc.entry >= JS_C_CALL;
+	return p->class_id == JS_CLASS_BOUND_FUNCTION;
+}
+
+/* The cases that neither throw nor run script, and so need no frame. argv[0] is always readable. */
+static force_inline bool js_call_shortcut(JSObject *func, JSValueConst this_val, JSValueConst *argv,
+					  JSValue *result)
+{
+	switch (func->u.cfunc.entry) {
+	case JS_C_CHAR_CODE_AT:
+		if (JS_VALUE_GET_TAG(this_val) != JS_TAG_STRING ||
+		    JS_VALUE_GET_TAG(argv[0]) != JS_TAG_INT ||
+		    (uint32_t)JS_VALUE_GET_INT(argv[0]) >= JS_VALUE_GET_STRING(this_val)->len)
+			return false;
+		*result = js_int32(
+			string_get(JS_VALUE_GET_STRING(this_val), JS_VALUE_GET_INT(argv[0])));
+		return true;
+	case JS_C_MATH:
+		if (JS_VALUE_GET_TAG(argv[0]) == JS_TAG_INT)
+			*result =
+				js_number(func->u.cfunc.c_function.f_f(JS_VALUE_GET_INT(argv[0])));
+		else if (JS_TAG_IS_FLOAT64(JS_VALUE_GET_TAG(argv[0])))
+			*result = js_number(
+				func->u.cfunc.c_function.f_f(JS_VALUE_GET_FLOAT64(argv[0])));
+		else
+			return false;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/*
+ * Calls argv[-1], whatever it is, with the topmost operands of @caller.
+ *
+ * The machine stack needs no check: it is as deep as when the interpreter was entered.
+ */
+static force_inline JSValue js_call_from_operands(JSContext *ctx, JSStackFrame *caller,
+						  JSValueConst this_val, int argc, JSValue *argv)
+{
+	JSValueConst func = argv[-1];
+	JSStackFrame sf;
+	JSValue result;
+	JSObject *p;
+
+	if (unlikely(!JS_IsObject(func) || JS_VALUE_GET_OBJ(func)->class_id != JS_CLASS_C_FUNCTION))
+		return JS_Call(ctx, func, this_val, argc, argv);
+	p = JS_VALUE_GET_OBJ(func);
+	for (int i = 0; i < JS_FRAME_SPARE; i++)
+		argv[argc + i] = JS_UNDEFINED;
+	if (p->u.cfunc.entry > JS_C_MAGIC) {
+		if (js_call_shortcut(p, this_val, argv, &result))
+			return result;
+		return js_call_c_function(ctx, func, this_val, argc, argv, 0);
+	}
+	sf.prev_frame = caller;
+	sf.cur_func = func;
+	sf.code = NULL;
+	sf.is_constructor = false;
+	ctx->rt->current_stack_frame = &sf;
+	if (p->u.cfunc.entry == JS_C_GENERIC)
+		result = p->u.cfunc.c_function.generic(p->u.cfunc.realm, this_val, argc, argv);
+	else
+		result = p->u.cfunc.c_function.generic_magic(p->u.cfunc.realm, this_val, argc, argv,
+							     p->u.cfunc.magic);
+	ctx->rt->current_stack_frame = caller;
+	return result;
+}
