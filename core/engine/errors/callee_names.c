@@ -103,7 +103,8 @@ static void js_name_value(JSValueNamer *s, int pos, int slot, int depth)
 	case OP_get_length:
 		js_name_value(s, pos, top, depth + 1);
 		return js_name_atom(s, ".",
-				    *pc == OP_get_length ? JS_ATOM_length : get_u32(pc + 1));
+				    *pc == OP_get_length ? JS_ATOM_length :
+							   js_operand_atom(s->b, pc + 1));
 	case OP_get_private_field:
 		js_name_value(s, pos, top - 1, depth + 1);
 		string_buffer_putc8(&s->out, '.');
