@@ -24,8 +24,8 @@
 	X(op, get_var, 2)			\
 	X(op, get_var_undef, 2)			\
 	X(op, put_var, 2)			\
-	X(op, get_private_field, 2)		\
-	X(op, put_private_field, 2)		\
+	X(op, get_private_field, 1)		\
+	X(op, put_private_field, 1)		\
 	X(op, define_private_field, 3)		\
 	/* the end of the list */
 /* clang-format on */

@@ -4,6 +4,9 @@
 
 #include "engine/types.h"
 
+/* Longer shapes belong to objects that are used as maps. */
+#define JS_SHARED_MAX_PROPS 128
+
 /* Adding a property to shape 'from' gave 'to'. Both are held, and neither can
    change while it is shared. 'atom' is null for the shape of a new object. */
 typedef struct JSTransition {

@@ -17,10 +17,12 @@ void JS_RunGC(JSRuntime *rt)
 	struct list_head *el;
 
 	clear_transitions(rt);
+	js_release_guarded_shapes(rt);
 	js_list_move(&rt->gc_old_list, &rt->gc_obj_list);
 	list_for_each(el, &rt->gc_obj_list)
 		js_rc(list_entry(el, JSGCObjectHeader, link))->is_old = false;
 	js_collect_young(rt);
+	js_hold_guarded_shapes(rt);
 	rt->full_gc_threshold = js_heap_size(rt) + js_heap_size(rt) / 2 + 3 * JS_GC_YOUNG_SIZE;
 	js_flush_block_cache(rt);
 }

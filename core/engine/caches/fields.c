@@ -1,0 +1,464 @@
+/* Caches for properties with a constant name: their hits, their misses and the shared table. */
+
+/* The shared table is made, and doubled, after as many evictions as it would have entries. */
+#define JS_SHARED_FIELDS_MIN 128
+#define JS_SHARED_FIELDS_MAX 2048
+
+enum js_access {
+	JS_ACCESS_GET,
+	JS_ACCESS_PUT,
+	JS_ACCESS_DEFINE,
+};
+
+/* Hits. */
+
+/* Without a branch, which all sites would share and so mispredict. */
+static force_inline JSProperty *js_site_property(const JSFieldSite *site, const JSObject *p)
+{
+	int64_t own = site->where >> 63;
+
+	return (JSProperty *)(((uintptr_t)p->prop & own) + (site->where ^ own));
+}
+
+static force_inline JSProperty *js_cached_field(const JSFieldSite *site, JSValueConst object)
+{
+	JSProperty *pr;
+
+	if (unlikely(!JS_IsObject(object) || JS_VALUE_GET_OBJ(object)->shape->id != site->id))
+		return NULL;
+	pr = js_site_property(site, JS_VALUE_GET_OBJ(object));
+	if (!pr)
+		__builtin_unreachable();
+	return pr;
+}
+
+static force_inline JSProperty *js_cached_method(JSContext *ctx, const JSFieldSite *site,
+						 JSValueConst object)
+{
+	JSObject *p;
+
+	if (likely(JS_IsObject(object)))
+		return js_cached_field(site, object);
+	if (!tag_is_string(JS_VALUE_GET_TAG(object)))
+		return NULL;
+	p = JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_STRING]);
+	return p->shape->id + JS_FIELD_OF_STRING == site->id ? js_site_property(site, p) : NULL;
+}
+
+static force_inline JSProperty *js_cached_global(JSContext *ctx, const JSFieldSite *site)
+{
+	if (unlikely(JS_VALUE_GET_OBJ(ctx->global_obj)->shape->id != site->id))
+		return NULL;
+	if (!site->where)
+		__builtin_unreachable();
+	return (JSProperty *)site->where;
+}
+
+static force_inline bool js_is_c_getter(const JSObject *getter,
+					JSValue (*function)(JSContext *, JSValueConst))
+{
+	return getter && getter->class_id == JS_CLASS_C_FUNCTION &&
+	       getter->u.cfunc.c_function.getter == function;
+}
+
+static force_inline bool js_cached_length(const JSFieldSite *site, JSValueConst object,
+					  JSValue *length)
+{
+	JSObject *p;
+
+	if (JS_VALUE_GET_TAG(object) == JS_TAG_STRING) {
+		*length = js_int32(JS_VALUE_GET_STRING(object)->len);
+		return true;
+	}
+	if (unlikely(!JS_IsObject(object)))
+		return false;
+	p = JS_VALUE_GET_OBJ(object);
+	if (likely(p->class_id == JS_CLASS_ARRAY))
+		*length = p->prop[0].u.value;
+	else if (p->shape->id == site->id)
+		*length = js_dup(js_site_property(site, p)->u.value);
+	else if (p->shape->id + JS_FIELD_ACCESSOR == site->id && is_typed_array(p->class_id) &&
+		 js_is_c_getter(js_site_property(site, p)->u.getset.getter,
+				js_typed_array_get_length))
+		*length = js_int32(p->u.array.count);
+	else
+		return false;
+	return true;
+}
+
+static force_inline bool js_cached_add(JSRuntime *rt, const JSFieldSite *site, JSValueConst object,
+				       JSValue value)
+{
+	JSShape *from, *to;
+	JSObject *p;
+
+	if (unlikely(!JS_IsObject(object)))
+		return false;
+	p = JS_VALUE_GET_OBJ(object);
+	from = p->shape;
+	if (unlikely(from->id + JS_FIELD_ADDED != site->id || !p->extensible))
+		return false;
+	to = js_shape_of_id(rt, site->where);
+	if (unlikely(!to || to->prop_size != from->prop_size))
+		return false;
+	p->prop[from->prop_count].u.value = value;
+	p->shape = js_dup_shape(to);
+	JS_REF_COUNT(from)--; /* its guard still holds it */
+	return true;
+}
+
+static force_inline bool js_cached_put(JSRuntime *rt, const JSFieldSite *site, JSValueConst object,
+				       JSValue value)
+{
+	JSProperty *pr;
+
+	if (unlikely(!JS_IsObject(object)))
+		return false;
+	if (JS_VALUE_GET_OBJ(object)->shape->id != site->id)
+		return js_cached_add(rt, site, object, value);
+	pr = (JSProperty *)((char *)JS_VALUE_GET_OBJ(object)->prop + ~site->where);
+	js_replace(rt, &pr->u.value, value);
+	return true;
+}
+
+/* The shared table. */
+
+static force_inline uint64_t js_field_key(JSAtom atom, enum js_access access)
+{
+	return (uint64_t)atom * 4 + access;
+}
+
+static force_inline JSSharedField *js_shared_field(JSRuntime *rt, uint64_t id, uint64_t key)
+{
+	uint32_t hash = (JS_ID_INDEX(id) + ((uint32_t)key << 14)) * 0x9e3779b1;
+
+	return &rt->fields.shared[hash >> 20 & rt->fields.mask];
+}
+
+/* What the site or the shared table knows of @p, if anything. */
+static force_inline const JSFieldSite *js_recall_field(JSRuntime *rt, const JSFieldSite *site,
+						       const JSObject *p, uint64_t key)
+{
+	uint64_t id = p->shape->id;
+	const JSSharedField *shared;
+
+	if (site->id == id + JS_FIELD_ACCESSOR)
+		return site;
+	if (!rt->fields.shared)
+		return NULL;
+	shared = js_shared_field(rt, id, key);
+	if ((shared->site.id & ~JS_ID_KIND(3)) != id || shared->key != key)
+		return NULL;
+	return &shared->site;
+}
+
+static void js_count_eviction(JSRuntime *rt)
+{
+	JSFields *fields = &rt->fields;
+	uint32_t size = fields->shared ? 2 * (fields->mask + 1) : JS_SHARED_FIELDS_MIN;
+	JSSharedField *shared;
+
+	if (size > JS_SHARED_FIELDS_MAX || ++fields->evictions < size)
+		return;
+	fields->evictions = 0;
+	shared = js_mallocz_rt(rt, size * sizeof(*shared));
+	if (!shared)
+		return;
+	js_free_rt(rt, fields->shared);
+	fields->shared = shared;
+	fields->mask = size - 1;
+}
+
+/* A site that has only ever seen one shape takes no room in the shared table. */
+static void js_remember_field(JSRuntime *rt, JSFieldSite *site, uint64_t key, JSFieldSite found)
+{
+	if (site->id) {
+		JSSharedField *shared =
+			rt->fields.shared ? js_shared_field(rt, found.id, key) : NULL;
+		bool evicts = !shared || ((shared->site.id != found.id || shared->key != key) &&
+					  js_shape_of_id(rt, shared->site.id & ~JS_ID_KIND(3)));
+
+		if (shared)
+			*shared = (JSSharedField){ found, key };
+		if (evicts)
+			js_count_eviction(rt);
+	}
+	*site = found;
+}
+
+/* Misses. */
+
+/* Whether an object with elements might take @atom for an index. */
+static bool js_may_be_index(JSRuntime *rt, JSAtom atom)
+{
+	JSString *key;
+	int first;
+
+	if (__JS_AtomIsTaggedInt(atom))
+		return true;
+	key = rt->atom_array[atom];
+	if (key->atom_type != JS_ATOM_TYPE_STRING || !key->len)
+		return false;
+	first = string_get(key, 0);
+	return is_digit(first) || first == '-' ||
+	       (first == 'I' && key->len == strlen("Infinity")) ||
+	       (first == 'N' && key->len == strlen("NaN"));
+}
+
+/* Where the search for a property ended. If it is absent, @holder is NULL and @flags are 0. */
+struct js_place {
+	JSObject *holder;
+	JSProperty *property;
+	int flags;
+};
+
+/* Returns false if shapes alone do not tell where @atom is. */
+static force_inline bool js_locate(JSRuntime *rt, JSObject *p, JSAtom atom, struct js_place *place)
+{
+	do {
+		JSShapeProperty *prs = find_own_property(&place->property, p, atom);
+
+		if (prs) {
+			place->holder = p;
+			place->flags = prs->flags;
+			return true;
+		}
+		if (unlikely(p->is_exotic) &&
+		    (p->class_id == JS_CLASS_ARRAY ?
+			     __JS_AtomIsTaggedInt(atom) :
+			     js_has_hooks(rt, p->class_id) || js_may_be_index(rt, atom)))
+			return false;
+		p = p->shape->proto;
+	} while (p);
+	*place = (struct js_place){ .property = (JSProperty *)&rt->fields.absent };
+	return true;
+}
+
+static force_inline bool js_is_accessor(const struct js_place *place)
+{
+	return (place->flags & JS_PROP_TMASK) == JS_PROP_GETSET;
+}
+
+/* An object with elements may share its shape with @p, so an index is cached only if it is own. */
+static no_inline void js_learn_field(JSRuntime *rt, JSFieldSite *site, JSObject *p, JSAtom atom,
+				     enum js_access access, const struct js_place *place)
+{
+	JSFieldSite found = {
+		.id = p->shape->id + (js_is_accessor(place) ? JS_FIELD_ACCESSOR : JS_FIELD_VALUE),
+		.where = (intptr_t)place->property,
+	};
+
+	if (place->holder == p)
+		found.where = ~((char *)place->property - (char *)p->prop);
+	else if (js_may_be_index(rt, atom))
+		return;
+	js_remember_field(rt, site, js_field_key(atom, access), found);
+}
+
+/* Where the search for @atom in a primitive starts, or NULL if it needs the general path. */
+static JSObject *js_primitive_holder(JSContext *ctx, JSValueConst value, JSAtom atom)
+{
+	int class_id;
+
+	if (tag_is_string(JS_VALUE_GET_TAG(value)) && atom != JS_ATOM_length &&
+	    !__JS_AtomIsTaggedInt(atom))
+		class_id = JS_CLASS_STRING;
+	else if (JS_IsNumber(value))
+		class_id = JS_CLASS_NUMBER;
+	else
+		return NULL;
+	/* It may not have been made yet. */
+	return object_or_null(ctx->class_proto[class_id]);
+}
+
+static force_inline JSObject *js_finish_get(JSRuntime *rt, JSValue *top, JSValue value)
+{
+	js_replace(rt, top, value);
+	return NULL;
+}
+
+/* Getters that cannot fail for their own class need no frame. */
+static force_inline JSObject *js_finish_accessor(JSContext *ctx, JSValue *top, JSObject *getter)
+{
+	if (!getter)
+		return js_finish_get(ctx->rt, top, JS_UNDEFINED);
+	if (getter->class_id != JS_CLASS_C_FUNCTION || !JS_IsObject(*top) ||
+	    !is_typed_array(JS_VALUE_GET_OBJ(*top)->class_id))
+		return getter;
+	if (js_is_c_getter(getter, js_typed_array_get_length) ||
+	    js_is_c_getter(getter, js_typed_array_get_byteLength) ||
+	    js_is_c_getter(getter, js_typed_array_get_byteOffset) ||
+	    js_is_c_getter(getter, js_typed_array_get_buffer))
+		return js_finish_get(ctx->rt, top, getter->u.cfunc.c_function.getter(ctx, *top));
+	return getter;
+}
+
+static no_inline JSObject *js_search_field(JSContext *ctx, JSFieldSite *site, JSAtom atom,
+					   JSValue *top)
+{
+	JSObject *p =
+		JS_IsObject(*top) ? JS_VALUE_GET_OBJ(*top) : js_primitive_holder(ctx, *top, atom);
+	JSRuntime *rt = ctx->rt;
+	struct js_place place;
+	bool may_learn = p && site && !JS_IsNumber(*top) && js_guard_if_common(rt, p);
+
+	if (!p || !js_locate(rt, p, atom, &place) ||
+	    ((place.flags & JS_PROP_TMASK) && !js_is_accessor(&place)))
+		return js_finish_get(rt, top, JS_GetProperty(ctx, *top, atom));
+	if (may_learn) {
+		js_learn_field(rt, site, p, atom, JS_ACCESS_GET, &place);
+		if (tag_is_string(JS_VALUE_GET_TAG(*top)) && site->id == p->shape->id &&
+		    !js_may_be_index(rt, atom))
+			site->id += JS_FIELD_OF_STRING;
+	}
+	if (js_is_accessor(&place))
+		return js_finish_accessor(ctx, top, place.property->u.getset.getter);
+	return js_finish_get(rt, top, js_dup(place.property->u.value));
+}
+
+static no_inline JSObject *js_get_field(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
+					JSAtom atom, JSValue *sp)
+{
+	JSRuntime *rt = ctx->rt;
+	JSFieldSite *site = js_site_to_fill(rt, b, pc);
+	const JSFieldSite *known;
+	JSProperty *pr;
+
+	if (!site || !JS_IsObject(sp[-1]))
+		return js_search_field(ctx, site, atom, sp - 1);
+	known = js_recall_field(rt, site, JS_VALUE_GET_OBJ(sp[-1]),
+				js_field_key(atom, JS_ACCESS_GET));
+	if (!known)
+		return js_search_field(ctx, site, atom, sp - 1);
+	*site = *known;
+	pr = js_site_property(known, JS_VALUE_GET_OBJ(sp[-1]));
+	if (known->id & JS_FIELD_ACCESSOR)
+		return js_finish_accessor(ctx, sp - 1, pr->u.getset.getter);
+	return js_finish_get(rt, sp - 1, js_dup(pr->u.value));
+}
+
+/* Adds a property that @p is free to take, and takes over @value. @site may be NULL. */
+static int js_add_field(JSContext *ctx, JSFieldSite *site, JSObject *p, JSAtom atom,
+			enum js_access access, JSValue value)
+{
+	JSRuntime *rt = ctx->rt;
+	uint64_t from = 0, to;
+	JSProperty *pr;
+
+	if (site && p->shape->is_hashed && p->shape->prop_count < JS_SHARED_MAX_PROPS)
+		from = js_guard_if_common(rt, p);
+	pr = add_property(ctx, p, atom, JS_PROP_C_W_E);
+	if (!pr) {
+		JS_FreeValueRT(rt, value);
+		return -1;
+	}
+	pr->u.value = value;
+	if (!from || !p->shape->is_hashed || js_may_be_index(rt, atom))
+		return 0;
+	to = js_guard_object(rt, p);
+	if (to && (site->id != from + JS_FIELD_ADDED || site->where != (int64_t)to))
+		js_remember_field(rt, site, js_field_key(atom, access),
+				  (JSFieldSite){ from + JS_FIELD_ADDED, to });
+	return 0;
+}
+
+static force_inline bool js_is_writable_value(int flags)
+{
+	return (flags & (JS_PROP_TMASK | JS_PROP_WRITABLE | JS_PROP_LENGTH)) == JS_PROP_WRITABLE;
+}
+
+static force_inline JSObject *js_finish_put(JSRuntime *rt, JSValue *sp, int result)
+{
+	js_replace(rt, &sp[-2], result < 0 ? JS_EXCEPTION : JS_UNDEFINED);
+	return NULL;
+}
+
+static no_inline JSObject *js_put_field(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
+					JSAtom atom, JSValue *sp)
+{
+	JSRuntime *rt = ctx->rt;
+	JSFieldSite *site = js_site_to_fill(rt, b, pc);
+	JSObject *p = object_or_null(sp[-2]);
+	const JSFieldSite *known;
+	struct js_place place;
+
+	known = p && site ? js_recall_field(rt, site, p, js_field_key(atom, JS_ACCESS_PUT)) : NULL;
+	if (known) {
+		*site = *known;
+		if (known->id == p->shape->id + JS_FIELD_ACCESSOR &&
+		    js_site_property(known, p)->u.getset.setter)
+			return js_site_property(known, p)->u.getset.setter;
+		if (js_cached_put(rt, site, sp[-2], sp[-1]))
+			return js_finish_put(rt, sp, 0);
+	}
+	if (!p || !js_locate(rt, p, atom, &place))
+		goto general;
+	if (js_is_accessor(&place) ? !!place.property->u.getset.setter :
+				     place.holder == p && js_is_writable_value(place.flags)) {
+		if (site && js_guard_if_common(rt, p))
+			js_learn_field(rt, site, p, atom, JS_ACCESS_PUT, &place);
+		if (js_is_accessor(&place))
+			return place.property->u.getset.setter;
+		js_replace(rt, &place.property->u.value, sp[-1]);
+		return js_finish_put(rt, sp, 0);
+	}
+	if (p->extensible && (!p->is_exotic || !js_may_be_index(rt, atom)) &&
+	    (!place.holder || (place.holder != p && js_is_writable_value(place.flags))))
+		return js_finish_put(rt, sp,
+				     js_add_field(ctx, site, p, atom, JS_ACCESS_PUT, sp[-1]));
+general:
+	return js_finish_put(
+		rt, sp, JS_SetPropertyInternal(ctx, sp[-2], atom, sp[-1], JS_PROP_THROW_STRICT));
+}
+
+/* Tries the shared table for a field of @p, which is its own, public or private. */
+static bool js_recall_definition(JSRuntime *rt, JSFieldSite *site, JSObject *p, JSAtom atom,
+				 JSValue value)
+{
+	const JSFieldSite *known;
+
+	known = site ? js_recall_field(rt, site, p, js_field_key(atom, JS_ACCESS_DEFINE)) : NULL;
+	if (!known)
+		return false;
+	*site = *known;
+	return js_cached_add(rt, site, JS_MKPTR(JS_TAG_OBJECT, p), value);
+}
+
+static no_inline int js_define_field(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
+				     JSAtom atom, JSValueConst object, JSValue value)
+{
+	JSFieldSite *site = js_site_to_fill(ctx->rt, b, pc);
+	JSObject *p = object_or_null(object);
+
+	if (p && js_recall_definition(ctx->rt, site, p, atom, value))
+		return 0;
+	if (p && !p->is_exotic && p->extensible && !find_own_property1(p, atom))
+		return js_add_field(ctx, site, p, atom, JS_ACCESS_DEFINE, value);
+	return JS_DefinePropertyValue(ctx, object, atom, value, JS_PROP_C_W_E | JS_PROP_THROW);
+}
+
+/*
+ * The global object's id stands for the top-level `let` and `const` too, as declaring one takes it
+ * back. Their values never become uninitialized again.
+ */
+static no_inline void js_learn_global(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
+				      JSAtom atom, int opcode)
+{
+	JSObject *global = JS_VALUE_GET_OBJ(ctx->global_obj);
+	JSObject *lexicals = JS_VALUE_GET_OBJ(ctx->global_var_obj);
+	JSRuntime *rt = ctx->rt;
+	JSFieldSite *site = js_site_to_fill(rt, b, pc);
+	struct js_place place;
+
+	if (!site || !js_guard_if_common(rt, global))
+		return;
+	if (!js_locate(rt, find_own_property1(lexicals, atom) ? lexicals : global, atom, &place) ||
+	    (place.flags & JS_PROP_TMASK) || JS_IsUninitialized(place.property->u.value))
+		return;
+	if (opcode == OP_get_var && !place.holder)
+		return;
+	if (opcode == OP_put_var && (!js_is_writable_value(place.flags) ||
+				     (place.holder != global && place.holder != lexicals)))
+		return;
+	*site = (JSFieldSite){ global->shape->id, (intptr_t)place.property };
+}
