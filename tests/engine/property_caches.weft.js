@@ -1,7 +1,6 @@
 // A cache of a property gives what a search would, whatever has changed since it was filled.
 import { gc } from "weft:debug";
-import { runInThisContext } from "node:vm";
-import { assert, test } from "../harness.js";
+import { assert, sleep, test } from "../harness.js";
 
 // A function with sites of its own.
 const fresh = (body) => new Function("o", "v", `"use strict"; ${body}`);
@@ -180,7 +179,7 @@ test("each evaluation of a class has private names of its own", () => {
   assert.throws(() => A.read(b), /does not exist/);
 });
 
-test("a global follows deletion, redefinition and a later `let`", () => {
+test("a global follows deletion, redefinition and a later `let`", async () => {
   globalThis.cachedGlobal = 0;
   const read = warmed("return cachedGlobal", () => 0);
   const write = warmed("cachedGlobal = v", () => 0);
@@ -194,7 +193,8 @@ test("a global follows deletion, redefinition and a later `let`", () => {
   assert.throws(write, "ReferenceError");
   globalThis.cachedGlobal = 1;
   for (let i = 0; i < 2000; i++) write(0, read());
-  runInThisContext("const cachedGlobal = 'lexical'");
+  setTimeout("const cachedGlobal = 'lexical'");
+  await sleep();
   for (let i = 0; i < 2000; i++) assert(read() === "lexical");
   assert.throws(write, "TypeError");
 });
@@ -206,7 +206,7 @@ test("caches keep no prototype alive past a collection", async () => {
     warm(() => read(Object.create(proto)));
     return new WeakRef(proto);
   })();
-  await new Promise((resolve) => setTimeout(resolve));
+  await sleep();
   gc();
   assert.equal(reference.deref(), undefined);
 });
