@@ -13,7 +13,7 @@ void JS_SaveStackState(JSRuntime *rt, void *state);
 void JS_RestoreStackState(JSRuntime *rt, const void *state);
 /* While this is true, an allocator must not fail: the compiler would crash. */
 bool JS_IsCompiling(JSRuntime *rt);
-/* for the keys of maps and sets; call it before there are any */
+/* for the hashes of property names and of the keys of maps; call it before making a context */
 void JS_SetHashSeed(JSRuntime *rt, uint32_t seed);
 
 /* Sorts 'items', with room for half as many in 'scratch'. They must stay a
@@ -111,6 +111,9 @@ JSValue JS_GetMapContents(JSContext *ctx, JSValueConst obj);
 int JS_AddMapEntry(JSContext *ctx, JSValueConst obj, JSValueConst entry[2]);
 /* 'str' is a result of JS_ToString(); 'wide' tells UTF-16 from Latin-1 */
 const void *JS_GetStringUnits(JSValueConst str, size_t *len, bool *wide);
+/* As UTF-8, with U+FFFD for a lone surrogate. Only whole code points are written; 'read' counts units. */
+size_t JS_GetUTF8Length(JSValueConst str);
+size_t JS_WriteUTF8(JSValueConst str, void *to, size_t room, size_t *read);
 JSValue JS_NewStringUnits(JSContext *ctx, const void *units, size_t len, bool wide);
 
 /* A promise with no resolving functions, which the host settles at most once. */

@@ -29,7 +29,7 @@ static bool js_is_standard_regexp(JSContext *ctx, JSValueConst rx, JSString *fla
 	JSObject *p = JS_VALUE_GET_OBJ(rx);
 	JSShapeProperty *prs;
 	JSProperty *pr;
-	uint32_t n = 0;
+	int n = 0;
 
 	if (p->class_id != JS_CLASS_REGEXP || p->shape != ctx->regexp_shape)
 		return false;

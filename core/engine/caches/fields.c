@@ -66,8 +66,8 @@ static force_inline bool js_cached_length(const JSFieldSite *site, JSValueConst 
 {
 	JSObject *p;
 
-	if (JS_VALUE_GET_TAG(object) == JS_TAG_STRING) {
-		*length = js_int32(JS_VALUE_GET_STRING(object)->len);
+	if (tag_is_string(JS_VALUE_GET_TAG(object))) {
+		*length = js_int32(js_string_length(object));
 		return true;
 	}
 	if (unlikely(!JS_IsObject(object)))

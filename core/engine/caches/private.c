@@ -3,7 +3,7 @@
 /* JS_ATOM_NULL while the class is still being defined, and the name has not been made. */
 static force_inline JSAtom js_private_atom(JSValueConst name)
 {
-	return likely(JS_IsSymbol(name)) ? ((JSAtomStruct *)JS_VALUE_GET_PTR(name))->hash_next :
+	return likely(JS_IsSymbol(name)) ? ((JSAtomStruct *)JS_VALUE_GET_PTR(name))->atom :
 					   JS_ATOM_NULL;
 }
 

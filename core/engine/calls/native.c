@@ -42,7 +42,8 @@ static force_inline bool js_call_shortcut(JSObject *func, JSValueConst this_val,
 	case JS_C_CHAR_CODE_AT:
 		if (JS_VALUE_GET_TAG(this_val) != JS_TAG_STRING ||
 		    JS_VALUE_GET_TAG(argv[0]) != JS_TAG_INT ||
-		    (uint32_t)JS_VALUE_GET_INT(argv[0]) >= JS_VALUE_GET_STRING(this_val)->len)
+		    (uint32_t)JS_VALUE_GET_INT(argv[0]) >=
+			    (uint32_t)JS_VALUE_GET_STRING(this_val)->len)
 			return false;
 		*result = js_int32(
 			string_get(JS_VALUE_GET_STRING(this_val), JS_VALUE_GET_INT(argv[0])));

@@ -64,8 +64,3 @@ static int js_local_offset(JSContext *ctx, double time, bool is_local)
 		return 0;
 	return hooks->local_offset(time, is_local) * 1000;
 }
-
-void JS_SetHashSeed(JSRuntime *rt, uint32_t seed)
-{
-	rt->hash_seed = seed;
-}

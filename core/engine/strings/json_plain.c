@@ -5,7 +5,7 @@
 static void js_json_put_string(JSContext *ctx, StringBuffer *b, JSValueConst val)
 {
 	JSString *p = JS_VALUE_GET_STRING(val);
-	uint32_t i = 0;
+	int i = 0;
 
 	if (JS_VALUE_GET_TAG(val) == JS_TAG_STRING && !p->is_wide_char) {
 		const uint8_t *s = str8(p);
