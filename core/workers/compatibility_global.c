@@ -3,7 +3,7 @@
 
 static JSValue make_flags(JSContext *ctx)
 {
-	const struct compatibility *compatibility = function_of(ctx)->compatibility;
+	const struct compatibility *compatibility = function_of(ctx)->source.compatibility;
 	JS_AUTO JSValue flags = JS_NewObject(ctx);
 
 	if (JS_IsException(flags))
@@ -37,7 +37,7 @@ static int define_for_project(JSContext *ctx)
 	JS_AUTO JSValue global = JS_GetGlobalObject(ctx);
 	const struct function *function = function_of(ctx);
 
-	if (!function || !function->compatibility->date)
+	if (!function || !function->source.compatibility->date)
 		return 0;
 	return js_define_lazy(ctx, global, &cloudflare);
 }

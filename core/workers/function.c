@@ -225,13 +225,7 @@ void function_load(struct function *function, const struct function_source *sour
 	struct weft_script script;
 
 	expect_agent_stack(&function->js.agent);
-	function->bindings = source->bindings;
-	function->overrides = source->overrides;
-	function->compatibility = source->compatibility;
-	function->assets = source->assets;
-	function->services = source->services;
-	function->cache = source->cache;
-	function->cache_limit = source->cache_limit;
+	function->source = *source;
 	function->ctx = boot(function, source->entry, source->policy);
 	if (!function->ctx)
 		return;

@@ -84,12 +84,7 @@ struct function_ops {
  */
 struct function {
 	const struct function_ops *ops;
-	const struct weft_buf *bindings, *overrides;
-	const struct compatibility *compatibility;
-	struct assets *assets;
-	const struct service_ops *services;
-	struct cache **cache;
-	size_t cache_limit;
+	struct function_source source;
 	JSContext *ctx;
 	JSValue namespace, exports, env, handlers[MAX_TRIGGERS];
 	struct js_agent js;

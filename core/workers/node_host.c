@@ -33,9 +33,9 @@ static JSValue get_variables(JSContext *ctx)
 	JS_AUTO JSValue object = JS_NewObject(ctx);
 
 	if (!JS_IsException(object) &&
-	    compatibility_has(function->compatibility, COMPATIBILITY_PROCESS_ENV) &&
-	    (add_variables(ctx, object, function->bindings) ||
-	     add_variables(ctx, object, function->overrides)))
+	    compatibility_has(function->source.compatibility, COMPATIBILITY_PROCESS_ENV) &&
+	    (add_variables(ctx, object, function->source.bindings) ||
+	     add_variables(ctx, object, function->source.overrides)))
 		return JS_EXCEPTION;
 	return js_take(&object);
 }
@@ -69,10 +69,10 @@ static const struct node_host host = {
 int function_host_node(struct function *function)
 {
 	node_set_host(function->ctx, &host);
-	if (compatibility_has(function->compatibility, COMPATIBILITY_NODE_TIMERS) &&
+	if (compatibility_has(function->source.compatibility, COMPATIBILITY_NODE_TIMERS) &&
 	    node_define_timers(function->ctx))
 		return -1;
-	if (!compatibility_has(function->compatibility, COMPATIBILITY_NODE_GLOBALS))
+	if (!compatibility_has(function->source.compatibility, COMPATIBILITY_NODE_GLOBALS))
 		return 0;
 	return node_define_globals(function->ctx);
 }

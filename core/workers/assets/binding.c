@@ -30,7 +30,7 @@ static void ask(JSContext *ctx, struct asset_fetch *fetch)
 		.secure = weft_str_equal(fetch->url.parts.protocol, WEFT_STR("https:")),
 	};
 
-	assets_answer(function_of(ctx)->assets, &input, &fetch->answer);
+	assets_answer(function_of(ctx)->source.assets, &input, &fetch->answer);
 }
 
 /* Return: 1 if the request has been changed to what a redirect asks for; otherwise 0, or -1. */

@@ -117,12 +117,13 @@ static int read_query(JSContext *ctx, struct cache_query *query, JSValueConst se
 		return -1;
 	query->is_get = !query->request || !query->request->method.len ||
 			weft_str_equal(query->request->method, WEFT_STR("GET"));
-	query->limit = function ? function->cache_limit : 0;
+	query->limit = function ? function->source.cache_limit : 0;
 	if (!function || text.len > MAX_URL)
 		return 0;
 	weft_buf_add_str(&query->key, text);
-	query->cache = writes && query->limit ? cache_open(function->cache) :
-						__atomic_load_n(function->cache, __ATOMIC_ACQUIRE);
+	query->cache = writes && query->limit ?
+			       cache_open(function->source.cache) :
+			       __atomic_load_n(function->source.cache, __ATOMIC_ACQUIRE);
 	return query->key.failed ? web_check(ctx, -ENOMEM) : 0;
 }
 

@@ -110,12 +110,12 @@ struct service_call *service_start(JSContext *ctx, const void *data,
 	request->service = weft_buf_str(&address->service);
 	request->entrypoint = weft_buf_str(&address->entrypoint);
 	request->props = weft_buf_str(&address->props);
-	return function->services->start(from, request, ops, user);
+	return function->source.services->start(from, request, ops, user);
 }
 
 void service_leave(JSContext *ctx, struct service_call *call, int error)
 {
-	function_of(ctx)->services->leave(call, error);
+	function_of(ctx)->source.services->leave(call, error);
 }
 
 void service_throw(JSContext *ctx, int error, struct weft_str message)
