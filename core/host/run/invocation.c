@@ -525,8 +525,8 @@ void invocation_assign(struct invocation *invocation, struct instance *instance)
 {
 	struct weft_agent *agent = instance_agent(instance);
 
-	if (unlikely(instance->function.assets) &&
-	    leave_to_assets(invocation, instance->function.assets))
+	if (unlikely(instance->function.source.assets) &&
+	    leave_to_assets(invocation, instance->function.source.assets))
 		return;
 	if (unlikely(weft_activity_begin(agent, &invocation->call.activity,
 					 instance->settings->limits.cpu_ms * WEFT_MSEC))) {
