@@ -7,6 +7,8 @@
 
 #include "engine/api.h"
 
+#define JS_ALWAYS_INLINE inline __attribute__((always_inline))
+
 typedef struct JSAsyncFunctionData JSAsyncFunctionData;
 typedef struct DynBuf DynBuf;
 typedef struct JSFunctionBytecode JSFunctionBytecode;

@@ -39,10 +39,9 @@ int JS_DefineLazyProperty(JSContext *ctx, JSValueConst obj, JSAtom prop, JSLazyF
 		return -1;
 	JSProperty old = *pr;
 	int old_flags = prs->flags;
+	if (js_init_lazy_property(ctx, pr, JS_AUTOINIT_ID_HOST + i, (void *)opaque))
+		return -1;
 	prs->flags = (flags & JS_PROP_C_W_E) | JS_PROP_AUTOINIT;
-	pr->u.init.realm_and_id =
-		(uintptr_t)JS_DupContext(ctx) | (uintptr_t)(JS_AUTOINIT_ID_HOST + i) << 56;
-	pr->u.init.opaque = (void *)opaque;
 	free_property(rt, &old, old_flags);
 	return true;
 }

@@ -10,7 +10,7 @@ static int js_regexp_has_flag(JSContext *ctx, JSValueConst obj, JSAtom atom)
 	if (p->class_id == JS_CLASS_REGEXP && p->shape == ctx->regexp_shape) {
 		prs = find_own_property(&pr, p->shape->proto, atom);
 		if (prs && (prs->flags & JS_PROP_TMASK) == JS_PROP_GETSET &&
-		    (getter = pr->u.getset.getter) && getter->class_id == JS_CLASS_C_FUNCTION &&
+		    (getter = pr->u.getset->getter) && getter->class_id == JS_CLASS_C_FUNCTION &&
 		    getter->u.cfunc.c_function.getter_magic == js_regexp_get_flag)
 			return !!(lre_get_flags(str8(p->u.regexp.bytecode)) &
 				  getter->u.cfunc.magic);

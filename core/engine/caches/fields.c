@@ -78,7 +78,7 @@ static force_inline bool js_cached_length(const JSFieldSite *site, JSValueConst 
 	else if (p->shape->id == site->id)
 		*length = js_dup(js_site_property(site, p)->u.value);
 	else if (p->shape->id + JS_FIELD_ACCESSOR == site->id && is_typed_array(p->class_id) &&
-		 js_is_c_getter(js_site_property(site, p)->u.getset.getter,
+		 js_is_c_getter(js_site_property(site, p)->u.getset->getter,
 				js_typed_array_get_length))
 		*length = js_int32(p->u.array.count);
 	else
@@ -99,7 +99,7 @@ static force_inline bool js_cached_add(JSRuntime *rt, const JSFieldSite *site, J
 	if (unlikely(from->id + JS_FIELD_ADDED != site->id || !p->extensible))
 		return false;
 	to = js_shape_of_id(rt, site->where);
-	if (unlikely(!to || to->prop_size != from->prop_size))
+	if (unlikely(!to || (uint32_t)to->prop_count > p->prop_capacity))
 		return false;
 	p->prop[from->prop_count].u.value = value;
 	p->shape = js_dup_shape(to);
@@ -312,7 +312,7 @@ static no_inline JSObject *js_search_field(JSContext *ctx, JSFieldSite *site, JS
 			site->id += JS_FIELD_OF_STRING;
 	}
 	if (js_is_accessor(&place))
-		return js_finish_accessor(ctx, top, place.property->u.getset.getter);
+		return js_finish_accessor(ctx, top, place.property->u.getset->getter);
 	return js_finish_get(rt, top, js_dup(place.property->u.value));
 }
 
@@ -333,7 +333,7 @@ static no_inline JSObject *js_get_field(JSContext *ctx, JSFunctionBytecode *b, c
 	*site = *known;
 	pr = js_site_property(known, JS_VALUE_GET_OBJ(sp[-1]));
 	if (known->id & JS_FIELD_ACCESSOR)
-		return js_finish_accessor(ctx, sp - 1, pr->u.getset.getter);
+		return js_finish_accessor(ctx, sp - 1, pr->u.getset->getter);
 	return js_finish_get(rt, sp - 1, js_dup(pr->u.value));
 }
 
@@ -386,19 +386,19 @@ static no_inline JSObject *js_put_field(JSContext *ctx, JSFunctionBytecode *b, c
 	if (known) {
 		*site = *known;
 		if (known->id == p->shape->id + JS_FIELD_ACCESSOR &&
-		    js_site_property(known, p)->u.getset.setter)
-			return js_site_property(known, p)->u.getset.setter;
+		    js_site_property(known, p)->u.getset->setter)
+			return js_site_property(known, p)->u.getset->setter;
 		if (js_cached_put(rt, site, sp[-2], sp[-1]))
 			return js_finish_put(rt, sp, 0);
 	}
 	if (!p || !js_locate(rt, p, atom, &place))
 		goto general;
-	if (js_is_accessor(&place) ? !!place.property->u.getset.setter :
+	if (js_is_accessor(&place) ? !!place.property->u.getset->setter :
 				     place.holder == p && js_is_writable_value(place.flags)) {
 		if (site && js_guard_if_common(rt, p))
 			js_learn_field(rt, site, p, atom, JS_ACCESS_PUT, &place);
 		if (js_is_accessor(&place))
-			return place.property->u.getset.setter;
+			return place.property->u.getset->setter;
 		js_replace(rt, &place.property->u.value, sp[-1]);
 		return js_finish_put(rt, sp, 0);
 	}

@@ -87,12 +87,8 @@ static JSProperty *add_property(JSContext *ctx, JSObject *p, JSAtom prop, int pr
 	t = get_transition(ctx->rt, transition_hash(sh, prop, prop_flags));
 	if (unlikely(t->from != sh || t->atom != prop || t->flags != prop_flags))
 		return add_property_missed(ctx, p, prop, prop_flags);
-	if (unlikely(t->to->prop_size != sh->prop_size)) {
-		JSProperty *props = js_realloc(ctx, p->prop, sizeof(*props) * t->to->prop_size);
-		if (!props)
-			return NULL;
-		p->prop = props;
-	}
+	if (js_reserve_properties(ctx, p, sh->prop_count + 1))
+		return NULL;
 	JS_REF_COUNT(sh)--; /* the cache still holds it */
 	p->shape = js_dup_shape(t->to);
 	return &p->prop[sh->prop_count];

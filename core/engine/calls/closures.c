@@ -22,11 +22,7 @@ static JSValue js_new_function_object(JSContext *ctx, JSClassID class_id, JSAtom
 	values[1].u.value = JS_AtomToString(ctx, name);
 	if (JS_IsException(values[1].u.value))
 		return JS_EXCEPTION;
-	if (has_prototype) {
-		values[2].u.init.realm_and_id =
-			(uintptr_t)JS_DupContext(ctx) | (uintptr_t)JS_AUTOINIT_ID_PROTOTYPE << 56;
-		values[2].u.init.opaque = NULL;
-	}
+	values[2].u.lazy = JS_LAZY_PROTOTYPE;
 	obj = JS_NewObjectFromShape(ctx, js_dup_shape(*psh), class_id, values);
 	if (has_prototype)
 		JS_SetConstructorBit(ctx, obj, true);

@@ -12,11 +12,12 @@ static JSValue js_weakref_keep(JSContext *ctx, JSWeakRefData *wrd, JSValue resul
 }
 
 /* the entries, of all registries, that have this unregister token */
-static struct list_head *js_finrec_find_token(JSValueConst token)
+static struct list_head *js_finrec_find_token(JSRuntime *rt, JSValueConst token)
 {
-	JSWeakRefRecord *wr = *get_first_weak_ref(token);
+	JSWeakRefRecord *wr = *js_weak_records(rt, token);
 
-	while (wr && wr->kind != JS_WEAK_REF_KIND_UNREGISTER_TOKEN)
+	while (wr && (wr->kind != JS_WEAK_REF_KIND_UNREGISTER_TOKEN ||
+		      wr->target != JS_VALUE_GET_PTR(token)))
 		wr = wr->next_weak_ref;
 	return wr ? wr->u.token_entries : NULL;
 }
@@ -33,7 +34,7 @@ static struct list_head *js_finrec_add_token(JSContext *ctx, JSValueConst token)
 	init_list_head(&p->entries);
 	p->record.kind = JS_WEAK_REF_KIND_UNREGISTER_TOKEN;
 	p->record.u.token_entries = &p->entries;
-	insert_weakref_record(token, &p->record);
+	js_add_weak_record(ctx->rt, token, &p->record);
 	return &p->entries;
 }
 

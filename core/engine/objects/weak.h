@@ -5,7 +5,7 @@
 #include "engine/types.h"
 
 static JSValue js_weakref_keep(JSContext *ctx, JSWeakRefData *wrd, JSValue result);
-static struct list_head *js_finrec_find_token(JSValueConst token);
+static struct list_head *js_finrec_find_token(JSRuntime *rt, JSValueConst token);
 static struct list_head *js_finrec_add_token(JSContext *ctx, JSValueConst token);
 static void free_weak_map_record(JSRuntime *rt, JSMapRecord *mr);
 

@@ -41,7 +41,7 @@ static bool js_is_plain_promise(JSContext *ctx, JSValueConst val)
 	prs = find_own_property(&pr, ctor, JS_ATOM_Symbol_species);
 	if (!prs || (prs->flags & JS_PROP_TMASK) != JS_PROP_GETSET)
 		return false;
-	p = pr->u.getset.getter;
+	p = pr->u.getset->getter;
 	return p && p->class_id == JS_CLASS_C_FUNCTION &&
 	       p->u.cfunc.c_function.getter == js_get_this;
 }

@@ -1,0 +1,362 @@
+/* Making objects, and the storage of their properties and elements. */
+
+#define JS_OBJECT_HEAD_SIZE offsetof(JSObject, u)
+#define JS_CLASS_DATA_SIZE(member) sizeof(((JSObject *)NULL)->u.member)
+
+_Static_assert(sizeof(JSProperty) == sizeof(JSValue), "a property is one word");
+
+/* How much of JSObject.u an object has. Its properties start there. */
+static JS_ALWAYS_INLINE size_t js_class_data_size(JSClassID class_id)
+{
+	switch (class_id) {
+	case JS_CLASS_OBJECT:
+		return 0;
+	case JS_CLASS_ERROR:
+	case JS_CLASS_DATE:
+		return JS_CLASS_DATA_SIZE(object_data);
+	case JS_CLASS_PROMISE:
+		return JS_CLASS_DATA_SIZE(promise_data);
+	case JS_CLASS_BYTECODE_FUNCTION:
+	case JS_CLASS_ASYNC_FUNCTION:
+		return JS_CLASS_DATA_SIZE(func);
+	case JS_CLASS_C_FUNCTION:
+		return JS_CLASS_DATA_SIZE(cfunc);
+	default:
+		if (class_id >= JS_CLASS_INIT_COUNT)
+			return JS_CLASS_DATA_SIZE(opaque);
+		return sizeof(JSObject) - JS_OBJECT_HEAD_SIZE;
+	}
+}
+
+/* A block of @size bytes with the common fields set, but for the properties' place. */
+static JS_ALWAYS_INLINE JSObject *js_allocate_object(JSContext *ctx, JSShape *shape,
+						     JSClassID class_id, size_t size)
+{
+	JSObject *object;
+
+	js_trigger_gc(ctx->rt, size);
+	object = js_malloc(ctx, size);
+	if (unlikely(!object)) {
+		js_free_shape(ctx->rt, shape);
+		return NULL;
+	}
+	JS_REF_COUNT(object) = 1;
+	add_gc_object(ctx->rt, &object->header, JS_GC_OBJ_TYPE_JS_OBJECT);
+	object->flags = 0;
+	object->extensible = true;
+	object->class_id = class_id;
+	object->shape = shape;
+	return object;
+}
+
+static no_inline JSObject *js_new_wide_object(JSContext *ctx, JSShape *shape, JSClassID class_id,
+					      uint32_t capacity, size_t size)
+{
+	JSProperty *properties = js_malloc(ctx, capacity * sizeof(*properties));
+	JSObject *object;
+
+	if (!properties) {
+		js_free_shape(ctx->rt, shape);
+		return NULL;
+	}
+	object = js_allocate_object(ctx, shape, class_id, size);
+	if (!object) {
+		js_free(ctx, properties);
+		return NULL;
+	}
+	object->prop = properties;
+	object->prop_capacity = capacity;
+	object->has_outer_properties = true;
+	return object;
+}
+
+static JS_ALWAYS_INLINE JSObject *js_new_object_of_class(JSContext *ctx, JSShape *shape,
+							 JSClassID class_id, uint32_t capacity,
+							 size_t extra_size)
+{
+	size_t data_size = js_class_data_size(class_id), start = JS_OBJECT_HEAD_SIZE + data_size;
+	JSObject *object;
+
+	assert(capacity >= (uint32_t)shape->prop_count);
+	if (unlikely(capacity > JS_MAX_INNER_CAPACITY)) {
+		assert(!extra_size);
+		object = js_new_wide_object(ctx, shape, class_id, capacity, start);
+	} else {
+		object = js_allocate_object(ctx, shape, class_id,
+					    start + capacity * sizeof(JSProperty) + extra_size);
+		if (likely(object)) {
+			object->prop = (JSProperty *)((char *)object + start);
+			object->prop_capacity = capacity;
+		}
+	}
+	for (size_t done = 0; likely(object) && done < data_size; done += sizeof(void *))
+		memset((char *)&object->u + done, 0, sizeof(void *));
+	return object;
+}
+
+static JS_ALWAYS_INLINE JSObject *js_new_object(JSContext *ctx, JSShape *shape, uint32_t capacity)
+{
+	return js_new_object_of_class(ctx, shape, JS_CLASS_OBJECT, capacity, 0);
+}
+
+static inline void *js_object_extra(JSObject *object)
+{
+	return object->prop + object->prop_capacity;
+}
+
+/* How many properties an object is likely to be given. */
+static uint32_t js_usual_capacity(JSClassID class_id)
+{
+	switch (class_id) {
+	case JS_CLASS_OBJECT:
+		return JS_DEFAULT_CAPACITY;
+	case JS_CLASS_ERROR:
+	case JS_CLASS_C_FUNCTION:
+	case JS_CLASS_C_FUNCTION_DATA:
+	case JS_CLASS_C_CLOSURE:
+	case JS_CLASS_BOUND_FUNCTION:
+	case JS_CLASS_PROMISE_RESOLVE_FUNCTION:
+	case JS_CLASS_PROMISE_REJECT_FUNCTION:
+		return 2;
+	case JS_CLASS_BYTECODE_FUNCTION:
+	case JS_CLASS_GENERATOR_FUNCTION:
+	case JS_CLASS_ASYNC_GENERATOR_FUNCTION:
+		return 3;
+	case JS_CLASS_ARRAY:
+	case JS_CLASS_STRING:
+	case JS_CLASS_REGEXP:
+		return 1;
+	default:
+		return 0;
+	}
+}
+
+static void js_init_class_data(JSRuntime *rt, JSObject *object)
+{
+	switch (object->class_id) {
+	case JS_CLASS_ARRAY:
+	case JS_CLASS_ARGUMENTS:
+	case JS_CLASS_MAPPED_ARGUMENTS:
+	case JS_CLASS_UINT8C_ARRAY ... JS_CLASS_FLOAT64_ARRAY:
+		object->is_exotic = true;
+		object->fast_array = true;
+		return;
+	case JS_CLASS_ERROR ... JS_CLASS_SYMBOL:
+	case JS_CLASS_DATE:
+	case JS_CLASS_BIG_INT:
+		object->u.object_data = JS_UNDEFINED;
+		break;
+	default:
+		break;
+	}
+	object->is_exotic = rt->class_array[object->class_id].exotic != NULL;
+}
+
+/* Every array's first property is its length, which the shape of a bare prototype lacks. */
+static JSValue js_add_array_length(JSContext *ctx, JSObject *array)
+{
+	JSValue value = JS_MKPTR(JS_TAG_OBJECT, array);
+	JSProperty *length = array->prop;
+
+	if (!array->shape->prop_count)
+		length =
+			add_property(ctx, array, JS_ATOM_length, JS_PROP_WRITABLE | JS_PROP_LENGTH);
+	if (!length) {
+		JS_FreeValue(ctx, value);
+		return JS_EXCEPTION;
+	}
+	length->u.value = js_int32(0);
+	return value;
+}
+
+static JSValue JS_NewObjectFromShape(JSContext *ctx, JSShape *shape, JSClassID class_id,
+				     JSProperty *values)
+{
+	uint32_t count = shape->prop_count, capacity = count;
+	JSObject *object;
+
+	/* An empty shape that is not shared has been made with a size in mind. */
+	if (!count)
+		capacity =
+			shape->is_hashed ? js_usual_capacity(class_id) : (uint32_t)shape->prop_size;
+	if (!values && class_id == JS_CLASS_OBJECT) {
+		object = js_new_object(ctx, shape, capacity);
+		return likely(object) ? JS_MKPTR(JS_TAG_OBJECT, object) : JS_EXCEPTION;
+	}
+	object = js_new_object_of_class(ctx, js_dup_shape(shape), class_id, capacity, 0);
+	for (uint32_t i = 0; values && i < count; i++) {
+		if (likely(object))
+			object->prop[i] = values[i];
+		else
+			free_property(ctx->rt, &values[i], get_shape_prop(shape)[i].flags);
+	}
+	js_free_shape(ctx->rt, shape);
+	if (unlikely(!object))
+		return JS_EXCEPTION;
+	js_init_class_data(ctx->rt, object);
+	if (class_id == JS_CLASS_ARRAY && !values)
+		return js_add_array_length(ctx, object);
+	return JS_MKPTR(JS_TAG_OBJECT, object);
+}
+
+/* An array has no use for the first word of u.array, so its length is kept there. */
+static JSObject *js_new_array(JSContext *ctx, uint32_t capacity)
+{
+	size_t start = JS_OBJECT_HEAD_SIZE + JS_CLASS_DATA_SIZE(array);
+	uint32_t inner = likely(capacity <= JS_MAX_INNER_CAPACITY) ? capacity : 0;
+	JSObject *array = js_allocate_object(ctx, js_dup_shape(ctx->array_shape), JS_CLASS_ARRAY,
+					     start + inner * sizeof(JSValue));
+
+	if (unlikely(!array))
+		return NULL;
+	array->is_exotic = true;
+	array->fast_array = true;
+	array->has_inner_elements = true;
+	array->prop = &array->u.array.length;
+	array->prop_capacity = 1;
+	array->u.array.length.u.value = js_int32(0);
+	array->u.array.u.values = (JSValue *)((char *)array + start);
+	array->u.array.count = 0;
+	array->u.array.u1.size = inner;
+	if (unlikely(inner != capacity) && expand_fast_array(ctx, array, capacity)) {
+		JS_FreeValue(ctx, JS_MKPTR(JS_TAG_OBJECT, array));
+		return NULL;
+	}
+	return array;
+}
+
+static inline JSValue js_finish_array(JSObject *array, uint32_t count)
+{
+	assert(count <= array->u.array.u1.size);
+	array->u.array.count = count;
+	array->prop[0].u.value = js_int32(count);
+	return JS_MKPTR(JS_TAG_OBJECT, array);
+}
+
+JSValue JS_NewArray(JSContext *ctx)
+{
+	JSObject *array = js_new_array(ctx, JS_DEFAULT_CAPACITY);
+
+	return likely(array) ? JS_MKPTR(JS_TAG_OBJECT, array) : JS_EXCEPTION;
+}
+
+/* It takes over @values. */
+JSValue JS_NewArrayFrom(JSContext *ctx, int count, const JSValue *values)
+{
+	JSObject *array = js_new_array(ctx, count ?: JS_DEFAULT_CAPACITY);
+
+	if (unlikely(!array)) {
+		for (int i = 0; i < count; i++)
+			JS_FreeValue(ctx, values[i]);
+		return JS_EXCEPTION;
+	}
+	for (int i = 0; i < count; i++)
+		array->u.array.u.values[i] = values[i];
+	return js_finish_array(array, count);
+}
+
+static JSValue js_create_array(JSContext *ctx, int count, JSValueConst *values)
+{
+	JSObject *array = js_new_array(ctx, count);
+
+	if (unlikely(!array))
+		return JS_EXCEPTION;
+	for (int i = 0; i < count; i++)
+		array->u.array.u.values[i] = js_dup(values[i]);
+	return js_finish_array(array, count);
+}
+
+/* Its elements are all undefined. */
+static JSValue js_allocate_fast_array(JSContext *ctx, int64_t length)
+{
+	JSObject *array;
+
+	if (length > INT32_MAX)
+		return JS_ThrowRangeError(ctx, "invalid array length");
+	length = max_int64(length, 0);
+	array = js_new_array(ctx, length);
+	if (unlikely(!array))
+		return JS_EXCEPTION;
+	for (int64_t i = 0; i < length; i++)
+		array->u.array.u.values[i] = JS_UNDEFINED;
+	return js_finish_array(array, length);
+}
+
+/*
+ * Gives room for at least @needed words in place of the @capacity at @words, which have a block of
+ * their own if @is_outer. On success @capacity is updated.
+ */
+static void *js_grow_words(JSContext *ctx, void *words, bool is_outer, uint32_t *capacity,
+			   uint32_t needed)
+{
+	size_t wanted = (size_t)*capacity + max_uint32(*capacity / 2, JS_DEFAULT_CAPACITY);
+	void *moved;
+
+	if (unlikely(needed > INT32_MAX)) {
+		JS_ThrowOutOfMemory(ctx);
+		return NULL;
+	}
+	wanted = max_uint32(needed, min_int64(wanted, INT32_MAX));
+	moved = js_realloc(ctx, is_outer ? words : NULL, wanted * sizeof(JSValue));
+	if (unlikely(!moved))
+		return NULL;
+	for (uint32_t i = 0; !is_outer && i < *capacity; i++)
+		memcpy((JSValue *)moved + i, (JSValue *)words + i, sizeof(JSValue));
+	*capacity = min_int64(js_malloc_usable_size(ctx, moved) / sizeof(JSValue), INT32_MAX);
+	return moved;
+}
+
+static no_inline int js_grow_properties(JSContext *ctx, JSObject *object, uint32_t count)
+{
+	JSProperty *moved = js_grow_words(ctx, object->prop, object->has_outer_properties,
+					  &object->prop_capacity, count);
+
+	if (unlikely(!moved))
+		return -1;
+	object->prop = moved;
+	object->has_outer_properties = true;
+	return 0;
+}
+
+static JS_ALWAYS_INLINE int js_reserve_properties(JSContext *ctx, JSObject *object, uint32_t count)
+{
+	return likely(count <= object->prop_capacity) ? 0 : js_grow_properties(ctx, object, count);
+}
+
+static void js_shrink_properties(JSRuntime *rt, JSObject *object, uint32_t count)
+{
+	JSProperty *moved;
+
+	if (!object->has_outer_properties || count >= object->prop_capacity)
+		return;
+	moved = js_realloc_rt(rt, object->prop, count * sizeof(*moved));
+	if (!moved)
+		return;
+	object->prop = moved;
+	object->prop_capacity = count;
+}
+
+static int expand_fast_array(JSContext *ctx, JSObject *array, uint32_t count)
+{
+	JSValue *moved;
+
+	if (count <= array->u.array.u1.size)
+		return 0;
+	moved = js_grow_words(ctx, array->u.array.u.values, !array->has_inner_elements,
+			      &array->u.array.u1.size, count);
+	if (unlikely(!moved))
+		return -1;
+	array->u.array.u.values = moved;
+	array->has_inner_elements = false;
+	return 0;
+}
+
+static inline void js_free_elements(JSRuntime *rt, JSObject *array)
+{
+	if (!array->has_inner_elements)
+		js_free_rt(rt, array->u.array.u.values);
+	array->has_inner_elements = false;
+	array->u.array.u.values = NULL;
+	array->u.array.u1.size = 0;
+	array->u.array.count = 0;
+}
