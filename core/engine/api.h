@@ -158,6 +158,26 @@ const void *JS_GetStackMark(JSRuntime *rt);
 /* the realm of the topmost frame (or bytecode frame) above 'mark', or NULL */
 JSContext *JS_GetRunningRealm(JSRuntime *rt, bool author_only, const void *mark);
 
+/**
+ * struct JSImage - stored code, which runtimes on any thread may run in place
+ * @code:   from JS_WriteImage() of this build, aligned to 8 bytes
+ * @source: what was compiled; or NULL, and then its functions look like native ones
+ */
+typedef struct JSImage {
+	const void *code;
+	const char *source;
+} JSImage;
+
+/**
+ * JS_WriteImage() - the stored form of a script or module that has only just been @compiled
+ * @source_size: gets how much of the source, from its start, the image needs
+ *
+ * Return: @size bytes for js_free(), or NULL if it threw.
+ */
+void *JS_WriteImage(JSContext *ctx, JSValueConst compiled, size_t *size, size_t *source_size);
+/* What JS_Eval() gave with JS_EVAL_FLAG_COMPILE_ONLY. @image must outlast the runtime. */
+JSValue JS_ReadImage(JSContext *ctx, const JSImage *image);
+
 /* Who a job is for: two identifiers that mean something to the host alone. */
 typedef struct JSJobOwner {
 	uint64_t scope, activity;

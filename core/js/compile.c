@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "js/image.h"
+
 #define STAND_IN "stand-in"
 /* It has no line break, so that the source keeps its line numbers. */
 #define COMMONJS_HEAD "(function (exports, require, module, __filename, __dirname) {"
@@ -63,22 +65,20 @@ static int compile_json(JSContext *ctx, void *arg)
 	struct compilation *job = arg;
 	JSValue unused;
 
-	weft_buf_add_str(&job->bytes, job->source);
 	return compiler_parse_json(ctx, job->path, job->source, &unused, &job->error);
 }
 
-static int write_bytecode(JSContext *ctx, struct compilation *job, JSValue compiled)
+static int make_image(JSContext *ctx, struct compilation *job, struct weft_str source, int type)
 {
-	uint8_t *bytes = NULL;
-	size_t len;
+	JSValue compiled =
+		JS_Eval(ctx, source.data, source.len, job->path, type | JS_EVAL_FLAG_COMPILE_ONLY);
 
-	if (!JS_IsException(compiled) && !JS_ResolveModule(ctx, compiled))
-		bytes = JS_WriteObject(ctx, &len, compiled,
-				       JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_LAZY);
-	if (!bytes)
+	if (JS_IsException(compiled) || JS_ResolveModule(ctx, compiled))
 		return explain(ctx, job->path, &job->error);
-	weft_buf_add(&job->bytes, bytes, len);
-	return 0;
+	job->image = js_image_new(ctx, compiled, source.data, job->ledger);
+	if (job->image)
+		return 0;
+	return JS_HasException(ctx) ? explain(ctx, job->path, &job->error) : -ENOMEM;
 }
 
 static int compile_commonjs(JSContext *ctx, void *arg)
@@ -92,22 +92,17 @@ static int compile_commonjs(JSContext *ctx, void *arg)
 	/* A first line for the shell is no longer the first. */
 	if (!strncmp(body, "#!", 2))
 		body[0] = body[1] = '/';
-	return write_bytecode(ctx, job,
-			      JS_Eval(ctx, text, len, job->path,
-				      JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_COMPILE_ONLY));
+	return make_image(ctx, job, (struct weft_str){ text, len }, JS_EVAL_TYPE_GLOBAL);
 }
 
 static int compile_module(JSContext *ctx, void *arg)
 {
 	struct compilation *job = arg;
-	struct weft_str source = without_bom(job->source);
 
 	JS_SetContextOpaque(ctx, &job->imports);
 	JS_SetModuleLoaderFunc2(JS_GetRuntime(ctx), note_import, load_stand_in,
 				js_module_check_attributes, NULL);
-	return write_bytecode(ctx, job,
-			      JS_Eval(ctx, source.data, source.len, job->path,
-				      JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY));
+	return make_image(ctx, job, without_bom(job->source), JS_EVAL_TYPE_MODULE);
 }
 
 int compiler_compile(struct compilation *job, enum js_module_kind kind)
@@ -124,12 +119,12 @@ int compiler_compile(struct compilation *job, enum js_module_kind kind)
 				COMPILER_MAX_MEMORY / MIB);
 		return weft_buf_cstr(&job->error) ? -EINVAL : -ENOMEM;
 	}
-	return !weft_buf_cstr(&job->bytes) || job->imports.failed ? -ENOMEM : err;
+	return job->imports.failed ? -ENOMEM : err;
 }
 
 struct name_listing {
 	JSContext *ctx;
-	struct weft_str bytecode;
+	const JSImage *image;
 	struct weft_buf *names;
 };
 
@@ -155,9 +150,7 @@ static void add_name(void *arg, JSAtom specifier, JSAtom name)
 static int list_names(JSContext *ctx, void *arg)
 {
 	struct name_listing *listing = arg;
-	JSValue module =
-		JS_ReadObject(ctx, (const uint8_t *)listing->bytecode.data, listing->bytecode.len,
-			      JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY);
+	JSValue module = JS_ReadImage(ctx, listing->image);
 
 	if (!JS_IsModule(module))
 		return -EINVAL;
@@ -166,9 +159,9 @@ static int list_names(JSContext *ctx, void *arg)
 	return listing->names->failed ? -ENOMEM : 0;
 }
 
-int compiler_list_names(struct weft_str bytecode, struct weft_buf *names)
+int compiler_list_names(const JSImage *image, struct weft_buf *names)
 {
-	return compiler_run(list_names, &(struct name_listing){ NULL, bytecode, names }, NULL);
+	return compiler_run(list_names, &(struct name_listing){ NULL, image, names }, NULL);
 }
 
 static const char *skip_blanks(const char *text)

@@ -41,22 +41,24 @@ int compiler_parse_json(JSContext *ctx, const char *path, struct weft_str text, 
 			struct weft_buf *error);
 
 /**
- * struct compilation - its user frees the three buffers
+ * struct compilation - its user frees the two buffers
  * @source:  has a NUL after it
- * @bytes:   gets the bytecode, or for JSON the text, with a NUL after it
+ * @ledger:  gets to own @image, which is the result for all but JSON
  * @imports: gets the specifier of each static import, with its NUL
  */
 struct compilation {
 	const char *path;
 	struct weft_str source;
 	struct compiler_guard *guard;
-	struct weft_buf bytes, imports, error;
+	struct weft_ledger *ledger;
+	const JSImage *image;
+	struct weft_buf imports, error;
 };
 
 /**
  * compiler_compile() - compile an ES or a CommonJS module, or check a JSON one
  *
- * The bytecode of a CommonJS module evaluates to a function that takes what Node gives one.
+ * The image of a CommonJS module evaluates to a function that takes what Node gives one.
  *
  * Return: 0; -EINVAL, with "PATH:LINE:COLUMN: cause" in @job->error; the guard's error; or
  * -ENOMEM.
@@ -69,11 +71,11 @@ struct module_name {
 };
 
 /**
- * compiler_list_names() - append a &struct module_name to @names for each in a module's @bytecode
+ * compiler_list_names() - append a &struct module_name to @names for each in a module's @image
  *
  * The strings belong to the ledger of @names. Return: 0, or a negative errno.
  */
-int compiler_list_names(struct weft_str bytecode, struct weft_buf *names);
+int compiler_list_names(const JSImage *image, struct weft_buf *names);
 
 /**
  * compiler_find_dynamic_imports() - what the import() calls in @source, with its NUL, may ask for

@@ -244,10 +244,8 @@ static JSModuleDef *load_ours(JSContext *ctx, const char *name)
 		JS_ThrowReferenceError(ctx, "%s is not built in", name);
 		return NULL;
 	}
-	if (module->bytecode)
-		return definition_of(ctx,
-				     JS_ReadObject(ctx, module->bytecode, module->bytecode_size,
-						   JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY));
+	if (module->image.code)
+		return definition_of(ctx, JS_ReadImage(ctx, &module->image));
 	def = JS_NewCModule(ctx, name, init_native);
 	if (!def || JS_AddModuleExportList(ctx, def, module->exports, module->export_count))
 		return NULL;

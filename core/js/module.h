@@ -21,7 +21,7 @@
  *            and only built-in modules can import it.
  * @exports:  functions and constants, where @make gives the value of each JS_PROP_UNDEFINED_DEF; or
  * @builtin:  the built-in module that it stands for; or
- * @bytecode: for those that the build generates; or
+ * @image:    for those that the build generates; or
  * @folder:   @name is a scheme, such as "node:", and NAME after it is the built-in @folder/NAME.js
  * @bare:     those may be imported without the scheme too, where it returns true
  */
@@ -32,8 +32,7 @@ struct js_module {
 	int export_count;
 	JSValue (*make)(JSContext *ctx, const char *name);
 	const char *builtin;
-	const uint8_t *bytecode;
-	size_t bytecode_size;
+	JSImage image;
 	const char *folder;
 	bool (*bare)(const char *name);
 };

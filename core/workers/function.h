@@ -17,10 +17,11 @@ struct call;
 struct function;
 struct service_ops;
 
-/* @bytes is bytecode for a script, and the file for the other kinds. With an @error it has none. */
+/* A script has an @image, and the other kinds the file's @bytes. With an @error it has neither. */
 struct function_module {
 	const char *path, *error;
 	enum js_module_kind kind;
+	const JSImage *image;
 	struct weft_str bytes;
 };
 

@@ -37,7 +37,6 @@ JSValue function_read_module(JSContext *ctx, const struct function_module *modul
 {
 	const uint8_t *bytes = (const uint8_t *)module->bytes.data;
 	size_t size = module->bytes.len;
-	int flags = JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY;
 
 	switch (module->kind) {
 	case JS_MODULE_JSON:
@@ -48,9 +47,8 @@ JSValue function_read_module(JSContext *ctx, const struct function_module *modul
 		return js_module_of_value(ctx, module->path,
 					  JS_NewArrayBufferCopy(ctx, bytes, size));
 	case JS_MODULE_COMMONJS:
-		return module_of_commonjs(ctx, module->path,
-					  JS_ReadObject(ctx, bytes, size, flags));
+		return module_of_commonjs(ctx, module->path, JS_ReadImage(ctx, module->image));
 	default:
-		return JS_ReadObject(ctx, bytes, size, flags);
+		return JS_ReadImage(ctx, module->image);
 	}
 }

@@ -48,7 +48,7 @@ static bool get_file(JSContext *ctx, size_t index, struct node_file *file)
 	if (!function->ops->module(function, NULL, index, &module))
 		return false;
 	*file = (struct node_file){ .path = module.path };
-	if (!module.error && module.kind != JS_MODULE_ES && module.kind != JS_MODULE_COMMONJS)
+	if (!module.error)
 		file->bytes = module.bytes;
 	return true;
 }

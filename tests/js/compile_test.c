@@ -11,15 +11,19 @@ static int refuse(struct compiler_guard *guard)
 
 static int compile(const char *source, uint64_t check_at, const char *error_start)
 {
+	struct weft_ledger ledger;
 	struct compilation job = { .path = "/a.js",
+				   .ledger = &ledger,
 				   .source = weft_str_of(source),
 				   .guard =
 					   &(struct compiler_guard){ check_at, refuse, SIZE_MAX } };
-	int result = compiler_compile(&job, JS_MODULE_ES);
+	int result;
 
+	weft_ledger_init(&ledger, NULL, SIZE_MAX);
+	result = compiler_compile(&job, JS_MODULE_ES);
 	job.error.len = min(job.error.len, strlen(error_start));
 	assert_string_equal(weft_buf_cstr(&job.error), error_start);
-	weft_buf_free(&job.bytes);
+	weft_ledger_release(&ledger);
 	weft_buf_free(&job.imports);
 	weft_buf_free(&job.error);
 	return result;
@@ -74,11 +78,16 @@ static void steps_never_hear_that_they_are_over_the_limit(void **state)
 
 static struct weft_buf bytecode_of(const char *source)
 {
-	struct compilation job = { .path = "/a.js", .source = weft_str_of(source) };
+	struct weft_ledger ledger;
+	struct compilation job = { "/a.js", weft_str_of(source), .ledger = &ledger };
+	struct weft_buf bytes = { 0 };
 
+	weft_ledger_init(&ledger, NULL, SIZE_MAX);
 	assert_int_equal(compiler_compile(&job, JS_MODULE_ES), 0);
+	weft_buf_add(&bytes, job.image->code, job.image->source - (const char *)job.image->code);
 	weft_buf_free(&job.imports);
-	return job.bytes;
+	weft_ledger_release(&ledger);
+	return bytes;
 }
 
 static void *compile_first(void *source)

@@ -8,6 +8,7 @@
  * strict scripts are run as they are compiled, which is what `weft run` does.
  */
 #include "host.h"
+#include "js/image.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -54,32 +55,27 @@ static void uncaught(struct js_realm *realm, JSValueConst error, bool is_rejecti
 		decide_thrown(realm->ctx, error);
 }
 
-static JSValue compile(JSContext *ctx, const char *path, int flags)
+/* With a @reader, that realm gets the code from an image, which stays until the agent's ledger goes. */
+static JSValue compile(JSContext *ctx, const char *path, int flags, JSContext *reader)
 {
 	WEFT_AUTO_BUF struct weft_buf source = { .ledger = js_ledger(ctx) };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const JSImage *image;
+	JSValue code;
 
 	if (fd < 0 || weft_buf_read_fd(&source, fd, JS_MAX_SOURCE_SIZE) || !weft_buf_cstr(&source))
 		return JS_ThrowTypeError(ctx, "cannot read %s", path);
 	close(fd);
-	if (flags == JS_EVAL_TYPE_MODULE)
+	if (flags == JS_EVAL_TYPE_MODULE && !reader)
 		return js_module_compile(ctx, path, weft_buf_str(&source));
-	return JS_Eval(ctx, source.data, source.len, path, flags | JS_EVAL_FLAG_COMPILE_ONLY);
-}
-
-/* The bytes stay until the agent's ledger goes. */
-static JSValue reread(JSContext *ctx, JSContext *from, JSValueConst code)
-{
-	size_t size;
-	uint8_t *bytes =
-		JS_WriteObject(from, &size, code, JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_LAZY);
-	uint8_t *kept = bytes ? weft_ledger_alloc(js_ledger(ctx), size) : NULL;
-
-	if (!kept)
+	code = JS_Eval(ctx, source.data, source.len, path, flags | JS_EVAL_FLAG_COMPILE_ONLY);
+	if (!reader || JS_IsException(code))
+		return code;
+	image = js_image_new(ctx, code, source.data, js_ledger(ctx));
+	if (!image)
 		abort();
-	memcpy(kept, bytes, size);
-	js_free(from, bytes);
-	return JS_ReadObject(ctx, kept, size, JS_READ_OBJ_BYTECODE | JS_READ_OBJ_LAZY);
+	JS_FreeValue(ctx, code);
+	return JS_ReadImage(reader, image);
 }
 
 /* A realm keeps each module that it compiles, so another does that. JSON has no bytecode. */
@@ -87,13 +83,12 @@ static JSValue load(struct js_realm *realm, const char *path)
 {
 	struct js_realm_config config = { .exposure = JS_IN_WORKLET };
 	JSContext *other = js_realm_new(realm->heap, &config);
-	JSValue code = compile(other, path, JS_EVAL_TYPE_MODULE), module;
+	JSValue module = js_name_is_json(path) ?
+				 JS_EXCEPTION :
+				 compile(other, path, JS_EVAL_TYPE_MODULE, realm->ctx);
 
-	if (JS_IsException(code) || js_name_is_json(path))
-		module = compile(realm->ctx, path, JS_EVAL_TYPE_MODULE);
-	else
-		module = reread(realm->ctx, other, code);
-	JS_FreeValue(other, code);
+	if (JS_IsException(module))
+		module = compile(realm->ctx, path, JS_EVAL_TYPE_MODULE, NULL);
 	JS_FreeContext(other);
 	return module;
 }
@@ -174,10 +169,9 @@ JSValue host_define(JSContext *ctx)
 
 static int run_script(JSContext *ctx, const char *path, bool strict, bool as_bytecode)
 {
-	JS_AUTO JSValue code = compile(ctx, path, strict ? JS_EVAL_FLAG_STRICT : 0);
+	JS_AUTO JSValue code =
+		compile(ctx, path, strict ? JS_EVAL_FLAG_STRICT : 0, as_bytecode ? ctx : NULL);
 
-	if (as_bytecode && !JS_IsException(code))
-		js_assign(ctx, &code, reread(ctx, ctx, code));
 	if (!JS_IsException(code))
 		code = JS_EvalFunction(ctx, code);
 	if (!JS_IsException(code))

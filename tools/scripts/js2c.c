@@ -3,10 +3,11 @@
  * bytecode.
  */
 #include <err.h>
-#include <quickjs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <weft/agent.h>
+
+#include "engine/api.h"
 
 #define ROOT "core/"
 #define USAGE "usage: js2c [" ROOT "PATH.js SOURCE]..."
@@ -42,8 +43,7 @@ static void print_module(int number, const char *name, const uint8_t *bytes, siz
 	printf("\nstatic _Alignas(8) const uint8_t bytecode%d[] = \"", number);
 	for (size_t i = 0; i < size; i++)
 		printf("\\%o", bytes[i]);
-	printf("\";\nJS_MODULE(\"%s\", .bytecode = bytecode%d, .bytecode_size = %zu);\n", name,
-	       number, size);
+	printf("\";\nJS_MODULE(\"%s\", .image.code = bytecode%d);\n", name, number);
 }
 
 static void build_in(int number, const char *path, const char *source_path)
@@ -54,16 +54,14 @@ static void build_in(int number, const char *path, const char *source_path)
 	char name[256];
 	uint8_t *bytes;
 	JSValue module;
-	size_t size;
+	size_t size, source_size;
 
 	snprintf(name, sizeof(name), "weft:%s", path + strlen(ROOT));
 	module = JS_Eval(ctx, source, strlen(source), name,
 			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (JS_IsException(module))
 		fail(ctx);
-	bytes = JS_WriteObject(ctx, &size, module,
-			       JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_LAZY |
-				       JS_WRITE_OBJ_STRIP_SOURCE);
+	bytes = JS_WriteImage(ctx, module, &size, &source_size);
 	if (!bytes)
 		fail(ctx);
 	print_module(number, name, bytes, size);

@@ -7,21 +7,21 @@ typedef struct JSValueNamer {
 	StringBuffer out;
 } JSValueNamer;
 
-/* the variable that the instruction at 'pc' reads, if it reads one */
-static JSAtom js_variable_read(JSFunctionBytecode *b, const uint8_t *pc)
+/* the variable that the instruction at 'pc' reads, if it reads one; the caller frees it */
+static JSAtom js_variable_read(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc)
 {
 	int op = *pc, i;
 
 	switch (op) {
 	case OP_get_var:
 	case OP_get_var_undef:
-		return js_operand_atom(b, pc + 1);
+		return JS_DupAtom(ctx, js_operand_atom(b, pc + 1));
 	case OP_push_this:
 		return JS_ATOM_this;
 	case OP_get_var_ref:
 	case OP_set_var_ref:
 	case OP_get_var_ref_check:
-		return b->closure_var[get_u16(pc + 1)].var_name;
+		return js_closure_name(ctx, b, get_u16(pc + 1));
 	case OP_get_arg:
 	case OP_set_arg:
 		i = get_u16(pc + 1);
@@ -38,7 +38,7 @@ static JSAtom js_variable_read(JSFunctionBytecode *b, const uint8_t *pc)
 	default:
 		return JS_ATOM_NULL;
 	}
-	return b->vardefs ? b->vardefs[i].var_name : JS_ATOM_NULL;
+	return js_variable_name(ctx, b, i);
 }
 
 /* Return the instruction that made what '*pslot' of the stack holds before the
@@ -129,9 +129,12 @@ static void js_name_value(JSValueNamer *s, int pos, int slot, int depth)
 		string_buffer_concat_value(&s->out, js_int32((int8_t)pc[1]));
 		return;
 	}
-	variable = js_variable_read(s->b, pc);
-	if (variable)
-		return js_name_atom(s, "", variable);
+	variable = js_variable_read(s->ctx, s->b, pc);
+	if (variable) {
+		js_name_atom(s, "", variable);
+		JS_FreeAtom(s->ctx, variable);
+		return;
+	}
 unknown:
 	string_buffer_puts8(&s->out, "(intermediate value)");
 }

@@ -64,12 +64,10 @@ static void add_export(struct interface *interface, const char *name)
 
 static int describe_ours(struct interface *interface, const struct js_module *module)
 {
-	struct weft_str bytecode = { (const char *)module->bytecode, module->bytecode_size };
-
 	for (int i = 0; i < module->export_count; i++)
 		add_export(interface, module->exports[i].name);
 	interface->unknown = module->builtin;
-	return module->bytecode ? compiler_list_names(bytecode, &interface->names) : 0;
+	return module->image.code ? compiler_list_names(&module->image, &interface->names) : 0;
 }
 
 static int describe(const struct code *code, struct interface *interface)
@@ -80,12 +78,12 @@ static int describe(const struct code *code, struct interface *interface)
 		if (!module && !strcmp((*ours)->name, interface->name))
 			return describe_ours(interface, *ours);
 	}
-	if (!module || !module->bytes.len) {
+	if (!module || (!module->image && !module->bytes.len)) {
 		interface->unknown = true;
 		return 0;
 	}
 	if (module->kind == JS_MODULE_ES)
-		return compiler_list_names(module->bytes, &interface->names);
+		return compiler_list_names(module->image, &interface->names);
 	add_export(interface, "default");
 	return 0;
 }

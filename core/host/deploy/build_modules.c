@@ -246,13 +246,13 @@ static void compile_unit(struct graph *graph, struct unit *unit, struct weft_str
 		.path = module->path,
 		.source = source,
 		.guard = &builder->guard,
-		.bytes.ledger = &builder->code->arena,
+		.ledger = &builder->code->arena,
 	};
 	int err;
 
 	builder_make_room(builder, 0);
 	err = builder->abort ?: compiler_compile(&job, module->kind);
-	module->bytes = weft_buf_str(&job.bytes);
+	module->image = job.image;
 	if (err == -EINVAL && advise(builder, module->path))
 		fault(graph, unit, "cannot import %s: %s", module->path,
 		      advise(builder, module->path));
@@ -308,11 +308,13 @@ static void build_unit(struct graph *graph, struct unit *unit)
 			(!err && strspn(text.data, " \t\r\n") == text.len);
 	if (err) {
 		fail_to_read(graph, unit, err);
-	} else if (is_data) {
+		return;
+	}
+	if (!is_data)
+		compile_unit(graph, unit, weft_buf_str(&text));
+	if (is_data || module->kind == JS_MODULE_JSON) {
 		module->bytes = weft_buf_str(&text);
 		text = (struct weft_buf){ 0 };
-	} else {
-		compile_unit(graph, unit, weft_buf_str(&text));
 	}
 }
 

@@ -1,6 +1,6 @@
 /*
  * One version of a tenant's modules, compiled: a snapshot, from which instances load without
- * touching a file. It never changes once it is built and vetted, so any thread may use it.
+ * touching a file. Once it is built and vetted only its images change, so any thread may use it.
  */
 #ifndef WEFT_HOST_DEPLOY_CODE_H
 #define WEFT_HOST_DEPLOY_CODE_H
@@ -31,11 +31,12 @@ struct code_source {
 };
 
 /*
- * @bytes is bytecode, or for JSON, text and data the file. With an @error, importing it throws that.
- * A @blank one's file is missing, empty or forbidden.
+ * A script has an @image; JSON, text and data have the file's @bytes. With an @error, importing it
+ * throws that. A @blank one's file is missing, empty or forbidden.
  */
 struct code_module {
 	const char *path, *error;
+	const JSImage *image;
 	struct weft_str bytes;
 	struct source_map *map;
 	enum js_module_kind kind;

@@ -92,7 +92,7 @@ static bool find_module(struct function *function, const char *path, size_t inde
 		module = &code->modules[index];
 	if (module)
 		*found = (struct function_module){ module->path, module->error, module->kind,
-						   module->bytes };
+						   module->image, module->bytes };
 	return module;
 }
 
