@@ -68,6 +68,38 @@ export default {
     yield [`${" ".repeat(300)}` + "12" < 13n, 11n < `${" ".repeat(300)}` + "12", `${" ".repeat(300)}` + "12" == 12].join();
   },
 
+  *"searches and cuts give the same for any width and position"() {
+    const pick = seeded(3);
+    const odd = [undefined, NaN, -0, 2.7, -1.5, "3", null, Infinity, -Infinity, 2 ** 31, -(2 ** 31), 2 ** 53];
+    for (let round = 0; round < 700; round++) {
+      const s = FORMS[pick(4)](text(pick) + text(pick)), start = pick(s.length + 1);
+      const place = () => (pick(4) ? pick(s.length + 8) - 4 : odd[pick(odd.length)]);
+      const part = FORMS[pick(3)](pick(4) ? s.slice(start, start + pick(20)) : text(pick, undefined, pick(4)));
+      const [a, b] = [place(), place()], self = pick(8) ? s : { toString: () => s };
+      const call = (name, ...args) => String.prototype[name].apply(self, args);
+      yield [
+        ...["indexOf", "lastIndexOf", "includes", "startsWith", "endsWith"].flatMap((name) =>
+          [call(name, part), call(name, part, a), call(name, part, start), call(name, part, start + part.length)]),
+        ...["at", "charAt", "charCodeAt", "codePointAt", "slice", "substring", "substr", "trim", "trimStart", "trimEnd"]
+          .map((name) => digest(String(call(name, a, b)))),
+        digest(call("concat", part, a, b)), digest(s.split(part).join("€")), digest(s.split(part, 3).join()),
+        digest([s, part + s, s].join(part)), digest([s, a, part].join("")), digest(s.padEnd(pick(600), part)),
+      ].join();
+    }
+  },
+
+  *"short numbers are printed and read exactly"() {
+    const pick = seeded(5);
+    const digits = (count) => text(pick, pick(3) ? "0123456789" : "09", count);
+    for (let round = 0; round < 3000; round++) {
+      const written = `${pick(4) ? "" : "-"}${pick(3) ? digits(1 + pick(17)) : "0"}${pick(4) ? "." : ""}${
+        "0".repeat(pick(3) ? 0 : pick(8))}${digits(pick(4) ? pick(5) : pick(16))}${pick(8) ? "" : "5"}`;
+      const n = Number(written);
+      yield [written, n, Object.is(n, -0), n.toFixed(pick(4)), n.toFixed(pick(18)), (n / 8).toFixed(2), n + 0.1,
+        parseFloat(written), parseInt(written), Object.is(parseInt(written, 10), -0), JSON.stringify(n)].join();
+    }
+  },
+
   *"UTF-8 goes out and comes in"() {
     const pick = seeded(11), encoder = new TextEncoder(), decoder = new TextDecoder("utf-8", { ignoreBOM: true });
     for (let round = 0; round < 300; round++) {

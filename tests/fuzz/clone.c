@@ -1,27 +1,10 @@
-/*
- * Bytes either decode to a value that can be cloned again, or throw. The engine needs an agent, so
- * inputs go to a runtime on another thread. The agent is closed now and then, which finds leaks.
- */
-#include <pthread.h>
-#include <semaphore.h>
-
-#include "fuzz.h"
+/* Bytes either decode to a value that can be cloned again, or throw. */
 #include "web/messaging/clone.h"
+#include "in_agent.h"
 
-#define INPUTS_PER_AGENT 256
-
-static struct weft_runtime *runtime;
-static struct js_agent *agent;
-static struct weft_str bytes;
-static unsigned int inputs;
-static sem_t done;
-
-static void decode(struct weft_task *task)
+static void fuzz_in_agent(JSContext *ctx, struct weft_str input)
 {
-	JSContext *ctx = agent->realm ?
-				 agent->realm->ctx :
-				 js_agent_boot(agent, &(struct js_realm_config){ JS_IN_WINDOW });
-	JSValue value = web_clone_decode(ctx, bytes);
+	JSValue value = web_clone_decode(ctx, input);
 
 	if (!JS_IsException(value))
 		web_clone_free(web_serialize(ctx, value, JS_UNDEFINED));
@@ -29,59 +12,4 @@ static void decode(struct weft_task *task)
 		assert(JS_HasException(ctx));
 	JS_FreeValue(ctx, JS_GetException(ctx));
 	JS_FreeValue(ctx, value);
-	if (++inputs % INPUTS_PER_AGENT == 0)
-		weft_agent_close(&agent->agent);
-}
-
-static void finish_input(struct weft_agent *idle)
-{
-	sem_post(&done);
-}
-
-static void free_agent(struct weft_agent *ended, enum weft_end why)
-{
-	free(agent);
-	agent = NULL;
-	sem_post(&done);
-}
-
-static void deliver(struct weft_message *message)
-{
-	static const struct weft_agent_ops ops = { finish_input, NULL, js_agent_closing,
-						   free_agent };
-	struct weft_agent_config config = { .ops = &ops,
-					    .memory_limit = 256 * MIB,
-					    .ledgered = true };
-	static struct weft_task task;
-
-	if (!agent) {
-		agent = calloc(1, sizeof(*agent));
-		weft_agent_init(&agent->agent, &config);
-	}
-	weft_task_init(&task, WEFT_SOURCE_HOST, decode);
-	weft_task_post(&agent->agent, &task);
-}
-
-static void *run_runtime(void *unused)
-{
-	weft_runtime_run(runtime);
-	return NULL;
-}
-
-static void fuzz(struct weft_str input)
-{
-	static struct weft_message message = { .deliver = deliver };
-	pthread_t thread;
-
-	if (!runtime) {
-		js_setup();
-		sem_init(&done, 0, 0);
-		weft_runtime_create(&(struct weft_runtime_config){ .threads = 1, .unpinned = true },
-				    &runtime);
-		pthread_create(&thread, NULL, run_runtime, NULL);
-	}
-	bytes = input;
-	weft_thread_post(weft_runtime_thread(runtime, 0), &message);
-	while (sem_wait(&done))
-		;
 }

@@ -38,15 +38,15 @@ static force_inline bool js_forwards_calls(JSValueConst func)
 static force_inline bool js_call_shortcut(JSObject *func, JSValueConst this_val, JSValueConst *argv,
 					  JSValue *result)
 {
+	JSString *string;
+
 	switch (func->u.cfunc.entry) {
 	case JS_C_CHAR_CODE_AT:
-		if (JS_VALUE_GET_TAG(this_val) != JS_TAG_STRING ||
-		    JS_VALUE_GET_TAG(argv[0]) != JS_TAG_INT ||
-		    (uint32_t)JS_VALUE_GET_INT(argv[0]) >=
-			    (uint32_t)JS_VALUE_GET_STRING(this_val)->len)
+		string = js_flat_or_null(this_val);
+		if (!string || JS_VALUE_GET_TAG(argv[0]) != JS_TAG_INT ||
+		    (uint32_t)JS_VALUE_GET_INT(argv[0]) >= (uint32_t)string->len)
 			return false;
-		*result = js_int32(
-			string_get(JS_VALUE_GET_STRING(this_val), JS_VALUE_GET_INT(argv[0])));
+		*result = js_int32(string_get(string, JS_VALUE_GET_INT(argv[0])));
 		return true;
 	case JS_C_MATH:
 		if (JS_VALUE_GET_TAG(argv[0]) == JS_TAG_INT)

@@ -46,7 +46,7 @@ static int string_buffer_write16(StringBuffer *b, const uint16_t *chars, int len
 static int string_buffer_concat_value(StringBuffer *b, JSValueConst value)
 {
 	JSString *flat = js_flat_or_null(value);
-	char digits[16];
+	char digits[JS_SHORT_NUMBER_SIZE];
 	void *to;
 
 	if (likely(flat))
@@ -56,7 +56,7 @@ static int string_buffer_concat_value(StringBuffer *b, JSValueConst value)
 		return -1;
 	if (JS_VALUE_GET_TAG(value) == JS_TAG_INT)
 		return string_buffer_write8(b, (uint8_t *)digits,
-					    i32toa(digits, JS_VALUE_GET_INT(value)));
+					    js_format_int(digits, JS_VALUE_GET_INT(value)));
 	if (JS_VALUE_GET_TAG(value) != JS_TAG_STRING_ROPE) {
 		JSValue string = JS_ToString(b->ctx, value);
 

@@ -1,0 +1,131 @@
+/* Short numbers to and from text. */
+
+/* A decimal of no more digits than this is the only such one that rounds to its double. */
+#define EXACT_DIGITS 15
+
+/* All that a double holds exactly, so that dividing by one rounds only once. */
+static const double powers_of_ten[] = {
+	1e0,  1e1,  1e2,  1e3,	1e4,  1e5,  1e6,  1e7,	1e8,  1e9,  1e10, 1e11,
+	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+};
+
+static inline int count_digits(uint64_t n)
+{
+	int count = 1;
+
+	for (; n >= 10000; n /= 10000)
+		count += 4;
+	return count + (n >= 10) + (n >= 100) + (n >= 1000);
+}
+
+/* Writes @digits / 10 ** @places, with all those places. */
+static force_inline int write_decimal(char *to, bool negative, uint64_t digits, int places)
+{
+	int whole = max_int(count_digits(digits) - places, 1);
+	int len = negative + whole + (places ? 1 + places : 0);
+	char *at = to + len;
+
+	*to = '-';
+	if (places) {
+		for (; places; places--, digits /= 10)
+			*--at = (char)('0' + digits % 10);
+		*--at = '.';
+	}
+	for (; whole; whole--, digits /= 10)
+		*--at = (char)('0' + digits % 10);
+	return len;
+}
+
+static inline int js_format_int(char *to, int32_t n)
+{
+	return write_decimal(to, n < 0, n < 0 ? -(int64_t)n : n, 0);
+}
+
+static JSValue js_int_to_string(JSContext *ctx, int32_t n)
+{
+	char text[JS_SHORT_NUMBER_SIZE];
+
+	if ((uint32_t)n < 10)
+		return js_new_string_char(ctx, '0' + n);
+	return js_new_string8_len(ctx, text, js_format_int(text, n));
+}
+
+static int js_format_short_number(char *to, double d)
+{
+	double size = fabs(d);
+	uint64_t digits;
+	int places;
+
+	/* Below this range, the language asks for an exponent. */
+	if (!(size >= 1e-6 && size < powers_of_ten[EXACT_DIGITS]))
+		return 0;
+	digits = (uint64_t)size;
+	if ((double)digits == size)
+		return write_decimal(to, d < 0, digits, 0);
+	places = EXACT_DIGITS - (digits ? count_digits(digits) : 0);
+	while (!digits && size * powers_of_ten[places] < powers_of_ten[EXACT_DIGITS - 1])
+		places++;
+	digits = (uint64_t)(size * powers_of_ten[places] + 0.5);
+	if ((double)digits > powers_of_ten[EXACT_DIGITS] ||
+	    (double)digits / powers_of_ten[places] != size)
+		return 0;
+	for (; places >= 4 && digits % 10000 == 0; places -= 4)
+		digits /= 10000;
+	for (; places && digits % 10 == 0; places--)
+		digits /= 10;
+	return write_decimal(to, d < 0, digits, places);
+}
+
+/* The double is an integer over a power of two, so the rounding can be done exactly. */
+static int js_format_short_fixed(char *to, double d, int places)
+{
+	uint64_t bits = float64_as_uint64(d), mantissa = bits << 12 >> 12 | UINT64_C(1) << 52;
+	int shift = 1075 - (int)(bits >> 52 & 0x7ff);
+	unsigned __int128 scaled;
+
+	if (places > EXACT_DIGITS || shift < 1 || shift > 120)
+		return 0;
+	scaled = (unsigned __int128)mantissa * (uint64_t)powers_of_ten[places];
+	scaled = ((scaled >> (shift - 1)) + 1) >> 1;
+	return scaled >> 64 ? 0 : write_decimal(to, d < 0, scaled, places);
+}
+
+static inline const uint8_t *js_read_short_decimal(const uint8_t *at, const uint8_t *end,
+						   double *value)
+{
+	const uint8_t *start = at, *point;
+	uint64_t digits = 0;
+
+	for (; at < end && is_digit(*at); at++)
+		digits = digits * 10 + (*at - '0');
+	if (at == start || at - start > EXACT_DIGITS)
+		return NULL;
+	if (end - at < 2 || *at != '.' || !is_digit(at[1])) {
+		*value = (double)(int64_t)digits;
+		return at;
+	}
+	for (point = ++at; at < end && is_digit(*at); at++)
+		digits = digits * 10 + (*at - '0');
+	if (at - start > EXACT_DIGITS + 1)
+		return NULL;
+	*value = (double)(int64_t)digits / powers_of_ten[at - point];
+	return at;
+}
+
+static bool js_string_is_short_decimal(JSValueConst string, double *value)
+{
+	JSString *p = js_flat_or_null(string);
+	const uint8_t *start, *end;
+	bool negative;
+
+	if (!p || p->is_wide_char || !p->len)
+		return false;
+	start = str8(p);
+	end = start + p->len;
+	negative = *start == '-';
+	if (js_read_short_decimal(start + negative, end, value) != end)
+		return false;
+	if (negative)
+		*value = -*value;
+	return true;
+}
