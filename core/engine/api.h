@@ -13,6 +13,9 @@ void JS_SaveStackState(JSRuntime *rt, void *state);
 void JS_RestoreStackState(JSRuntime *rt, const void *state);
 /* While this is true, an allocator must not fail: the compiler would crash. */
 bool JS_IsCompiling(JSRuntime *rt);
+/* For JS_Eval(): only check inner functions, and compile each at its first call. The code borrows
+   the source, which must outlive it. Not for a direct eval. */
+#define JS_EVAL_FLAG_LAZY (1 << 8)
 /* for the hashes of property names and of the keys of maps; call it before making a context */
 void JS_SetHashSeed(JSRuntime *rt, uint32_t seed);
 

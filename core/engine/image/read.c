@@ -245,6 +245,8 @@ static JSFunctionBytecode *make_whole(JSFunctionBytecode *stub)
 {
 	const struct stored_head *head = (const struct stored_head *)stub->closure_var - 1;
 
+	if (!stub->image)
+		return js_compile_late(stub->realm, stub);
 	return read_body(stub, (const uint8_t *)head + head->body);
 }
 

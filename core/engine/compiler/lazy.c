@@ -1,0 +1,329 @@
+/* Leaving stubs for functions, and compiling them when they are called. */
+
+static void js_parse_end(JSParseState *s)
+{
+	js_free_spans(s->ctx, &s->spans);
+	js_free_checker(s->ctx, s->checker);
+}
+
+static int js_keep_source(JSParseState *s, JSFunctionDef *fd, const uint8_t *start,
+			  const uint8_t *end)
+{
+	if (!fd->borrows_source)
+		js_free(s->ctx, fd->source);
+	fd->source_len = end - start;
+	fd->source_pos = s->base + (start - s->buf_start);
+	fd->borrows_source = s->lasting_text;
+	if (s->lasting_text)
+		fd->source = (char *)s->lasting_text + (start - s->buf_start);
+	else
+		fd->source = js_strndup(s->ctx, (const char *)start, fd->source_len);
+	return fd->source ? 0 : -1;
+}
+
+static int js_list_free_names(struct js_checker *c, const struct js_checked *checked,
+			      JSFunctionDef *fd)
+{
+	if (!checked->free_count)
+		return 0;
+	fd->free_names = js_malloc(fd->ctx, checked->free_count * sizeof(JSAtom));
+	if (!fd->free_names)
+		return -1;
+	for (int i = 0; i < checked->free_count; i++) {
+		struct js_name *name = &c->names.all[c->free.all[checked->first_free + i]];
+
+		if (!name->atom)
+			name->atom = JS_NewAtomLen(fd->ctx, (const char *)name->text, name->length);
+		if (!name->atom)
+			return -1;
+		if (!fd->is_func_expr || name->atom != fd->func_name)
+			fd->free_names[fd->free_name_count++] = name->atom;
+	}
+	return 0;
+}
+
+static int js_skip_function(JSParseState *s, JSFunctionDef *fd, const uint8_t *start)
+{
+	bool is_wanted = s->is_resuming || start == s->wanted_function;
+	const struct js_checked *checked;
+
+	s->is_resuming = false;
+	if (!s->is_lazy || is_wanted || fd->scopes[0].in_with ||
+	    fd->func_type == JS_PARSE_FUNC_CLASS_STATIC_INIT ||
+	    js_invalid_strict_name(fd->func_name))
+		return 0;
+	checked = js_check(s, fd);
+	if (!checked)
+		return -1;
+	if (!checked->end || checked->is_eager)
+		return 0;
+	if (js_list_free_names(s->checker, checked, fd) ||
+	    js_keep_source(s, fd, start, s->buf_start + checked->end))
+		return -1;
+	fd->is_uncompiled = true;
+	fd->resume = (struct js_resume){
+		.offset = s->base + checked->start,
+		.lines = s->token.line_num - fd->line_num,
+		.column = s->token.ptr - s->token.line_start,
+		.kind = fd->func_type | (s->is_module ? JS_RESUME_IN_MODULE : 0) |
+			(s->eol == s->line_start ? JS_RESUME_ON_FIRST_LINE : 0),
+	};
+	fd->defined_arg_count = checked->length;
+	fd->has_simple_parameter_list = checked->has_simple_parameters;
+	fd->is_strict_mode |= checked->has_use_strict;
+	fd->need_home_object = checked->uses_home_object;
+
+	if (checked->end_line != s->line_num) {
+		s->line_start = checked->end_line_start;
+		s->eol = s->line_start - 1;
+	}
+	s->token.line_num = s->line_num = checked->end_line;
+	s->buf_ptr = s->buf_start + checked->end;
+	s->mark = s->buf_ptr - 1;
+	s->cur_func = fd->parent;
+	return next_token(s) ? -1 : 1;
+}
+
+/* Fills in all of a stub but what it captures. It borrows the atoms. */
+static void js_describe_stub(const JSFunctionDef *fd, JSFunctionBytecode *b)
+{
+	b->is_uncompiled = b->borrows_source = true;
+	b->resume = fd->resume;
+	/* Only now is it sure where the source starts: a constructor gets that of its class. */
+	b->resume.offset -= fd->source_pos;
+	b->func_name = fd->func_name;
+	b->func_kind = fd->func_kind;
+	b->defined_arg_count = fd->defined_arg_count;
+	b->has_prototype = fd->has_prototype;
+	b->has_simple_parameter_list = fd->has_simple_parameter_list;
+	b->is_strict_mode = fd->is_strict_mode;
+	b->is_derived_class_constructor = fd->is_derived_class_constructor;
+	b->need_home_object = fd->need_home_object;
+	b->new_target_allowed = fd->new_target_allowed;
+	b->super_call_allowed = fd->super_call_allowed;
+	b->super_allowed = fd->super_allowed;
+	b->arguments_allowed = fd->arguments_allowed;
+	b->filename = fd->filename;
+	b->line_num = fd->line_num;
+	b->col_num = fd->col_num;
+	b->source = fd->source;
+	b->source_len = fd->source_len;
+	b->position = fd->source_pos;
+}
+
+/* Stands for all the code around @stub. */
+static JSFunctionDef *js_new_surroundings(JSContext *ctx, const JSFunctionBytecode *stub)
+{
+	JSFunctionDef *outer = js_new_function_def(ctx, NULL, true, false, NULL, 0, 0);
+
+	if (!outer)
+		return NULL;
+	outer->filename = JS_DupAtom(ctx, stub->filename);
+	outer->eval_type = JS_EVAL_TYPE_GLOBAL;
+	outer->is_strict_mode = stub->is_strict_mode;
+	outer->new_target_allowed = stub->new_target_allowed;
+	outer->super_call_allowed = stub->super_call_allowed;
+	outer->super_allowed = stub->super_allowed;
+	outer->arguments_allowed = stub->arguments_allowed;
+	return outer;
+}
+
+/*
+ * Parses @stub's text into a child of @outer. The caller ends the parse after creating the function,
+ * because inner stubs borrow the checker's atoms.
+ */
+static JSFunctionDef *js_parse_stub(JSParseState *s, JSFunctionDef *outer,
+				    const JSFunctionBytecode *stub, bool is_lazy)
+{
+	const struct js_resume *resume = &stub->resume;
+	size_t head = resume->offset, length = stub->source_len - head;
+	JSContext *ctx = outer->ctx;
+	/* The tokenizer needs a NUL at the end. */
+	char *text = js_strndup(ctx, stub->source + head, length);
+	const char *filename = JS_AtomToCString(ctx, stub->filename);
+	/* A declaration is parsed as an expression, since its name has been declared. */
+	int type = resume->kind & JS_RESUME_TYPE, parsed_type = max_int(type, JS_PARSE_FUNC_EXPR);
+	JSFunctionDef *fd = NULL;
+
+	js_parse_init(ctx, s, text ?: "", text ? length : 0, filename,
+		      stub->line_num + resume->lines);
+	s->line_start -= resume->column;
+	s->eol = s->line_start - !(resume->kind & JS_RESUME_ON_FIRST_LINE);
+	s->mark = s->buf_start;
+	s->cur_func = outer;
+	s->is_module = resume->kind & JS_RESUME_IN_MODULE;
+	s->allow_html_comments = !s->is_module;
+	s->is_lazy = is_lazy;
+	s->is_resuming = true;
+	s->lasting_text = stub->source + head;
+	s->base = stub->position + head;
+	if (text && filename && !next_token(s) &&
+	    !js_parse_function_decl2(s, parsed_type, stub->func_kind, stub->func_name, s->buf_start,
+				     stub->line_num, stub->col_num, JS_PARSE_EXPORT_NONE, &fd)) {
+		fd->is_func_expr = type == parsed_type;
+		fd->need_home_object = stub->need_home_object;
+		fd->source = stub->source;
+		fd->source_len = stub->source_len;
+		fd->source_pos = stub->position;
+	}
+	free_token(s, &s->token);
+	JS_FreeCString(ctx, filename);
+	js_free(ctx, text);
+	return fd;
+}
+
+/* A sloppy direct eval may declare any name at run time, which a stub's closure cannot express. */
+static bool js_is_under_eval(const JSFunctionDef *fd)
+{
+	while ((fd = fd->parent)) {
+		if (fd->var_object_idx >= 0)
+			return true;
+	}
+	return false;
+}
+
+/* Such an eval may come after the functions that it affects, so they are parsed after all. */
+static no_inline JSValue js_create_in_place(JSContext *ctx, JSFunctionDef *skipped)
+{
+	JSFunctionBytecode stub = {};
+	JSValue function = JS_EXCEPTION;
+	JSFunctionDef *outer, *fd;
+	JSParseState s;
+
+	js_describe_stub(skipped, &stub);
+	outer = js_new_surroundings(ctx, &stub);
+	if (!outer)
+		return JS_EXCEPTION;
+	fd = js_parse_stub(&s, outer, &stub, false);
+	if (fd) {
+		fd->parent = skipped->parent;
+		fd->parent_scope_level = skipped->parent_scope_level;
+		function = js_create_function(ctx, fd);
+	}
+	js_parse_end(&s);
+	js_free_function_def(ctx, outer);
+	return function;
+}
+
+static bool js_is_private_name(JSContext *ctx, JSAtom name)
+{
+	return string_get(ctx->rt->atom_array[name], 0) == '#';
+}
+
+static int js_capture_private(JSContext *ctx, JSFunctionDef *fd, JSAtom name)
+{
+	JSAtom setter;
+	bool is_ref;
+	int kind, index = resolve_scope_private_field1(ctx, &is_ref, &kind, fd, name, 0);
+
+	if (index < 0 || (kind != JS_VAR_PRIVATE_SETTER && kind != JS_VAR_PRIVATE_GETTER_SETTER))
+		return index;
+	setter = get_private_setter_name(ctx, name);
+	if (!setter)
+		return -1;
+	index = resolve_scope_private_field1(ctx, &is_ref, &kind, fd, setter, 0);
+	JS_FreeAtom(ctx, setter);
+	return index;
+}
+
+/* Resolving a read of a variable captures it. The code for that read is freed with @fd. */
+static int js_capture_free_names(JSContext *ctx, JSFunctionDef *fd)
+{
+	for (int i = 0; i < fd->free_name_count; i++) {
+		JSAtom name = fd->free_names[i];
+
+		if (!js_is_private_name(ctx, name))
+			resolve_scope_var(ctx, fd, name, 0, OP_scope_get_var, &fd->byte_code, NULL,
+					  NULL, 0);
+		else if (js_capture_private(ctx, fd, name) < 0)
+			return -1;
+	}
+	if (!dbuf_error(&fd->byte_code))
+		return 0;
+	JS_ThrowOutOfMemory(ctx);
+	return -1;
+}
+
+static JSValue js_new_stub(JSContext *ctx, JSFunctionDef *fd)
+{
+	size_t closure_size = fd->closure_var_count * sizeof(JSClosureVar);
+	JSFunctionBytecode *b = js_mallocz(ctx, sizeof(*b) + sizeof(JSValue) + closure_size);
+
+	if (!b)
+		return JS_EXCEPTION;
+	JS_REF_COUNT(b) = 1;
+	js_init_sites(b);
+	js_describe_stub(fd, b);
+	fd->func_name = fd->filename = JS_ATOM_NULL;
+	b->cpool = (JSValue *)(b + 1);
+	b->cpool[b->cpool_count++] = JS_UNDEFINED;
+	if (closure_size)
+		b->closure_var = memcpy(b->cpool + 1, fd->closure_var, closure_size);
+	b->closure_var_count = fd->closure_var_count;
+	fd->closure_var_count = 0;
+	b->realm = JS_DupContext(ctx);
+	add_gc_object(ctx->rt, &b->header, JS_GC_OBJ_TYPE_FUNCTION_BYTECODE);
+	return JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b);
+}
+
+static JSValue js_create_stub(JSContext *ctx, JSFunctionDef *fd)
+{
+	JSValue function = JS_EXCEPTION;
+
+	if (js_is_under_eval(fd))
+		function = js_create_in_place(ctx, fd);
+	else if (!js_capture_free_names(ctx, fd))
+		function = js_new_stub(ctx, fd);
+	js_free_function_def(ctx, fd);
+	return function;
+}
+
+/* @fd captures each of the stub's variables from @outer, where they can be found by name. */
+static int js_restore_closure(JSFunctionDef *outer, JSFunctionDef *fd,
+			      const JSFunctionBytecode *stub)
+{
+	size_t size = stub->closure_var_count * sizeof(JSClosureVar);
+
+	for (JSFunctionDef *each = fd; each && size; each = each == fd ? outer : NULL) {
+		each->closure_var = js_malloc(fd->ctx, size);
+		if (!each->closure_var)
+			return -1;
+		each->closure_var_count = each->closure_var_size = stub->closure_var_count;
+		for (int i = 0; i < stub->closure_var_count; i++) {
+			JSClosureVar *cv = &each->closure_var[i];
+
+			*cv = stub->closure_var[i];
+			cv->closure_type = JS_CLOSURE_REF;
+			cv->var_idx = i;
+			JS_DupAtom(fd->ctx, cv->var_name);
+		}
+	}
+	return 0;
+}
+
+static no_inline JSFunctionBytecode *js_compile_late(JSContext *realm,
+						     const JSFunctionBytecode *stub)
+{
+	JSFunctionDef *outer = js_new_surroundings(realm, stub), *fd;
+	bool was_in_compiler = realm->rt->in_compiler;
+	JSValue function = JS_EXCEPTION;
+	JSFunctionBytecode *b;
+	JSParseState s;
+
+	if (!outer)
+		return NULL;
+	realm->rt->in_compiler = true;
+	fd = js_parse_stub(&s, outer, stub, true);
+	if (fd && !js_restore_closure(outer, fd, stub))
+		function = js_create_function(realm, fd);
+	realm->rt->in_compiler = was_in_compiler;
+	js_parse_end(&s);
+	js_free_function_def(realm, outer);
+	if (JS_IsException(function))
+		return NULL;
+	b = JS_VALUE_GET_PTR(function);
+	assert(b->closure_var_count == stub->closure_var_count);
+	for (int i = 0; i < stub->closure_var_count; i++)
+		b->closure_var[i] = stub->closure_var[i];
+	return b;
+}

@@ -1,0 +1,25 @@
+/* The parser's short ways through the commonest tokens. */
+
+static inline int js_copy_unquoted(StringBuffer *out, const uint8_t **pp)
+{
+	const uint8_t *start = *pp;
+
+	*pp = js_skip_to(start, JS_CHAR_QUOTING);
+	return *pp == start ? 0 : string_buffer_write8(out, start, *pp - start);
+}
+
+static inline bool js_parse_small_integer(JSParseState *s, const uint8_t **pp)
+{
+	const int max_digits = 9;
+	const uint8_t *p = *pp;
+	int value = *p++ - '0';
+
+	while (value && is_digit(*p) && p - *pp < max_digits)
+		value = value * 10 + (*p++ - '0');
+	if (*p == '.' || (js_char_kinds[*p] & (JS_CHAR_WORD | JS_CHAR_QUOTING)))
+		return false;
+	s->token.val = TOK_NUMBER;
+	s->token.u.num.val = js_int32(value);
+	*pp = p;
+	return true;
+}
