@@ -209,20 +209,16 @@ JSValue JS_GetMapContents(JSContext *ctx, JSValueConst obj)
 {
 	JSObject *p = JS_VALUE_GET_OBJ(obj);
 	JSValue array = JS_NewArray(ctx);
-	struct list_head *el;
+	struct js_table_entry *entry;
 	uint32_t n = 0;
 
 	if (JS_IsException(array))
 		return array;
-	list_for_each(el, &p->u.map_state->records) {
-		JSMapRecord *mr = list_entry(el, JSMapRecord, link);
-
-		if (mr->empty)
-			continue;
-		if (JS_DefinePropertyValueUint32(ctx, array, n++, js_dup(mr->key), JS_PROP_C_W_E) <
-			    0 ||
+	for (uint32_t index = 0; (entry = js_table_next(p->u.opaque, &index));) {
+		if (JS_DefinePropertyValueUint32(ctx, array, n++, js_dup(entry->key),
+						 JS_PROP_C_W_E) < 0 ||
 		    (p->class_id == JS_CLASS_MAP &&
-		     JS_DefinePropertyValueUint32(ctx, array, n++, js_dup(mr->value),
+		     JS_DefinePropertyValueUint32(ctx, array, n++, js_dup(entry->value),
 						  JS_PROP_C_W_E) < 0)) {
 			JS_FreeValue(ctx, array);
 			return JS_EXCEPTION;
@@ -233,7 +229,7 @@ JSValue JS_GetMapContents(JSContext *ctx, JSValueConst obj)
 
 int JS_AddMapEntry(JSContext *ctx, JSValueConst obj, JSValueConst entry[2])
 {
-	JSValue ret = js_map_set(ctx, obj, 2, entry, JS_IsSet(obj) ? MAGIC_SET : 0);
+	JSValue ret = js_collection_set(ctx, obj, 2, entry, JS_IsSet(obj) ? MAGIC_SET : 0);
 
 	JS_FreeValue(ctx, ret);
 	return JS_IsException(ret) ? -1 : 0;
