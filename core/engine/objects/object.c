@@ -28,20 +28,27 @@ static JS_ALWAYS_INLINE size_t js_class_data_size(JSClassID class_id)
 	}
 }
 
+static no_inline JSObject *js_fail_to_make_object(JSContext *ctx, JSShape *shape)
+{
+	js_free_shape(ctx->rt, shape);
+	JS_ThrowOutOfMemory(ctx);
+	return NULL;
+}
+
 /* A block of @size bytes with the common fields set, but for the properties' place. */
 static JS_ALWAYS_INLINE JSObject *js_allocate_object(JSContext *ctx, JSShape *shape,
 						     JSClassID class_id, size_t size)
 {
 	JSObject *object;
 
-	js_trigger_gc(ctx->rt, size);
-	object = js_malloc(ctx, size);
-	if (unlikely(!object)) {
-		js_free_shape(ctx->rt, shape);
-		return NULL;
-	}
+	js_collect_if_due(ctx->rt);
+	object = js_take_block(ctx->rt, size);
+	if (unlikely(!object))
+		return js_fail_to_make_object(ctx, shape);
+	/* This is add_gc_object(), for a block whose arena is known to be young. */
+	js_block_of(object)->gc_type = JS_GC_OBJ_TYPE_JS_OBJECT;
+	js_block_of(object)->gc_state = JS_GC_YOUNG;
 	JS_REF_COUNT(object) = 1;
-	add_gc_object(ctx->rt, &object->header, JS_GC_OBJ_TYPE_JS_OBJECT);
 	object->flags = 0;
 	object->extensible = true;
 	object->class_id = class_id;

@@ -1,0 +1,77 @@
+// The collector frees every cycle that is garbage and nothing else, and data takes little room.
+import { gc } from "weft:debug";
+import { runScript } from "weft:sandbox";
+import { assert, sleep, test } from "../harness.js";
+
+const range = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+
+function runWithin(memoryMb, source) {
+  const { result, error } = runScript(source, { sandbox: true, memoryMb });
+  return error ? `${error.name}: ${error.message}` : result;
+}
+
+test("a row with a string and a short array takes under 256 bytes, however it is made", () => {
+  const make = `Array.from({ length: 8192 }, (_, id) => ({ id, name: "user" + id, tags: ["a", "b"], ok: true }))`;
+  assert.equal(runWithin(2.25, `${make}.length`), 8192);
+  assert.equal(runWithin(6, `const rows = ${make}; JSON.parse(JSON.stringify(rows)).length`), 8192);
+});
+
+test("a long chain is freed without a deep stack, whatever its links are", () => {
+  const links = [(next) => ({ next }), (next) => [next], (next) => () => next, (next) => Object.create(next)];
+  for (const link of links) {
+    for (const isRing of [false, true]) {
+      let first = {};
+      let last = first;
+      for (let i = 0; i < 20000; i++) last = link(last);
+      if (isRing) first.last = last;
+      first = last = null;
+      gc();
+    }
+  }
+});
+
+function makeLevels(count) {
+  const below = count > 1 ? makeLevels(count - 1) : [];
+  const row = range(1000, (i) => ({ i, below: i === 999 ? below : null }));
+  for (const each of row) each.cycle = [each, row];
+  return row;
+}
+
+function countIntact(row) {
+  const intact = row.filter((each, i) => each.i === i && each.cycle[0] === each && each.cycle[1] === row);
+  return row.length && intact.length + countIntact(row[999].below);
+}
+
+test("what is held only through wide arrays survives, and goes when they do", async () => {
+  let root = makeLevels(4);
+  gc();
+  assert.equal(countIntact(root), 4000);
+  const ref = new WeakRef(root[999].below[999].below[500]);
+  root = null;
+  await sleep();
+  gc();
+  assert.equal(ref.deref(), undefined);
+});
+
+test("cycles of every kind are collected as they are made, so a loop stays small", () => {
+  const cycles = {
+    objects: "const a = {}; a.b = { a };",
+    closures: "const f = () => f;",
+    prototypes: "function C() {} C.prototype.own = new C();",
+    accessors: "const a = { get b() { return a; } };",
+    generators: "const g = (function* () { yield () => g; })(); g.next();",
+    "weak maps": "const k = {}; kept.set(k, { k });",
+    "large blocks": "const a = Array(100).fill(0); a[0] = a;",
+  };
+  for (const [name, cycle] of Object.entries(cycles)) {
+    const source = `const kept = new WeakMap(); for (let i = 0; i < 20000; i++) { ${cycle} } "done"`;
+    assert.equal([name, runWithin(1.5, source)], [name, "done"]);
+  }
+});
+
+test("cycles that lived long enough to grow old are collected too", () => {
+  const source = `const ring = [];
+    for (let i = 0; i < 60000; i++) { const a = { i }; a.self = [a]; ring[i % 3000] = a; }
+    ring.every((a) => a.self[0] === a && a.i >= 57000)`;
+  assert.equal(runWithin(2, source), true);
+});
