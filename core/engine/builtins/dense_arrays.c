@@ -39,9 +39,56 @@ static int js_dense_splice(JSContext *ctx, JSObject *p, uint32_t start, uint32_t
 	return 0;
 }
 
-/* whether an assignment past the end of an array can meet no setter */
-static bool js_has_plain_array_proto(JSContext *ctx, JSObject *p)
+/* Whether the prototypes of the array have no elements, and so no setters for them either. */
+static force_inline bool js_has_plain_array_proto(JSContext *ctx, JSObject *p)
 {
 	return p->shape->proto == JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_ARRAY]) &&
-	       ctx->std_array_prototype;
+	       ctx->std_array_prototype && !p->shape->proto->u.array.count;
+}
+
+static force_inline JSObject *js_packed_array(JSValueConst value)
+{
+	JSObject *p = JS_VALUE_GET_OBJ(value);
+
+	return JS_IsObject(value) && p->class_id == JS_CLASS_ARRAY && p->fast_array &&
+			       JS_VALUE_IS_SAME(p->prop[0].u.value, js_int32(p->u.array.count)) ?
+		       p :
+		       NULL;
+}
+
+/* Put @value after the dense elements of @p, if nothing of its own forbids it and there is room. */
+static force_inline bool js_fill_spare_element(JSObject *p, JSValue value)
+{
+	uint32_t count = p->u.array.count;
+
+	if (count >= p->u.array.u1.size || !p->extensible ||
+	    !(get_shape_prop(p->shape)->flags & JS_PROP_WRITABLE))
+		return false;
+	if (JS_VALUE_IS_SAME(p->prop[0].u.value, js_int32(count)))
+		p->prop[0].u.value = js_int32(count + 1);
+	p->u.array.u.values[count] = value;
+	p->u.array.count = count + 1;
+	return true;
+}
+
+static force_inline bool js_append_in_place(JSContext *ctx, JSObject *p, JSValue value)
+{
+	return js_has_plain_array_proto(ctx, p) && js_fill_spare_element(p, value);
+}
+
+static inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
+				    JSValue value)
+{
+	JSObject *p = JS_VALUE_GET_OBJ(array);
+
+	if (likely(JS_IsObject(array) && p->class_id == JS_CLASS_ARRAY && p->fast_array &&
+		   index == p->u.array.count && p->extensible)) {
+		if (js_fill_spare_element(p, value))
+			return 0;
+		return add_fast_array_element(ctx, p, value, JS_PROP_THROW) < 0 ? -1 : 0;
+	}
+	return JS_DefinePropertyValueInt64(ctx, array, index, value,
+					   JS_PROP_C_W_E | JS_PROP_THROW) < 0 ?
+		       -1 :
+		       0;
 }

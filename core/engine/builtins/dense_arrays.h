@@ -7,6 +7,16 @@
 static inline JSObject *js_dense_array(JSValueConst obj, int64_t count);
 static int js_dense_splice(JSContext *ctx, JSObject *p, uint32_t start, uint32_t del_count,
 			   JSValueConst *items, uint32_t item_count);
-static bool js_has_plain_array_proto(JSContext *ctx, JSObject *p);
+static inline bool js_has_plain_array_proto(JSContext *ctx, JSObject *p);
+
+/* @value, if it is an array whose dense elements reach to its length; otherwise NULL. */
+static inline JSObject *js_packed_array(JSValueConst value);
+
+/* Assign @value after the dense elements of @p if that is simple and there is room, or say not. */
+static inline bool js_append_in_place(JSContext *ctx, JSObject *p, JSValue value);
+
+/* CreateDataPropertyOrThrow, which frees @value. Returns 0 or -1. */
+static inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
+				    JSValue value);
 
 #endif

@@ -7,13 +7,6 @@ static int js_site_words(int op)
 	return JS_SITE_WORDS(op);
 }
 
-/* Follows the other operands of @op in the last pass. */
-static void js_reserve_site(DynBuf *code, int op)
-{
-	if (js_site_words(op))
-		dbuf_put_u16(code, 0);
-}
-
 static void js_number_sites(uint8_t *code, int length)
 {
 	int next = 0;

@@ -47,7 +47,6 @@ static inline const void *js_site(const JSFunctionBytecode *b, const uint8_t *en
  */
 static inline void *js_site_to_fill(JSRuntime *rt, JSFunctionBytecode *b, const uint8_t *end);
 
-static void js_reserve_site(DynBuf *code, int op);
 static void js_number_sites(uint8_t *code, int length);
 static void js_init_sites(JSFunctionBytecode *b);
 static void js_free_sites(JSRuntime *rt, JSFunctionBytecode *b);

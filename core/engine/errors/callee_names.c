@@ -10,7 +10,7 @@ typedef struct JSValueNamer {
 /* the variable that the instruction at 'pc' reads, if it reads one; the caller frees it */
 static JSAtom js_variable_read(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc)
 {
-	int op = *pc, i;
+	int op = js_plain_opcode(*pc), i;
 
 	switch (op) {
 	case OP_get_var:
@@ -31,9 +31,10 @@ static JSAtom js_variable_read(JSContext *ctx, JSFunctionBytecode *b, const uint
 	case OP_get_loc_check:
 		i = b->arg_count + get_u16(pc + 1);
 		break;
-	case OP_get_loc8:
-	case OP_set_loc8:
-		i = b->arg_count + pc[1];
+	case OP_get_slot:
+	case OP_set_slot:
+		i = get_i8(pc + 1);
+		i = i < 0 ? i - js_argument_slot(b->arg_count, 0) : b->arg_count + i;
 		break;
 	default:
 		return JS_ATOM_NULL;
@@ -52,7 +53,7 @@ static int js_find_producer(JSValueNamer *s, int pos, int *pslot)
 		if (after->from < 0 || *pslot < 0 || (after->is_join && *pslot == top))
 			return -1;
 		pos = after->from;
-		op = s->b->byte_code_buf[pos];
+		op = js_plain_opcode(s->b->byte_code_buf[pos]);
 		if (*pslot <= top - short_opcode_info(op).n_push)
 			continue;
 		switch (op) {
@@ -97,7 +98,7 @@ static void js_name_value(JSValueNamer *s, int pos, int slot, int depth)
 		goto unknown;
 	pc = s->b->byte_code_buf + pos;
 	top = s->points[pos].stack_len - 1;
-	switch (*pc) {
+	switch (js_plain_opcode(*pc)) {
 	case OP_get_field:
 	case OP_get_field2:
 	case OP_get_length:
@@ -125,8 +126,8 @@ static void js_name_value(JSValueNamer *s, int pos, int slot, int depth)
 		js_name_atom(s, "\"", js_operand_atom(s->b, pc + 1));
 		string_buffer_putc8(&s->out, '"');
 		return;
-	case OP_push_i8:
-		string_buffer_concat_value(&s->out, js_int32((int8_t)pc[1]));
+	case OP_push_i16:
+		string_buffer_concat_value(&s->out, js_int32(get_i16(pc + 1)));
 		return;
 	}
 	variable = js_variable_read(s->ctx, s->b, pc);

@@ -1,0 +1,185 @@
+/* Reading and writing `object[index]` where the index is an integer. */
+
+/* An element of a sparse array or a plain object, if it is a value with all of @flags. */
+static force_inline JSValue *js_sparse_element(JSObject *p, int32_t index, int flags)
+{
+	JSProperty *property;
+	JSShapeProperty *entry;
+
+	if (index < 0)
+		return NULL;
+	entry = find_own_property(&property, p, __JS_AtomFromUInt32(index));
+	return entry && (entry->flags & (JS_PROP_TMASK | flags)) == flags ? &property->u.value :
+									    NULL;
+}
+
+/* These two return JS_UNINITIALIZED for a case that they leave to the general code. */
+
+static no_inline JSValue js_other_element(JSContext *ctx, JSObject *p, int32_t index)
+{
+	const JSValue *element;
+
+	if (!p->fast_array) {
+		element = p->class_id <= JS_CLASS_ARRAY ? js_sparse_element(p, index, 0) : NULL;
+		return element ? js_dup(*element) : JS_UNINITIALIZED;
+	}
+	if ((uint32_t)index >= p->u.array.count) {
+		if (is_typed_array(p->class_id) || (p->class_id == JS_CLASS_ARRAY && index >= 0 &&
+						    js_has_plain_array_proto(ctx, p)))
+			return JS_UNDEFINED;
+		return JS_UNINITIALIZED;
+	}
+	switch (p->class_id) {
+	case JS_CLASS_ARGUMENTS:
+		return js_dup(p->u.array.u.values[index]);
+	case JS_CLASS_MAPPED_ARGUMENTS:
+		return js_dup(*p->u.array.u.var_refs[index]->pvalue);
+	case JS_CLASS_UINT8C_ARRAY:
+		return js_int32(p->u.array.u.uint8_ptr[index]);
+	case JS_CLASS_INT8_ARRAY:
+		return js_int32(p->u.array.u.int8_ptr[index]);
+	case JS_CLASS_INT16_ARRAY:
+		return js_int32(p->u.array.u.int16_ptr[index]);
+	case JS_CLASS_UINT16_ARRAY:
+		return js_int32(p->u.array.u.uint16_ptr[index]);
+	case JS_CLASS_UINT32_ARRAY:
+		return js_uint32(p->u.array.u.uint32_ptr[index]);
+	case JS_CLASS_FLOAT32_ARRAY:
+		return js_float64(p->u.array.u.float_ptr[index]);
+	case JS_CLASS_FLOAT64_ARRAY:
+		return js_float64(p->u.array.u.double_ptr[index]);
+	default:
+		return JS_UNINITIALIZED;
+	}
+}
+
+static no_inline JSValue js_known_character(JSRuntime *rt, JSValueConst value, uint32_t index)
+{
+	JSString *string = js_flat_or_null(value);
+	int unit;
+
+	if (!string || index >= (uint32_t)string->len || !rt->char_strings)
+		return JS_UNINITIALIZED;
+	unit = string_get(string, index);
+	return unit <= 0xff && rt->char_strings[unit] ? js_dup_string(rt->char_strings[unit]) :
+							JS_UNINITIALIZED;
+}
+
+js_operator bool js_quick_element(JSContext *ctx, JSValueConst object, JSValueConst key,
+				  JSValue *element)
+{
+	uint32_t index = JS_VALUE_GET_INT(key);
+	JSObject *p = JS_VALUE_GET_OBJ(object);
+
+	if (!js_is_int(key))
+		return false;
+	if (unlikely(!JS_IsObject(object))) {
+		*element = js_known_character(ctx->rt, object, index);
+	} else if (likely(p->class_id == JS_CLASS_ARRAY && index < p->u.array.count)) {
+		*element = js_dup(p->u.array.u.values[index]);
+		return true;
+	} else if (p->class_id == JS_CLASS_UINT8_ARRAY && index < p->u.array.count) {
+		*element = js_int32(p->u.array.u.uint8_ptr[index]);
+		return true;
+	} else if (p->class_id == JS_CLASS_INT32_ARRAY && index < p->u.array.count) {
+		*element = js_int32(p->u.array.u.int32_ptr[index]);
+		return true;
+	} else {
+		*element = js_other_element(ctx, p, index);
+	}
+	return !JS_IsUninitialized(*element);
+}
+
+static force_inline bool js_store_number(JSObject *p, uint32_t index, JSValueConst value)
+{
+	double number;
+	int32_t bits;
+
+	if (index >= p->u.array.count || typed_array_is_immutable(p))
+		return false;
+	if (p->class_id >= JS_CLASS_FLOAT32_ARRAY) {
+		if (!js_quick_double(value, &number))
+			return false;
+		if (p->class_id == JS_CLASS_FLOAT32_ARRAY)
+			p->u.array.u.float_ptr[index] = number;
+		else
+			p->u.array.u.double_ptr[index] = number;
+		return true;
+	}
+	if (!js_quick_int32(value, &bits))
+		return false;
+	switch (p->class_id) {
+	case JS_CLASS_INT8_ARRAY:
+	case JS_CLASS_UINT8_ARRAY:
+		p->u.array.u.uint8_ptr[index] = bits;
+		return true;
+	case JS_CLASS_INT16_ARRAY:
+	case JS_CLASS_UINT16_ARRAY:
+		p->u.array.u.uint16_ptr[index] = bits;
+		return true;
+	case JS_CLASS_INT32_ARRAY:
+	case JS_CLASS_UINT32_ARRAY:
+		p->u.array.u.uint32_ptr[index] = bits;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static no_inline bool js_store_other(JSContext *ctx, JSObject *p, int32_t index, JSValue value)
+{
+	JSValue *element;
+
+	if (is_typed_array(p->class_id))
+		return js_store_number(p, index, value);
+	if (p->class_id > JS_CLASS_ARRAY)
+		return false;
+	if (p->fast_array)
+		return (uint32_t)index == p->u.array.count && js_append_in_place(ctx, p, value);
+	element = js_sparse_element(p, index, JS_PROP_WRITABLE);
+	if (element)
+		js_replace(ctx->rt, element, value);
+	return element;
+}
+
+js_operator bool js_quick_store(JSContext *ctx, JSRuntime *rt, JSValueConst object,
+				JSValueConst key, JSValue value)
+{
+	uint32_t index = JS_VALUE_GET_INT(key);
+	JSObject *p = JS_VALUE_GET_OBJ(object);
+
+	if (!js_is_int(key) || unlikely(!JS_IsObject(object)))
+		return false;
+	if (likely(p->class_id == JS_CLASS_ARRAY && index < p->u.array.count)) {
+		js_replace(rt, &p->u.array.u.values[index], value);
+		return true;
+	}
+	if (p->class_id == JS_CLASS_UINT8_ARRAY && js_is_int(value) && index < p->u.array.count &&
+	    !typed_array_is_immutable(p)) {
+		p->u.array.u.uint8_ptr[index] = JS_VALUE_GET_INT(value);
+		return true;
+	}
+	return js_store_other(ctx, p, index, value);
+}
+
+/* Arithmetic on doubles gives doubles, also when the result is whole. -0 names element 0. */
+static JSValue js_index_as_int(JSValue key)
+{
+	double number;
+
+	if (!JS_TAG_IS_FLOAT64(JS_VALUE_GET_TAG(key)))
+		return key;
+	number = JS_VALUE_GET_FLOAT64(key);
+	return number >= 0 && number <= INT32_MAX && number == (int32_t)number ? js_int32(number) :
+										 key;
+}
+
+static no_inline JSValue js_get_element(JSContext *ctx, JSValueConst object, JSValue key)
+{
+	return JS_GetPropertyValue(ctx, object, js_index_as_int(key));
+}
+
+static no_inline int js_put_element(JSContext *ctx, JSValueConst object, JSValue key, JSValue value)
+{
+	return JS_SetPropertyValue(ctx, object, js_index_as_int(key), value, JS_PROP_THROW_STRICT);
+}

@@ -1,0 +1,210 @@
+/* Iterating over an array without an iterator, and stepping any other iterator from bytecode. */
+
+js_operator JSObject *js_array_iterator_prototype(JSContext *ctx)
+{
+	return JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_ARRAY_ITERATOR]);
+}
+
+js_operator bool js_is_array_next(JSValueConst method)
+{
+	const JSObject *p = JS_VALUE_GET_OBJ(method);
+
+	return JS_IsObject(method) && p->class_id == JS_CLASS_C_FUNCTION &&
+	       p->u.cfunc.c_function.iterator_next == js_array_iterator_next;
+}
+
+static no_inline bool js_array_iterators_may_close(JSContext *ctx)
+{
+	struct js_place place;
+
+	return !js_locate(ctx->rt, js_array_iterator_prototype(ctx), JS_ATOM_return, &place) ||
+	       place.holder;
+}
+
+static no_inline bool js_learn_iteration(JSContext *ctx, JSObject *array)
+{
+	struct js_iteration_cache *cache = &ctx->iteration;
+	JSObject *prototype = js_array_iterator_prototype(ctx);
+	uint64_t array_id, iterator_id;
+	struct js_place values, next;
+
+	/* The general code makes the prototype when it is first needed. */
+	if (!JS_IsObject(ctx->class_proto[JS_CLASS_ARRAY_ITERATOR]))
+		return false;
+	array_id = js_guard_if_common(ctx->rt, array);
+	iterator_id = array_id ? js_guard_object(ctx->rt, prototype) : 0;
+
+	if (!js_locate(ctx->rt, array, JS_ATOM_Symbol_iterator, &values) ||
+	    (values.flags & JS_PROP_TMASK) ||
+	    !JS_VALUE_IS_SAME(values.property->u.value, ctx->array_proto_values))
+		return false;
+	if (!js_locate(ctx->rt, prototype, JS_ATOM_next, &next) || (next.flags & JS_PROP_TMASK) ||
+	    !js_is_array_next(next.property->u.value))
+		return false;
+
+	if (iterator_id && array->shape->id == array_id && values.holder != array &&
+	    next.holder == prototype && !js_array_iterators_may_close(ctx)) {
+		cache->array_id = array_id;
+		cache->values = values.property;
+		cache->iterator_id = iterator_id;
+		cache->next_index = next.property - prototype->prop;
+	}
+	return true;
+}
+
+js_operator bool js_iterates_plainly(JSContext *ctx, JSValueConst value)
+{
+	const struct js_iteration_cache *cache = &ctx->iteration;
+	JSObject *array = JS_VALUE_GET_OBJ(value), *prototype = js_array_iterator_prototype(ctx);
+
+	if (!JS_IsObject(value) || array->class_id != JS_CLASS_ARRAY)
+		return false;
+	if (unlikely(array->shape->id != cache->array_id ||
+		     prototype->shape->id != cache->iterator_id))
+		return js_learn_iteration(ctx, array);
+	return JS_VALUE_IS_SAME(cache->values->u.value, ctx->array_proto_values) &&
+	       js_is_array_next(prototype->prop[cache->next_index].u.value);
+}
+
+js_operator bool js_quick_next(JSValue *record, JSValue *value)
+{
+	uint32_t index = JS_VALUE_GET_INT(record[1]);
+	const JSObject *array = JS_VALUE_GET_OBJ(record[0]);
+
+	if (!js_is_cursor(record[1]) || index >= array->u.array.count)
+		return false;
+	*value = js_dup(array->u.array.u.values[index]);
+	record[1] = JS_ARRAY_CURSOR(index + 1);
+	return true;
+}
+
+/* Past the dense elements: the end, a hole, or an array that is sparse. */
+static JSValue js_advance_cursor(JSContext *ctx, JSValue *record, int *is_done)
+{
+	JSValueConst length = JS_VALUE_GET_OBJ(record[0])->prop[0].u.value;
+	uint32_t index = JS_VALUE_GET_INT(record[1]);
+
+	*is_done = index >= (js_is_int(length) ? (uint32_t)JS_VALUE_GET_INT(length) :
+						 (uint32_t)JS_VALUE_GET_FLOAT64(length));
+	if (*is_done)
+		return JS_UNDEFINED;
+	record[1] = JS_ARRAY_CURSOR(index + 1);
+	return JS_GetPropertyUint32(ctx, record[0], index);
+}
+
+static no_inline int js_next_of_record(JSContext *ctx, JSValue *record, JSValue *result)
+{
+	JSValue value = JS_UNDEFINED;
+	int is_done = true;
+
+	if (js_is_cursor(record[1]))
+		value = js_advance_cursor(ctx, record, &is_done);
+	else if (!JS_IsUndefined(record[0]))
+		value = JS_IteratorNext(ctx, record[0], record[1], 0, NULL, &is_done);
+
+	if (is_done || JS_IsException(value)) {
+		js_replace(ctx->rt, &record[0], JS_UNDEFINED);
+		js_replace(ctx->rt, &record[1], JS_UNDEFINED);
+		if (JS_IsException(value))
+			return -1;
+	}
+	result[0] = value;
+	result[1] = js_bool(is_done);
+	return 0;
+}
+
+static int js_make_iterator(JSContext *ctx, JSValue *record)
+{
+	JSValue iterator =
+		js_create_array_iterator(ctx, record[0], 0, NULL, JS_ITERATOR_KIND_VALUE);
+
+	if (JS_IsException(iterator))
+		return -1;
+	JS_VALUE_GET_OBJ(iterator)->u.array_iterator_data->idx = JS_VALUE_GET_INT(record[1]);
+	set_value(ctx, &record[0], iterator);
+	record[1] = JS_UNDEFINED;
+	return 0;
+}
+
+static no_inline int js_delegate_to_array(JSContext *ctx, JSValue *record)
+{
+	JSValue method;
+
+	if (js_make_iterator(ctx, record))
+		return -1;
+	method = JS_GetProperty(ctx, record[0], JS_ATOM_next);
+	if (JS_IsException(method))
+		return -1;
+	record[1] = method;
+	return 0;
+}
+
+static no_inline int js_close_iterator(JSContext *ctx, JSValue *record, bool is_throwing)
+{
+	if (js_is_cursor(record[1])) {
+		if (!js_array_iterators_may_close(ctx))
+			return 0;
+		if (js_make_iterator(ctx, record))
+			return -1;
+	}
+	return JS_IteratorClose(ctx, record[0], is_throwing);
+}
+
+js_operator int js_close_record(JSContext *ctx, JSValue *record, bool is_throwing)
+{
+	if (JS_IsUndefined(record[0]) ||
+	    (js_is_cursor(record[1]) &&
+	     js_array_iterator_prototype(ctx)->shape->id == ctx->iteration.iterator_id))
+		return 0;
+	return js_close_iterator(ctx, record, is_throwing);
+}
+
+static int js_spread_record(JSContext *ctx, JSValueConst array, JSValue *index, JSValue *record)
+{
+	for (JSValue next[2];; *index = js_int32(JS_VALUE_GET_INT(*index) + 1)) {
+		if (js_poll_interrupts(ctx))
+			return -1;
+		if (!js_quick_next(record, next)) {
+			if (js_next_of_record(ctx, record, next))
+				return -1;
+			if (JS_VALUE_GET_BOOL(next[1]))
+				return 0;
+		}
+		if (JS_VALUE_GET_INT(*index) == INT32_MAX) {
+			JS_FreeValue(ctx, next[0]);
+			JS_ThrowRangeError(ctx, "invalid array length");
+			return -1;
+		}
+		if (js_define_element(ctx, array, JS_VALUE_GET_INT(*index), next[0]))
+			return -1;
+	}
+}
+
+static no_inline int js_spread(JSContext *ctx, JSValueConst array, JSValue *index,
+			       JSValueConst iterable)
+{
+	JSValue record[2] = { JS_UNDEFINED, JS_UNDEFINED };
+	JSObject *to = js_dense_array(array, JS_VALUE_GET_INT(*index));
+	bool is_plain = js_iterates_plainly(ctx, iterable);
+	int result;
+
+	if (is_plain && to && js_packed_array(iterable)) {
+		JSObject *from = JS_VALUE_GET_OBJ(iterable);
+
+		if (js_dense_splice(ctx, to, to->u.array.count, 0, from->u.array.u.values,
+				    from->u.array.count))
+			return -1;
+		*index = js_int32(to->u.array.count);
+		return 0;
+	}
+
+	record[0] = js_dup(iterable);
+	if (is_plain)
+		record[1] = JS_ARRAY_CURSOR(0);
+	result = is_plain ? 0 : js_for_of_start(ctx, record + 1, false);
+	if (!result)
+		result = js_spread_record(ctx, array, index, record);
+	JS_FreeValue(ctx, record[0]);
+	JS_FreeValue(ctx, record[1]);
+	return result;
+}
