@@ -137,7 +137,6 @@ static void set_up(struct bare_engine *engine)
 	engine->used = 0;
 	ctx = JS_NewContextRaw(JS_NewRuntime2(&allocator, engine));
 	JS_AddIntrinsicEval(ctx);
-	JS_AddIntrinsicRegExpCompiler(ctx);
 	memcpy(engine->image, engine->region, engine->used);
 	engine->ctx = ctx;
 }

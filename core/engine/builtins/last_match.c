@@ -4,7 +4,7 @@ static inline void js_free_last_match(JSContext *ctx)
 {
 	JSLastMatch *m = &ctx->last_match;
 
-	js_free(ctx, m->capture);
+	js_free(ctx, m->captures);
 	if (m->subject)
 		js_free_string(ctx->rt, m->subject);
 	if (m->input)
@@ -30,17 +30,34 @@ static bool js_in_host_library(JSRuntime *rt)
 	return false;
 }
 
-/* takes 'capture' over */
-static void js_set_last_match(JSContext *ctx, JSString *subject, uint8_t **capture,
-			      int capture_count)
+static int js_set_last_match(JSContext *ctx, JSString *subject, const int32_t *captures, int count)
 {
-	if (js_in_host_library(ctx->rt)) {
-		js_free(ctx, capture);
-		return;
+	JSLastMatch *m = &ctx->last_match;
+
+	if (js_in_host_library(ctx->rt))
+		return 0;
+	if (unlikely(count > m->capacity)) {
+		int32_t *larger = js_realloc(ctx, m->captures, 2 * sizeof(*larger) * count);
+
+		if (!larger)
+			return -1;
+		m->captures = larger;
+		m->capacity = count;
 	}
-	js_dup(JS_MKPTR(JS_TAG_STRING, subject));
-	js_free_last_match(ctx);
-	ctx->last_match = (JSLastMatch){ capture, str8(subject), capture_count, subject, NULL };
+	for (int i = 0; i < 2 * count; i++)
+		m->captures[i] = captures[i];
+	m->capture_count = count;
+	if (m->subject != subject) {
+		js_dup(JS_MKPTR(JS_TAG_STRING, subject));
+		if (m->subject)
+			js_free_string(ctx->rt, m->subject);
+		m->subject = subject;
+	}
+	if (m->input) {
+		js_free_string(ctx->rt, m->input);
+		m->input = NULL;
+	}
+	return 0;
 }
 
 static int js_check_regexp_ctor(JSContext *ctx, JSValueConst this_val)
@@ -62,10 +79,10 @@ static JSValue js_regexp_get_last_match(JSContext *ctx, JSValueConst this_val, i
 		return js_dup(JS_MKPTR(JS_TAG_STRING, m->input ?: m->subject));
 	if (magic == JS_MATCH_LAST_PAREN)
 		group = max_int(m->capture_count - 1, 1);
-	if (group >= m->capture_count || !m->capture[2 * group] || !m->capture[2 * group + 1])
+	if (group >= m->capture_count || m->captures[2 * group] < 0)
 		return js_empty_string(ctx->rt);
-	start = (m->capture[2 * group] - m->base) >> m->subject->is_wide_char;
-	end = (m->capture[2 * group + 1] - m->base) >> m->subject->is_wide_char;
+	start = m->captures[2 * group];
+	end = m->captures[2 * group + 1];
 	if (magic == JS_MATCH_LEFT)
 		return js_sub_string(ctx, m->subject, 0, start);
 	if (magic == JS_MATCH_RIGHT)

@@ -6,16 +6,14 @@
 
 /* What RegExp.$1 and the like are cut from, if they are ever read. */
 typedef struct JSLastMatch {
-	uint8_t **capture; /* NULL until something has matched */
-	uint8_t *base;	   /* where the characters of 'subject' were */
-	int capture_count;
-	JSString *subject;
-	JSString *input; /* NULL unless RegExp.input has been set since */
+	JSString *subject; /* NULL until something has matched */
+	int32_t *captures;
+	int capture_count, capacity; /* in groups */
+	JSString *input;	     /* NULL unless RegExp.input has been set since */
 } JSLastMatch;
 
 static inline void js_free_last_match(JSContext *ctx);
-static void js_set_last_match(JSContext *ctx, JSString *subject, uint8_t **capture,
-			      int capture_count);
+static int js_set_last_match(JSContext *ctx, JSString *subject, const int32_t *captures, int count);
 static JSValue js_regexp_get_last_match(JSContext *ctx, JSValueConst this_val, int magic);
 static JSValue js_regexp_set_input(JSContext *ctx, JSValueConst this_val, JSValueConst val,
 				   int magic);

@@ -222,7 +222,6 @@ static int js_add_lazy_builtins(JSContext *ctx)
 				return -1;
 		}
 	}
-	JS_AddIntrinsicRegExpCompiler(ctx);
 #ifdef CONFIG_ATOMICS
 	if (JS_AddIntrinsicAtomics(ctx))
 		return -1;

@@ -26,23 +26,25 @@ static no_inline void js_check_regexp(struct js_checker *c)
 	const char *start = (const char *)c->scanner.start + 1;
 	const char *end = (const char *)js_scan_regexp(&c->scanner);
 	JSContext *ctx = c->parser->ctx;
-	JSValue pattern, flags, compiled = JS_EXCEPTION;
+	JSValue pattern, flags;
+	int status = -1;
 
-	if (c->scanner.is_odd || !ctx->compile_regexp)
+	if (c->scanner.is_odd)
 		return js_check_give_up(c);
 	pattern = JS_NewStringLen(ctx, start, end - 1 - start);
 	flags = JS_NewStringLen(ctx, end, (const char *)c->scanner.at - end);
 	if (!JS_IsException(pattern) && !JS_IsException(flags))
-		compiled = ctx->compile_regexp(ctx, pattern, flags);
+		status = js_parse_regexp_flags(ctx, flags);
+	if (status >= 0)
+		status = js_check_pattern(ctx, JS_VALUE_GET_STRING(pattern), status);
 	JS_FreeValue(ctx, pattern);
 	JS_FreeValue(ctx, flags);
-	if (JS_IsException(compiled)) {
+	if (status < 0) {
 		c->threw = JS_IsUncatchableError(ctx->rt->current_exception);
 		if (!c->threw)
 			JS_FreeValue(ctx, JS_GetException(ctx));
 		return js_check_give_up(c);
 	}
-	JS_FreeValue(ctx, compiled);
 	js_check_next(c);
 }
 

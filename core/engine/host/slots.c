@@ -47,7 +47,6 @@ static void js_get_view_slots(JSObject *p, JSSlots *s)
 void JS_GetSlots(JSValueConst obj, JSSlots *s)
 {
 	JSObject *p = JS_VALUE_GET_OBJ(obj);
-	int i, n;
 
 	*s = (JSSlots){ .value = JS_UNDEFINED, .message = JS_UNDEFINED };
 	switch (p->class_id) {
@@ -75,12 +74,8 @@ void JS_GetSlots(JSValueConst obj, JSSlots *s)
 		break;
 	case JS_CLASS_REGEXP:
 		s->kind = JS_SLOTS_REGEXP;
-		s->value = JS_MKPTR(JS_TAG_STRING, p->u.regexp.pattern);
-		for (i = n = 0; i < 9; i++) { /* in the order of the LRE_FLAG_* bits */
-			if (lre_get_flags(str8(p->u.regexp.bytecode)) & (1 << i) &
-			    ~LRE_FLAG_NAMED_GROUPS)
-				s->flags[n++] = "gimsuyd-v"[i];
-		}
+		s->value = JS_MKPTR(JS_TAG_STRING, p->u.regexp->source);
+		js_spell_regexp_flags(s->flags, p->u.regexp->flags);
 		break;
 	case JS_CLASS_ARRAY_BUFFER:
 	case JS_CLASS_SHARED_ARRAY_BUFFER:
@@ -115,19 +110,16 @@ JSValue JS_NewFromSlots(JSContext *ctx, const JSSlots *s)
 {
 	JSValueConst argv[3] = { s->value, JS_UNDEFINED, JS_UNDEFINED };
 	uint64_t max_length = s->max_length;
-	JSValue flags, bytecode;
+	JSValue flags, regexp;
 
 	switch (s->kind) {
 	case JS_SLOTS_REGEXP:
 		flags = JS_NewString(ctx, s->flags);
 		if (JS_IsException(flags))
 			return flags;
-		bytecode = js_compile_regexp(ctx, s->value, flags);
+		regexp = js_construct_regexp(ctx, JS_UNDEFINED, s->value, flags);
 		JS_FreeValue(ctx, flags);
-		if (JS_IsException(bytecode))
-			return bytecode;
-		return js_regexp_constructor_internal(ctx, JS_UNDEFINED, js_dup(s->value),
-						      bytecode);
+		return regexp;
 	case JS_SLOTS_BUFFER:
 		return js_array_buffer_constructor3(
 			ctx, JS_UNDEFINED, s->length, s->max_length < 0 ? NULL : &max_length,

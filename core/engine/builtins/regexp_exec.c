@@ -1,0 +1,436 @@
+/* Runs a RegExp on a string: exec(), test(), and the direct ways of match(), search() and split(). */
+
+/* Unless it fails, js_search_end() must follow. */
+static force_inline int js_search_begin(struct js_search *search, JSContext *ctx, JSObject *regexp,
+					JSString *subject)
+{
+	struct js_pattern *pattern = regexp->u.regexp;
+	const struct regexp_program *program = pattern->programs[subject->is_wide_char];
+
+	if (unlikely(!program)) {
+		program = js_compile_pattern(ctx, pattern, subject->is_wide_char);
+		if (!program)
+			return -1;
+	}
+	search->captures = search->inline_captures;
+	if (unlikely(program->group_count > JS_SEARCH_INLINE_GROUPS)) {
+		search->captures = js_malloc(ctx, 2 * sizeof(int32_t) * program->group_count);
+		if (!search->captures)
+			return -1;
+	}
+	pattern->references++;
+	search->ctx = ctx;
+	search->pattern = pattern;
+	search->program = program;
+	search->subject = subject;
+	return 0;
+}
+
+static force_inline void js_search_end(struct js_search *search)
+{
+	if (unlikely(search->captures != search->inline_captures))
+		js_free(search->ctx, search->captures);
+	js_release_pattern(search->ctx->rt, search->pattern);
+}
+
+/* Returns whether there is a match, or -1. @start may be beyond the end. */
+static force_inline int js_search_at(struct js_search *search, int64_t start, bool is_sticky)
+{
+	JSString *subject = search->subject;
+	enum regexp_status status;
+
+	if (start > subject->len)
+		return 0;
+	status = regexp_match(search->program, strv(subject), subject->len, start, is_sticky,
+			      search->captures, search->ctx);
+	return likely(status >= 0) ? (int)status : js_throw_regexp_status(search->ctx, status);
+}
+
+/* Where to look for the match after this one. */
+static force_inline int64_t js_search_next_start(const struct js_search *search)
+{
+	if (search->captures[0] != search->captures[1])
+		return search->captures[1];
+	return string_advance_index(search->subject, search->captures[1],
+				    search->pattern->flags & REGEXP_EITHER_UNICODE);
+}
+
+static int js_search_publish(const struct js_search *search)
+{
+	return js_set_last_match(search->ctx, search->subject, search->captures,
+				 search->program->group_count);
+}
+
+/* lastIndex cannot be deleted or made an accessor, so it is always the first property. */
+static force_inline int js_set_last_index(JSContext *ctx, JSObject *regexp, int32_t index)
+{
+	if (likely(get_shape_prop(regexp->shape)->flags & JS_PROP_WRITABLE)) {
+		set_value(ctx, &regexp->prop[0].u.value, js_int32(index));
+		return 0;
+	}
+	return JS_SetProperty(ctx, JS_MKPTR(JS_TAG_OBJECT, regexp), JS_ATOM_lastIndex,
+			      js_int32(index));
+}
+
+static force_inline int js_get_last_index(JSContext *ctx, JSObject *regexp, int64_t *index)
+{
+	JSValueConst value = regexp->prop[0].u.value;
+	int64_t converted;
+
+	if (likely(JS_VALUE_GET_TAG(value) == JS_TAG_INT)) {
+		*index = max_int(JS_VALUE_GET_INT(value), 0);
+		return 0;
+	}
+	if (JS_ToLengthFree(ctx, &converted, js_dup(value)))
+		return -1;
+	*index = converted;
+	return 0;
+}
+
+/* RegExpBuiltinExec, from having read lastIndex to just before making the result. */
+static force_inline int js_search_once(struct js_search *search, JSObject *regexp,
+				       int64_t last_index)
+{
+	unsigned flags = search->pattern->flags;
+	bool uses_index = flags & (REGEXP_GLOBAL | REGEXP_STICKY);
+	int found = js_search_at(search, uses_index ? last_index : 0, flags & REGEXP_STICKY);
+
+	if (found >= 0 && uses_index &&
+	    js_set_last_index(search->ctx, regexp, found ? search->captures[1] : 0) < 0)
+		return -1;
+	return found > 0 && js_search_publish(search) ? -1 : found;
+}
+
+static force_inline JSValue js_capture_text(const struct js_search *search, const int32_t *capture)
+{
+	if (capture[0] < 0)
+		return JS_UNDEFINED;
+	return js_sub_string(search->ctx, search->subject, capture[0], capture[1]);
+}
+
+static JSValue js_capture_indices(JSContext *ctx, const int32_t *capture)
+{
+	JSValue ends[] = { js_int32(capture[0]), js_int32(capture[1]) };
+
+	return capture[0] < 0 ? JS_UNDEFINED : JS_NewArrayFrom(ctx, 2, ends);
+}
+
+static no_inline int js_make_group_names(const struct js_search *search)
+{
+	uint32_t count = search->program->group_count;
+	JSContext *ctx = search->ctx;
+	JSAtom *names = js_mallocz(ctx, count * sizeof(*names));
+
+	for (uint32_t i = 0; names && i < count; i++) {
+		struct regexp_text name = regexp_group_name(search->program, i);
+		JSValue text;
+
+		if (!name.length)
+			continue;
+		text = JS_NewStringUTF16(ctx, name.units, name.length);
+		if (!JS_IsException(text))
+			names[i] = JS_ValueToAtom(ctx, text);
+		JS_FreeValue(ctx, text);
+		if (names[i] == JS_ATOM_NULL) {
+			while (i--)
+				JS_FreeAtom(ctx, names[i]);
+			js_free(ctx, names);
+			return -1;
+		}
+	}
+	search->pattern->group_names = names;
+	return names ? 0 : -1;
+}
+
+/* The `groups` object for the groups' @values, or undefined if no group has a name. */
+static JSValue js_named_groups(const struct js_search *search, const JSValue *values)
+{
+	JSContext *ctx = search->ctx;
+	JSValue groups;
+
+	if (!search->program->names)
+		return JS_UNDEFINED;
+	if (!search->pattern->group_names && js_make_group_names(search))
+		return JS_EXCEPTION;
+	groups = JS_NewObjectProto(ctx, JS_NULL);
+	for (uint32_t i = 1; i < search->program->group_count && !JS_IsException(groups); i++) {
+		JSAtom name = search->pattern->group_names[i];
+
+		/* Of the groups that share a name, at most one took part. */
+		if (!name || (JS_IsUndefined(values[i]) &&
+			      find_own_property1(JS_VALUE_GET_OBJ(groups), name)))
+			continue;
+		if (JS_DefinePropertyValue(ctx, groups, name, js_dup(values[i]), JS_PROP_C_W_E) <
+		    0) {
+			JS_FreeValue(ctx, groups);
+			return JS_EXCEPTION;
+		}
+	}
+	return groups;
+}
+
+/* Takes @value over, which may be an exception. */
+static int js_append_result(JSContext *ctx, JSValueConst array, JSValue value)
+{
+	if (JS_IsException(value))
+		return -1;
+	return add_fast_array_element(ctx, JS_VALUE_GET_OBJ(array), value, 0) < 0 ? -1 : 0;
+}
+
+static no_inline int js_add_match_indices(const struct js_search *search, JSValueConst result)
+{
+	JSContext *ctx = search->ctx;
+	JSValue indices = JS_NewArray(ctx), groups;
+
+	if (JS_IsException(indices))
+		return -1;
+	for (size_t i = 0; i < search->program->group_count; i++) {
+		if (js_append_result(ctx, indices,
+				     js_capture_indices(ctx, &search->captures[2 * i])))
+			goto fail;
+	}
+	groups = js_named_groups(search, JS_VALUE_GET_OBJ(indices)->u.array.u.values);
+	if (JS_IsException(groups) ||
+	    JS_DefinePropertyValue(ctx, indices, JS_ATOM_groups, groups, JS_PROP_C_W_E) < 0)
+		goto fail;
+	return JS_DefinePropertyValue(ctx, result, JS_ATOM_indices, indices, JS_PROP_C_W_E);
+fail:
+	JS_FreeValue(ctx, indices);
+	return -1;
+}
+
+/* The properties of ctx->regexp_result_shape. */
+enum {
+	JS_RESULT_LENGTH,
+	JS_RESULT_INDEX,
+	JS_RESULT_INPUT,
+	JS_RESULT_GROUPS,
+	JS_RESULT_PROPERTIES
+};
+
+/* One block, with room for the groups unless they are very many. */
+static JSObject *js_new_match_array(const struct js_search *search)
+{
+	uint32_t count = search->program->group_count;
+	uint32_t inner = count <= JS_MAX_INNER_CAPACITY ? count : 0;
+	JSContext *ctx = search->ctx;
+	JSObject *array =
+		js_new_object_of_class(ctx, js_dup_shape(ctx->regexp_result_shape), JS_CLASS_ARRAY,
+				       JS_RESULT_PROPERTIES, inner * sizeof(JSValue));
+
+	if (!array)
+		return NULL;
+	array->is_exotic = true;
+	array->fast_array = true;
+	array->has_inner_elements = true;
+	array->u.array.u.values = js_object_extra(array);
+	array->u.array.u1.size = inner;
+	array->prop[JS_RESULT_LENGTH].u.value = js_int32(count);
+	array->prop[JS_RESULT_INDEX].u.value = js_int32(search->captures[0]);
+	array->prop[JS_RESULT_INPUT].u.value = js_dup(JS_MKPTR(JS_TAG_STRING, search->subject));
+	array->prop[JS_RESULT_GROUPS].u.value = JS_UNDEFINED;
+	return array;
+}
+
+static JSValue js_match_result(const struct js_search *search)
+{
+	uint32_t count = search->program->group_count;
+	JSObject *array = js_new_match_array(search);
+	JSContext *ctx = search->ctx;
+	JSValue result;
+
+	if (!array)
+		return JS_EXCEPTION;
+	result = JS_MKPTR(JS_TAG_OBJECT, array);
+	if (count > array->u.array.u1.size && expand_fast_array(ctx, array, count))
+		goto fail;
+	for (size_t i = 0; i < count; i++) {
+		JSValue text = js_capture_text(search, &search->captures[2 * i]);
+
+		if (JS_IsException(text))
+			goto fail;
+		array->u.array.u.values[array->u.array.count++] = text;
+	}
+	if (search->program->names) {
+		JSValue groups = js_named_groups(search, array->u.array.u.values);
+
+		if (JS_IsException(groups))
+			goto fail;
+		array->prop[JS_RESULT_GROUPS].u.value = groups;
+	}
+	if (!(search->pattern->flags & REGEXP_HAS_INDICES) ||
+	    js_add_match_indices(search, result) >= 0)
+		return result;
+fail:
+	JS_FreeValue(ctx, result);
+	return JS_EXCEPTION;
+}
+
+/* RegExpBuiltinExec. Unless it @needs_result, it gives only whether there was a match. */
+static force_inline JSValue js_builtin_exec(JSContext *ctx, JSObject *regexp, JSString *subject,
+					    bool needs_result)
+{
+	struct js_search search;
+	int64_t last_index;
+	JSValue result;
+	int found;
+
+	if (js_get_last_index(ctx, regexp, &last_index) ||
+	    js_search_begin(&search, ctx, regexp, subject))
+		return JS_EXCEPTION;
+	found = js_search_once(&search, regexp, last_index);
+	if (found < 0)
+		result = JS_EXCEPTION;
+	else if (!needs_result)
+		result = js_bool(found);
+	else
+		result = found ? js_match_result(&search) : JS_NULL;
+	js_search_end(&search);
+	return result;
+}
+
+static force_inline JSValue js_subject_string(JSContext *ctx, JSValueConst value)
+{
+	return likely(JS_VALUE_GET_TAG(value) == JS_TAG_STRING) ? js_dup(value) :
+								  JS_ToString(ctx, value);
+}
+
+static JSValue js_regexp_exec(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv)
+{
+	JSValue subject, result;
+
+	if (!js_get_regexp(ctx, this_val, true))
+		return JS_EXCEPTION;
+	subject = js_subject_string(ctx, argv[0]);
+	if (JS_IsException(subject))
+		return subject;
+	result = js_builtin_exec(ctx, JS_VALUE_GET_OBJ(this_val), JS_VALUE_GET_STRING(subject),
+				 true);
+	JS_FreeValue(ctx, subject);
+	return result;
+}
+
+static JSValue js_regexp_test(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv)
+{
+	JSValue subject, result;
+
+	if (!JS_IsObject(this_val))
+		return JS_ThrowTypeErrorNotAnObject(ctx);
+	subject = js_subject_string(ctx, argv[0]);
+	if (JS_IsException(subject))
+		return subject;
+	if (likely(js_regexp_exec_is_untouched(ctx, this_val))) {
+		result = js_builtin_exec(ctx, JS_VALUE_GET_OBJ(this_val),
+					 JS_VALUE_GET_STRING(subject), false);
+	} else {
+		JSValue match = JS_RegExpExec(ctx, this_val, subject);
+
+		result = JS_IsException(match) ? match : js_bool(!JS_IsNull(match));
+		JS_FreeValue(ctx, match);
+	}
+	JS_FreeValue(ctx, subject);
+	return result;
+}
+
+/* Ends the search, and returns @result unless @has_failed. */
+static JSValue js_search_return(struct js_search *search, JSValue result, bool has_failed)
+{
+	js_search_end(search);
+	if (!has_failed)
+		return result;
+	JS_FreeValue(search->ctx, result);
+	return JS_EXCEPTION;
+}
+
+static JSValue js_regexp_match_directly(JSContext *ctx, JSObject *regexp, JSString *subject)
+{
+	unsigned flags = regexp->u.regexp->flags;
+	JSValue matches = JS_NULL;
+	struct js_search search;
+	int64_t start = 0;
+	int found;
+
+	if (!(flags & REGEXP_GLOBAL))
+		return js_builtin_exec(ctx, regexp, subject, true);
+	regexp->prop[0].u.value = js_int32(0);
+	if (js_search_begin(&search, ctx, regexp, subject))
+		return JS_EXCEPTION;
+	while ((found = js_search_at(&search, start, flags & REGEXP_STICKY)) > 0) {
+		if (JS_IsNull(matches))
+			matches = JS_NewArray(ctx);
+		if (JS_IsException(matches) ||
+		    js_append_result(ctx, matches, js_capture_text(&search, search.captures)))
+			return js_search_return(&search, matches, true);
+		start = js_search_next_start(&search);
+	}
+	return js_search_return(&search, matches,
+				found < 0 || (!JS_IsNull(matches) && js_search_publish(&search)));
+}
+
+static JSValue js_regexp_search_directly(JSContext *ctx, JSObject *regexp, JSString *subject)
+{
+	struct js_search search;
+	int found;
+
+	if (js_search_begin(&search, ctx, regexp, subject))
+		return JS_EXCEPTION;
+	found = js_search_at(&search, 0, search.pattern->flags & REGEXP_STICKY);
+	return js_search_return(&search, js_int32(found > 0 ? search.captures[0] : -1),
+				found < 0 || (found && js_search_publish(&search)));
+}
+
+/* The standard tries a sticky copy at each position but the last, which finds what a search does. */
+static int js_split_into(struct js_search *search, JSValueConst pieces, uint32_t limit)
+{
+	const JSObject *array = JS_VALUE_GET_OBJ(pieces);
+	int length = search->subject->len, piece = 0, last_match = -1, found = 0;
+	const int32_t *captures = search->captures;
+	JSContext *ctx = search->ctx;
+
+	for (int64_t start = 0; start < length && array->u.array.count < limit;) {
+		found = js_search_at(search, start, false);
+		if (found > 0 && captures[0] == length && last_match >= 0)
+			found = js_search_at(search, last_match, true) < 0 ? -1 : 0;
+		if (found <= 0 || captures[0] == length)
+			break;
+		last_match = captures[0];
+		if (captures[1] == piece) {
+			start = js_search_next_start(search);
+			continue;
+		}
+		if (js_append_result(ctx, pieces,
+				     js_sub_string(ctx, search->subject, piece, captures[0])))
+			return -1;
+		for (size_t i = 1; i < search->program->group_count && array->u.array.count < limit;
+		     i++) {
+			if (js_append_result(ctx, pieces,
+					     js_capture_text(search, &captures[2 * i])))
+				return -1;
+		}
+		start = piece = captures[1];
+	}
+	if (found < 0 || (last_match >= 0 && js_search_publish(search)))
+		return -1;
+	if (array->u.array.count == limit)
+		return 0;
+	return js_append_result(ctx, pieces, js_sub_string(ctx, search->subject, piece, length));
+}
+
+static JSValue js_regexp_split_directly(JSContext *ctx, JSObject *regexp, JSString *subject,
+					uint32_t limit)
+{
+	struct js_search search;
+	JSValue pieces;
+	int found = 0;
+
+	if (js_search_begin(&search, ctx, regexp, subject))
+		return JS_EXCEPTION;
+	pieces = JS_NewArray(ctx);
+	if (JS_IsException(pieces))
+		return js_search_return(&search, pieces, true);
+	if (!subject->len && limit)
+		found = js_search_at(&search, 0, true);
+	if (found)
+		return js_search_return(&search, pieces, found < 0 || js_search_publish(&search));
+	return js_search_return(&search, pieces, js_split_into(&search, pieces, limit));
+}

@@ -1,0 +1,78 @@
+// RegExp's methods take direct ways, and its objects share patterns. Script can tell neither.
+import { assert, test } from "../harness.js";
+
+const WAYS = {
+  test: (regexp) => regexp.test("a1b2"),
+  match: (regexp) => "a1b2".match(regexp),
+  matchAll: (regexp) => [..."a1b2".matchAll(regexp)],
+  replace: (regexp) => "a1b2".replace(regexp, "[$&]"),
+  search: (regexp) => "a1b2".search(regexp),
+  split: (regexp) => "a1b2".split(regexp),
+};
+
+// Which of the ways read the property, once they are warm and it has become a getter of script's.
+function readersOf(object, key) {
+  const original = Object.getOwnPropertyDescriptor(object, key);
+  const readers = new Set();
+  let running;
+  for (let i = 0; i < 200; i++) for (const way of Object.values(WAYS)) way(/\d/g);
+  Object.defineProperty(object, key, {
+    get() {
+      readers.add(running);
+      return original.get ? original.get.call(this) : original.value;
+    },
+  });
+  try {
+    for (running in WAYS) WAYS[running](/\d/g);
+  } finally {
+    Object.defineProperty(object, key, original);
+  }
+  return [...readers].join(" ");
+}
+
+test("a changed getter or method is seen by each method that the standard has read it", () => {
+  for (const key of ["flags", "hasIndices", "global", "ignoreCase", "multiline", "dotAll", "unicode", "unicodeSets", "sticky"])
+    assert.equal([key, readersOf(RegExp.prototype, key)], [key, "match matchAll replace split"]);
+  assert.equal(readersOf(RegExp.prototype, "exec"), "test match matchAll replace search split");
+  assert.equal(readersOf(RegExp.prototype, "constructor"), "matchAll split");
+  assert.equal(readersOf(RegExp.prototype, Symbol.match), "match matchAll split");
+  assert.equal(readersOf(RegExp, Symbol.species), "matchAll split");
+});
+
+test("an object's own exec, and a lastIndex that is frozen or no number, are respected", () => {
+  assert.equal("a1".replace(Object.assign(/\d/, { exec: () => null }), ""), "a1");
+  assert.throws(() => "a1".replace(Object.freeze(/\d/g), ""), "TypeError");
+  assert.equal(Object.freeze(/\d/).test("a1"), true);
+  const regexp = /a/y;
+  regexp.lastIndex = { valueOf: () => (regexp.compile("b", "y"), 1) };
+  assert.equal([regexp.exec("ab")[0], regexp.lastIndex], ["b", 2]);
+});
+
+test("a replacer that recompiles its RegExp does not change the matches", () => {
+  const regexp = new RegExp("(?<digit>\\d)", "g");
+  const replacer = (...all) => {
+    regexp.compile("other");
+    for (let i = 0; i < 600; i++) new RegExp(`evict ${i}`);
+    return `<${all.at(-1).digit}>`;
+  };
+  assert.equal("a1b2".replace(regexp, replacer), "a<1>b<2>");
+});
+
+test("objects with one source have their own flags and state", () => {
+  const make = () => /a/g;
+  const [first, second] = [make(), make()];
+  first.test("aa");
+  second.compile("b");
+  assert.equal([first.lastIndex, make().lastIndex, String(first), String(make())], [1, 0, "/a/g", "/a/g"]);
+  assert.equal(["", "i", ""].map((flags) => new RegExp("a", flags).test("A")), [false, true, false]);
+  assert.equal([/12/.source, new RegExp(12).exec("0123").index], ["12", 1]);
+});
+
+test("a source that is valid with some flags is still checked with others", () => {
+  assert.equal(new RegExp("{", "").test("{"), true);
+  assert.throws(() => new RegExp("{", "u"), /^SyntaxError: Invalid regular expression: \/\{\/u: Lone quantifier brackets$/);
+});
+
+test("a literal that never runs is checked all the same", () => {
+  for (const literal of ["/(/", "/\\p{Nothing}/u", "/a/gg", "/\\k<a>(?<b>)/"]) assert.throws(() => eval(`() => ${literal}`), "SyntaxError");
+});
