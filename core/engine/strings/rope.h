@@ -9,7 +9,8 @@
 
 typedef struct JSStringRope {
 	int32_t len; /* where a flat string has it */
-	bool is_wide_char;
+	/* Not a bool, as gcc 12 then reads a flat string's flags, at the same place, as one too. */
+	uint8_t is_wide_char;
 	/* Once the rope has been flattened, @left is the result and @right is undefined. */
 	JSValue left;
 	/* Of a buffer, only as much counts as makes up @len: later appends may have added more. */
