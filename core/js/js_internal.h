@@ -37,6 +37,13 @@ int js_keep_target(JSContext *ctx, JSValueConst target, uint64_t *stamp);
 /* module.c */
 void js_modules_setup(struct js_heap *heap);
 
+/** js_module_resolve() - the name, for js_free(), of what @base imports as @specifier; or NULL */
+char *js_module_resolve(JSContext *ctx, const char *base, const char *specifier);
+
+/* Both give a module's namespace. The second takes a path below core/, and keeps the result. */
+JSValue js_module_evaluate_now(JSContext *ctx, const char *name);
+JSValue js_builtin_namespace(JSContext *ctx, const char *module);
+
 /* realm.c */
 extern const struct js_platform *js_platform;
 

@@ -139,11 +139,6 @@ static char *resolve_between_builtins(JSContext *ctx, const char *base, const ch
 	return builtin_name(ctx, path.data + 1);
 }
 
-static bool is_file(const char *name)
-{
-	return name[0] == '/' || js_name_is_url(name);
-}
-
 static char *resolve_file(JSContext *ctx, const char *base, const char *specifier)
 {
 	WEFT_AUTO_BUF struct weft_buf name = { .ledger = js_ledger(ctx) };
@@ -151,7 +146,7 @@ static char *resolve_file(JSContext *ctx, const char *base, const char *specifie
 	/* A function's files were compiled beforehand, under their paths. */
 	bool by_path = realm->heap->agent->agent.kind == WEFT_AGENT_SERVICE_WORKER;
 	/* Code that is not from a file, such as eval's, imports as its realm's first module would. */
-	const char *from = is_file(base) ? base : realm->settings.base_url;
+	const char *from = js_name_is_file(base) ? base : realm->settings.base_url;
 
 	if ((by_path ? js_path_resolve : js_name_resolve)(from, specifier, &name))
 		return refuse(ctx, base, specifier, "only local files can be imported");
@@ -169,7 +164,7 @@ const char *js_specifier_fault(const char *specifier)
 	return NULL;
 }
 
-static char *resolve_name(JSContext *ctx, const char *base, const char *specifier)
+char *js_module_resolve(JSContext *ctx, const char *base, const char *specifier)
 {
 	const struct js_module *module;
 
@@ -195,7 +190,7 @@ static char *resolve(JSContext *ctx, const char *base, const char *specifier,
 {
 	JS_AUTO JSValue type =
 		JS_IsObject(attributes) ? JS_GetPropertyStr(ctx, attributes, "type") : JS_UNDEFINED;
-	char *name = JS_IsException(type) ? NULL : resolve_name(ctx, base, specifier);
+	char *name = JS_IsException(type) ? NULL : js_module_resolve(ctx, base, specifier);
 
 	if (!name || JS_IsUndefined(type) || js_name_is_json(name))
 		return name;
@@ -321,7 +316,7 @@ static JSModuleDef *load(JSContext *ctx, const char *name, void *opaque, JSValue
 
 	if (!JS_IsUndefined(known))
 		return JS_IsException(known) ? NULL : js_value_to_pointer(known);
-	def = is_file(name) ? load_file(ctx, name) : load_ours(ctx, name);
+	def = js_name_is_file(name) ? load_file(ctx, name) : load_ours(ctx, name);
 	return def && !remember(ctx, &loaded_modules, name, js_value_from_pointer(def)) ? def :
 											  NULL;
 }
@@ -369,7 +364,7 @@ JSValue js_module_import(JSContext *ctx, const char *path)
 }
 
 /* A module that is cut short stays broken, and a nested run may be using its caller's. */
-static JSValue evaluate_now(JSContext *ctx, const char *name)
+JSValue js_module_evaluate_now(JSContext *ctx, const char *name)
 {
 	struct js_agent *agent = js_heap_of(ctx)->agent;
 	bool was_shielded = agent->shielded;
@@ -378,7 +373,7 @@ static JSValue evaluate_now(JSContext *ctx, const char *name)
 
 	if (js_need_stack(ctx))
 		return JS_EXCEPTION;
-	agent->shielded |= !is_file(name) && js_realm(ctx)->scope != weft_scope_top->id;
+	agent->shielded |= !js_name_is_file(name) && js_realm(ctx)->scope != weft_scope_top->id;
 	def = load(ctx, name, NULL, JS_UNDEFINED);
 	promise = evaluate(ctx, def);
 	agent->shielded = was_shielded;
@@ -388,70 +383,30 @@ static JSValue evaluate_now(JSContext *ctx, const char *name)
 	return outcome_of(ctx, def, promise);
 }
 
-JSValue js_require(JSContext *ctx, const char *base, const char *specifier)
-{
-	char *name = resolve_name(ctx, base, specifier);
-	JSValue exports = name ? evaluate_now(ctx, name) : JS_EXCEPTION;
-
-	expect_realm_stack(ctx);
-	js_free(ctx, name);
-	return exports;
-}
-
-/* A base that is given is never one of ours, so a user's specifier reaches only what users may. */
-static JSValue require(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	JS_AUTO_STR struct weft_str specifier = js_to_usv_string(ctx, argv[0]);
-	JS_AUTO_STR struct weft_str base = { 0 };
-
-	if (!specifier.data)
-		return JS_EXCEPTION;
-	if (JS_IsUndefined(argv[1]))
-		return js_require(ctx, "require()", specifier.data);
-	base = js_to_usv_string(ctx, argv[1]);
-	if (!base.data)
-		return JS_EXCEPTION;
-	return js_require(ctx, is_file(base.data) ? base.data : "require()", specifier.data);
-}
-
-/* For built-in modules alone, which load their own heavy parts with it when those are needed. */
-static JSValue require_builtin(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	JS_AUTO_STR struct weft_str path = js_to_usv_string(ctx, argv[0]);
-	char name[NAME_MAX];
-
-	if (!path.data)
-		return JS_EXCEPTION;
-	snprintf(name, sizeof(name), OURS "%s", path.data);
-	return evaluate_now(ctx, name);
-}
-
-static const JSCFunctionListEntry module_functions[] = {
-	JS_CFUNC_DEF("require", 2, require),
-	JS_CFUNC_DEF("requireBuiltin", 1, require_builtin),
-};
-
-JS_MODULE("native:module", JS_EXPORTS(module_functions));
-
 static JSValue evaluate_builtin(JSContext *ctx, const char *module)
 {
 	JS_AUTO JSValue exports = JS_UNDEFINED;
 	char name[NAME_MAX];
 
 	snprintf(name, sizeof(name), OURS "%s", module);
-	exports = evaluate_now(ctx, name);
+	exports = js_module_evaluate_now(ctx, name);
 	if (JS_IsException(exports) || remember(ctx, &builtin_namespaces, module, exports))
 		return JS_EXCEPTION;
 	return js_take(&exports);
 }
 
-JSValue js_builtin(JSContext *ctx, const char *module, const char *name)
+JSValue js_builtin_namespace(JSContext *ctx, const char *module)
 {
-	JS_AUTO JSValue exports = recall(ctx, &builtin_namespaces, module);
+	JSValue exports = recall(ctx, &builtin_namespaces, module);
 
 	expect_realm_stack(ctx);
-	if (JS_IsUndefined(exports))
-		exports = evaluate_builtin(ctx, module);
+	return JS_IsUndefined(exports) ? evaluate_builtin(ctx, module) : exports;
+}
+
+JSValue js_builtin(JSContext *ctx, const char *module, const char *name)
+{
+	JS_AUTO JSValue exports = js_builtin_namespace(ctx, module);
+
 	return JS_IsException(exports) ? JS_EXCEPTION : JS_GetPropertyStr(ctx, exports, name);
 }
 

@@ -118,6 +118,11 @@ static inline bool js_name_is_url(const char *name)
 	return !strncmp(name, "file:", strlen("file:"));
 }
 
+static inline bool js_name_is_file(const char *name)
+{
+	return name[0] == '/' || js_name_is_url(name);
+}
+
 /** js_name_is_json() - whether it ends in .json, in any case, which alone makes a JSON module */
 bool js_name_is_json(const char *path);
 
