@@ -36,12 +36,27 @@ bool file_has_changed(int dir_fd, const char *path, const struct file_stamp *sta
 	return memcmp(&now, stamp, sizeof(now)) != 0;
 }
 
-/* FNV-1a */
+/* Each step can be undone, so a change within one word always changes the digest. */
+static uint64_t fold_word(uint64_t digest, uint64_t word)
+{
+	word *= 0x9e3779b97f4a7c15;
+	word = (word ^ word >> 32) * 0xd6e8feb86659fd93;
+	digest = (digest ^ word) * 0x9e3779b97f4a7c15;
+	return digest ^ digest >> 29;
+}
+
 uint64_t file_digest(uint64_t digest, struct weft_str bytes)
 {
-	for (size_t i = 0; i < bytes.len; i++)
-		digest = (digest ^ (unsigned char)bytes.data[i]) * 0x100000001b3;
-	return digest;
+	uint64_t word, tail = 0;
+	size_t at = 0;
+
+	for (; bytes.len - at >= sizeof(word); at += sizeof(word)) {
+		memcpy(&word, bytes.data + at, sizeof(word));
+		digest = fold_word(digest, word);
+	}
+	for (; at < bytes.len; at++)
+		tail = tail << 8 | (unsigned char)bytes.data[at];
+	return fold_word(fold_word(digest, tail), bytes.len);
 }
 
 /* For valgrind and gVisor, which lack openat2(): a step at a time, and through no link at all. */
