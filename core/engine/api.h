@@ -165,10 +165,14 @@ JSContext *JS_GetRunningRealm(JSRuntime *rt, bool author_only, const void *mark)
  * struct JSImage - stored code, which runtimes on any thread may run in place
  * @code:   from JS_WriteImage() of this build, aligned to 8 bytes
  * @source: what was compiled; or NULL, and then its functions look like native ones
+ * @keep:   for code from JS_EVAL_FLAG_LAZY, which must be writable and have its @source. It gives
+ *          a copy of a function's @code that is aligned and lasts as the image does; or NULL.
  */
 typedef struct JSImage {
 	const void *code;
 	const char *source;
+	const void *(*keep)(JSContext *ctx, const struct JSImage *image, const void *code,
+			    size_t size);
 } JSImage;
 
 /**

@@ -72,7 +72,7 @@ static JSValue compile(JSContext *ctx, const char *path, int flags, JSContext *r
 	/* Functions are compiled late, as a tenant's are, so the text stays until the ledger goes. */
 	text = weft_buf_str(&source);
 	source = (struct weft_buf){};
-	if (!reader && !getenv("TEST262_EAGER"))
+	if (!getenv("TEST262_EAGER"))
 		flags |= JS_EVAL_FLAG_LAZY;
 	code = JS_Eval(ctx, text.data, text.len, path, flags | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (!reader || JS_IsException(code))

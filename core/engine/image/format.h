@@ -31,7 +31,7 @@ struct stored_image {
 	uint32_t root;
 };
 
-/* @body is the signed distance on to it, or 0 until the function is compiled. */
+/* @body is the signed distance on to it, or 0 until the function is compiled (late.h). */
 struct stored_head {
 	int64_t body;
 	uint32_t name, closure_var_count;
@@ -56,7 +56,11 @@ struct stored_head {
 	X(line_num)          \
 	X(col_num)           \
 	X(position)          \
-	X(source_len)
+	X(source_len)        \
+	X(resume.offset)     \
+	X(resume.lines)      \
+	X(resume.column)     \
+	X(resume.kind)
 
 #define BODY_NUMBERS(X)  \
 	X(arg_count)     \

@@ -241,31 +241,6 @@ static JSFunctionBytecode *read_body(const JSFunctionBytecode *stub, const uint8
 	return NULL;
 }
 
-static JSFunctionBytecode *make_whole(JSFunctionBytecode *stub)
-{
-	const struct stored_head *head = (const struct stored_head *)stub->closure_var - 1;
-
-	if (!stub->image)
-		return js_compile_late(stub->realm, stub);
-	return read_body(stub, (const uint8_t *)head + head->body);
-}
-
-static no_inline JSFunctionBytecode *js_load_function(JSObject *p)
-{
-	JSFunctionBytecode *stub = p->u.func.function_bytecode, *b;
-	JSContext *ctx = stub->realm;
-
-	if (JS_IsUndefined(stub->cpool[0])) {
-		b = make_whole(stub);
-		if (!b)
-			return NULL;
-		stub->cpool[0] = JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b);
-	}
-	b = p->u.func.function_bytecode = JS_VALUE_GET_PTR(js_dup(stub->cpool[0]));
-	JS_FreeValue(ctx, JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, stub));
-	return b;
-}
-
 /* Modules. */
 
 /* Return: that many blank entries, of which there is at least room for one; NULL if that threw. */

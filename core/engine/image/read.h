@@ -8,8 +8,8 @@
 
 #include "engine/types.h"
 
-/** js_load_function() - give the function @p the whole in place of its stub; NULL if that threw */
-static JSFunctionBytecode *js_load_function(JSObject *p);
+/** read_body() - the whole function that @stub stands for; NULL if that threw */
+static JSFunctionBytecode *read_body(const JSFunctionBytecode *stub, const uint8_t *body);
 
 /** read_reference() - the atom that a stored name stands for; -1 if that threw */
 static int read_reference(JSContext *ctx, const uint32_t *reference, JSAtom *atom);

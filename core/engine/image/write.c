@@ -1,5 +1,6 @@
 /* Writing compiled code as an image. */
 #include "engine/image/format.h"
+#include "engine/image/late.h"
 
 #define FIRST_NAME_SLOTS 64
 
@@ -428,4 +429,12 @@ void *JS_WriteImage(JSContext *ctx, JSValueConst compiled, size_t *size, size_t 
 		write_module(&w, m);
 	*source_size = w.source_end;
 	return finish_image(&w, root, size);
+}
+
+static void *write_late_image(JSContext *ctx, JSFunctionBytecode *b, size_t *size)
+{
+	struct image_writer w;
+
+	start_image(&w, ctx);
+	return finish_image(&w, write_body(&w, b), size);
 }
