@@ -34,8 +34,10 @@ static void js_init_sites(JSFunctionBytecode *b)
 
 static void js_free_sites(JSRuntime *rt, JSFunctionBytecode *b)
 {
-	if (b->sites != js_cold_sites)
-		js_free_rt(rt, (void *)b->sites);
+	if (b->sites == js_cold_sites)
+		return;
+	js_free_switch_tables(rt, b);
+	js_free_rt(rt, (void *)b->sites);
 }
 
 static no_inline bool js_make_sites(JSRuntime *rt, JSFunctionBytecode *b)

@@ -27,6 +27,7 @@
 	X(op, get_private_field, 1)		\
 	X(op, put_private_field, 1)		\
 	X(op, define_private_field, 3)		\
+	X(op, switch, 1)			\
 	/* the end of the list */
 /* clang-format on */
 

@@ -138,3 +138,6 @@ CASE(OP_strict_eq):
 
 CASE(OP_strict_neq):
 	EQUALITY(OP_strict_eq, true);
+
+CASE(OP_switch):
+	NEXT(2 + js_switch_distance(rt, b, pc + 2, sp[-1]));

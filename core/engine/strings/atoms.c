@@ -4,8 +4,6 @@
 #define FIRST_ATOM_SLOTS 800
 #define FIRST_ATOM_BUCKETS 1024
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
-
 static inline uint64_t fold_product(uint64_t a, uint64_t b)
 {
 	unsigned __int128 product = (unsigned __int128)a * b;

@@ -6,6 +6,9 @@
 
 struct JSWeakRefRecord;
 
+/* 2 ** 64 over the golden ratio: a product with it has every bit mixed into its upper half. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 /* Never zero. It depends on the runtime's secret seed, and not on the string's width. */
 static inline uint32_t js_string_hash(JSRuntime *rt, JSString *p);
 static uint32_t js_hash_bytes(JSRuntime *rt, const void *bytes, size_t len);
