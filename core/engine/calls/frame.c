@@ -29,35 +29,36 @@ static force_inline JSFunctionBytecode *js_prepare_code(JSObject *func)
 		return b;
 	if (!b->byte_code_buf && !(b = js_load_function(func)))
 		return NULL;
-	b->frame_size = sizeof(JSStackFrame) + sizeof(JSVarRef *) * b->var_ref_count +
-			sizeof(JSValue) * (b->var_count + b->stack_size + JS_FRAME_SPARE);
+	b->frame_size =
+		sizeof(JSStackFrame) + sizeof(JSVarRef *) * b->var_ref_count +
+		sizeof(JSValue) * (b->arg_count + b->var_count + b->stack_size + JS_FRAME_SPARE);
 	return b;
 }
 
-/* How many values a frame that owns all of its @argc arguments has below its header. */
-static force_inline size_t js_frame_argument_slots(const JSFunctionBytecode *b, size_t argc)
+static force_inline size_t js_extra_count(const JSFunctionBytecode *b, size_t argc)
 {
-	return argc > b->arg_count ? argc : b->arg_count;
+	return unlikely(argc > b->arg_count) ? argc - b->arg_count : 0;
 }
 
-static force_inline bool js_frame_fits(JSRuntime *rt, const JSFunctionBytecode *b, size_t slots)
+/* Whether there is room for a frame of @b that holds @extra extra arguments. */
+static force_inline bool js_frame_fits(JSRuntime *rt, const JSFunctionBytecode *b, size_t extra)
 {
-	return b->frame_size &&
-	       (uintptr_t)rt->frames_top + slots * sizeof(JSValue) + b->frame_size <=
-		       (uintptr_t)rt->frames_end;
+	return likely(b->frame_size) &&
+	       likely((uintptr_t)rt->frames_top + extra * sizeof(JSValue) + b->frame_size <=
+		      (uintptr_t)rt->frames_end);
 }
 
 /* Takes the room that js_frame_fits() has found, and makes the frame the running one. */
-static force_inline JSStackFrame *js_frame_take(JSRuntime *rt, const JSFunctionBytecode *b,
-						size_t slots)
+static force_inline JSStackFrame *js_frame_take(JSRuntime *rt, JSStackFrame *caller,
+						const JSFunctionBytecode *b, size_t extra)
 {
 	JSValue *base = rt->frames_top;
-	JSStackFrame *sf = (JSStackFrame *)(base + slots);
+	JSStackFrame *sf = (JSStackFrame *)(base + extra + b->arg_count);
 
-	rt->frames_top = (JSValue *)((char *)sf + b->frame_size);
-	sf->base = base;
-	sf->prev_frame = rt->current_stack_frame;
+	rt->frames_top = (JSValue *)((char *)(base + extra) + b->frame_size);
 	rt->current_stack_frame = sf;
+	sf->base = base;
+	sf->prev_frame = caller;
 	return sf;
 }
 
@@ -70,15 +71,15 @@ static force_inline JSValue js_move_or_copy(JSValueConst value, bool is_moved)
 static force_inline void js_frame_set_parameters(JSStackFrame *sf, const JSFunctionBytecode *b,
 						 size_t argc, JSValueConst *argv, bool is_moved)
 {
-	size_t count = b->arg_count, i;
+	size_t count = b->arg_count;
 	JSValue *parameters = (JSValue *)sf - count;
 
 	while (unlikely(count > argc)) {
 		parameters[--count] = JS_UNDEFINED;
 		js_keep_as_loop();
 	}
-	for (i = 0; i < count; i++)
-		parameters[i] = js_move_or_copy(argv[i], is_moved);
+	for (; count; count--)
+		parameters[count - 1] = js_move_or_copy(argv[count - 1], is_moved);
 }
 
 static force_inline void js_frame_set_arguments(JSStackFrame *sf, const JSFunctionBytecode *b,
@@ -95,8 +96,6 @@ static force_inline void js_frame_set_arguments(JSStackFrame *sf, const JSFuncti
 static force_inline void js_frame_init(JSStackFrame *sf, JSValue func, JSFunctionBytecode *b,
 				       JSValue this_val, uint32_t argc, enum js_frame_kind kind)
 {
-	JSValue *local = js_frame_locals(sf), *end = local + b->var_count;
-
 	sf->cur_func = func;
 	sf->code = b;
 	sf->is_constructor = kind == JS_FRAME_NEW;
@@ -105,13 +104,19 @@ static force_inline void js_frame_init(JSStackFrame *sf, JSValue func, JSFunctio
 	sf->this_val = this_val;
 	sf->closure = JS_VALUE_GET_OBJ(func)->u.func.var_refs;
 	sf->cur_pc = b->byte_code_buf;
-	/* This may run on into the operands or the spare room. */
-	do {
-		local[0] = JS_UNDEFINED;
-		local[1] = JS_UNDEFINED;
-		local += 2;
+}
+
+static force_inline void js_frame_clear_variables(JSStackFrame *sf, const JSFunctionBytecode *b)
+{
+	JSValue *locals = js_frame_locals(sf);
+
+	/* There are always this many slots, so most frames need no loop. */
+	_Static_assert(JS_FRAME_SPARE >= 3, "spare slots");
+	locals[0] = locals[1] = locals[2] = JS_UNDEFINED;
+	for (ptrdiff_t i = b->var_count; i > 3; i -= 2) {
+		locals[i - 1] = locals[i - 2] = JS_UNDEFINED;
 		js_keep_as_loop();
-	} while (local < end);
+	}
 	if (unlikely(b->var_ref_count)) {
 		JSVarRef **open = js_frame_open_variables(sf);
 

@@ -32,11 +32,12 @@ struct js_invocation {
 static force_inline JSValue js_enter(JSRuntime *rt, JSFunctionBytecode *b,
 				     const struct js_invocation call)
 {
-	JSStackFrame *sf = js_frame_take(rt, b, b->arg_count);
+	JSStackFrame *sf = js_frame_take(rt, rt->current_stack_frame, b, 0);
 
 	js_frame_init(sf, call.func, b, call.this_val, call.argc, JS_FRAME_ENTRY);
-	js_frame_set_parameters(sf, b, call.argc, call.argv, false);
 	sf->argv = call.argv;
+	js_frame_set_parameters(sf, b, call.argc, call.argv, false);
+	js_frame_clear_variables(sf, b);
 	if (!JS_IsUndefined(call.new_target)) {
 		sf->is_constructor = true;
 		sf->new_target = call.new_target;
@@ -64,10 +65,9 @@ static no_inline JSValue js_invoke(JSContext *ctx, JSValueConst func, JSValueCon
 	b = js_prepare_code(JS_VALUE_GET_OBJ(func));
 	if (!b)
 		return JS_EXCEPTION;
-	if (js_frame_fits(ctx->rt, b, b->arg_count))
+	if (js_frame_fits(ctx->rt, b, 0))
 		return js_enter_loaded(ctx, &call);
-	return js_run_with_block(ctx, b->arg_count * sizeof(JSValue) + b->frame_size,
-				 js_enter_loaded, &call);
+	return js_run_with_block(ctx, b->frame_size, js_enter_loaded, &call);
 }
 
 JSValue JS_Call(JSContext *ctx, JSValueConst func, JSValueConst this_val, int argc,
@@ -90,7 +90,7 @@ JSValue JS_Call(JSContext *ctx, JSValueConst func, JSValueConst this_val, int ar
 		return call(ctx, func, this_val, argc, argv, 0);
 	}
 	b = p->u.func.function_bytecode;
-	if (unlikely(!js_frame_fits(rt, b, b->arg_count) || js_check_stack_overflow(rt, 0)))
+	if (unlikely(!js_frame_fits(rt, b, 0) || js_check_stack_overflow(rt, 0)))
 		return js_invoke(ctx, func, this_val, JS_UNDEFINED, argc, argv);
 	return js_enter(rt, b, (struct js_invocation){ func, this_val, JS_UNDEFINED, argv, argc });
 }

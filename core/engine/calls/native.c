@@ -22,16 +22,15 @@ static enum js_c_entry js_c_entry_of(const JSObject *func)
 	}
 }
 
-static force_inline bool js_forwards_calls(JSValueConst func)
+static force_inline bool js_forwards_calls(const JSObject *func)
 {
-	JSObject *p;
+	return func->u.cfunc.entry >= JS_C_CALL;
+}
 
-	if (!JS_IsObject(func))
-		return false;
-	p = JS_VALUE_GET_OBJ(func);
-	if (likely(p->class_id == JS_CLASS_C_FUNCTION))
-		return p->u.cfunc.entry >= JS_C_CALL;
-	return p->class_id == JS_CLASS_BOUND_FUNCTION;
+static force_inline bool js_is_direct_c_function(JSValueConst func)
+{
+	return JS_IsObject(func) && JS_VALUE_GET_OBJ(func)->class_id == JS_CLASS_C_FUNCTION &&
+	       !js_forwards_calls(JS_VALUE_GET_OBJ(func));
 }
 
 /* The cases that neither throw nor run script, and so need no frame. argv[0] is always readable. */
@@ -64,38 +63,35 @@ static force_inline bool js_call_shortcut(JSObject *func, JSValueConst this_val,
 }
 
 /*
- * Calls argv[-1], whatever it is, with the topmost operands of @caller.
+ * Calls argv[-1] with the topmost operands of @caller.
  *
  * The machine stack needs no check: it is as deep as when the interpreter was entered.
  */
-static force_inline JSValue js_call_from_operands(JSContext *ctx, JSStackFrame *caller,
-						  JSValueConst this_val, int argc, JSValue *argv)
+static force_inline JSValue js_call_c_directly(JSRuntime *rt, JSStackFrame *caller,
+					       JSValueConst this_val, int argc, JSValue *argv)
 {
 	JSValueConst func = argv[-1];
+	JSObject *p = JS_VALUE_GET_OBJ(func);
 	JSStackFrame sf;
 	JSValue result;
-	JSObject *p;
 
-	if (unlikely(!JS_IsObject(func) || JS_VALUE_GET_OBJ(func)->class_id != JS_CLASS_C_FUNCTION))
-		return JS_Call(ctx, func, this_val, argc, argv);
-	p = JS_VALUE_GET_OBJ(func);
 	for (int i = 0; i < JS_FRAME_SPARE; i++)
 		argv[argc + i] = JS_UNDEFINED;
 	if (p->u.cfunc.entry > JS_C_MAGIC) {
 		if (js_call_shortcut(p, this_val, argv, &result))
 			return result;
-		return js_call_c_function(ctx, func, this_val, argc, argv, 0);
+		return js_call_c_function(caller->code->realm, func, this_val, argc, argv, 0);
 	}
 	sf.prev_frame = caller;
 	sf.cur_func = func;
 	sf.code = NULL;
 	sf.is_constructor = false;
-	ctx->rt->current_stack_frame = &sf;
+	rt->current_stack_frame = &sf;
 	if (p->u.cfunc.entry == JS_C_GENERIC)
 		result = p->u.cfunc.c_function.generic(p->u.cfunc.realm, this_val, argc, argv);
 	else
 		result = p->u.cfunc.c_function.generic_magic(p->u.cfunc.realm, this_val, argc, argv,
 							     p->u.cfunc.magic);
-	ctx->rt->current_stack_frame = caller;
+	rt->current_stack_frame = caller;
 	return result;
 }

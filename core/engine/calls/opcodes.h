@@ -6,6 +6,13 @@
 
 static JSValue js_interpret(JSStackFrame *sf, bool is_throwing);
 
+/* Left to itself, gcc loads the address of the table of handlers for every opcode. */
+#if defined(__x86_64__)
+#define JS_HANDLERS_REGISTER __asm__("r15")
+#elif defined(__aarch64__)
+#define JS_HANDLERS_REGISTER __asm__("x28")
+#endif
+
 /* Goes on with the first opcode of `callee`, which has just been pushed. */
 #define ENTER_CALLEE()                 \
 	do {                           \
@@ -37,32 +44,28 @@ static JSValue js_interpret(JSStackFrame *sf, bool is_throwing);
 	} while (0)
 
 /* @below operands lie under the arguments: the function, and perhaps `this` under that. */
-#define CALL(below, this_val)                                                                     \
-	do {                                                                                      \
-		pc += 2;                                                                          \
-		sf->cur_pc = pc;                                                                  \
-		if (unlikely(js_poll_interrupts(ctx)))                                            \
-			goto exception;                                                           \
-		call_argc = get_u16(pc - 2);                                                      \
-		call_argv = sp - call_argc;                                                       \
-		sf->cur_sp = call_argv - (below);                                                 \
-		callee = js_push_call(rt, call_argv[-1], this_val, call_argc, call_argv,          \
-				      JS_FRAME_CALL);                                             \
-		if (callee)                                                                       \
-			ENTER_CALLEE();                                                           \
-		if (unlikely(js_forwards_calls(call_argv[-1]))) {                                 \
-			callee = js_push_forwarded_call(rt, this_val, call_argv, sp);             \
-			if (callee)                                                               \
-				ENTER_CALLEE();                                                   \
-			call_argc = get_u16(pc - 2);                                              \
-			call_argv = sp - call_argc;                                               \
-		}                                                                                 \
-		ret_val = js_call_from_operands(ctx, sf, this_val, call_argc, call_argv);         \
-		if (unlikely(JS_IsException(ret_val))) {                                          \
-			js_name_callee(ctx, b, pc - 3, stack_buf, sf->cur_sp + (below)-1, false); \
-			goto exception;                                                           \
-		}                                                                                 \
-		FINISH_CALL();                                                                    \
+#define CALL(below, this_val)                                                                   \
+	do {                                                                                    \
+		pc += 2;                                                                        \
+		sf->cur_pc = pc;                                                                \
+		if (unlikely(js_poll_interrupts(ctx)))                                                    \
+			goto exception;                                                         \
+		call_argc = get_u16(pc - 2);                                                    \
+		call_argv = sp - call_argc;                                                     \
+		sf->cur_sp = call_argv - (below);                                               \
+		if (js_is_plain_function(call_argv[-1])) {                                      \
+			if (unlikely(!js_call_is_usual(rt, call_argv[-1], call_argc)))          \
+				goto call_slowly;                                               \
+			callee = js_push_usual_call(rt, sf, call_argv[-1], this_val, call_argc, \
+						    call_argv);                                 \
+			ENTER_CALLEE();                                                         \
+		}                                                                               \
+		if (unlikely(!js_is_direct_c_function(call_argv[-1])))                          \
+			goto call_slowly;                                                       \
+		ret_val = js_call_c_directly(rt, sf, this_val, call_argc, call_argv);           \
+		if (unlikely(JS_IsException(ret_val)))                                          \
+			goto exception;                                                         \
+		FINISH_CALL();                                                                  \
 	} while (0)
 
 #endif

@@ -1,40 +1,66 @@
 /* Calls from script to script, which only push a frame. */
 
-static force_inline JSFunctionBytecode *js_plain_code(JSValueConst func)
+static force_inline bool js_is_plain_function(JSValueConst func)
 {
-	if (unlikely(!JS_IsObject(func) ||
-		     JS_VALUE_GET_OBJ(func)->class_id != JS_CLASS_BYTECODE_FUNCTION))
-		return NULL;
+	return likely(JS_IsObject(func)) &&
+	       JS_VALUE_GET_OBJ(func)->class_id == JS_CLASS_BYTECODE_FUNCTION;
+}
+
+static force_inline JSFunctionBytecode *js_code_of(JSValueConst func)
+{
 	return JS_VALUE_GET_OBJ(func)->u.func.function_bytecode;
 }
 
-/* A frame with all but its arguments, of which there will be @argc. */
-static force_inline JSStackFrame *js_push_frame(JSRuntime *rt, JSValue func, JSFunctionBytecode *b,
-						JSValue this_val, size_t argc,
-						enum js_frame_kind kind)
+static force_inline JSValueConst js_receiver(const JSStackFrame *caller, const JSValue *argv)
 {
-	JSStackFrame *sf = js_frame_take(rt, b, js_frame_argument_slots(b, argc));
+	return caller->cur_sp == argv - 2 ? argv[-2] : JS_UNDEFINED;
+}
 
-	js_frame_init(sf, func, b, this_val, argc, kind);
+static force_inline bool js_call_is_usual(JSRuntime *rt, JSValueConst func, size_t argc)
+{
+	return likely(argc <= js_code_of(func)->arg_count) &&
+	       js_frame_fits(rt, js_code_of(func), 0);
+}
+
+static force_inline JSStackFrame *js_push_usual_call(JSRuntime *rt, JSStackFrame *caller,
+						     JSValue func, JSValue this_val, size_t argc,
+						     JSValue *argv)
+{
+	JSFunctionBytecode *b = js_code_of(func);
+	JSStackFrame *sf = js_frame_take(rt, caller, b, 0);
+
+	js_frame_init(sf, func, b, this_val, argc, JS_FRAME_CALL);
+	js_frame_set_parameters(sf, b, argc, argv, true);
+	js_frame_clear_variables(sf, b);
 	return sf;
 }
 
-static force_inline bool js_call_fits(JSRuntime *rt, const JSFunctionBytecode *b, size_t argc)
+static force_inline bool js_call_fits(JSRuntime *rt, JSValueConst func, size_t argc)
 {
-	return likely(b && js_frame_fits(rt, b, js_frame_argument_slots(b, argc)));
+	return likely(js_is_plain_function(func) &&
+		      js_frame_fits(rt, js_code_of(func), js_extra_count(js_code_of(func), argc)));
+}
+
+/* The frame must fit. It takes over @func and @this_val. */
+static force_inline JSStackFrame *js_push_frame(JSRuntime *rt, JSValue func, JSValue this_val,
+						size_t argc, JSValue *argv, enum js_frame_kind kind,
+						bool is_moved)
+{
+	JSFunctionBytecode *b = js_code_of(func);
+	JSStackFrame *sf = js_frame_take(rt, rt->current_stack_frame, b, js_extra_count(b, argc));
+
+	js_frame_init(sf, func, b, this_val, argc, kind);
+	js_frame_set_arguments(sf, b, argc, argv, is_moved);
+	js_frame_clear_variables(sf, b);
+	return sf;
 }
 
 static force_inline JSStackFrame *js_push_call(JSRuntime *rt, JSValue func, JSValue this_val,
 					       size_t argc, JSValue *argv, enum js_frame_kind kind)
 {
-	JSFunctionBytecode *b = js_plain_code(func);
-	JSStackFrame *sf;
-
-	if (!js_call_fits(rt, b, argc))
+	if (!js_call_fits(rt, func, argc))
 		return NULL;
-	sf = js_push_frame(rt, func, b, this_val, argc, kind);
-	js_frame_set_arguments(sf, b, argc, argv, true);
-	return sf;
+	return js_push_frame(rt, func, this_val, argc, argv, kind, true);
 }
 
 /* The object that a base constructor starts with, or undefined if making it might run script. */
@@ -44,7 +70,7 @@ static JSValue js_new_this(JSContext *ctx, JSValueConst new_target)
 	JSProperty *pr;
 	JSValue made;
 
-	if (unlikely(!js_plain_code(new_target)))
+	if (unlikely(!js_is_plain_function(new_target)))
 		return JS_UNDEFINED;
 	prs = find_own_property(&pr, JS_VALUE_GET_OBJ(new_target), JS_ATOM_prototype);
 	if (unlikely(!prs || (prs->flags & JS_PROP_TMASK) || !JS_IsObject(pr->u.value)))
@@ -61,21 +87,19 @@ static force_inline JSStackFrame *js_push_constructor(JSContext *ctx, JSValue fu
 						      JSValue new_target, size_t argc,
 						      JSValue *argv, bool is_moved)
 {
-	JSFunctionBytecode *b = js_plain_code(func);
 	JSValue this_val = JS_UNDEFINED;
 	JSStackFrame *sf;
 
-	if (!js_call_fits(ctx->rt, b, argc) || unlikely(!JS_VALUE_GET_OBJ(func)->is_constructor))
+	if (!js_call_fits(ctx->rt, func, argc) || unlikely(!JS_VALUE_GET_OBJ(func)->is_constructor))
 		return NULL;
-	if (!b->is_derived_class_constructor) {
+	if (!js_code_of(func)->is_derived_class_constructor) {
 		this_val = js_new_this(ctx, new_target);
 		if (unlikely(!JS_IsObject(this_val)))
 			return NULL;
 	}
-	sf = js_push_frame(ctx->rt, js_move_or_copy(func, is_moved), b, this_val, argc,
-			   JS_FRAME_NEW);
+	sf = js_push_frame(ctx->rt, js_move_or_copy(func, is_moved), this_val, argc, argv,
+			   JS_FRAME_NEW, is_moved);
 	sf->new_target = js_move_or_copy(new_target, is_moved);
-	js_frame_set_arguments(sf, b, argc, argv, is_moved);
 	return sf;
 }
 
@@ -94,14 +118,9 @@ static JSStackFrame *js_push_new_copy(JSContext *ctx, JSValueConst func, JSValue
 static JSStackFrame *js_push_copy(JSRuntime *rt, JSValueConst func, JSValueConst this_val,
 				  size_t argc, JSValueConst *argv)
 {
-	JSFunctionBytecode *b = js_plain_code(func);
-	JSStackFrame *sf;
-
-	if (!js_call_fits(rt, b, argc))
+	if (!js_call_fits(rt, func, argc))
 		return NULL;
-	sf = js_push_frame(rt, js_dup(func), b, js_dup(this_val), argc, JS_FRAME_CALL);
-	js_frame_set_arguments(sf, b, argc, argv, false);
-	return sf;
+	return js_push_frame(rt, js_dup(func), js_dup(this_val), argc, argv, JS_FRAME_CALL, false);
 }
 
 static JSStackFrame *js_push_apply(JSRuntime *rt, JSValueConst func, JSValueConst this_val,
@@ -133,16 +152,24 @@ static JSStackFrame *js_release_operands(JSRuntime *rt, JSStackFrame *callee, JS
 	return callee;
 }
 
-/* The callee, argv[-1], is one for which js_forwards_calls() holds. */
-static no_inline JSStackFrame *js_push_forwarded_call(JSRuntime *rt, JSValueConst this_val,
-						      JSValue *argv, JSValue *sp)
+/* For a call with extra arguments, and for one through bind(), call() or apply(). */
+static no_inline JSStackFrame *js_push_other_call(JSRuntime *rt, JSStackFrame *caller,
+						  JSValue *argv, JSValue *sp)
 {
-	JSObject *p = JS_VALUE_GET_OBJ(argv[-1]);
+	JSValue this_val = js_receiver(caller, argv);
 	JSStackFrame *callee = NULL;
 	size_t argc = sp - argv;
+	JSObject *p;
 
+	if (!JS_IsObject(argv[-1]))
+		return NULL;
+	p = JS_VALUE_GET_OBJ(argv[-1]);
+	if (p->class_id == JS_CLASS_BYTECODE_FUNCTION)
+		return js_push_call(rt, argv[-1], this_val, argc, argv, JS_FRAME_CALL);
 	if (p->class_id == JS_CLASS_BOUND_FUNCTION)
 		callee = js_push_bound(rt, p->u.bound_function, argc, argv);
+	else if (p->class_id != JS_CLASS_C_FUNCTION)
+		return NULL;
 	else if (p->u.cfunc.entry == JS_C_CALL && argc >= 1)
 		callee = js_push_copy(rt, this_val, argv[0], argc - 1, argv + 1);
 	else if (p->u.cfunc.entry == JS_C_APPLY && argc >= 2)

@@ -9,18 +9,19 @@ static int async_func_init(JSContext *ctx, JSAsyncFunctionState *s, JSValueConst
 	JSFunctionBytecode *b = js_prepare_code(JS_VALUE_GET_OBJ(func));
 	JSStackFrame *sf;
 	JSValue *base;
-	size_t slots;
+	size_t extra;
 
 	if (!b)
 		return -1;
-	slots = js_frame_argument_slots(b, argc);
-	base = js_malloc(ctx, slots * sizeof(*base) + b->frame_size);
+	extra = js_extra_count(b, argc);
+	base = js_malloc(ctx, extra * sizeof(*base) + b->frame_size);
 	if (!base)
 		return -1;
-	sf = (JSStackFrame *)(base + slots);
+	sf = (JSStackFrame *)(base + extra + b->arg_count);
 	sf->base = base;
 	js_frame_init(sf, js_dup(func), b, js_dup(this_val), argc, JS_FRAME_COROUTINE);
 	js_frame_set_arguments(sf, b, argc, argv, false);
+	js_frame_clear_variables(sf, b);
 	sf->cur_sp = js_frame_locals(sf) + b->var_count;
 	sf->cur_gc_obj = NULL;
 	/* The collector may free the function first, and emptying the frame needs its sizes. */

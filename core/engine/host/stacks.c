@@ -11,9 +11,10 @@ typedef struct JSStackState {
 
 _Static_assert(sizeof(JSStackState) <= JS_STACK_STATE_SIZE, "stack state");
 
+/* From a signal, this may be lost to a poll that is under way; but the signal comes again. */
 void JS_RequestInterrupt(JSRuntime *rt)
 {
-	rt->interrupt_floor = INT_MAX;
+	rt->interrupt_counter = 0;
 }
 
 void JS_SetStackLimit(JSRuntime *rt, void *lowest)
