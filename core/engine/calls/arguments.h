@@ -9,6 +9,7 @@
 
 static JSValue js_throw_too_many_arguments(JSContext *ctx);
 static JSValueConst js_argument(JSStackFrame *sf, uint32_t index);
+static JSValue js_new_arguments(JSContext *ctx, JSStackFrame *sf);
 static JSValue js_new_rest(JSContext *ctx, JSStackFrame *sf, uint32_t first);
 
 #endif

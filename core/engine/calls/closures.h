@@ -1,10 +1,31 @@
-/* Function objects that are made from ready shapes. */
+/* Function objects, each made in one block from a ready shape. */
 #ifndef WEFT_ENGINE_CALLS_CLOSURES_H
 #define WEFT_ENGINE_CALLS_CLOSURES_H
 
 #include "engine/types.h"
 
-static JSValue js_new_function_object(JSContext *ctx, JSClassID class_id, JSAtom name, int len,
-				      bool has_prototype);
+/* JSContext.ready_shapes, each made on first use. The first four are by JSFunctionKindEnum. */
+enum {
+	JS_CONSTRUCTOR_SHAPE = 4,
+	JS_PROMISE_SHAPE,
+	JS_ITERATOR_RESULT_SHAPE,
+	JS_READY_SHAPE_COUNT
+};
+
+/* A function of a class that is written in C, whose u.opaque points at @data_size bytes within it. */
+static JSObject *js_new_native_function(JSContext *ctx, JSClassID class_id, int length,
+					size_t data_size);
+
+/* @closure and @sf are those of the function that contains @code, which is taken over. */
+static JSValue js_closure(JSContext *ctx, JSValue code, JSVarRef **closure, JSStackFrame *sf);
+
+/* The same for a class, whose constructor @func exists already, and is freed on failure. */
+static JSValue js_closure2(JSContext *ctx, JSValue func, JSFunctionBytecode *b, JSVarRef **closure,
+			   JSStackFrame *sf);
+
+/* Where the name of @func is, if its properties are still those that js_closure() gave it. */
+static inline JSValue *js_name_slot(JSContext *ctx, JSValueConst func);
+
+static void js_bytecode_function_finalizer(JSRuntime *rt, JSValueConst func);
 
 #endif

@@ -48,7 +48,7 @@ static JSValue js_interpret(JSStackFrame *sf, bool is_throwing);
 	do {                                                                                    \
 		pc += 2;                                                                        \
 		sf->cur_pc = pc;                                                                \
-		if (unlikely(js_poll_interrupts(ctx)))                                                    \
+		if (unlikely(js_poll_interrupts(ctx)))                                          \
 			goto exception;                                                         \
 		call_argc = get_u16(pc - 2);                                                    \
 		call_argv = sp - call_argc;                                                     \

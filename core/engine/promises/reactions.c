@@ -22,21 +22,28 @@ static JSValue js_settle_capability(JSContext *ctx, JSValue *resolving_funcs, JS
 	return JS_UNDEFINED;
 }
 
-/* true if looking up the constructor of 'val' and its species would run no
-   script and find %Promise% */
+/* Whether @val is a promise whose `constructor` is found, without running script, to be %Promise%. */
+static force_inline bool js_has_promise_constructor(JSContext *ctx, JSValueConst val)
+{
+	JSObject *p = object_or_null(val);
+	JSShapeProperty *prs;
+	JSProperty *pr;
+
+	if (!p || p->class_id != JS_CLASS_PROMISE || p->shape->prop_count || !p->shape->proto)
+		return false;
+	prs = find_own_property(&pr, p->shape->proto, JS_ATOM_constructor);
+	return prs && !(prs->flags & JS_PROP_TMASK) &&
+	       JS_VALUE_IS_SAME(pr->u.value, ctx->promise_ctor);
+}
+
+/* Whether the same goes for its species. */
 static bool js_is_plain_promise(JSContext *ctx, JSValueConst val)
 {
 	JSObject *p, *ctor = JS_VALUE_GET_OBJ(ctx->promise_ctor);
 	JSShapeProperty *prs;
 	JSProperty *pr;
 
-	if (!JS_IsPromise(val))
-		return false;
-	p = JS_VALUE_GET_OBJ(val);
-	if (p->shape->prop_count || !p->shape->proto)
-		return false;
-	prs = find_own_property(&pr, p->shape->proto, JS_ATOM_constructor);
-	if (!prs || (prs->flags & JS_PROP_TMASK) || object_or_null(pr->u.value) != ctor)
+	if (!js_has_promise_constructor(ctx, val))
 		return false;
 	prs = find_own_property(&pr, ctor, JS_ATOM_Symbol_species);
 	if (!prs || (prs->flags & JS_PROP_TMASK) != JS_PROP_GETSET)
@@ -78,22 +85,38 @@ static void js_add_reaction(JSContext *ctx, JSValueConst promise, JSPromiseReact
 	s->is_handled = true;
 }
 
-/* 'value' is freed */
+/* The job takes over @value. */
+static force_inline void js_resume_later(JSContext *ctx, JSAsyncFunctionData *s, JSValue value)
+{
+	JS_REF_COUNT(s)++;
+	s->async_context = js_capture_async_context(ctx->rt);
+	js_enqueue(ctx, js_job_owner(ctx->rt), js_new_job(JS_JOB_RESUME, s, value));
+}
+
+/* It takes over @value. */
 static int js_async_function_await(JSContext *ctx, JSAsyncFunctionData *s, JSValue value)
 {
 	JSPromiseReactionData *rd;
-	JSValue promise;
+	JSValue promise = value;
+	JSPromiseData *awaited;
 
 	if (!JS_IsObject(value)) {
-		JS_REF_COUNT(s)++;
-		s->async_context = js_capture_async_context(ctx->rt);
-		js_enqueue(ctx, js_job_owner(ctx->rt), js_new_job(JS_JOB_RESUME, s, value));
+		js_resume_later(ctx, s, value);
 		return 0;
 	}
-	promise = js_promise_resolve(ctx, ctx->promise_ctor, 1, vc(&value), 0);
-	JS_FreeValue(ctx, value);
-	if (JS_IsException(promise))
-		return -1;
+	if (!js_has_promise_constructor(ctx, value)) {
+		promise = js_promise_resolve(ctx, ctx->promise_ctor, 1, vc(&value), 0);
+		JS_FreeValue(ctx, value);
+		if (JS_IsException(promise))
+			return -1;
+	}
+	awaited = JS_VALUE_GET_OBJ(promise)->u.promise_data;
+	if (awaited->promise_state == JS_PROMISE_FULFILLED) {
+		awaited->is_handled = true;
+		js_resume_later(ctx, s, js_dup(awaited->promise_result));
+		js_release(ctx->rt, promise);
+		return 0;
+	}
 	rd = js_malloc(ctx, offsetof(JSPromiseReactionData, incumbent));
 	if (rd) {
 		JS_REF_COUNT(s)++;

@@ -1,0 +1,55 @@
+/* Opening and closing captured variables. */
+
+/* eval() may ask for a variable that the compiler did not expect to be captured. */
+static no_inline JSVarRef *js_copy_variable(JSContext *ctx, JSValueConst value)
+{
+	JSVarRef *variable = js_create_var_ref(ctx, true);
+
+	if (variable)
+		variable->value = js_dup(value);
+	return variable;
+}
+
+static force_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int index,
+					  bool is_parameter)
+{
+	const JSFunctionBytecode *b = sf->code;
+	const JSVarDef *definition = &b->vardefs[is_parameter ? index : b->arg_count + index];
+	JSValue *value = (is_parameter ? js_frame_parameters(sf) : js_frame_locals(sf)) + index;
+	JSVarRef **open, *variable;
+
+	if (unlikely(!definition->is_captured))
+		return js_copy_variable(ctx, *value);
+	open = js_frame_open_variables(sf) + definition->var_ref_idx;
+	if (*open) {
+		JS_REF_COUNT(*open)++;
+		return *open;
+	}
+	variable = js_take_block(ctx->rt, sizeof(*variable));
+	if (unlikely(!variable)) {
+		JS_ThrowOutOfMemory(ctx);
+		return NULL;
+	}
+	JS_REF_COUNT(variable) = 1;
+	variable->is_detached = variable->is_lexical = variable->is_const = variable->is_coro =
+		false;
+	variable->pvalue = value;
+	variable->var_ref_idx = definition->var_ref_idx;
+	variable->stack_frame = sf;
+	/* A frame on the stack outlives its open variables. One on the heap is held by them. */
+	if (unlikely(js_frame_owner(sf))) {
+		variable->is_coro = true;
+		JS_REF_COUNT(sf->cur_gc_obj)++;
+		add_gc_object(ctx->rt, &variable->header, JS_GC_OBJ_TYPE_VAR_REF);
+	}
+	return *open = variable;
+}
+
+static no_inline void close_var_refs(JSRuntime *rt, JSStackFrame *sf)
+{
+	JSVarRef **open = js_frame_open_variables(sf), **end = open + sf->code->var_ref_count;
+
+	for (; open != end; open++)
+		if (*open)
+			close_var_ref(rt, *open);
+}

@@ -1,0 +1,17 @@
+/*
+ * Captured variables. A JSVarRef is open while its variable is in a frame, and points there. When the
+ * frame or the block ends, it is closed, and holds the value itself.
+ */
+#ifndef WEFT_ENGINE_CALLS_VARIABLES_H
+#define WEFT_ENGINE_CALLS_VARIABLES_H
+
+#include "engine/calls/frame.h"
+
+/* A new reference to a parameter or a local of @sf. On failure it throws and returns NULL. */
+js_frame_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int index,
+				      bool is_parameter);
+
+/* For when the frame ends. */
+static void close_var_refs(JSRuntime *rt, JSStackFrame *sf);
+
+#endif
