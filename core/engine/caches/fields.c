@@ -142,7 +142,7 @@ static force_inline const JSFieldSite *js_recall_field(JSRuntime *rt, const JSFi
 	uint64_t id = p->shape->id;
 	const JSSharedField *shared;
 
-	if (site->id == id + JS_FIELD_ACCESSOR)
+	if (site->id == id + JS_FIELD_ACCESSOR || site->id == id + JS_FIELD_ADDED)
 		return site;
 	if (!rt->fields.shared)
 		return NULL;
@@ -187,52 +187,6 @@ static void js_remember_field(JSRuntime *rt, JSFieldSite *site, uint64_t key, JS
 }
 
 /* Misses. */
-
-/* Whether an object with elements might take @atom for an index. */
-static bool js_may_be_index(JSRuntime *rt, JSAtom atom)
-{
-	JSString *key;
-	int first;
-
-	if (__JS_AtomIsTaggedInt(atom))
-		return true;
-	key = rt->atom_array[atom];
-	if (key->atom_type != JS_ATOM_TYPE_STRING || !key->len)
-		return false;
-	first = string_get(key, 0);
-	return is_digit(first) || first == '-' ||
-	       (first == 'I' && key->len == strlen("Infinity")) ||
-	       (first == 'N' && key->len == strlen("NaN"));
-}
-
-/* Where the search for a property ended. If it is absent, @holder is NULL and @flags are 0. */
-struct js_place {
-	JSObject *holder;
-	JSProperty *property;
-	int flags;
-};
-
-/* Returns false if shapes alone do not tell where @atom is. */
-static force_inline bool js_locate(JSRuntime *rt, JSObject *p, JSAtom atom, struct js_place *place)
-{
-	do {
-		JSShapeProperty *prs = find_own_property(&place->property, p, atom);
-
-		if (prs) {
-			place->holder = p;
-			place->flags = prs->flags;
-			return true;
-		}
-		if (unlikely(p->is_exotic) &&
-		    (p->class_id == JS_CLASS_ARRAY ?
-			     __JS_AtomIsTaggedInt(atom) :
-			     js_has_hooks(rt, p->class_id) || js_may_be_index(rt, atom)))
-			return false;
-		p = p->shape->proto;
-	} while (p);
-	*place = (struct js_place){ .property = (JSProperty *)&rt->fields.absent };
-	return true;
-}
 
 static force_inline bool js_is_accessor(const struct js_place *place)
 {
@@ -343,16 +297,11 @@ static int js_add_field(JSContext *ctx, JSFieldSite *site, JSObject *p, JSAtom a
 {
 	JSRuntime *rt = ctx->rt;
 	uint64_t from = 0, to;
-	JSProperty *pr;
 
 	if (site && p->shape->is_hashed && p->shape->prop_count < JS_SHARED_MAX_PROPS)
 		from = js_guard_if_common(rt, p);
-	pr = add_property(ctx, p, atom, JS_PROP_C_W_E);
-	if (!pr) {
-		JS_FreeValueRT(rt, value);
+	if (js_append_value(ctx, p, atom, value))
 		return -1;
-	}
-	pr->u.value = value;
 	if (!from || !p->shape->is_hashed || js_may_be_index(rt, atom))
 		return 0;
 	to = js_guard_object(rt, p);
@@ -362,9 +311,26 @@ static int js_add_field(JSContext *ctx, JSFieldSite *site, JSObject *p, JSAtom a
 	return 0;
 }
 
-static force_inline bool js_is_writable_value(int flags)
+/*
+ * Stores as the site says, which knows @p's shape, and makes room if it must. Returns 1 when done, 0
+ * if it cannot be done so, and -1 for an exception. Unless it returns 0 it takes over @value.
+ */
+static int js_put_known(JSContext *ctx, const JSFieldSite *site, JSObject *p, JSValue value)
 {
-	return (flags & (JS_PROP_TMASK | JS_PROP_WRITABLE | JS_PROP_LENGTH)) == JS_PROP_WRITABLE;
+	JSValue object = JS_MKPTR(JS_TAG_OBJECT, p);
+
+	if (js_cached_put(ctx->rt, site, object, value))
+		return 1;
+	if (site->id != p->shape->id + JS_FIELD_ADDED || !p->extensible ||
+	    !js_shape_of_id(ctx->rt, site->where))
+		return 0;
+	if (js_reserve_properties(ctx, p, p->shape->prop_count + 1)) {
+		JS_FreeValue(ctx, value);
+		return -1;
+	}
+	js_cached_add(ctx->rt, site, object, value);
+	js_note_instance_size(ctx->rt, p);
+	return 1;
 }
 
 static force_inline JSObject *js_finish_put(JSRuntime *rt, JSValue *sp, int result)
@@ -381,6 +347,7 @@ static no_inline JSObject *js_put_field(JSContext *ctx, JSFunctionBytecode *b, c
 	JSObject *p = object_or_null(sp[-2]);
 	const JSFieldSite *known;
 	struct js_place place;
+	int done;
 
 	known = p && site ? js_recall_field(rt, site, p, js_field_key(atom, JS_ACCESS_PUT)) : NULL;
 	if (known) {
@@ -388,8 +355,9 @@ static no_inline JSObject *js_put_field(JSContext *ctx, JSFunctionBytecode *b, c
 		if (known->id == p->shape->id + JS_FIELD_ACCESSOR &&
 		    js_site_property(known, p)->u.getset->setter)
 			return js_site_property(known, p)->u.getset->setter;
-		if (js_cached_put(rt, site, sp[-2], sp[-1]))
-			return js_finish_put(rt, sp, 0);
+		done = js_put_known(ctx, site, p, sp[-1]);
+		if (done)
+			return js_finish_put(rt, sp, done);
 	}
 	if (!p || !js_locate(rt, p, atom, &place))
 		goto general;
@@ -402,8 +370,7 @@ static no_inline JSObject *js_put_field(JSContext *ctx, JSFunctionBytecode *b, c
 		js_replace(rt, &place.property->u.value, sp[-1]);
 		return js_finish_put(rt, sp, 0);
 	}
-	if (p->extensible && (!p->is_exotic || !js_may_be_index(rt, atom)) &&
-	    (!place.holder || (place.holder != p && js_is_writable_value(place.flags))))
+	if (js_put_adds(rt, p, atom, &place))
 		return js_finish_put(rt, sp,
 				     js_add_field(ctx, site, p, atom, JS_ACCESS_PUT, sp[-1]));
 general:
@@ -411,17 +378,17 @@ general:
 		rt, sp, JS_SetPropertyInternal(ctx, sp[-2], atom, sp[-1], JS_PROP_THROW_STRICT));
 }
 
-/* Tries the shared table for a field of @p, which is its own, public or private. */
-static bool js_recall_definition(JSRuntime *rt, JSFieldSite *site, JSObject *p, JSAtom atom,
-				 JSValue value)
+/* js_put_known() for a definition, public or private. @site may be NULL. */
+static int js_recall_definition(JSContext *ctx, JSFieldSite *site, JSObject *p, JSAtom atom,
+				JSValue value)
 {
-	const JSFieldSite *known;
+	uint64_t key = js_field_key(atom, JS_ACCESS_DEFINE);
+	const JSFieldSite *known = site ? js_recall_field(ctx->rt, site, p, key) : NULL;
 
-	known = site ? js_recall_field(rt, site, p, js_field_key(atom, JS_ACCESS_DEFINE)) : NULL;
 	if (!known)
-		return false;
+		return 0;
 	*site = *known;
-	return js_cached_add(rt, site, JS_MKPTR(JS_TAG_OBJECT, p), value);
+	return js_put_known(ctx, site, p, value);
 }
 
 static no_inline int js_define_field(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
@@ -429,11 +396,23 @@ static no_inline int js_define_field(JSContext *ctx, JSFunctionBytecode *b, cons
 {
 	JSFieldSite *site = js_site_to_fill(ctx->rt, b, pc);
 	JSObject *p = object_or_null(object);
+	int done = p ? js_recall_definition(ctx, site, p, atom, value) : 0;
+	struct js_place place = { .holder = p, .flags = JS_PROP_C_W_E };
+	JSShapeProperty *prs;
 
-	if (p && js_recall_definition(ctx->rt, site, p, atom, value))
-		return 0;
-	if (p && !p->is_exotic && p->extensible && !find_own_property1(p, atom))
-		return js_add_field(ctx, site, p, atom, JS_ACCESS_DEFINE, value);
+	if (done)
+		return done;
+	if (p && !p->is_exotic) {
+		prs = find_own_property(&place.property, p, atom);
+		if (!prs && p->extensible)
+			return js_add_field(ctx, site, p, atom, JS_ACCESS_DEFINE, value);
+		if (prs && prs->flags == JS_PROP_C_W_E) {
+			if (site && js_guard_if_common(ctx->rt, p))
+				js_learn_field(ctx->rt, site, p, atom, JS_ACCESS_DEFINE, &place);
+			js_replace(ctx->rt, &place.property->u.value, value);
+			return 0;
+		}
+	}
 	return JS_DefinePropertyValue(ctx, object, atom, value, JS_PROP_C_W_E | JS_PROP_THROW);
 }
 

@@ -51,6 +51,9 @@ typedef struct JSGuards {
 static uint64_t js_guard_object(JSRuntime *rt, JSObject *p);
 static inline uint64_t js_guard_if_common(JSRuntime *rt, JSObject *p);
 
+static inline bool js_has_id(const JSShape *sh);
+static inline JSGuard *js_guard_of(JSRuntime *rt, const JSShape *sh);
+
 /* An id as a weak reference to a shape. Returns NULL if it is gone, and otherwise lends it. */
 static inline JSShape *js_shape_of_id(JSRuntime *rt, uint64_t id);
 

@@ -1,66 +1,162 @@
-/* Objects whose properties can be read straight from their shapes. */
+/* Objects whose properties can be read straight from their shapes, to list them or to copy them. */
 
-static bool js_may_have_enumerable(JSObject *p)
+static no_inline int js_find_traits(JSRuntime *rt, JSShape *sh)
 {
-	JSShapeProperty *prs = get_shape_prop(p->shape);
-	int flags = 0;
+	int traits = JS_TRAITS_KNOWN | JS_TRAIT_PLAIN | JS_TRAIT_COPYABLE;
+	const JSShapeProperty *prs = get_shape_prop(sh);
 
-	for (int i = 0; i < p->shape->prop_count; i++)
-		flags |= prs[i].flags;
-	return p->is_exotic || (flags & JS_PROP_ENUMERABLE);
-}
+	for (int i = 0; i < sh->prop_count; i++, prs++) {
+		JSString *key = __JS_AtomIsTaggedInt(prs->atom) ? NULL : rt->atom_array[prs->atom];
 
-/* An ordinary object with only data properties, whose keys are strings that do
-   not start with a digit: its shape then has them in their order. */
-static bool js_is_plain_data(JSRuntime *rt, JSObject *p)
-{
-	JSShapeProperty *prs = get_shape_prop(p->shape);
-	JSString *key;
-
-	if (p->class_id != JS_CLASS_OBJECT)
-		return false;
-	for (int i = 0; i < p->shape->prop_count; i++, prs++) {
+		if (prs->flags != JS_PROP_C_W_E)
+			traits &= ~JS_TRAIT_COPYABLE;
 		if (prs->atom == JS_ATOM_NULL)
 			continue;
-		if ((prs->flags & JS_PROP_TMASK) || __JS_AtomIsTaggedInt(prs->atom))
-			return false;
-		key = rt->atom_array[prs->atom];
-		if (key->atom_type != JS_ATOM_TYPE_STRING ||
+		if (prs->flags & JS_PROP_ENUMERABLE)
+			traits |= JS_TRAIT_ENUMERABLE;
+		if (key && key->atom_type == JS_ATOM_TYPE_SYMBOL &&
+		    key->hash == JS_ATOM_HASH_PRIVATE)
+			traits &= ~JS_TRAIT_COPYABLE;
+		if ((prs->flags & JS_PROP_TMASK) || !key || key->atom_type != JS_ATOM_TYPE_STRING ||
 		    (key->len && is_digit(string_get(key, 0))))
+			traits &= ~JS_TRAIT_PLAIN;
+	}
+	sh->traits = traits;
+	return traits;
+}
+
+static force_inline int js_shape_traits(JSRuntime *rt, JSShape *sh)
+{
+	return likely(sh->traits) ? sh->traits : js_find_traits(rt, sh);
+}
+
+static force_inline bool js_is_plain_data(JSRuntime *rt, JSObject *p)
+{
+	return p->class_id == JS_CLASS_OBJECT && (js_shape_traits(rt, p->shape) & JS_TRAIT_PLAIN);
+}
+
+static JSValue js_list_plain_data(JSContext *ctx, JSObject *p, int kind)
+{
+	JSObject *list = js_new_array(ctx, p->shape->prop_count), *pair;
+	JSValue *items;
+
+	if (!list)
+		return JS_EXCEPTION;
+	items = list->u.array.u.values;
+	for (int i = 0; i < p->shape->prop_count; i++) {
+		JSShapeProperty prs = get_shape_prop(p->shape)[i];
+
+		if (!(prs.flags & JS_PROP_ENUMERABLE))
+			continue;
+		if (kind == JS_ITERATOR_KIND_KEY) {
+			items[list->u.array.count++] = js_atom_value(ctx->rt, prs.atom);
+		} else if (kind == JS_ITERATOR_KIND_VALUE) {
+			items[list->u.array.count++] = js_dup(p->prop[i].u.value);
+		} else {
+			pair = js_new_array(ctx, 2);
+			if (!pair) {
+				JS_FreeValue(ctx, JS_MKPTR(JS_TAG_OBJECT, list));
+				return JS_EXCEPTION;
+			}
+			pair->u.array.u.values[0] = js_atom_value(ctx->rt, prs.atom);
+			pair->u.array.u.values[1] = js_dup(p->prop[i].u.value);
+			items[list->u.array.count++] = js_finish_array(pair, 2);
+		}
+	}
+	return js_finish_array(list, list->u.array.count);
+}
+
+static bool js_copy_may_share_shape(JSRuntime *rt, JSObject *source, const JSObject *proto)
+{
+	return source->class_id == JS_CLASS_OBJECT && source->shape->is_hashed &&
+	       source->shape->proto == proto &&
+	       (js_shape_traits(rt, source->shape) & JS_TRAIT_COPYABLE);
+}
+
+static force_inline void js_copy_values(JSObject *target, const JSObject *source)
+{
+	int count = source->shape->prop_count;
+
+	for (int i = 0; i < count; i++)
+		target->prop[i].u.value = js_dup(source->prop[i].u.value);
+}
+
+/* Whether assigning each key of @sh to an empty object would just add it. */
+static bool js_inherits_no_obstacle(JSRuntime *rt, JSShape *sh)
+{
+	struct js_place place;
+
+	for (int i = 0; sh->proto && i < sh->prop_count; i++) {
+		if (!js_locate(rt, sh->proto, get_shape_prop(sh)[i].atom, &place) ||
+		    (place.holder && !js_is_writable_value(place.flags)))
 			return false;
 	}
 	return true;
 }
 
-/* Object.keys(), values() or entries() of what js_is_plain_data() accepts */
-static JSValue js_list_plain_data(JSContext *ctx, JSObject *p, int kind)
+/* Like js_copy_plain_data(), for one property. */
+static int js_define_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value)
 {
-	JSValue list = JS_NewArray(ctx), pair[2], item;
-	int count = p->shape->prop_count;
+	JSProperty *pr;
+	JSShapeProperty *prs = find_own_property(&pr, p, atom);
 
-	if (JS_IsException(list) ||
-	    (count && expand_fast_array(ctx, JS_VALUE_GET_OBJ(list), count)))
-		goto fail;
-	for (int i = 0; i < count; i++) {
-		JSShapeProperty *prs = &get_shape_prop(p->shape)[i];
+	if (!prs)
+		return js_append_value(ctx, p, atom, js_dup(value)) ?: 1;
+	if (prs->flags != JS_PROP_C_W_E)
+		return 0;
+	js_replace(ctx->rt, &pr->u.value, js_dup(value));
+	return 1;
+}
 
-		if (!(prs->flags & JS_PROP_ENUMERABLE))
-			continue;
-		if (kind == JS_ITERATOR_KIND_VALUE) {
-			item = js_dup(p->prop[i].u.value);
-		} else if (kind == JS_ITERATOR_KIND_KEY) {
-			item = JS_AtomToValue(ctx, prs->atom);
-		} else {
-			pair[0] = JS_AtomToValue(ctx, prs->atom);
-			pair[1] = js_dup(p->prop[i].u.value);
-			item = JS_NewArrayFrom(ctx, 2, pair);
-		}
-		if (JS_IsException(item))
-			goto fail;
-		add_fast_array_element(ctx, JS_VALUE_GET_OBJ(list), item, 0);
+static int js_copy_plain_data(JSContext *ctx, JSObject *target, JSObject *source,
+			      JSObject *excluded, bool assign)
+{
+	JSShape *empty = target->shape;
+	JSRuntime *rt = ctx->rt;
+	int done = 1;
+
+	if (target->is_exotic || !target->extensible)
+		return 0;
+	if (!excluded && !empty->prop_count && empty->is_hashed &&
+	    js_copy_may_share_shape(rt, source, empty->proto) &&
+	    (!assign || js_inherits_no_obstacle(rt, source->shape))) {
+		if (js_reserve_properties(ctx, target, source->shape->prop_count))
+			return -1;
+		js_copy_values(target, source);
+		target->shape = js_dup_shape(source->shape);
+		js_free_shape(rt, empty);
+		return 1;
 	}
-	return list;
-fail:
-	JS_FreeValue(ctx, list);
+	if (!js_is_plain_data(rt, source))
+		return 0;
+	for (int i = 0; done > 0 && i < source->shape->prop_count; i++) {
+		JSShapeProperty prs = get_shape_prop(source->shape)[i];
+
+		if (!(prs.flags & JS_PROP_ENUMERABLE) ||
+		    (excluded && find_own_property1(excluded, prs.atom)))
+			continue;
+		done = assign ? js_put_plain(ctx, target, prs.atom, source->prop[i].u.value) :
+				js_define_plain(ctx, target, prs.atom, source->prop[i].u.value);
+	}
+	return done;
+}
+
+static JSValue js_spread_object(JSContext *ctx, JSValue source, int spare)
+{
+	JSObject *proto = JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_OBJECT]);
+	JSObject *p = object_or_null(source), *copy;
+	JSValue result;
+
+	if (p && js_copy_may_share_shape(ctx->rt, p, proto)) {
+		copy = js_new_object(ctx, js_dup_shape(p->shape), p->shape->prop_count + spare);
+		if (!copy)
+			return JS_EXCEPTION;
+		js_copy_values(copy, p);
+		return JS_MKPTR(JS_TAG_OBJECT, copy);
+	}
+	result = JS_NewObject(ctx);
+	if (JS_IsException(result) || !JS_CopyDataProperties(ctx, result, source, JS_NULL, false))
+		return result;
+	JS_FreeValue(ctx, result);
 	return JS_EXCEPTION;
 }

@@ -62,13 +62,15 @@ static no_inline int js_add_private(JSContext *ctx, struct js_private_site *site
 	JSFieldSite *field = site ? &site->field : NULL;
 	JSAtom atom = js_private_atom(name);
 	JSObject *p = object_or_null(object);
+	int done;
 
 	if (!js_check_private_operands(ctx, object, name))
 		goto fail;
 	if (site && site->atom != atom)
 		*site = (struct js_private_site){ .atom = atom };
-	if (js_recall_definition(ctx->rt, field, p, atom, value))
-		return 0;
+	done = js_recall_definition(ctx, field, p, atom, value);
+	if (done)
+		return done;
 	if (!p->extensible)
 		JS_ThrowTypeError(ctx, "object is not extensible");
 	else if (find_own_property1(p, atom))

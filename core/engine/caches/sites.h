@@ -21,6 +21,8 @@
 	X(op, get_length, 2)			\
 	X(op, put_field, 2)			\
 	X(op, define_field, 2)			\
+	X(op, literal, 1)			\
+	X(op, instanceof, 2)			\
 	X(op, get_var, 2)			\
 	X(op, get_var_undef, 2)			\
 	X(op, put_var, 2)			\

@@ -54,6 +54,23 @@ static void clear_transitions(JSRuntime *rt)
 		set_transition(rt, &rt->transitions[i], NULL, NULL, JS_ATOM_NULL, 0);
 }
 
+static no_inline JSShape *js_new_empty_shape(JSContext *ctx, JSObject *proto)
+{
+	JSShape *sh = js_new_shape(ctx, proto);
+	JSTransition *t = sh ? admit_transition(ctx->rt, sh, sh->hash) : NULL;
+
+	if (t)
+		set_transition(ctx->rt, t, NULL, js_dup_shape(sh), JS_ATOM_NULL, 0);
+	return sh;
+}
+
+static force_inline JSShape *js_empty_shape(JSContext *ctx, JSObject *proto)
+{
+	JSShape *sh = find_hashed_shape_proto(ctx->rt, proto);
+
+	return likely(sh) ? js_dup_shape(sh) : js_new_empty_shape(ctx, proto);
+}
+
 static no_inline JSProperty *add_property_missed(JSContext *ctx, JSObject *p, JSAtom prop,
 						 int prop_flags)
 {

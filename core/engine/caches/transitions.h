@@ -16,9 +16,8 @@ typedef struct JSTransition {
 	uint16_t last_miss; /* from the hash of the last one that was not kept */
 } JSTransition;
 
-static JSTransition *admit_transition(JSRuntime *rt, JSShape *from, uint32_t hash);
-static void set_transition(JSRuntime *rt, JSTransition *t, JSShape *from, JSShape *to, JSAtom atom,
-			   int flags);
+/* The shape of a new object. Returns a reference, or throws and returns NULL. */
+static inline JSShape *js_empty_shape(JSContext *ctx, JSObject *proto);
 static void clear_transitions(JSRuntime *rt);
 
 #endif

@@ -75,7 +75,7 @@ static JSValue js_new_this(JSContext *ctx, JSValueConst new_target)
 	prs = find_own_property(&pr, JS_VALUE_GET_OBJ(new_target), JS_ATOM_prototype);
 	if (unlikely(!prs || (prs->flags & JS_PROP_TMASK) || !JS_IsObject(pr->u.value)))
 		return JS_UNDEFINED;
-	made = JS_NewObjectProtoClass(ctx, pr->u.value, JS_CLASS_OBJECT);
+	made = js_new_instance(ctx, pr->u.value);
 	if (likely(!JS_IsException(made)))
 		return made;
 	/* The slow way runs out of memory too, and reports it. */

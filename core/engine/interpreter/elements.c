@@ -176,10 +176,22 @@ static JSValue js_index_as_int(JSValue key)
 
 static no_inline JSValue js_get_element(JSContext *ctx, JSValueConst object, JSValue key)
 {
-	return JS_GetPropertyValue(ctx, object, js_index_as_int(key));
+	JSProperty *property = js_get_keyed(ctx->rt, object, key);
+
+	if (!property)
+		return JS_GetPropertyValue(ctx, object, js_index_as_int(key));
+	js_release(ctx->rt, key);
+	return js_dup(property->u.value);
 }
 
 static no_inline int js_put_element(JSContext *ctx, JSValueConst object, JSValue key, JSValue value)
 {
-	return JS_SetPropertyValue(ctx, object, js_index_as_int(key), value, JS_PROP_THROW_STRICT);
+	int done = js_put_keyed(ctx, object, key, value);
+
+	if (!done)
+		return JS_SetPropertyValue(ctx, object, js_index_as_int(key), value,
+					   JS_PROP_THROW_STRICT);
+	js_release(ctx->rt, key);
+	js_release(ctx->rt, value);
+	return done;
 }
