@@ -29,7 +29,9 @@ static void asm_add_wide(struct js_assembler *as, int op, int index)
 
 static void asm_add_local(struct js_assembler *as, int op, int index)
 {
-	if (index <= INT8_MAX && op != OP_set_loc_uninitialized)
+	if (index == as->this_local)
+		asm_add(as, OP_get_slot, JS_THIS_SLOT);
+	else if (index <= INT8_MAX && op != OP_set_loc_uninitialized)
 		asm_add(as, OP_get_slot + op - OP_get_loc, index);
 	else if (index <= UINT16_MAX)
 		asm_add(as, op, index);
@@ -167,6 +169,9 @@ static void asm_add_prologue(struct js_assembler *as)
 	asm_bind_special(as, OP_SPECIAL_OBJECT_NEW_TARGET, function->new_target_var_idx);
 	if (function->this_var_idx >= 0 && function->is_derived_class_constructor) {
 		asm_add_local(as, OP_set_loc_uninitialized, function->this_var_idx);
+	} else if (function->this_var_idx >= 0 && function->is_strict_mode &&
+		   !function->vars[function->this_var_idx].is_captured) {
+		as->this_local = function->this_var_idx;
 	} else if (function->this_var_idx >= 0) {
 		asm_add(as, OP_push_this, 0);
 		asm_add_local(as, OP_put_loc, function->this_var_idx);
@@ -218,7 +223,7 @@ static int js_assemble(JSContext *ctx, JSFunctionDef *function)
 	as.line = as.noted_line = function->line_num;
 	as.column = as.noted_column = function->col_num;
 	as.is_unreachable = false;
-	as.pending_position = -1;
+	as.pending_position = as.this_local = -1;
 	as.next = as.window_size = as.noted_address = 0;
 	as.recent[0].op = as.recent[1].op = OP_invalid;
 	as.recent[0].address = as.recent[1].address = 0;

@@ -27,6 +27,12 @@ CASE(OP_slot_slot):
 	sp += 2;
 	NEXT(3);
 
+CASE(OP_ref_slot):
+	sp[0] = js_dup(CAPTURED(0));
+	sp[1] = js_dup(SLOT(3));
+	sp += 2;
+	NEXT(4);
+
 CASE(OP_slot_put):
 	js_replace(rt, &SLOT(2), js_dup(SLOT(0)));
 	NEXT(3);
@@ -52,6 +58,21 @@ CASE(OP_slot_if_tag):
 
 CASE(OP_slot_if_type):
 	JUMP_IF(js_kind_of(rt, SLOT(0)) & get_u16(pc + 6), 2, 6);
+
+CASE(OP_dup_if_type):
+	JUMP_IF(js_kind_of(rt, sp[-1]) & get_u16(pc + 5), 1, 6);
+
+CASE(OP_or_else):
+	if (js_truth_of(ctx, sp[-1]))
+		JUMP(1);
+	js_release(rt, *--sp);
+	NEXT(6);
+
+CASE(OP_and_then):
+	if (!js_truth_of(ctx, sp[-1]))
+		JUMP(1);
+	js_release(rt, *--sp);
+	NEXT(6);
 
 /* Comparisons of integers. @taken is how many of the operands are on the stack. */
 
@@ -217,25 +238,61 @@ CASE(OP_slot_post_inc_put):
 
 /* Properties and elements. */
 
-CASE(OP_slot_field): {
-	JSProperty *property = js_cached_field(js_site(b, pc + 8), SLOT(0));
+#define GET_FIELD(object, end, otherwise)                                             \
+	do {                                                                          \
+		JSProperty *property = js_cached_field(js_site(b, pc + (end)), object); \
+                                                                                      \
+		if (unlikely(!property))                                              \
+			goto otherwise;                                               \
+		*sp++ = js_dup(property->u.value);                                    \
+		NEXT(end);                                                            \
+	} while (0)
 
-	if (unlikely(!property))
+#define GET_METHOD(object, end, otherwise)                                                     \
+	do {                                                                                   \
+		JSValue receiver = (object);                                                   \
+		JSProperty *property = js_cached_method(ctx, js_site(b, pc + (end)), receiver); \
+                                                                                               \
+		if (unlikely(!property))                                                       \
+			goto otherwise;                                                        \
+		sp[0] = js_dup(receiver);                                                      \
+		sp[1] = js_dup(property->u.value);                                             \
+		sp += 2;                                                                       \
+		NEXT(end);                                                                     \
+	} while (0)
+
+CASE(OP_slot_field):
+	GET_FIELD(SLOT(0), 8, case_OP_get_slot);
+
+CASE(OP_slot_method):
+	GET_METHOD(SLOT(0), 8, case_OP_get_slot);
+
+CASE(OP_ref_field):
+	GET_FIELD(CAPTURED(0), 9, case_OP_get_var_ref);
+
+CASE(OP_ref_method):
+	GET_METHOD(CAPTURED(0), 9, case_OP_get_var_ref);
+
+CASE(OP_slot_field_field): {
+	JSProperty *first = js_cached_field(js_site(b, pc + 8), SLOT(0));
+
+	if (unlikely(!first))
 		goto case_OP_get_slot;
-	*sp++ = js_dup(property->u.value);
+	GET_FIELD(first->u.value, 15, second_field_missed);
+second_field_missed:
+	*sp++ = js_dup(first->u.value);
 	NEXT(8);
 }
 
-CASE(OP_slot_method): {
-	JSValue object = SLOT(0);
-	JSProperty *property = js_cached_method(ctx, js_site(b, pc + 8), object);
+CASE(OP_slot_slot_put_field): {
+	JSValue value = js_dup(SLOT(2));
 
-	if (unlikely(!property))
-		goto case_OP_get_slot;
-	sp[0] = js_dup(object);
-	sp[1] = js_dup(property->u.value);
+	if (likely(js_cached_put(rt, js_site(b, pc + 10), SLOT(0), value)))
+		NEXT(10);
+	sp[0] = js_dup(SLOT(0));
+	sp[1] = value;
 	sp += 2;
-	NEXT(8);
+	NEXT(3);
 }
 
 CASE(OP_slot_length):

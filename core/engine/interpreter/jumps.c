@@ -261,9 +261,10 @@ static void asm_add_goto(struct js_assembler *as, int label)
 
 		if (op == OP_return || op == OP_return_undef)
 			return asm_simplify(as, asm_make(as, op, 0));
-		if (op == OP_drop && asm_is_plain_push(asm_last_op(as, 0))) {
-			as->window_size--;
-			label = asm_label_after(as, label, position + 1);
+		/* Each arm of `a ? b : c` drops its own value, which often cancels making it. */
+		if (op == OP_drop) {
+			asm_simplify(as, asm_make(as, OP_drop, 0));
+			label = asm_follow_gotos(as, asm_label_after(as, label, position + 1));
 		}
 	}
 	asm_append_jump(as, asm_make(as, OP_goto, 0), label);
@@ -281,6 +282,14 @@ static bool asm_is_repeatable(int op)
 	return op != OP_invalid && op != OP_ret && !js_ends_function(op);
 }
 
+static bool asm_skips_nothing(const struct js_assembler *as, int jump)
+{
+	const uint8_t *next = as->input + asm_skip_positions(as, jump + opcode_info[OP_goto].size);
+
+	return *next == OP_label &&
+	       asm_label_at(as, next + 1) == asm_label_at(as, as->input + jump + 1);
+}
+
 /* If the loop at @header starts with a short test, plan a label after that test's branch. */
 static void asm_find_loop_test(struct js_assembler *as, int header)
 {
@@ -296,7 +305,8 @@ static void asm_find_loop_test(struct js_assembler *as, int header)
 	if (!asm_is_plain_branch(as->input[at]) || previous == OP_dup)
 		return;
 	end = asm_skip_positions(as, at + opcode_info[as->input[at]].size);
-	if (as->input[end] == OP_goto)
+	/* This is no test of the loop's own but `if (x) break`, which is better left to fuse. */
+	if (as->input[end] == OP_goto && !asm_skips_nothing(as, end))
 		return;
 
 	as->labels[header].loop_branch = at;

@@ -1,7 +1,7 @@
 /*
  * The opcodes that we add, and what those who read finished bytecode must know of them.
  *
- * A slot is a parameter or a local, named by a signed byte that is its offset from the first local.
+ * A slot is a parameter, a local or `this`, named by a signed byte that is its offset from the first local.
  *
  * A fused opcode stands for a sequence of two or three instructions, and replaces only the opcode of
  * the first: every other byte stays. Its handler does the usual case of the whole sequence, without
@@ -41,6 +41,10 @@
 	X(int_shl,		push_i16,	shl)				\
 	X(int_shr,		push_i16,	shr)				\
 	X(atom_if_same,		push_atom_value, if_same)			\
+	X(ref_slot,		get_var_ref,	get_slot)			\
+	X(ref_field,		get_var_ref,	get_field)			\
+	X(ref_method,		get_var_ref,	get_field2)			\
+	X(dup_if_type,		dup,		if_type)			\
 	X(add_put,		add,		put_slot)			\
 	X(next_if_false,	for_of_next,	if_false)			\
 	/* the end of the list */
@@ -57,6 +61,10 @@
 	X(slot_inc_put,		get_slot,	inc,		put_slot)	\
 	X(slot_dec_put,		get_slot,	dec,		put_slot)	\
 	X(slot_post_inc_put,	get_slot,	post_inc,	put_slot)	\
+	X(slot_field_field,	get_slot,	get_field,	get_field)	\
+	X(slot_slot_put_field,	get_slot,	get_slot,	put_field)	\
+	X(or_else,		dup,		if_true,	drop)		\
+	X(and_then,		dup,		if_false,	drop)		\
 	X(dup_int_if_same,	dup,		push_i16,	if_same)	\
 	X(dup_atom_if_same,	dup,		push_atom_value, if_same)	\
 	/* the end of the list */
@@ -66,6 +74,7 @@
 #define JS_DEF_LIKE_get_slot(name)		DEF(name, 2, 0, 1, i8)
 #define JS_DEF_LIKE_push_i16(name)		DEF(name, 3, 0, 1, i16)
 #define JS_DEF_LIKE_push_atom_value(name)	DEF(name, 5, 0, 1, atom)
+#define JS_DEF_LIKE_get_var_ref(name)		DEF(name, 3, 0, 1, var_ref)
 #define JS_DEF_LIKE_dup(name)			DEF(name, 1, 1, 2, none)
 #define JS_DEF_LIKE_add(name)			DEF(name, 1, 2, 1, none)
 #define JS_DEF_LIKE_for_of_next(name)		DEF(name, 2, 3, 5, u8)
@@ -97,6 +106,7 @@ enum js_kind {
 };
 
 #define js_argument_slot(arg_count, index) ((index) - (arg_count)-JS_FRAME_SLOTS)
+#define JS_THIS_SLOT ((int)(offsetof(JSStackFrame, this_val) / sizeof(JSValue)) - JS_FRAME_SLOTS)
 
 static int js_plain_opcode(int op);
 /* The fused opcode for a sequence, or OP_invalid. */

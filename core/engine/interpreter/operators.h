@@ -38,6 +38,7 @@ js_operator bool js_quick_int32(JSValueConst value, int32_t *number);
 
 /* In these, @at counts from the byte after the opcode. */
 #define SLOT(at) var_buf[(int8_t)pc[at]]
+#define CAPTURED(at) (*var_refs[get_u16(pc + (at))]->pvalue)
 #define INT16(at) get_i16(pc + (at))
 
 #define NEXT(at)            \
@@ -66,6 +67,6 @@ js_operator bool js_quick_int32(JSValueConst value, int32_t *number);
 
 /* For the test branch whose distance is at @at. */
 #define TEST_OF(at) pc[(at) + 4]
-#define BRANCH(condition, at) JUMP_IF((uint8_t)(condition) == pc[(at) + 5], at, 6)
+#define BRANCH(condition, at) JUMP_IF(!(uint8_t)((condition) ^ pc[(at) + 5]), at, 6)
 
 #endif

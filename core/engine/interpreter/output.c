@@ -105,11 +105,16 @@ static void asm_fuse(struct js_assembler *as, int op)
 {
 	int pair = js_fused_pair(as->recent[0].op, op);
 	int triple = js_fused_triple(as->recent[1].op, as->recent[0].op, op);
+	uint8_t *code = as->output->buf;
 
 	if (pair)
-		as->output->buf[as->recent[0].address] = pair;
+		code[as->recent[0].address] = pair;
 	if (triple)
-		as->output->buf[as->recent[1].address] = triple;
+		code[as->recent[1].address] = triple;
+	/* Pushing two values at once saves less than using the second where it is. */
+	else if (pair && op != OP_get_slot && as->recent[0].op == OP_get_slot &&
+		 (as->recent[1].op == OP_get_slot || as->recent[1].op == OP_get_var_ref))
+		code[as->recent[1].address] = as->recent[1].op;
 	as->recent[1] = as->recent[0];
 	as->recent[0].op = op;
 	as->recent[0].address = as->output->size;
