@@ -58,6 +58,9 @@ static JS_ALWAYS_INLINE void js_mark_object(JSRuntime *rt, JSObject *object, JS_
 /* For when the last reference has gone. */
 static void js_free_value_rt(JSRuntime *rt, JSValue value);
 
+/* JS_FreeValueRT() for hot paths. */
+static JS_ALWAYS_INLINE void js_drop_value(JSRuntime *rt, JSValue value);
+
 /* The last step in freeing an object or a function's code, in place of remove_gc_object(). */
 static JS_ALWAYS_INLINE void js_free_finalized(JSRuntime *rt, JSGCObjectHeader *header);
 
