@@ -2,6 +2,9 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <weft/ledger.h>
 
 #include "lib/compiler.h"
@@ -14,6 +17,13 @@
 
 /* Less than this is copied, or freed block by block, within a slice. */
 #define BULK_SIZE MIB
+
+/*
+ * The allocator rounds a size up by as much as a quarter, which is just what happens to a power of two
+ * with our header on it. From this size on, the pages that were not asked for are given back instead
+ * of being charged, and the block's last word has its size.
+ */
+#define EXACT_SIZE (256 * KIB)
 
 static void release_child(struct weft_resource *resource)
 {
@@ -64,17 +74,50 @@ void weft_ledger_refund(struct weft_ledger *ledger, size_t size)
 		ledger->used -= size;
 }
 
-static void *enter_block(struct weft_ledger *ledger, struct weft_list *header)
+/* What to ask the allocator for. */
+static size_t gross_size(size_t size)
 {
+	return size + WEFT_LEDGER_OVERHEAD + (size >= EXACT_SIZE / 2 ? sizeof(size_t) : 0);
+}
+
+static size_t charged_size(struct weft_list *header)
+{
+	size_t size = malloc_usable_size(header);
+
+	if (unlikely(size >= EXACT_SIZE))
+		memcpy(&size, (char *)header + size - sizeof(size), sizeof(size));
+	return size;
+}
+
+static void trim_block(char *start, size_t size, size_t usable)
+{
+	char *end = start + size, *last_word = start + usable - sizeof(size);
+	uintptr_t page_mask = getpagesize() - 1;
+	char *from = end + (-(uintptr_t)end & page_mask);
+	char *to = last_word - ((uintptr_t)last_word & page_mask);
+
+	if (from < to)
+		madvise(from, to - from, MADV_DONTNEED);
+	memcpy(last_word, &size, sizeof(size));
+}
+
+static void *enter_block(struct weft_ledger *ledger, struct weft_list *header, size_t size)
+{
+	size_t charge = malloc_usable_size(header);
+
+	if (unlikely(charge >= EXACT_SIZE)) {
+		trim_block((char *)header, size + WEFT_LEDGER_OVERHEAD, charge);
+		charge = size + WEFT_LEDGER_OVERHEAD;
+	}
 	weft_list_add(header, &ledger->blocks);
-	add_used(ledger, malloc_usable_size(header));
+	add_used(ledger, charge);
 	return header + 1;
 }
 
 static void *enter_new_block(struct weft_ledger *ledger, struct weft_list *header, size_t size)
 {
 	if (likely(header))
-		return enter_block(ledger, header);
+		return enter_block(ledger, header, size);
 	if (size <= SMALL_SIZE && ledger->exceeded)
 		ledger->exceeded(ledger);
 	return NULL;
@@ -83,7 +126,7 @@ static void *enter_new_block(struct weft_ledger *ledger, struct weft_list *heade
 /* Return: the size that was refunded. */
 static size_t strike_block(struct weft_ledger *ledger, struct weft_list *header)
 {
-	size_t size = malloc_usable_size(header);
+	size_t size = charged_size(header);
 
 	weft_list_del(header);
 	weft_ledger_refund(ledger, size);
@@ -104,7 +147,7 @@ void *weft_ledger_alloc(struct weft_ledger *ledger, size_t size)
 		return malloc(size);
 	if (!has_room(ledger, size))
 		return NULL;
-	return enter_new_block(ledger, malloc(size + WEFT_LEDGER_OVERHEAD), size);
+	return enter_new_block(ledger, malloc(gross_size(size)), size);
 }
 
 void *weft_ledger_zalloc(struct weft_ledger *ledger, size_t size)
@@ -113,15 +156,15 @@ void *weft_ledger_zalloc(struct weft_ledger *ledger, size_t size)
 		return calloc(1, size);
 	if (!has_room(ledger, size))
 		return NULL;
-	return enter_new_block(ledger, calloc(1, size + WEFT_LEDGER_OVERHEAD), size);
+	return enter_new_block(ledger, calloc(1, gross_size(size)), size);
 }
 
 /* Both blocks are listed during the copy, but as with realloc(), only the new one is charged. */
 static void *move_block(struct weft_ledger *ledger, struct weft_list *header, size_t size,
 			weft_copy_fn *copy)
 {
-	void *moved = enter_new_block(ledger, malloc(size + WEFT_LEDGER_OVERHEAD), size);
-	size_t old_size = malloc_usable_size(header);
+	void *moved = enter_new_block(ledger, malloc(gross_size(size)), size);
+	size_t old_size = charged_size(header);
 
 	if (!moved)
 		return NULL;
@@ -150,9 +193,9 @@ void *weft_ledger_realloc_with(struct weft_ledger *ledger, void *block, size_t s
 	if (unlikely(old_size >= BULK_SIZE) && size > old_size && copy)
 		return move_block(ledger, header, size, copy);
 	strike_block(ledger, header);
-	moved = realloc(header, size + WEFT_LEDGER_OVERHEAD);
+	moved = realloc(header, gross_size(size));
 	if (!moved)
-		enter_block(ledger, header);
+		enter_block(ledger, header, old_size);
 	return enter_new_block(ledger, moved, size);
 }
 
@@ -175,7 +218,7 @@ void weft_ledger_free(struct weft_ledger *ledger, void *block)
 
 size_t weft_ledger_block_size(const void *block)
 {
-	return malloc_usable_size((struct weft_list *)block - 1) - WEFT_LEDGER_OVERHEAD;
+	return charged_size((struct weft_list *)block - 1) - WEFT_LEDGER_OVERHEAD;
 }
 
 void weft_ledger_release(struct weft_ledger *ledger)

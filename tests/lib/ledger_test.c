@@ -117,12 +117,32 @@ static void big_block_is_moved_by_its_owner_and_never_charged_twice(void **state
 	assert_true(weft_list_empty(&moving.blocks));
 }
 
+static void big_block_costs_what_was_asked_for_and_keeps_all_of_it(void **state)
+{
+	static const size_t sizes[] = { MIB, 256 * KIB - 24, 256 * KIB, 3 * MIB + 1, MIB - 16 };
+	struct weft_ledger ledger;
+	char *block = NULL;
+
+	weft_ledger_init(&ledger, NULL, SIZE_MAX);
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		block = weft_ledger_realloc(&ledger, block, sizes[i]);
+		if (i)
+			assert_int_equal(block[min(sizes[i], sizes[i - 1]) - 1], 'x');
+		memset(block, 'x', sizes[i]);
+		assert_int_equal(weft_ledger_block_size(block), sizes[i]);
+		assert_int_equal(ledger.used, sizes[i] + WEFT_LEDGER_OVERHEAD);
+	}
+	weft_ledger_free(&ledger, block);
+	assert_int_equal(ledger.used, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(limit_refuses_and_keeps_what_was_there),
 		cmocka_unit_test(release_takes_resources_newest_first_and_child_ledgers),
 		cmocka_unit_test(big_block_is_moved_by_its_owner_and_never_charged_twice),
+		cmocka_unit_test(big_block_costs_what_was_asked_for_and_keeps_all_of_it),
 		cmocka_unit_test(buffer_remembers_a_failed_append),
 		cmocka_unit_test(handle_whose_serial_has_run_out_is_retired),
 	};
