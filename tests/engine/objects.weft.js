@@ -48,6 +48,19 @@ test("an array keeps its elements and its length as it grows, gains a property a
   }
 });
 
+test("an array that is made with a length has only holes, however much room it is given", () => {
+  class Sub extends Array {}
+  for (const length of [0, 1, 32, 33, 65536, 65537, 2 ** 31 - 1, 2 ** 32 - 1])
+    for (const array of [Array(length), new Array(length), new Sub(length)]) {
+      assert.equal([array.length, 0 in array, array[0], Object.keys(array)], [length, false, undefined, []]);
+      array[0] = "a";
+      array[2] = "c";
+      assert.equal([array.length, Object.entries(array).join()], [Math.max(length, 3), "0,a,2,c"]);
+    }
+  assert.throws(() => new Array(-1), "RangeError");
+  assert.equal([new Sub(1) instanceof Sub, new Array("2"), new Array()], [true, ["2"], []]);
+});
+
 test("a property changes between a value and a pair of accessors, in one object alone", () => {
   const make = (value) => ({
     get x() {

@@ -8,6 +8,8 @@
 
 #define JS_GC_FIRST_AT ((size_t)192 * 1024)
 #define JS_GC_MIN_YOUNG_SIZE ((size_t)96 * 1024)
+#define JS_GC_BUSY_YOUNG_SIZE ((size_t)384 * 1024)
+#define JS_GC_YOUNG_STEP ((size_t)8 * 1024)
 #define JS_GC_STACK_SIZE 256
 
 /**
@@ -30,7 +32,7 @@ static void js_init_collector(JSRuntime *rt)
 {
 	rt->collector.next_at = JS_GC_FIRST_AT;
 	rt->collector.full_at = 2 * JS_GC_FIRST_AT;
-	rt->collector.young_size = JS_GC_MIN_YOUNG_SIZE;
+	rt->collector.young_size = rt->collector.least_young_size = JS_GC_MIN_YOUNG_SIZE;
 }
 
 /* A full collection is due when the heap has passed @size. */
@@ -248,12 +250,14 @@ static void js_plan_next_collection(JSRuntime *rt, const struct js_collection *r
 	size_t in_use = rt->heap.in_use;
 	bool was_worthwhile = run->count - run->reached > run->count / 8;
 
+	if (was_worthwhile && collector->least_young_size < JS_GC_BUSY_YOUNG_SIZE)
+		collector->least_young_size += JS_GC_YOUNG_STEP;
 	collector->young_size =
 		was_worthwhile ? 0 : min_int64(collector->young_size * 2, in_use / 2);
-	collector->young_size = max_int64(collector->young_size, JS_GC_MIN_YOUNG_SIZE);
+	collector->young_size = max_int64(collector->young_size, collector->least_young_size);
 	collector->next_at = in_use + collector->young_size;
 	if (run->states & JS_GC_OLD)
-		collector->full_at = in_use + in_use / 2 + 3 * JS_GC_MIN_YOUNG_SIZE;
+		collector->full_at = in_use + in_use / 2 + 3 * collector->least_young_size;
 }
 
 static void js_collect(JSRuntime *rt, bool is_full)

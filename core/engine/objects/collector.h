@@ -31,11 +31,12 @@ enum js_gc_state {
  * @next_at:    the heap's use at which the next collection is due
  * @full_at:    the use above which that will be a full one
  * @young_size: the growth that is allowed between two collections
+ * @least_young_size: it rises with each collection, so only a busy runtime keeps much garbage
  * @deferred:   what waits to be freed; see js_defer_free()
  * @run:        the collection that is under way
  */
 struct js_collector {
-	size_t next_at, full_at, young_size;
+	size_t next_at, full_at, young_size, least_young_size;
 	uintptr_t deferred;
 	struct js_collection *run;
 };

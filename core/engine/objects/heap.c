@@ -1,7 +1,7 @@
 /* The engine's allocator: arenas of equal blocks, on top of the host's JSMallocFunctions. */
 
 /* What the host adds to each of its allocations. */
-#define JS_HOST_OVERHEAD 24
+#define JS_HOST_OVERHEAD 16
 
 #define JS_SPARE_STEP 256
 #define JS_SPARE_MAX ((size_t)128 * 1024)

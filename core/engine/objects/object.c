@@ -5,27 +5,27 @@
 
 _Static_assert(sizeof(JSProperty) == sizeof(JSValue), "a property is one word");
 
-/* How much of JSObject.u an object has. Its properties start there. */
+#define JS_WHOLE_CLASS_DATA (sizeof(JSObject) - JS_OBJECT_HEAD_SIZE)
+
+/* Room for properties or elements doubles up to this many, and then grows by half. */
+#define JS_DOUBLING_LIMIT 64
+
+/* `new Array(length)` reserves no more than this, as the array may be meant to be sparse. */
+#define JS_MAX_RESERVED_LENGTH 65536
+
+_Static_assert(JS_CLASS_DATA_SIZE(object_data) == sizeof(void *) &&
+		       JS_CLASS_DATA_SIZE(promise_data) == sizeof(void *),
+	       "these classes are given one word");
+
+/* How much of JSObject.u an object has: none, one word or all. Its properties start there. */
 static JS_ALWAYS_INLINE size_t js_class_data_size(JSClassID class_id)
 {
-	switch (class_id) {
-	case JS_CLASS_OBJECT:
+	if (class_id == JS_CLASS_OBJECT)
 		return 0;
-	case JS_CLASS_ERROR:
-	case JS_CLASS_DATE:
-		return JS_CLASS_DATA_SIZE(object_data);
-	case JS_CLASS_PROMISE:
-		return JS_CLASS_DATA_SIZE(promise_data);
-	case JS_CLASS_BYTECODE_FUNCTION:
-	case JS_CLASS_ASYNC_FUNCTION:
-		return JS_CLASS_DATA_SIZE(func);
-	case JS_CLASS_C_FUNCTION:
-		return JS_CLASS_DATA_SIZE(cfunc);
-	default:
-		if (class_id >= JS_CLASS_INIT_COUNT)
-			return JS_CLASS_DATA_SIZE(opaque);
-		return sizeof(JSObject) - JS_OBJECT_HEAD_SIZE;
-	}
+	if (class_id >= JS_CLASS_INIT_COUNT || class_id == JS_CLASS_PROMISE ||
+	    class_id == JS_CLASS_ERROR || class_id == JS_CLASS_DATE)
+		return sizeof(void *);
+	return JS_WHOLE_CLASS_DATA;
 }
 
 static no_inline JSObject *js_fail_to_make_object(JSContext *ctx, JSShape *shape)
@@ -96,8 +96,10 @@ static JS_ALWAYS_INLINE JSObject *js_new_object_of_class(JSContext *ctx, JSShape
 			object->prop_capacity = capacity;
 		}
 	}
-	for (size_t done = 0; likely(object) && done < data_size; done += sizeof(void *))
-		memset((char *)&object->u + done, 0, sizeof(void *));
+	if (likely(object) && data_size == JS_WHOLE_CLASS_DATA)
+		memset(&object->u, 0, JS_WHOLE_CLASS_DATA);
+	else if (likely(object) && data_size)
+		object->u.opaque = NULL;
 	return object;
 }
 
@@ -111,34 +113,21 @@ static inline void *js_object_extra(JSObject *object)
 	return object->prop + object->prop_capacity;
 }
 
-/* How many properties an object is likely to be given. */
-static uint32_t js_usual_capacity(JSClassID class_id)
-{
-	switch (class_id) {
-	case JS_CLASS_OBJECT:
-		return JS_DEFAULT_CAPACITY;
-	case JS_CLASS_ERROR:
-	case JS_CLASS_C_FUNCTION:
-	case JS_CLASS_C_FUNCTION_DATA:
-	case JS_CLASS_C_CLOSURE:
-	case JS_CLASS_BOUND_FUNCTION:
-	case JS_CLASS_PROMISE_RESOLVE_FUNCTION:
-	case JS_CLASS_PROMISE_REJECT_FUNCTION:
-		return 2;
-	case JS_CLASS_BYTECODE_FUNCTION:
-	case JS_CLASS_GENERATOR_FUNCTION:
-	case JS_CLASS_ASYNC_GENERATOR_FUNCTION:
-		return 3;
-	case JS_CLASS_ARRAY:
-	case JS_CLASS_STRING:
-	case JS_CLASS_REGEXP:
-		return 1;
-	default:
-		return 0;
-	}
-}
+/* How many properties an object of each class is likely to be given. */
+static const uint8_t js_usual_capacity[JS_CLASS_INIT_COUNT] = {
+	[JS_CLASS_OBJECT] = JS_DEFAULT_CAPACITY,
+	[JS_CLASS_ARRAY] = 1,
+	[JS_CLASS_ERROR] = 2,
+	[JS_CLASS_STRING] = 1,
+	[JS_CLASS_C_FUNCTION] = 2,
+	[JS_CLASS_BYTECODE_FUNCTION] = 3,
+	[JS_CLASS_BOUND_FUNCTION] = 2,
+	[JS_CLASS_C_FUNCTION_DATA] = 2,
+	[JS_CLASS_C_CLOSURE] = 2,
+	[JS_CLASS_REGEXP] = 1,
+};
 
-static void js_init_class_data(JSRuntime *rt, JSObject *object)
+static inline void js_init_class_data(JSRuntime *rt, JSObject *object)
 {
 	switch (object->class_id) {
 	case JS_CLASS_ARRAY:
@@ -159,51 +148,56 @@ static void js_init_class_data(JSRuntime *rt, JSObject *object)
 	object->is_exotic = rt->class_array[object->class_id].exotic != NULL;
 }
 
-/* Every array's first property is its length, which the shape of a bare prototype lacks. */
+/* Every array's first property is its length. */
 static JSValue js_add_array_length(JSContext *ctx, JSObject *array)
 {
-	JSValue value = JS_MKPTR(JS_TAG_OBJECT, array);
-	JSProperty *length = array->prop;
+	JSProperty *length =
+		add_property(ctx, array, JS_ATOM_length, JS_PROP_WRITABLE | JS_PROP_LENGTH);
 
-	if (!array->shape->prop_count)
-		length =
-			add_property(ctx, array, JS_ATOM_length, JS_PROP_WRITABLE | JS_PROP_LENGTH);
 	if (!length) {
-		JS_FreeValue(ctx, value);
+		JS_FreeValue(ctx, JS_MKPTR(JS_TAG_OBJECT, array));
 		return JS_EXCEPTION;
 	}
 	length->u.value = js_int32(0);
-	return value;
+	return JS_MKPTR(JS_TAG_OBJECT, array);
 }
 
-static JSValue JS_NewObjectFromShape(JSContext *ctx, JSShape *shape, JSClassID class_id,
-				     JSProperty *values)
+static JSValue js_new_empty_object(JSContext *ctx, JSShape *shape, JSClassID class_id)
 {
-	uint32_t count = shape->prop_count, capacity = count;
+	uint32_t capacity = class_id < JS_CLASS_INIT_COUNT ? js_usual_capacity[class_id] : 0;
 	JSObject *object;
 
-	/* An empty shape that is not shared has been made with a size in mind. */
-	if (!count)
-		capacity =
-			shape->is_hashed ? js_usual_capacity(class_id) : (uint32_t)shape->prop_size;
-	if (!values && class_id == JS_CLASS_OBJECT) {
+	assert(!shape->prop_count);
+	/* A shape that is not shared may have been made with a size in mind. */
+	if (unlikely(!shape->is_hashed))
+		capacity = max_uint32(capacity, shape->prop_size);
+	if (class_id == JS_CLASS_OBJECT) {
 		object = js_new_object(ctx, shape, capacity);
 		return likely(object) ? JS_MKPTR(JS_TAG_OBJECT, object) : JS_EXCEPTION;
 	}
-	object = js_new_object_of_class(ctx, js_dup_shape(shape), class_id, capacity, 0);
-	for (uint32_t i = 0; values && i < count; i++) {
-		if (likely(object))
-			object->prop[i] = values[i];
-		else
-			free_property(ctx->rt, &values[i], get_shape_prop(shape)[i].flags);
-	}
-	js_free_shape(ctx->rt, shape);
+	object = js_new_object_of_class(ctx, shape, class_id, capacity, 0);
 	if (unlikely(!object))
 		return JS_EXCEPTION;
 	js_init_class_data(ctx->rt, object);
-	if (class_id == JS_CLASS_ARRAY && !values)
+	if (class_id == JS_CLASS_ARRAY)
 		return js_add_array_length(ctx, object);
 	return JS_MKPTR(JS_TAG_OBJECT, object);
+}
+
+JSValue JS_NewObject(JSContext *ctx)
+{
+	JSShape **shape = &ctx->ready_shapes[JS_EMPTY_OBJECT_SHAPE];
+	JSObject *object;
+	JSValue first;
+
+	if (likely(*shape)) {
+		object = js_new_object(ctx, js_dup_shape(*shape), JS_DEFAULT_CAPACITY);
+		return likely(object) ? JS_MKPTR(JS_TAG_OBJECT, object) : JS_EXCEPTION;
+	}
+	first = JS_NewObjectProto(ctx, ctx->class_proto[JS_CLASS_OBJECT]);
+	if (JS_IsObject(first) && !*shape)
+		*shape = js_dup_shape(JS_VALUE_GET_OBJ(first)->shape);
+	return first;
 }
 
 /* An array has no use for the first word of u.array, so its length is kept there. */
@@ -273,6 +267,17 @@ static JSValue js_create_array(JSContext *ctx, int count, JSValueConst *values)
 	return js_finish_array(array, count);
 }
 
+static JSValue js_new_array_of_length(JSContext *ctx, uint32_t length)
+{
+	bool reserve = length && length <= JS_MAX_RESERVED_LENGTH;
+	JSObject *array = js_new_array(ctx, reserve ? length : JS_DEFAULT_CAPACITY);
+
+	if (unlikely(!array))
+		return JS_EXCEPTION;
+	array->prop[0].u.value = js_uint32(length);
+	return JS_MKPTR(JS_TAG_OBJECT, array);
+}
+
 /* Its elements are all undefined. */
 static JSValue js_allocate_fast_array(JSContext *ctx, int64_t length)
 {
@@ -296,7 +301,9 @@ static JSValue js_allocate_fast_array(JSContext *ctx, int64_t length)
 static void *js_grow_words(JSContext *ctx, void *words, bool is_outer, uint32_t *capacity,
 			   uint32_t needed)
 {
-	size_t wanted = (size_t)*capacity + max_uint32(*capacity / 2, JS_DEFAULT_CAPACITY);
+	size_t had = *capacity;
+	size_t wanted =
+		had + max_uint32(had < JS_DOUBLING_LIMIT ? had : had / 2, JS_DEFAULT_CAPACITY);
 	void *moved;
 
 	if (unlikely(needed > INT32_MAX)) {
@@ -304,12 +311,16 @@ static void *js_grow_words(JSContext *ctx, void *words, bool is_outer, uint32_t 
 		return NULL;
 	}
 	wanted = max_uint32(needed, min_int64(wanted, INT32_MAX));
-	moved = js_realloc(ctx, is_outer ? words : NULL, wanted * sizeof(JSValue));
-	if (unlikely(!moved))
+	moved = is_outer ? js_realloc_rt(ctx->rt, words, wanted * sizeof(JSValue)) :
+			   js_take_block(ctx->rt, wanted * sizeof(JSValue));
+	if (unlikely(!moved)) {
+		JS_ThrowOutOfMemory(ctx);
 		return NULL;
-	for (uint32_t i = 0; !is_outer && i < *capacity; i++)
+	}
+	for (size_t i = 0; !is_outer && i < had; i++)
 		memcpy((JSValue *)moved + i, (JSValue *)words + i, sizeof(JSValue));
-	*capacity = min_int64(js_malloc_usable_size(ctx, moved) / sizeof(JSValue), INT32_MAX);
+	*capacity =
+		min_int64(js_malloc_usable_size_rt(ctx->rt, moved) / sizeof(JSValue), INT32_MAX);
 	return moved;
 }
 

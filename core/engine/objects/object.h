@@ -31,15 +31,17 @@ static JS_ALWAYS_INLINE JSObject *js_new_object_of_class(JSContext *ctx, JSShape
 /* It is valid only until a property is added. */
 static inline void *js_object_extra(JSObject *object);
 
-/* @values, if the shape has properties, are taken over too. */
-static JSValue JS_NewObjectFromShape(JSContext *ctx, JSShape *shape, JSClassID class_id,
-				     JSProperty *values);
+/* An object of any class from a shape without properties, which is taken over. */
+static JSValue js_new_empty_object(JSContext *ctx, JSShape *shape, JSClassID class_id);
 
 /* An empty array, with room for @capacity elements. */
 static JSObject *js_new_array(JSContext *ctx, uint32_t capacity);
 
 /* For a new array, once its first @count elements have been filled in. */
 static inline JSValue js_finish_array(JSObject *array, uint32_t count);
+
+/* `new Array(length)`: all holes, with room to fill them unless they are very many. */
+static JSValue js_new_array_of_length(JSContext *ctx, uint32_t length);
 
 static JSValue js_allocate_fast_array(JSContext *ctx, int64_t length);
 static JSValue js_create_array(JSContext *ctx, int count, JSValueConst *values);
