@@ -25,7 +25,7 @@ test("a JSON log has the tenant, the request and the stack in fields of their ow
   assert.deepEqual(said, { time: said.time, level: "info", tenant: "app", request, message: said.message });
   assert.deepEqual(loading, { time: loading.time, level: "warn", tenant: "app", message: "loading" });
   assert.deepEqual(thrown, { time: thrown.time, level: "error", tenant: "app", request, message: "Uncaught Error: boom" });
-  assert.match(stack, /^ {4}at fetch \(.*app\.js:6:\d+\)/);
+  assert.match(stack, /^ {4}at Object\.fetch \(.*app\.js:6:\d+\)/);
   assert.match(access.message, /^GET \/p\?q 500 [\d.]+ ms$/);
 });
 

@@ -4,13 +4,13 @@ import test from "node:test";
 import { eventually, run, serve, tempDir } from "../support/weft.mjs";
 
 const fileOf = (t, source) => path.join(tempDir(t, { "main.js": source }), "main.js");
-const withoutPlaces = (text) => text.replace(/ \(\/.*\)$/gm, "");
+const withoutPlaces = (text) => text.replace(/ \(\/.*\)$/gm, "").replace(/at \/.*$/gm, "at PLACE");
 
 test("a report has an error's first line once, and its present name", async (t) => {
   const cases = {
-    [`throw new RangeError("m")`]: "RangeError: m\n    at <anonymous>",
-    [`throw Object.assign(new Error("m"), { name: "Late" })`]: "Late: m\n    at <anonymous>",
-    [`throw new Error("m\\n    at quoted")`]: "Error: m\n    at quoted\n    at <anonymous>",
+    [`throw new RangeError("m")`]: "RangeError: m\n    at PLACE",
+    [`throw Object.assign(new Error("m"), { name: "Late" })`]: "Late: m\n    at PLACE",
+    [`throw new Error("m\\n    at quoted")`]: "Error: m\n    at quoted\n    at PLACE",
     [`throw Object.assign(new Error("m"), { stack: "set by script" })`]: "Error: m\nset by script",
     [`Error.stackTraceLimit = 0; throw new Error("m", { cause: new Error() })`]: "Error: m\nCaused by: Error",
   };
@@ -25,7 +25,7 @@ test("frames that a message quotes are not the error's own", async (t) => {
     const error = new Error("m\\n    at quoted (/else.js:9:9)");
     console.log(error);
     throw error;`)]);
-  assert.equal(withoutPlaces(stdout), "Error: m\n    at quoted\n    at <anonymous>\n2\n");
+  assert.equal(withoutPlaces(stdout), "Error: m\n    at quoted\n    at PLACE\n2\n");
 });
 
 test("in a function an error's stack takes any value and stays hidden, as on workerd", async (t) => {
@@ -38,6 +38,6 @@ test("in a function an error's stack takes any value and stays hidden, as on wor
   } };`), "--threads", "1"]);
   assert.deepEqual(await (await fetch(origin)).json(), ["undefined", "secret", {}]);
   assert.equal((await fetch(`${origin}/throw`)).status, 500);
-  await eventually(() => /at fetch/.test(output.stdout + output.stderr));
+  await eventually(() => /at Object\.fetch/.test(output.stdout + output.stderr));
   assert.equal((output.stdout + output.stderr).match(/thrown once/g).length, 1);
 });

@@ -59,7 +59,7 @@ static const JSBuiltinGroup js_builtin_groups[] = {
 	  { { 0 } },
 	  "EvalError RangeError ReferenceError SyntaxError TypeError URIError "
 	  "InternalError AggregateError SuppressedError " },
-	{ _JS_AddIntrinsicCallSite, false, { { JS_CLASS_CALL_SITE } }, "" },
+	{ js_add_call_site_class, false, { { JS_CLASS_CALL_SITE } }, "" },
 	{ js_add_iterator, false, { { JS_CLASS_ITERATOR, JS_CLASS_ITERATOR_WRAP } }, "Iterator " },
 	{ js_add_array_iterator, true, { { JS_CLASS_ARRAY_ITERATOR } }, "" },
 	{ js_add_string_iterator, true, { { JS_CLASS_STRING_ITERATOR } }, "" },

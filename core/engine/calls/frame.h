@@ -18,7 +18,7 @@
  * them and pushes the result. Only pc and sp are ever out of a frame, so whoever stores those two may
  * hand the frame to js_interpret() between any two opcodes.
  *
- * A C function has a bare header on the machine stack, with only the first four fields set.
+ * A C function has a bare header on the machine stack, with only the first four fields and this_val set.
  */
 #ifndef WEFT_ENGINE_CALLS_FRAME_H
 #define WEFT_ENGINE_CALLS_FRAME_H

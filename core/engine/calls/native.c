@@ -85,6 +85,7 @@ static force_inline JSValue js_call_c_directly(JSRuntime *rt, JSStackFrame *call
 	sf.prev_frame = caller;
 	sf.cur_func = func;
 	sf.code = NULL;
+	sf.this_val = this_val;
 	sf.is_constructor = false;
 	rt->current_stack_frame = &sf;
 	if (p->u.cfunc.entry == JS_C_GENERIC)

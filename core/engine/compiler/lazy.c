@@ -17,7 +17,8 @@ static int js_keep_source(JSParseState *s, JSFunctionDef *fd, const uint8_t *sta
 	if (s->lasting_text)
 		fd->source = (char *)s->lasting_text + (start - s->buf_start);
 	else
-		fd->source = js_strndup(s->ctx, (const char *)start, fd->source_len);
+		fd->source = js_copy_function_source(s->ctx, (const char *)start, fd->source_len,
+						     start - s->buf_start);
 	return fd->source ? 0 : -1;
 }
 

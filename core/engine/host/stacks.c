@@ -4,6 +4,7 @@ typedef struct JSStackState {
 	JSStackFrame *frame;
 	JSValue *frames_top, *frames_end;
 	JSValueLink *parent_promise;
+	JSPromiseReactionData *reaction;
 	uintptr_t stack_top, stack_limit;
 	JSValue exception;
 	bool in_out_of_memory, in_build_stack_trace;
@@ -25,13 +26,15 @@ void JS_SetStackLimit(JSRuntime *rt, void *lowest)
 void JS_SaveStackState(JSRuntime *rt, void *state)
 {
 	*(JSStackState *)state = (JSStackState){
-		rt->current_stack_frame, rt->frames_top,       rt->frames_end,
-		rt->parent_promise,	 rt->stack_top,	       rt->stack_limit,
-		rt->current_exception,	 rt->in_out_of_memory, rt->in_build_stack_trace,
+		rt->current_stack_frame,  rt->frames_top,	 rt->frames_end,
+		rt->parent_promise,	  rt->running_reaction,	 rt->stack_top,
+		rt->stack_limit,	  rt->current_exception, rt->in_out_of_memory,
+		rt->in_build_stack_trace,
 	};
 	rt->current_stack_frame = NULL;
 	rt->frames_top = rt->frames_end = NULL;
 	rt->parent_promise = NULL;
+	rt->running_reaction = NULL;
 	rt->current_exception = JS_UNINITIALIZED;
 	rt->in_out_of_memory = false;
 	rt->in_build_stack_trace = false;
@@ -46,6 +49,7 @@ void JS_RestoreStackState(JSRuntime *rt, const void *state)
 	rt->frames_top = s->frames_top;
 	rt->frames_end = s->frames_end;
 	rt->parent_promise = s->parent_promise;
+	rt->running_reaction = s->reaction;
 	rt->stack_top = s->stack_top;
 	rt->stack_limit = s->stack_limit;
 	rt->current_exception = s->exception;

@@ -1,0 +1,55 @@
+// A stack's text is written when it is first read, which changes nothing that script can see.
+import { assert, test } from "../harness.js";
+
+const frames = (error) => error.stack.split("\n").slice(1).map((frame) => frame.trim().replace(/ \(.*/, ""));
+
+function withLimit(limit, body) {
+  Error.stackTraceLimit = limit;
+  try {
+    return body();
+  } finally {
+    Error.stackTraceLimit = 10;
+  }
+}
+
+test("a stack has the name, the message and the limit of when the error was made", () => {
+  const error = withLimit(1, function make() { return new TypeError("first"); });
+  Object.assign(error, { name: "Late", message: "second" });
+  assert.match(error.stack, /^TypeError: first\n {4}at make \(.*:\d+:\d+\)$/);
+});
+
+test("captureStackTrace() replaces a stack, whether or not it has been read", () => {
+  for (const touch of [() => {}, (error) => error.stack, (error) => Error.captureStackTrace(error), (error) => (error.stack = "set")]) {
+    const error = new Error();
+    touch(error);
+    (function again() { Error.captureStackTrace(error); })();
+    const { value, writable, configurable } = Object.getOwnPropertyDescriptor(Object.freeze(error), "stack");
+    assert.equal([value.split("\n")[1].trim().split(" ")[1], writable, configurable], ["again", false, false]);
+  }
+});
+
+test("the limit may be any number", () => {
+  const descend = (depth) => (depth ? descend(depth - 1) : new Error());
+  const count = (limit) => withLimit(limit, () => frames(descend(200)).filter((frame) => frame === "at descend").length);
+  assert.equal([0, -1, NaN, "3", 2.5, 100, Infinity].map(count), [0, 0, 0, 0, 2, 100, 201]);
+});
+
+test("writing a stack runs no getter or trap", () => {
+  const fail = () => assert(false, "script ran");
+  const receivers = [new Proxy({}, { get: fail, getPrototypeOf: fail }), Object.create({ get constructor() { return fail(); }, get [Symbol.toStringTag]() { return fail(); } })];
+  function make() { return new Error(); }
+  Object.defineProperty(make, "name", { get: fail });
+  assert.equal(receivers.map((receiver) => frames(make.call(receiver))[0]), ["at Proxy.make", "at Object.make"]);
+});
+
+test("functions that await each other in a ring give a stack that ends", async () => {
+  let ring, error;
+  ring = (async function first() {
+    await (async function second() {
+      await null;
+      await Promise.all([(async function third() { await null; error = withLimit(Infinity, () => new Error()); })(), ring]);
+    })();
+  })();
+  for (let i = 0; i < 5; i++) await null;
+  assert.equal(frames(error).slice(2, 7), ["at third", "at async Promise.all", "at async second", "at async first", "at async Promise.all"]);
+});
