@@ -137,8 +137,8 @@ static no_inline JSValue js_closure(JSContext *ctx, JSValue code, JSVarRef **clo
 	size_t size;
 
 	/* A stub keeps its whole function, once some closure of it has been called. */
-	if (!b->byte_code_buf && !JS_IsUndefined(b->cpool[0])) {
-		js_replace(ctx->rt, &code, js_dup(b->cpool[0]));
+	if (b->whole) {
+		js_replace(ctx->rt, &code, js_dup(JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b->whole)));
 		b = JS_VALUE_GET_PTR(code);
 	}
 	size = b->closure_var_count * sizeof(JSVarRef *);

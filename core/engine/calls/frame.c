@@ -27,7 +27,7 @@ static force_inline JSFunctionBytecode *js_prepare_code(JSObject *func)
 
 	if (likely(b->frame_size))
 		return b;
-	if (!b->byte_code_buf && !(b = js_load_function(func)))
+	if (b->is_stub && !(b = js_load_function(func)))
 		return NULL;
 	b->frame_size =
 		sizeof(JSStackFrame) + sizeof(JSVarRef *) * b->var_ref_count +

@@ -88,7 +88,7 @@ static int js_skip_function(JSParseState *s, JSFunctionDef *fd, const uint8_t *s
 /* Fills in all of a stub but what it captures. It borrows the atoms. */
 static void js_describe_stub(const JSFunctionDef *fd, JSFunctionBytecode *b)
 {
-	b->is_uncompiled = b->borrows_source = true;
+	b->is_stub = b->borrows_source = true;
 	b->resume = fd->resume;
 	/* Only now is it sure where the source starts: a constructor gets that of its class. */
 	b->resume.offset -= fd->source_pos;
@@ -248,18 +248,15 @@ static int js_capture_free_names(JSContext *ctx, JSFunctionDef *fd)
 static JSValue js_new_stub(JSContext *ctx, JSFunctionDef *fd)
 {
 	size_t closure_size = fd->closure_var_count * sizeof(JSClosureVar);
-	JSFunctionBytecode *b = js_mallocz(ctx, sizeof(*b) + sizeof(JSValue) + closure_size);
+	JSFunctionBytecode *b = js_mallocz(ctx, sizeof(*b) + closure_size);
 
 	if (!b)
 		return JS_EXCEPTION;
 	JS_REF_COUNT(b) = 1;
-	js_init_sites(b);
 	js_describe_stub(fd, b);
 	fd->func_name = fd->filename = JS_ATOM_NULL;
-	b->cpool = (JSValue *)(b + 1);
-	b->cpool[b->cpool_count++] = JS_UNDEFINED;
 	if (closure_size)
-		b->closure_var = memcpy(b->cpool + 1, fd->closure_var, closure_size);
+		b->closure_var = memcpy(b + 1, fd->closure_var, closure_size);
 	b->closure_var_count = fd->closure_var_count;
 	fd->closure_var_count = 0;
 	b->realm = JS_DupContext(ctx);

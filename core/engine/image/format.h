@@ -10,7 +10,7 @@
  *   root:   the file's name; the distance to the head of its code; whether it is a module, and if
  *           so its requests, exports and imports
  *   head:   what it takes to make a closure: struct stored_head; a JSClosureVar for each captured
- *           variable; HEAD_FLAGS as one number; HEAD_NUMBERS
+ *           variable; HEAD_FLAGS as one number; defined_arg_count; SOURCE_NUMBERS
  *   body:   what it takes to run one: BODY_NUMBERS; the bytecode; the table of lines; a name for
  *           each atom; the constants. A JSVarDef for each argument and variable lies just before.
  *   string: the number (length << 3 | enum stored_chars << 1 | 1), then its characters
@@ -51,15 +51,14 @@ struct stored_head {
 	X(is_derived_class_constructor, 1) \
 	X(backtrace_barrier, 1)
 
-#define HEAD_NUMBERS(X)      \
-	X(defined_arg_count) \
-	X(line_num)          \
-	X(col_num)           \
-	X(position)          \
-	X(source_len)        \
-	X(resume.offset)     \
-	X(resume.lines)      \
-	X(resume.column)     \
+#define SOURCE_NUMBERS(X) \
+	X(line_num)       \
+	X(col_num)        \
+	X(position)       \
+	X(source_len)     \
+	X(resume.offset)  \
+	X(resume.lines)   \
+	X(resume.column)  \
 	X(resume.kind)
 
 #define BODY_NUMBERS(X)  \

@@ -42,10 +42,10 @@ static int share_body(const JSFunctionBytecode *stub, JSFunctionBytecode *compil
 
 static JSFunctionBytecode *compile_and_share(const JSFunctionBytecode *stub)
 {
-	JSFunctionBytecode named, *compiled, *b = NULL;
+	JSFunctionBytecode room, named, *compiled, *b = NULL;
 	JSContext *ctx = stub->realm;
 
-	if (copy_with_names(ctx, stub, &named))
+	if (copy_with_names(ctx, js_with_source(stub, &room), &named))
 		return NULL;
 	compiled = js_compile_late(ctx, &named);
 	free_copy_with_names(ctx, &named);
@@ -72,16 +72,23 @@ static JSFunctionBytecode *make_whole(const JSFunctionBytecode *stub)
 
 static no_inline JSFunctionBytecode *js_load_function(JSObject *p)
 {
-	JSFunctionBytecode *stub = p->u.func.function_bytecode, *b;
+	JSFunctionBytecode *stub = p->u.func.function_bytecode, *b = stub->whole;
+	JSValue held = js_dup(JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, stub));
 	JSContext *ctx = stub->realm;
 
-	if (JS_IsUndefined(stub->cpool[0])) {
+	if (!b) {
 		b = make_whole(stub);
-		if (!b)
-			return NULL;
-		stub->cpool[0] = JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b);
+		/* An error in the compiler runs Error.prepareStackTrace, which may have called @p. */
+		if (b && stub->whole) {
+			JS_FreeValue(ctx, JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b));
+			b = stub->whole;
+		}
 	}
-	b = p->u.func.function_bytecode = JS_VALUE_GET_PTR(js_dup(stub->cpool[0]));
-	JS_FreeValue(ctx, JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, stub));
+	if (b && p->u.func.function_bytecode == stub) {
+		p->u.func.function_bytecode = stub->whole = b;
+		JS_REF_COUNT(b)++;
+		JS_REF_COUNT(stub)--;
+	}
+	JS_FreeValue(ctx, held);
 	return b;
 }

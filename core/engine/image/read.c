@@ -147,60 +147,85 @@ static JSValue read_constant(JSContext *ctx, const uint8_t **at, enum stored_con
 
 /* Functions. */
 
-/* A function with the fields of @model, and room for its atoms and constants, which are blank. */
-static JSFunctionBytecode *new_image_function(const JSFunctionBytecode *model)
+static void hold_references(JSFunctionBytecode *b)
 {
-	JSContext *ctx = model->realm;
-	size_t cpool = (sizeof(*model) + model->atom_count * sizeof(JSAtom) + 7) & ~(size_t)7;
-	JSFunctionBytecode *b = js_mallocz(ctx, cpool + model->cpool_count * sizeof(JSValue));
+	JSContext *ctx = JS_DupContext(b->realm);
 
-	if (!b)
-		return NULL;
-	*b = *model;
 	JS_REF_COUNT(b) = 1;
-	b->cpool = (JSValue *)((char *)b + cpool);
-	JS_DupContext(ctx);
 	JS_DupAtom(ctx, b->filename);
 	JS_DupAtom(ctx, b->func_name);
-	js_init_sites(b);
 	add_gc_object(ctx->rt, &b->header, JS_GC_OBJ_TYPE_FUNCTION_BYTECODE);
-	return b;
 }
 
-static void read_head_fields(const uint8_t *at, JSFunctionBytecode *b)
+static const uint8_t *numbers_of_head(const JSFunctionBytecode *stub)
 {
-	uint32_t flags = read_number(&at);
-
-#define UNPACK_FLAG(field, width) b->field = flags & ((1 << (width)) - 1), flags >>= (width);
-	HEAD_FLAGS(UNPACK_FLAG)
-#undef UNPACK_FLAG
-#define READ_NUMBER(field) b->field = read_number(&at);
-	HEAD_NUMBERS(READ_NUMBER)
-#undef READ_NUMBER
+	return (const uint8_t *)(stub->closure_var + stub->closure_var_count);
 }
 
 static JSValue read_stub(JSContext *ctx, const JSImage *image, JSAtom filename,
 			 const struct stored_head *head)
 {
-	JSFunctionBytecode *stub = new_image_function(&(JSFunctionBytecode){
-		.realm = ctx,
-		.image = image,
-		.filename = filename,
-		.closure_var = (JSClosureVar *)(head + 1),
-		.closure_var_count = head->closure_var_count,
-		.cpool_count = 1,
-	});
+	JSFunctionBytecode *stub = js_mallocz(ctx, IMAGE_STUB_SIZE);
+	const uint8_t *at;
+	uint32_t flags;
 
 	if (!stub)
 		return JS_EXCEPTION;
-	stub->cpool[0] = JS_UNDEFINED;
-	read_head_fields((const uint8_t *)(stub->closure_var + stub->closure_var_count), stub);
-	if (image->source && stub->source_len)
-		stub->source = (char *)image->source + stub->position;
+	stub->is_stub = true;
+	stub->realm = ctx;
+	stub->image = image;
+	stub->filename = filename;
+	stub->closure_var = (JSClosureVar *)(head + 1);
+	stub->closure_var_count = head->closure_var_count;
+	at = numbers_of_head(stub);
+	flags = read_number(&at);
+#define UNPACK_FLAG(field, width) stub->field = flags & ((1 << (width)) - 1), flags >>= (width);
+	HEAD_FLAGS(UNPACK_FLAG)
+#undef UNPACK_FLAG
+	stub->defined_arg_count = read_number(&at);
+	hold_references(stub);
 	if (!read_reference(ctx, &head->name, &stub->func_name))
 		return JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, stub);
 	JS_FreeValue(ctx, JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, stub));
 	return JS_EXCEPTION;
+}
+
+static const JSFunctionBytecode *js_with_source(const JSFunctionBytecode *b,
+						JSFunctionBytecode *room)
+{
+	const uint8_t *at;
+
+	if (!b->is_stub || !b->image)
+		return b;
+	*room = (JSFunctionBytecode){};
+	memcpy(room, b, IMAGE_STUB_SIZE);
+	at = numbers_of_head(b);
+	read_number(&at);
+	read_number(&at);
+#define READ_NUMBER(field) room->field = read_number(&at);
+	SOURCE_NUMBERS(READ_NUMBER)
+#undef READ_NUMBER
+	if (b->image->source && room->source_len)
+		room->source = (char *)b->image->source + room->position;
+	return room;
+}
+
+/* A function with the fields of @model, and room for its atoms and constants, which are blank. */
+static JSFunctionBytecode *new_whole_function(const JSFunctionBytecode *model)
+{
+	size_t cpool = (sizeof(*model) + model->atom_count * sizeof(JSAtom) + 7) & ~(size_t)7;
+	JSFunctionBytecode *b =
+		js_mallocz(model->realm, cpool + model->cpool_count * sizeof(JSValue));
+
+	if (!b)
+		return NULL;
+	*b = *model;
+	b->is_stub = false;
+	b->whole = NULL;
+	b->cpool = (JSValue *)((char *)b + cpool);
+	js_init_sites(b);
+	hold_references(b);
+	return b;
 }
 
 static int read_atoms_and_constants(const uint8_t *at, JSFunctionBytecode *b)
@@ -225,16 +250,17 @@ static int read_atoms_and_constants(const uint8_t *at, JSFunctionBytecode *b)
 
 static JSFunctionBytecode *read_body(const JSFunctionBytecode *stub, const uint8_t *body)
 {
-	JSFunctionBytecode whole = *stub, *b;
+	JSFunctionBytecode whole, *b;
 	const uint8_t *at = body;
 
+	js_with_source(stub, &whole);
 #define READ_NUMBER(field) whole.field = read_number(&at);
 	BODY_NUMBERS(READ_NUMBER)
 #undef READ_NUMBER
 	whole.vardefs = (JSVarDef *)body - (whole.arg_count + whole.var_count);
 	whole.byte_code_buf = (uint8_t *)read_bytes(&at, whole.byte_code_len);
 	whole.pc2line_buf = (uint8_t *)read_bytes(&at, whole.pc2line_len);
-	b = new_image_function(&whole);
+	b = new_whole_function(&whole);
 	if (!b || !read_atoms_and_constants(at, b))
 		return b;
 	JS_FreeValue(b->realm, JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b));

@@ -299,15 +299,16 @@ static void write_head_fields(struct image_writer *w, JSFunctionBytecode *b)
 	HEAD_FLAGS(PACK_FLAG)
 #undef PACK_FLAG
 	write_number(w, flags);
+	write_number(w, b->defined_arg_count);
 #define WRITE_NUMBER(field) write_number(w, (uint32_t)b->field);
-	HEAD_NUMBERS(WRITE_NUMBER)
+	SOURCE_NUMBERS(WRITE_NUMBER)
 #undef WRITE_NUMBER
 }
 
 /* Return: where its head is. */
 static size_t write_function(struct image_writer *w, JSFunctionBytecode *b)
 {
-	size_t body = b->byte_code_buf ? write_body(w, b) : 0, place;
+	size_t body = b->is_stub ? 0 : write_body(w, b), place;
 	struct stored_head head = { .closure_var_count = b->closure_var_count };
 
 	assert(!b->image);

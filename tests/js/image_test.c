@@ -1,0 +1,133 @@
+/* Runtimes that share one image, and add to it the functions that they compile. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "js/image.h"
+#include "test.h"
+
+#define THREADS 8
+#define MAX_KEPT 64
+
+/* Three of its functions are called, one of them inside another. */
+static const char script[] = "const base = 40;\n"
+			     "function unused() { return 'never'; }\n"
+			     "function outer(n) { return function inner() { return base + n; }; }\n"
+			     "const twice = (f) => f() + f();\n"
+			     "twice(outer(1)) + twice(outer(2));\n";
+#define CALLED 3
+#define RESULT 166
+
+/* @room is how many functions it keeps. */
+struct store {
+	JSImage image;
+	void *kept[MAX_KEPT];
+	int asked, room;
+};
+
+static void *copy_of(const void *bytes, size_t size)
+{
+	return memcpy(malloc(size), bytes, size);
+}
+
+static const void *keep(JSContext *ctx, const JSImage *image, const void *code, size_t size)
+{
+	struct store *store = container_of(image, struct store, image);
+	int index = __atomic_fetch_add(&store->asked, 1, __ATOMIC_RELAXED);
+
+	return index < store->room ? store->kept[index] = copy_of(code, size) : NULL;
+}
+
+static void open_store(struct store *store, int room)
+{
+	JSRuntime *rt = JS_NewRuntime();
+	JSContext *ctx = JS_NewContext(rt);
+	JSValue compiled = JS_Eval(ctx, script, strlen(script), "/a.js",
+				   JS_EVAL_FLAG_COMPILE_ONLY | JS_EVAL_FLAG_LAZY);
+	size_t size, source_size;
+	void *code = JS_WriteImage(ctx, compiled, &size, &source_size);
+
+	assert_int_equal(source_size, strstr(script, ";\ntwice") - script);
+	*store = (struct store){ { copy_of(code, size), script, keep }, .room = room };
+	js_free(ctx, code);
+	JS_FreeValue(ctx, compiled);
+	JS_FreeContext(ctx);
+	JS_FreeRuntime(rt);
+}
+
+static void close_store(struct store *store)
+{
+	for (int i = 0; i < MAX_KEPT; i++)
+		free(store->kept[i]);
+	free((void *)store->image.code);
+}
+
+/* Return: @store if a new runtime gets the right result from it. */
+static void *run(void *store)
+{
+	JSRuntime *rt = JS_NewRuntime();
+	JSContext *ctx = JS_NewContext(rt);
+	JSValue result = JS_EvalFunction(ctx, JS_ReadImage(ctx, &((struct store *)store)->image));
+
+	JS_FreeContext(ctx);
+	JS_FreeRuntime(rt);
+	return JS_IsNumber(result) && JS_VALUE_GET_INT(result) == RESULT ? store : NULL;
+}
+
+static void a_function_is_compiled_by_the_first_runtime_that_calls_it(void **state)
+{
+	struct store store;
+
+	open_store(&store, MAX_KEPT);
+	for (int i = 0; i < 3; i++) {
+		assert_non_null(run(&store));
+		assert_int_equal(store.asked, CALLED);
+	}
+	close_store(&store);
+}
+
+static void a_function_that_finds_no_room_runs_all_the_same(void **state)
+{
+	for (int room = 0; room < CALLED; room++) {
+		struct store store;
+
+		open_store(&store, room);
+		assert_non_null(run(&store));
+		assert_non_null(run(&store));
+		store.room = MAX_KEPT;
+		assert_non_null(run(&store));
+		store.asked = 0;
+		assert_non_null(run(&store));
+		assert_int_equal(store.asked, 0);
+		close_store(&store);
+	}
+}
+
+static void threads_may_compile_the_same_function_at_once(void **state)
+{
+	for (int round = 0; round < 10; round++) {
+		pthread_t threads[THREADS];
+		struct store store;
+		void *result;
+
+		open_store(&store, MAX_KEPT);
+		for (int i = 0; i < THREADS; i++)
+			assert_int_equal(pthread_create(&threads[i], NULL, run, &store), 0);
+		for (int i = 0; i < THREADS; i++) {
+			pthread_join(threads[i], &result);
+			assert_non_null(result);
+		}
+		assert_in_range(store.asked, CALLED, CALLED * THREADS);
+		close_store(&store);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_function_is_compiled_by_the_first_runtime_that_calls_it),
+		cmocka_unit_test(a_function_that_finds_no_room_runs_all_the_same),
+		cmocka_unit_test(threads_may_compile_the_same_function_at_once),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
