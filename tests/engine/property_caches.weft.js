@@ -125,6 +125,40 @@ test("a string's methods can be replaced, and its length is its own", () => {
   assert.equal(warmed("const { length } = o; return length", () => String.prototype)("abc"), 3);
 });
 
+test("one site reads from objects and from each kind of primitive", () => {
+  const read = fresh("return o.constructor");
+  const values = ["a", 1, true, {}, [], 1n, Symbol(), String.prototype, Number.prototype];
+  const expected = [String, Number, Boolean, Object, Array, BigInt, Symbol, String, Number];
+  warm(() => assert(values.every((value, i) => read(value) === expected[i])));
+  Object.defineProperty(Number.prototype, "self", { get: fresh("return this"), configurable: true });
+  assert.equal(warmed("return o.self", () => 1)(2), 2);
+  delete Number.prototype.self;
+});
+
+test("objects that were changed alike share a shape, and stay apart", () => {
+  const proto = { b: "inherited" };
+  const changes = [
+    [(object) => delete object.a, [undefined, 2, 3, 4]],
+    [(object) => delete object.c, [1, 2, undefined, 4]],
+    [(object) => delete object.b && Object.setPrototypeOf(object, proto), [1, "inherited", 3, 4]],
+    [(object) => delete object.c && delete object.b && delete object.a, [undefined, undefined, undefined, 4]],
+    [Object.freeze, [1, 2, 3, undefined]],
+    [Object.seal, [1, 2, 3, undefined]],
+  ];
+  const kept = [];
+  for (let i = 0; i < 1200; i++) {
+    const [change, expected] = changes[i % changes.length];
+    const object = { a: 1, b: 2, c: 3 };
+    change(object);
+    Reflect.set(object, "d", 4);
+    assert.equal([object.a, object.b, object.c, object.d], expected);
+    assert.equal(Object.isFrozen(object), change === Object.freeze);
+    kept[i % 12] = object;
+  }
+  kept[0].a = 5;
+  assert.equal([kept[0], kept[6]].map(Object.keys), [["b", "c", "d", "a"], ["b", "c", "d"]]);
+});
+
 test("a store stops at a property that has become read-only", () => {
   const object = { x: 0 };
   const write = warmed("o.x = v", () => object);
@@ -215,6 +249,6 @@ test("a function may have more sites than its table, and a runtime more shapes t
   const sum = fresh(`let n = 0; ${"n += o.x + o.y;".repeat(4200)} return n`);
   for (let i = 0; i < 8; i++) assert.equal(sum(i & 1 ? { x: 1, y: 2 } : { y: 2, x: 1 }), 12600);
   const read = fresh("let n = 0; for (let i = 0; i < 10; i++) n += o.x; return n");
-  const kept = Array.from({ length: 20000 }, (_, x) => Object.freeze({ x }));
+  const kept = Array.from({ length: 20000 }, (_, x) => ({ x, [`k${x}`]: x }));
   assert(kept.every((object) => read(object) === object.x * 10));
 });

@@ -61,6 +61,18 @@ static force_inline bool js_is_c_getter(const JSObject *getter,
 	       getter->u.cfunc.c_function.getter == function;
 }
 
+/* One written in C is left to js_get_field(), which can do some without a call. */
+static force_inline JSObject *js_cached_getter(const JSFieldSite *site, JSValueConst object)
+{
+	JSObject *getter;
+
+	if (!JS_IsObject(object) ||
+	    JS_VALUE_GET_OBJ(object)->shape->id + JS_FIELD_ACCESSOR != site->id)
+		return NULL;
+	getter = js_site_property(site, JS_VALUE_GET_OBJ(object))->u.getset->getter;
+	return getter && getter->class_id != JS_CLASS_C_FUNCTION ? getter : NULL;
+}
+
 static force_inline bool js_cached_length(const JSFieldSite *site, JSValueConst object,
 					  JSValue *length)
 {
@@ -130,9 +142,26 @@ static force_inline uint64_t js_field_key(JSAtom atom, enum js_access access)
 
 static force_inline JSSharedField *js_shared_field(JSRuntime *rt, uint64_t id, uint64_t key)
 {
-	uint32_t hash = (JS_ID_INDEX(id) + ((uint32_t)key << 14)) * 0x9e3779b1;
+	uint64_t hash = (JS_ID_INDEX(id) + (key << 14)) * 0x9e3779b97f4a7c15;
 
-	return &rt->fields.shared[hash >> 20 & rt->fields.mask];
+	return &rt->fields.shared[hash >> 53 & rt->fields.mask];
+}
+
+/* A site that is not empty has been written, so it may be written again. */
+static force_inline JSProperty *js_polymorphic_field(JSRuntime *rt, const JSFieldSite *site,
+						     JSValueConst object, JSAtom atom)
+{
+	uint64_t key = js_field_key(atom, JS_ACCESS_GET), id;
+	const JSSharedField *shared;
+
+	if (!JS_IsObject(object) || !site->id || !rt->fields.shared)
+		return NULL;
+	id = JS_VALUE_GET_OBJ(object)->shape->id;
+	shared = js_shared_field(rt, id, key);
+	if (shared->site.id != id || shared->key != key)
+		return NULL;
+	*(JSFieldSite *)site = shared->site;
+	return js_site_property(site, JS_VALUE_GET_OBJ(object));
 }
 
 /* What the site or the shared table knows of @p, if anything. */
@@ -194,7 +223,7 @@ static force_inline bool js_is_accessor(const struct js_place *place)
 }
 
 /* An object with elements may share its shape with @p, so an index is cached only if it is own. */
-static no_inline void js_learn_field(JSRuntime *rt, JSFieldSite *site, JSObject *p, JSAtom atom,
+static no_inline bool js_learn_field(JSRuntime *rt, JSFieldSite *site, JSObject *p, JSAtom atom,
 				     enum js_access access, const struct js_place *place)
 {
 	JSFieldSite found = {
@@ -205,8 +234,9 @@ static no_inline void js_learn_field(JSRuntime *rt, JSFieldSite *site, JSObject 
 	if (place->holder == p)
 		found.where = ~((char *)place->property - (char *)p->prop);
 	else if (js_may_be_index(rt, atom))
-		return;
+		return false;
 	js_remember_field(rt, site, js_field_key(atom, access), found);
+	return true;
 }
 
 /* Where the search for @atom in a primitive starts, or NULL if it needs the general path. */
@@ -219,6 +249,8 @@ static JSObject *js_primitive_holder(JSContext *ctx, JSValueConst value, JSAtom 
 		class_id = JS_CLASS_STRING;
 	else if (JS_IsNumber(value))
 		class_id = JS_CLASS_NUMBER;
+	else if (JS_IsBool(value))
+		class_id = JS_CLASS_BOOLEAN;
 	else
 		return NULL;
 	/* It may not have been made yet. */
@@ -247,24 +279,26 @@ static force_inline JSObject *js_finish_accessor(JSContext *ctx, JSValue *top, J
 	return getter;
 }
 
-static no_inline JSObject *js_search_field(JSContext *ctx, JSFieldSite *site, JSAtom atom,
-					   JSValue *top)
+/* For a string the test in line starts from String.prototype, whose length is not the string's. */
+static force_inline void js_set_site(JSFieldSite *site, JSFieldSite known, JSValueConst receiver)
 {
-	JSObject *p =
-		JS_IsObject(*top) ? JS_VALUE_GET_OBJ(*top) : js_primitive_holder(ctx, *top, atom);
+	if (JS_IsString(receiver) && !(known.id & JS_FIELD_ACCESSOR))
+		known.id += JS_FIELD_OF_STRING;
+	*site = known;
+}
+
+static no_inline JSObject *js_search_field(JSContext *ctx, JSFieldSite *site, JSObject *p,
+					   JSAtom atom, JSValue *top)
+{
 	JSRuntime *rt = ctx->rt;
 	struct js_place place;
-	bool may_learn = p && site && !JS_IsNumber(*top) && js_guard_if_common(rt, p);
 
 	if (!p || !js_locate(rt, p, atom, &place) ||
 	    ((place.flags & JS_PROP_TMASK) && !js_is_accessor(&place)))
-		return js_finish_get(rt, top, JS_GetProperty(ctx, *top, atom));
-	if (may_learn) {
-		js_learn_field(rt, site, p, atom, JS_ACCESS_GET, &place);
-		if (tag_is_string(JS_VALUE_GET_TAG(*top)) && site->id == p->shape->id &&
-		    !js_may_be_index(rt, atom))
-			site->id += JS_FIELD_OF_STRING;
-	}
+		return js_finish_get(rt, top, JS_GetPropertyInternal(ctx, *top, atom, *top, false));
+	if (site && js_guard_if_common(rt, p) &&
+	    js_learn_field(rt, site, p, atom, JS_ACCESS_GET, &place))
+		js_set_site(site, *site, *top);
 	if (js_is_accessor(&place))
 		return js_finish_accessor(ctx, top, place.property->u.getset->getter);
 	return js_finish_get(rt, top, js_dup(place.property->u.value));
@@ -273,20 +307,18 @@ static no_inline JSObject *js_search_field(JSContext *ctx, JSFieldSite *site, JS
 static no_inline JSObject *js_get_field(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
 					JSAtom atom, JSValue *sp)
 {
+	JSObject *p = object_or_null(sp[-1]) ?: js_primitive_holder(ctx, sp[-1], atom);
+	uint64_t key = js_field_key(atom, JS_ACCESS_GET);
 	JSRuntime *rt = ctx->rt;
 	JSFieldSite *site = js_site_to_fill(rt, b, pc);
-	const JSFieldSite *known;
+	const JSFieldSite *known = site && p ? js_recall_field(rt, site, p, key) : NULL;
 	JSProperty *pr;
 
-	if (!site || !JS_IsObject(sp[-1]))
-		return js_search_field(ctx, site, atom, sp - 1);
-	known = js_recall_field(rt, site, JS_VALUE_GET_OBJ(sp[-1]),
-				js_field_key(atom, JS_ACCESS_GET));
 	if (!known)
-		return js_search_field(ctx, site, atom, sp - 1);
-	*site = *known;
-	pr = js_site_property(known, JS_VALUE_GET_OBJ(sp[-1]));
-	if (known->id & JS_FIELD_ACCESSOR)
+		return js_search_field(ctx, site, p, atom, sp - 1);
+	js_set_site(site, *known, sp[-1]);
+	pr = js_site_property(site, p);
+	if (site->id & JS_FIELD_ACCESSOR)
 		return js_finish_accessor(ctx, sp - 1, pr->u.getset->getter);
 	return js_finish_get(rt, sp - 1, js_dup(pr->u.value));
 }

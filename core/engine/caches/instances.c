@@ -2,12 +2,12 @@
 
 static force_inline JSValue js_new_instance(JSContext *ctx, JSValueConst proto)
 {
-	JSShape *empty = find_hashed_shape_proto(ctx->rt, JS_VALUE_GET_OBJ(proto));
+	JSShape *empty = js_empty_shape(ctx, JS_VALUE_GET_OBJ(proto));
 	JSObject *p;
 
-	if (unlikely(!empty || !empty->instance_size))
-		return JS_NewObjectProtoClass(ctx, proto, JS_CLASS_OBJECT);
-	p = js_new_object(ctx, js_dup_shape(empty), empty->instance_size);
+	if (unlikely(!empty))
+		return JS_EXCEPTION;
+	p = js_new_object(ctx, empty, empty->instance_size ?: JS_DEFAULT_CAPACITY);
 	return likely(p) ? JS_MKPTR(JS_TAG_OBJECT, p) : JS_EXCEPTION;
 }
 

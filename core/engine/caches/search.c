@@ -43,6 +43,22 @@ static force_inline bool js_locate(JSRuntime *rt, JSObject *p, JSAtom atom, stru
 	return true;
 }
 
+no_inline JSValue JS_GetProperty(JSContext *ctx, JSValueConst object, JSAtom atom)
+{
+	struct js_place place;
+
+	if (unlikely(!JS_IsObject(object) ||
+		     !js_locate(ctx->rt, JS_VALUE_GET_OBJ(object), atom, &place)))
+		return JS_GetPropertyInternal(ctx, object, atom, object, false);
+	if (likely(!(place.flags & JS_PROP_TMASK)))
+		return js_dup(place.property->u.value);
+	return JS_GetPropertyInternal(ctx,
+				      (place.flags & JS_PROP_TMASK) == JS_PROP_GETSET ?
+					      JS_MKPTR(JS_TAG_OBJECT, place.holder) :
+					      object,
+				      atom, object, false);
+}
+
 static force_inline bool js_is_writable_value(int flags)
 {
 	return (flags & (JS_PROP_TMASK | JS_PROP_WRITABLE | JS_PROP_LENGTH)) == JS_PROP_WRITABLE;
