@@ -1,4 +1,5 @@
 // An object starts with its properties and elements inside it, and they move out when they outgrow it.
+import { runScript } from "weft:sandbox";
 import { assert, test } from "../harness.js";
 
 const range = (count) => Array.from({ length: count }, (_, i) => i);
@@ -59,6 +60,12 @@ test("an array that is made with a length has only holes, however much room it i
     }
   assert.throws(() => new Array(-1), "RangeError");
   assert.equal([new Sub(1) instanceof Sub, new Array("2"), new Array()], [true, ["2"], []]);
+});
+
+test("a hole shows an element of Object.prototype, whichever realm put it there", () => {
+  const give = (prototype) => Object.defineProperty(prototype, 1, { value: "inherited" });
+  assert.equal(runScript(`Object.prototype[1] = "inherited"; Array(3)[1]`).result, "inherited");
+  assert.equal(runScript("give(Object.prototype); Array(3)[1]", { globals: { give } }).result, "inherited");
 });
 
 test("a property changes between a value and a pair of accessors, in one object alone", () => {

@@ -39,6 +39,20 @@ static int js_dense_splice(JSContext *ctx, JSObject *p, uint32_t start, uint32_t
 	return 0;
 }
 
+static no_inline void js_distrust_array_prototype(JSRuntime *rt, const JSObject *changed)
+{
+	JSValue value = JS_MKPTR(JS_TAG_OBJECT, changed);
+	struct list_head *link;
+
+	list_for_each(link, &rt->context_list) {
+		JSContext *realm = list_entry(link, JSContext, link);
+
+		if (JS_VALUE_IS_SAME(value, realm->class_proto[JS_CLASS_ARRAY]) ||
+		    JS_VALUE_IS_SAME(value, realm->class_proto[JS_CLASS_OBJECT]))
+			realm->std_array_prototype = false;
+	}
+}
+
 /* Whether the prototypes of the array have no elements, and so no setters for them either. */
 static force_inline bool js_has_plain_array_proto(JSContext *ctx, JSObject *p)
 {

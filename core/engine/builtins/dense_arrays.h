@@ -19,4 +19,7 @@ static inline bool js_append_in_place(JSContext *ctx, JSObject *p, JSValue value
 static inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
 				    JSValue value);
 
+/* For when @changed gains an element or a new prototype. It may be of any realm. */
+static void js_distrust_array_prototype(JSRuntime *rt, const JSObject *changed);
+
 #endif
