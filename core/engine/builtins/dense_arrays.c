@@ -90,19 +90,70 @@ static force_inline bool js_append_in_place(JSContext *ctx, JSObject *p, JSValue
 	return js_has_plain_array_proto(ctx, p) && js_fill_spare_element(p, value);
 }
 
-static inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
-				    JSValue value)
+static force_inline bool js_quick_define(JSValueConst array, int64_t index, JSValue value)
 {
 	JSObject *p = JS_VALUE_GET_OBJ(array);
 
-	if (likely(JS_IsObject(array) && p->class_id == JS_CLASS_ARRAY && p->fast_array &&
-		   index == p->u.array.count && p->extensible)) {
-		if (js_fill_spare_element(p, value))
-			return 0;
-		return add_fast_array_element(ctx, p, value, JS_PROP_THROW) < 0 ? -1 : 0;
+	return JS_IsObject(array) && p->class_id == JS_CLASS_ARRAY && p->fast_array &&
+	       index == p->u.array.count && js_fill_spare_element(p, value);
+}
+
+static inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
+				    JSValue value)
+{
+	int flags = JS_PROP_C_W_E | JS_PROP_THROW;
+
+	if (likely(js_quick_define(array, index, value)))
+		return 0;
+	return JS_DefinePropertyValueValue(ctx, array, js_int64(index), value, flags) < 0 ? -1 : 0;
+}
+
+static force_inline int js_try_element(JSContext *ctx, JSValueConst object, int64_t index,
+				       JSValue *value)
+{
+	const JSObject *p = JS_VALUE_GET_OBJ(object);
+
+	if (!JS_IsObject(object) || p->class_id != JS_CLASS_ARRAY ||
+	    (uint64_t)index >= p->u.array.count)
+		return JS_TryGetPropertyInt64(ctx, object, index, value);
+	*value = js_dup(p->u.array.u.values[index]);
+	return true;
+}
+
+/* Whether all the properties of @shape after `length` are ordinary elements. */
+static bool js_has_only_elements(JSShape *shape)
+{
+	const JSShapeProperty *entries = get_shape_prop(shape);
+
+	for (int i = 1; i < shape->prop_count; i++) {
+		if (!__JS_AtomIsTaggedInt(entries[i].atom) || entries[i].flags != JS_PROP_C_W_E)
+			return false;
 	}
-	return JS_DefinePropertyValueInt64(ctx, array, index, value,
-					   JS_PROP_C_W_E | JS_PROP_THROW) < 0 ?
-		       -1 :
-		       0;
+	return entries[0].flags & JS_PROP_WRITABLE;
+}
+
+static void js_make_dense_if_full(JSContext *ctx, JSObject *array)
+{
+	JSShape *shape = array->shape;
+	int count = shape->prop_count - 1;
+	JSValue *elements;
+
+	if (!count || !JS_VALUE_IS_SAME(array->prop[0].u.value, js_int32(count)) ||
+	    array->was_made_dense || array->is_prototype || shape->proto != ctx->array_shape->proto)
+		return;
+	array->was_made_dense = true;
+	if (!js_has_only_elements(shape))
+		return;
+	elements = js_malloc_rt(ctx->rt, count * sizeof(*elements));
+	if (!elements)
+		return;
+
+	for (int i = 1; i <= count; i++)
+		elements[__JS_AtomToUInt32(get_shape_prop(shape)[i].atom)] = array->prop[i].u.value;
+	array->shape = js_dup_shape(ctx->array_shape);
+	array->u.array.u.values = elements;
+	array->u.array.u1.size = array->u.array.count = count;
+	array->fast_array = true;
+	js_free_shape(ctx->rt, shape);
+	js_shrink_properties(ctx->rt, array, 1);
 }

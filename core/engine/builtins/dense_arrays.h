@@ -15,6 +15,19 @@ static inline JSObject *js_packed_array(JSValueConst value);
 /* Assign @value after the dense elements of @p if that is simple and there is room, or say not. */
 static inline bool js_append_in_place(JSContext *ctx, JSObject *p, JSValue value);
 
+/* Define @value after the dense elements of @array, if that is at @index and there is room. */
+static inline bool js_quick_define(JSValueConst array, int64_t index, JSValue value);
+
+/* JS_TryGetPropertyInt64() */
+static inline int js_try_element(JSContext *ctx, JSValueConst object, int64_t index,
+				 JSValue *value);
+
+/*
+ * An array that is filled out of order is sparse meanwhile. This makes it dense again when its last
+ * hole is filled, but only once, so that a script cannot make each store convert the whole array.
+ */
+static void js_make_dense_if_full(JSContext *ctx, JSObject *array);
+
 /* CreateDataPropertyOrThrow, which frees @value. Returns 0 or -1. */
 static inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
 				    JSValue value);

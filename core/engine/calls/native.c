@@ -10,13 +10,23 @@ static enum js_c_entry js_c_entry_of(const JSObject *func)
 	case JS_CFUNC_generic:
 		if (code.generic == js_string_charCodeAt)
 			return JS_C_CHAR_CODE_AT;
+		if (code.generic == js_array_isArray)
+			return JS_C_IS_ARRAY;
+		if (code.generic == js_math_imul)
+			return JS_C_IMUL;
 		if (code.generic == js_function_call)
 			return JS_C_CALL;
 		return code.generic == js_reflect_apply ? JS_C_REFLECT_APPLY : JS_C_GENERIC;
 	case JS_CFUNC_generic_magic:
+		if (code.generic_magic == js_array_push && !func->u.cfunc.magic)
+			return JS_C_PUSH;
+		if (code.generic_magic == js_array_pop && !func->u.cfunc.magic)
+			return JS_C_POP;
+		if (code.generic_magic == js_math_min_max)
+			return JS_C_MIN_MAX;
 		return code.generic_magic == js_function_apply ? JS_C_APPLY : JS_C_MAGIC;
 	case JS_CFUNC_f_f:
-		return JS_C_MATH;
+		return code.f_f == js_math_floor ? JS_C_FLOOR : JS_C_MATH;
 	default:
 		return JS_C_OTHER;
 	}
@@ -33,10 +43,12 @@ static force_inline bool js_is_direct_c_function(JSValueConst func)
 	       !js_forwards_calls(JS_VALUE_GET_OBJ(func));
 }
 
-/* The cases that neither throw nor run script, and so need no frame. argv[0] is always readable. */
-static force_inline bool js_call_shortcut(JSObject *func, JSValueConst this_val, JSValueConst *argv,
-					  JSValue *result)
+/* The cases that neither throw nor run script, and so need no frame. argv[1] is always readable. */
+static force_inline bool js_call_shortcut(JSObject *func, JSValueConst this_val, int argc,
+					  JSValueConst *argv, JSValue *result)
 {
+	int32_t left, right;
+	double number;
 	JSString *string;
 
 	switch (func->u.cfunc.entry) {
@@ -47,15 +59,34 @@ static force_inline bool js_call_shortcut(JSObject *func, JSValueConst this_val,
 			return false;
 		*result = js_int32(string_get(string, JS_VALUE_GET_INT(argv[0])));
 		return true;
-	case JS_C_MATH:
-		if (JS_VALUE_GET_TAG(argv[0]) == JS_TAG_INT)
-			*result =
-				js_number(func->u.cfunc.c_function.f_f(JS_VALUE_GET_INT(argv[0])));
-		else if (JS_TAG_IS_FLOAT64(JS_VALUE_GET_TAG(argv[0])))
-			*result = js_number(
-				func->u.cfunc.c_function.f_f(JS_VALUE_GET_FLOAT64(argv[0])));
-		else
+	case JS_C_PUSH:
+		*result = argc == 1 ? js_quick_push(func->u.cfunc.realm, this_val, argv[0]) :
+				      JS_UNINITIALIZED;
+		return !JS_IsUninitialized(*result);
+	case JS_C_POP:
+		*result = js_quick_pop(this_val);
+		return !JS_IsUninitialized(*result);
+	case JS_C_IS_ARRAY:
+		left = JS_IsObject(argv[0]) ? JS_VALUE_GET_OBJ(argv[0])->class_id : 0;
+		*result = js_bool(left == JS_CLASS_ARRAY);
+		return left != JS_CLASS_PROXY;
+	case JS_C_MIN_MAX:
+		*result = argv[(js_int_order(argv[0]) < js_int_order(argv[1])) ==
+			       func->u.cfunc.magic];
+		return argc == 2 && JS_VALUE_IS_BOTH_INT(argv[0], argv[1]);
+	case JS_C_IMUL:
+		if (!js_quick_int32(argv[0], &left) || !js_quick_int32(argv[1], &right))
 			return false;
+		*result = js_int32((uint32_t)left * (uint32_t)right);
+		return true;
+	case JS_C_FLOOR:
+	case JS_C_MATH:
+		if (!js_quick_double(argv[0], &number))
+			return false;
+		if (func->u.cfunc.entry == JS_C_FLOOR && number > 0 && number <= INT32_MAX)
+			*result = js_int32(number);
+		else
+			*result = js_number(func->u.cfunc.c_function.f_f(number));
 		return true;
 	default:
 		return false;
@@ -78,9 +109,11 @@ static force_inline JSValue js_call_c_directly(JSRuntime *rt, JSStackFrame *call
 	for (int i = 0; i < JS_FRAME_SPARE; i++)
 		argv[argc + i] = JS_UNDEFINED;
 	if (p->u.cfunc.entry > JS_C_MAGIC) {
-		if (js_call_shortcut(p, this_val, argv, &result))
+		if (js_call_shortcut(p, this_val, argc, argv, &result))
 			return result;
-		return js_call_c_function(caller->code->realm, func, this_val, argc, argv, 0);
+		if (p->u.cfunc.entry < JS_C_MIN_MAX)
+			return js_call_c_function(caller->code->realm, func, this_val, argc, argv,
+						  0);
 	}
 	sf.prev_frame = caller;
 	sf.cur_func = func;
@@ -88,7 +121,7 @@ static force_inline JSValue js_call_c_directly(JSRuntime *rt, JSStackFrame *call
 	sf.this_val = this_val;
 	sf.is_constructor = false;
 	rt->current_stack_frame = &sf;
-	if (p->u.cfunc.entry == JS_C_GENERIC)
+	if (p->u.cfunc.cproto == JS_CFUNC_generic)
 		result = p->u.cfunc.c_function.generic(p->u.cfunc.realm, this_val, argc, argv);
 	else
 		result = p->u.cfunc.c_function.generic_magic(p->u.cfunc.realm, this_val, argc, argv,

@@ -13,7 +13,14 @@ enum js_c_entry {
 	JS_C_OTHER,
 	/* js_call_shortcut() knows its usual case. */
 	JS_C_MATH,
+	JS_C_FLOOR,
+	/* So it does for these, which are otherwise called directly. */
+	JS_C_MIN_MAX,
+	JS_C_IMUL,
 	JS_C_CHAR_CODE_AT,
+	JS_C_IS_ARRAY,
+	JS_C_PUSH,
+	JS_C_POP,
 	/* These only pass a call on. They come last, and have no line in a stack trace. */
 	JS_C_CALL,
 	JS_C_APPLY,

@@ -188,9 +188,13 @@ static no_inline int js_put_element(JSContext *ctx, JSValueConst object, JSValue
 {
 	int done = js_put_keyed(ctx, object, key, value);
 
-	if (!done)
-		return JS_SetPropertyValue(ctx, object, js_index_as_int(key), value,
+	if (!done) {
+		done = JS_SetPropertyValue(ctx, object, js_index_as_int(key), value,
 					   JS_PROP_THROW_STRICT);
+		if (JS_IsArray(object) && !JS_VALUE_GET_OBJ(object)->fast_array)
+			js_make_dense_if_full(ctx, JS_VALUE_GET_OBJ(object));
+		return done;
+	}
 	js_release(ctx->rt, key);
 	js_release(ctx->rt, value);
 	return done;

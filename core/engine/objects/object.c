@@ -354,11 +354,49 @@ static void js_shrink_properties(JSRuntime *rt, JSObject *object, uint32_t count
 	object->prop_capacity = count;
 }
 
+/* The storage of a long queue starts further and further in. The word before it says how far. */
+static uint32_t js_skipped_elements(const JSObject *array)
+{
+	return array->has_skipped_elements ? JS_VALUE_GET_INT(array->u.array.u.values[-1]) : 0;
+}
+
+static void js_remove_first_element(JSObject *array)
+{
+	JSValue *values = array->u.array.u.values;
+	uint32_t count = --array->u.array.count;
+
+	if (count < JS_MAX_INNER_CAPACITY || array->has_inner_elements) {
+		for (uint32_t i = 0; i < count; i++)
+			values[i] = values[i + 1];
+		return;
+	}
+	values[0] = js_int32(js_skipped_elements(array) + 1);
+	array->has_skipped_elements = true;
+	array->u.array.u.values++;
+	array->u.array.u1.size--;
+}
+
+/* Returns whether that has made enough room to pay for the copy. */
+static no_inline bool js_reuse_skipped_elements(JSObject *array)
+{
+	uint32_t skipped = js_skipped_elements(array);
+	JSValue *values = array->u.array.u.values;
+
+	array->u.array.u.values =
+		memmove(values - skipped, values, array->u.array.count * sizeof(*values));
+	array->u.array.u1.size += skipped;
+	array->has_skipped_elements = false;
+	return skipped >= array->u.array.count / 2;
+}
+
 static int expand_fast_array(JSContext *ctx, JSObject *array, uint32_t count)
 {
 	JSValue *moved;
 
 	if (count <= array->u.array.u1.size)
+		return 0;
+	if (unlikely(array->has_skipped_elements) && js_reuse_skipped_elements(array) &&
+	    count <= array->u.array.u1.size)
 		return 0;
 	moved = js_grow_words(ctx, array->u.array.u.values, !array->has_inner_elements,
 			      &array->u.array.u1.size, count);
@@ -371,9 +409,11 @@ static int expand_fast_array(JSContext *ctx, JSObject *array, uint32_t count)
 
 static inline void js_free_elements(JSRuntime *rt, JSObject *array)
 {
+	if (unlikely(array->has_skipped_elements))
+		array->u.array.u.values -= js_skipped_elements(array);
 	if (!array->has_inner_elements)
 		js_free_rt(rt, array->u.array.u.values);
-	array->has_inner_elements = false;
+	array->has_inner_elements = array->has_skipped_elements = false;
 	array->u.array.u.values = NULL;
 	array->u.array.u1.size = 0;
 	array->u.array.count = 0;

@@ -53,6 +53,8 @@ static void js_shrink_properties(JSRuntime *rt, JSObject *object, uint32_t count
 /* Makes room for @count elements in all. */
 static int expand_fast_array(JSContext *ctx, JSObject *array, uint32_t count);
 
+/* Takes out an element without freeing it, in a time that does not grow with the array. */
+static void js_remove_first_element(JSObject *array);
 /* Frees the storage, but not the values in it. */
 static inline void js_free_elements(JSRuntime *rt, JSObject *array);
 
