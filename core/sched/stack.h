@@ -5,7 +5,7 @@
 #include "lib/compiler.h"
 
 /* Address space: only the pages that get touched cost memory. Instrumented frames are larger. */
-#define WEFT_STACK_SIZE ((WEFT_SANITIZE ? 32 : 8) * MIB)
+#define WEFT_STACK_SIZE ((WEFT_DEBUG ? 32 : 8) * MIB)
 
 /* For the process. Each takes two of the 65,530 mappings that Linux allows by default. */
 #define WEFT_MAX_STACKS 8192

@@ -159,3 +159,48 @@ function viaApply() {
 thrice("call and apply have no line in a stack trace", () => {
   assert.equal(viaApply(), ["trace", "viaCall", "viaApply"]);
 });
+
+thrice("extra arguments are evaluated, and are there for eval() and for a default value", () => {
+  let count = 0;
+  assert.equal(((a) => [a, count])({}, { n: count++ }, `s${count++}`), [{}, 2]);
+  assert.equal(viaEval(1, 2, 3), 3);
+  assert.equal(viaArrow(1, 2, 3), 3);
+  assert.equal(viaDefault(undefined, 2, 3), 3);
+});
+function viaEval(a) {
+  return eval("arguments[2]");
+}
+function viaArrow(a) {
+  return (() => arguments[2])();
+}
+function viaDefault(a = arguments[2]) {
+  return a;
+}
+
+const own = new Function(`return [
+  function name() { name = 1; name++; [name] = [2]; for (name in { key: 1 }); return name; },
+  function name() { with ({}) name += 1; return name; },
+  function name() { return eval("name"); },
+  function name() { return (() => name)(); },
+]`)();
+class Targeted extends Object {
+  constructor(early = new.target) {
+    super();
+    this.seen = [early, new.target];
+  }
+}
+thrice("a function's own name and new.target are read from the frame, and cannot be changed", () => {
+  assert.equal(own.map((each) => each() === each), [true, true, true, true]);
+  assert.equal(Reflect.construct(Targeted, [], Map).seen, [Map, Map]);
+  assert.throws(() => Targeted(), "TypeError");
+  assert.throws(function name() { name = 1; }, "TypeError");
+  assert.throws(function name() { name.missing(); }, /^TypeError: name.missing is not a function$/);
+});
+
+thrice("call() reaches a built-in, with or without arguments", () => {
+  assert.equal(Object.prototype.hasOwnProperty.call({ a: 1 }, "a"), true);
+  assert.equal(Object.prototype.toString.call(), "[object Undefined]");
+  assert.equal(Date.UTC.call(null, 1970), 0);
+  assert.equal(Date.UTC(1970), 0);
+  assert.throws(() => Map.call({}), "TypeError");
+});

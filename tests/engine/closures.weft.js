@@ -72,3 +72,19 @@ test("an iterator's results are separate, ordinary objects", () => {
   assert.equal([first, Object.assign(iterator.next(), { more: 1 }), iterator.next()],
     [{ value: 1, done: false }, { value: 2, done: false, more: 1 }, { value: undefined, done: true }]);
 });
+
+test("a bound function follows its target's length, name and prototype, however they were changed", () => {
+  const describe = (target, ...given) => {
+    const bound = crowd(target.bind(null, ...given));
+    return [bound.name, bound.length, bound("c"), Object.getPrototypeOf(bound) === Object.getPrototypeOf(target)];
+  };
+  const make = () => function join(a, b) { return [...arguments].join(""); };
+  const changed = (key, value) => Object.defineProperty(make(), key, { value });
+  assert.equal(describe(make(), "a"), ["bound join", 1, "ac", true]);
+  assert.equal(describe(make(), "a", "b", "b"), ["bound join", 0, "abbc", true]);
+  assert.equal(describe(changed("length", Infinity), "a"), ["bound join", Infinity, "ac", true]);
+  assert.equal(describe(changed("length", -(2 ** 31)), "a"), ["bound join", 0, "ac", true]);
+  assert.equal(describe(changed("name", 1)), ["bound ", 2, "c", true]);
+  assert.equal(describe(Object.setPrototypeOf(make(), Map)), ["bound join", 2, "c", true]);
+  assert.throws(() => new ((() => {}).bind())(), "TypeError");
+});

@@ -176,6 +176,58 @@ static inline JSValue *js_name_slot(JSContext *ctx, JSValueConst func)
 	return NULL;
 }
 
+static inline JSValueConst js_own_prototype(JSValueConst func)
+{
+	JSObject *p = object_or_null(func);
+	JSShapeProperty *prs;
+	JSProperty *pr;
+
+	if (unlikely(!p || p->is_exotic))
+		return JS_UNDEFINED;
+	prs = find_own_property(&pr, p, JS_ATOM_prototype);
+	return likely(prs && !(prs->flags & JS_PROP_TMASK)) ? pr->u.value : JS_UNDEFINED;
+}
+
+static bool js_is_easy_to_bind(JSContext *ctx, JSValueConst func)
+{
+	JSObject *p = JS_VALUE_GET_OBJ(func);
+
+	return (p->shape == ctx->ready_shapes[JS_FUNC_NORMAL] ||
+		p->shape == ctx->ready_shapes[JS_CONSTRUCTOR_SHAPE]) &&
+	       JS_VALUE_GET_TAG(p->prop[JS_FUNCTION_LENGTH].u.value) == JS_TAG_INT &&
+	       JS_IsString(p->prop[JS_FUNCTION_NAME].u.value);
+}
+
+static JSValue js_bind_easily(JSContext *ctx, JSValueConst func, int argc, JSValueConst *argv)
+{
+	JSObject *target = JS_VALUE_GET_OBJ(func), *p;
+	int length = JS_VALUE_GET_INT(target->prop[JS_FUNCTION_LENGTH].u.value);
+	int count = max_int(argc - 1, 0);
+	JSBoundFunction *bound;
+	JSValue name;
+
+	name = JS_ConcatString3(ctx, "bound ", js_dup(target->prop[JS_FUNCTION_NAME].u.value), "");
+	if (JS_IsException(name))
+		return name;
+	p = js_new_native_function(ctx, JS_CLASS_BOUND_FUNCTION,
+				   length > count ? length - count : 0,
+				   sizeof(*bound) + count * sizeof(JSValue));
+	if (!p) {
+		JS_FreeValue(ctx, name);
+		return JS_EXCEPTION;
+	}
+	js_replace(ctx->rt, &p->prop[JS_FUNCTION_NAME].u.value, name);
+	p->is_constructor = target->is_constructor;
+	p->has_inner_elements = true;
+	bound = p->u.bound_function;
+	bound->func_obj = js_dup(func);
+	bound->this_val = js_dup(argv[0]);
+	bound->argc = count;
+	for (int i = 0; i < count; i++)
+		bound->argv[i] = js_dup(argv[i + 1]);
+	return JS_MKPTR(JS_TAG_OBJECT, p);
+}
+
 static void js_bytecode_function_finalizer(JSRuntime *rt, JSValueConst func)
 {
 	JSObject *p = JS_VALUE_GET_OBJ(func);

@@ -27,6 +27,13 @@ static JSValue js_closure2(JSContext *ctx, JSValue func, JSFunctionBytecode *b, 
 /* Where the name of @func is, if its properties are still those that js_closure() gave it. */
 static inline JSValue *js_name_slot(JSContext *ctx, JSValueConst func);
 
+/* The `prototype` of @func, borrowed; or undefined if finding it might run script or allocate. */
+static inline JSValueConst js_own_prototype(JSValueConst func);
+
+/* Function.prototype.bind(), for a function whose length, name and prototype are plain to see. */
+static bool js_is_easy_to_bind(JSContext *ctx, JSValueConst func);
+static JSValue js_bind_easily(JSContext *ctx, JSValueConst func, int argc, JSValueConst *argv);
+
 static void js_bytecode_function_finalizer(JSRuntime *rt, JSValueConst func);
 
 #endif

@@ -45,7 +45,8 @@ struct JSStackFrame {
 	JSFunctionBytecode *code; /* NULL for a C function */
 	bool is_constructor;
 	uint8_t kind;
-	uint32_t argc; /* as many as were passed */
+	uint32_t
+		argc; /* as many as were passed, though extra ones that are never read may be gone */
 	JSValue this_val;
 	JSValue new_target; /* set only if is_constructor */
 	JSVarRef **closure; /* the variables that the function has captured */
@@ -59,6 +60,10 @@ struct JSStackFrame {
 };
 
 #define JS_FRAME_SLOTS ((int)(sizeof(JSStackFrame) / sizeof(JSValue)))
+
+/* Bytecode may read a value in the header as if it were a local with this index. */
+#define JS_HEADER_SLOT(field) \
+	((int)(offsetof(JSStackFrame, field) / sizeof(JSValue)) - JS_FRAME_SLOTS)
 
 /* Room past the operands, where a C function's missing arguments are filled in. */
 #define JS_FRAME_SPARE 3

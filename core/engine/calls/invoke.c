@@ -70,29 +70,46 @@ static no_inline JSValue js_invoke(JSContext *ctx, JSValueConst func, JSValueCon
 	return js_run_with_block(ctx, b->frame_size, js_enter_loaded, &call);
 }
 
-JSValue JS_Call(JSContext *ctx, JSValueConst func, JSValueConst this_val, int argc,
-		JSValueConst *argv)
+static no_inline JSValue js_call_script(JSContext *ctx, JSValueConst func, JSValueConst this_val,
+					int argc, JSValueConst *argv)
 {
+	JSFunctionBytecode *b = JS_VALUE_GET_OBJ(func)->u.func.function_bytecode;
 	JSRuntime *rt = ctx->rt;
-	JSFunctionBytecode *b;
-	JSClassCall *call;
-	JSObject *p;
 
-	if (js_poll_interrupts(ctx))
-		return JS_EXCEPTION;
-	if (unlikely(!JS_IsObject(func)))
-		return JS_ThrowTypeErrorNotAFunction(ctx);
-	p = JS_VALUE_GET_OBJ(func);
-	if (p->class_id != JS_CLASS_BYTECODE_FUNCTION) {
-		call = rt->class_array[p->class_id].call;
-		if (unlikely(!call))
-			return JS_ThrowTypeErrorNotAFunction(ctx);
-		return call(ctx, func, this_val, argc, argv, 0);
-	}
-	b = p->u.func.function_bytecode;
 	if (unlikely(!js_frame_fits(rt, b, 0) || js_check_stack_overflow(rt, 0)))
 		return js_invoke(ctx, func, this_val, JS_UNDEFINED, argc, argv);
 	return js_enter(rt, b, (struct js_invocation){ func, this_val, JS_UNDEFINED, argv, argc });
+}
+
+static force_inline JSValue js_dispatch_call(JSContext *ctx, JSValueConst func,
+					     JSValueConst this_val, int argc, JSValueConst *argv)
+{
+	JSClassCall *call;
+
+	if (js_is_plain_function(func))
+		return js_call_script(ctx, func, this_val, argc, argv);
+	call = JS_IsObject(func) ? ctx->rt->class_array[JS_VALUE_GET_OBJ(func)->class_id].call :
+				   NULL;
+	if (unlikely(!call))
+		return JS_ThrowTypeErrorNotAFunction(ctx);
+	return call(ctx, func, this_val, argc, argv, 0);
+}
+
+static no_inline JSValue js_poll_and_call(JSContext *ctx, JSValueConst func, JSValueConst this_val,
+					  int argc, JSValueConst *argv)
+{
+	if (__js_poll_interrupts(ctx))
+		return JS_EXCEPTION;
+	return js_dispatch_call(ctx, func, this_val, argc, argv);
+}
+
+/* Every path ends in a jump, so it saves no registers. */
+JSValue JS_Call(JSContext *ctx, JSValueConst func, JSValueConst this_val, int argc,
+		JSValueConst *argv)
+{
+	if (unlikely(--ctx->rt->interrupt_counter < 0))
+		return js_poll_and_call(ctx, func, this_val, argc, argv);
+	return js_dispatch_call(ctx, func, this_val, argc, argv);
 }
 
 JSValue JS_CallConstructor2(JSContext *ctx, JSValueConst func, JSValueConst new_target, int argc,

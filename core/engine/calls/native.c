@@ -43,6 +43,123 @@ static force_inline bool js_is_direct_c_function(JSValueConst func)
 	       !js_forwards_calls(JS_VALUE_GET_OBJ(func));
 }
 
+static no_inline JSValue js_call_math(JSContext *ctx, const JSObject *func, JSValueConst *argv)
+{
+	double x, y;
+
+	if (JS_ToFloat64(ctx, &x, argv[0]))
+		return JS_EXCEPTION;
+	if (func->u.cfunc.cproto == JS_CFUNC_f_f)
+		return js_number(func->u.cfunc.c_function.f_f(x));
+	if (JS_ToFloat64(ctx, &y, argv[1]))
+		return JS_EXCEPTION;
+	return js_number(func->u.cfunc.c_function.f_f_f(x, y));
+}
+
+/* A constructor is given new.target in place of `this`, so undefined if @is_new is false. */
+static force_inline JSValue js_run_c_function(const JSObject *func, JSValueConst this_val, int argc,
+					      JSValueConst *argv, bool is_new)
+{
+	JSCFunctionType code = func->u.cfunc.c_function;
+	JSContext *ctx = func->u.cfunc.realm;
+	int magic = func->u.cfunc.magic, done;
+	JSValue result;
+
+	switch (func->u.cfunc.cproto) {
+	case JS_CFUNC_generic:
+		return code.generic(ctx, this_val, argc, argv);
+	case JS_CFUNC_generic_magic:
+		return code.generic_magic(ctx, this_val, argc, argv, magic);
+	case JS_CFUNC_constructor:
+		if (is_new)
+			return code.generic(ctx, this_val, argc, argv);
+		break;
+	case JS_CFUNC_constructor_magic:
+		if (is_new)
+			return code.generic_magic(ctx, this_val, argc, argv, magic);
+		break;
+	case JS_CFUNC_constructor_or_func:
+		return code.generic(ctx, is_new ? this_val : JS_UNDEFINED, argc, argv);
+	case JS_CFUNC_constructor_or_func_magic:
+		return code.generic_magic(ctx, is_new ? this_val : JS_UNDEFINED, argc, argv, magic);
+	case JS_CFUNC_getter:
+		return code.getter(ctx, this_val);
+	case JS_CFUNC_getter_magic:
+		return code.getter_magic(ctx, this_val, magic);
+	case JS_CFUNC_setter:
+		return code.setter(ctx, this_val, argv[0]);
+	case JS_CFUNC_setter_magic:
+		return code.setter_magic(ctx, this_val, argv[0], magic);
+	case JS_CFUNC_iterator_next:
+		/* If `done` is 2, the result is the object already. */
+		result = code.iterator_next(ctx, this_val, argc, argv, &done, magic);
+		return JS_IsException(result) || done == 2 ?
+			       result :
+			       js_create_iterator_result(ctx, result, done);
+	default:
+		return js_call_math(ctx, func, argv);
+	}
+	return JS_ThrowTypeError(ctx, "must be called with new");
+}
+
+/* @argv can be read up to the function's length. */
+static no_inline JSValue js_enter_c_function(JSRuntime *rt, JSValueConst func,
+					     JSValueConst this_val, int argc, JSValueConst *argv,
+					     bool is_new)
+{
+	JSStackFrame sf;
+	JSValue result;
+
+	sf.prev_frame = rt->current_stack_frame;
+	sf.cur_func = func;
+	sf.code = NULL;
+	sf.this_val = this_val;
+	sf.is_constructor = is_new;
+	if (!js_forwards_calls(JS_VALUE_GET_OBJ(func)))
+		rt->current_stack_frame = &sf;
+	result = js_run_c_function(JS_VALUE_GET_OBJ(func), this_val, argc, argv, is_new);
+	rt->current_stack_frame = sf.prev_frame;
+	return result;
+}
+
+static no_inline JSValue js_pad_and_enter(JSRuntime *rt, JSValueConst func, JSValueConst this_val,
+					  int argc, JSValueConst *argv, bool is_new)
+{
+	int length = JS_VALUE_GET_OBJ(func)->u.cfunc.length;
+	JSValueConst *padded = alloca(length * sizeof(*padded));
+
+	for (int i = 0; i < length; i++)
+		padded[i] = i < argc ? argv[i] : JS_UNDEFINED;
+	return js_enter_c_function(rt, func, this_val, argc, padded, is_new);
+}
+
+static JSValue js_call_c_function(JSContext *ctx, JSValueConst func, JSValueConst this_val,
+				  int argc, JSValueConst *argv, int flags)
+{
+	bool is_new = flags & JS_CALL_FLAG_CONSTRUCTOR;
+
+	if (js_check_stack_overflow(ctx->rt, 0))
+		return JS_ThrowStackOverflow(ctx);
+	if (argc < JS_VALUE_GET_OBJ(func)->u.cfunc.length)
+		return js_pad_and_enter(ctx->rt, func, this_val, argc, argv, is_new);
+	return js_enter_c_function(ctx->rt, func, this_val, argc, argv, is_new);
+}
+
+static force_inline JSValue js_call_operands(JSContext *ctx, JSStackFrame *caller, JSValue *argv,
+					     JSValue *sp)
+{
+	JSValueConst func = argv[-1], this_val = js_receiver(caller, argv);
+	JSObject *p = object_or_null(func);
+
+	/* As in hasOwnProperty.call(object, key). */
+	if (p && p->class_id == JS_CLASS_C_FUNCTION && p->u.cfunc.entry == JS_C_CALL &&
+	    argv != sp && js_is_direct_c_function(this_val)) {
+		func = this_val;
+		this_val = *argv++;
+	}
+	return JS_Call(ctx, func, this_val, sp - argv, argv);
+}
+
 /* The cases that neither throw nor run script, and so need no frame. argv[1] is always readable. */
 static force_inline bool js_call_shortcut(JSObject *func, JSValueConst this_val, int argc,
 					  JSValueConst *argv, JSValue *result)
@@ -111,9 +228,10 @@ static force_inline JSValue js_call_c_directly(JSRuntime *rt, JSStackFrame *call
 	if (p->u.cfunc.entry > JS_C_MAGIC) {
 		if (js_call_shortcut(p, this_val, argc, argv, &result))
 			return result;
+		if (unlikely(p->u.cfunc.length > argc + JS_FRAME_SPARE))
+			return js_pad_and_enter(rt, func, this_val, argc, argv, false);
 		if (p->u.cfunc.entry < JS_C_MIN_MAX)
-			return js_call_c_function(caller->code->realm, func, this_val, argc, argv,
-						  0);
+			return js_enter_c_function(rt, func, this_val, argc, argv, false);
 	}
 	sf.prev_frame = caller;
 	sf.cur_func = func;

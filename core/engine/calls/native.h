@@ -28,9 +28,12 @@ enum js_c_entry {
 };
 
 static enum js_c_entry js_c_entry_of(const JSObject *func);
-js_frame_inline bool js_forwards_calls(const JSObject *func);
 js_frame_inline bool js_is_direct_c_function(JSValueConst func);
 js_frame_inline JSValue js_call_c_directly(JSRuntime *rt, JSStackFrame *caller,
 					   JSValueConst this_val, int argc, JSValue *argv);
+
+/* Calls argv[-1], whatever it is, with the operands from @argv to @sp. */
+js_frame_inline JSValue js_call_operands(JSContext *ctx, JSStackFrame *caller, JSValue *argv,
+					 JSValue *sp);
 
 #endif

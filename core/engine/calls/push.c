@@ -18,8 +18,10 @@ static force_inline JSValueConst js_receiver(const JSStackFrame *caller, const J
 
 static force_inline bool js_call_is_usual(JSRuntime *rt, JSValueConst func, size_t argc)
 {
-	return likely(argc <= js_code_of(func)->arg_count) &&
-	       js_frame_fits(rt, js_code_of(func), 0);
+	const JSFunctionBytecode *b = js_code_of(func);
+
+	return (likely(argc <= b->arg_count) || b->ignores_extra_arguments) &&
+	       js_frame_fits(rt, b, 0);
 }
 
 static force_inline JSStackFrame *js_push_usual_call(JSRuntime *rt, JSStackFrame *caller,
@@ -31,6 +33,8 @@ static force_inline JSStackFrame *js_push_usual_call(JSRuntime *rt, JSStackFrame
 
 	js_frame_init(sf, func, b, this_val, argc, JS_FRAME_CALL);
 	js_frame_set_parameters(sf, b, argc, argv, true);
+	while (unlikely(argc > b->arg_count))
+		js_release(rt, argv[--argc]);
 	js_frame_clear_variables(sf, b);
 	return sf;
 }
@@ -66,16 +70,12 @@ static force_inline JSStackFrame *js_push_call(JSRuntime *rt, JSValue func, JSVa
 /* The object that a base constructor starts with, or undefined if making it might run script. */
 static JSValue js_new_this(JSContext *ctx, JSValueConst new_target)
 {
-	JSShapeProperty *prs;
-	JSProperty *pr;
+	JSValueConst proto = js_own_prototype(new_target);
 	JSValue made;
 
-	if (unlikely(!js_is_plain_function(new_target)))
+	if (unlikely(!JS_IsObject(proto)))
 		return JS_UNDEFINED;
-	prs = find_own_property(&pr, JS_VALUE_GET_OBJ(new_target), JS_ATOM_prototype);
-	if (unlikely(!prs || (prs->flags & JS_PROP_TMASK) || !JS_IsObject(pr->u.value)))
-		return JS_UNDEFINED;
-	made = js_new_instance(ctx, pr->u.value);
+	made = js_new_instance(ctx, proto);
 	if (likely(!JS_IsException(made)))
 		return made;
 	/* The slow way runs out of memory too, and reports it. */

@@ -11,7 +11,7 @@
 
 js_frame_inline bool js_is_plain_function(JSValueConst func);
 
-/* For a plain function: whether its frame fits, and it declares all the arguments. */
+/* For a plain function: whether its frame fits, and need hold no extra arguments. */
 js_frame_inline bool js_call_is_usual(JSRuntime *rt, JSValueConst func, size_t argc);
 
 /* `this`, for a call by @caller whose arguments start at @argv. */

@@ -34,8 +34,8 @@ static JSAtom js_variable_read(JSContext *ctx, JSFunctionBytecode *b, const uint
 	case OP_get_slot:
 	case OP_set_slot:
 		i = get_i8(pc + 1);
-		if (i == JS_THIS_SLOT)
-			return JS_ATOM_this;
+		if (i < 0 && i >= -JS_FRAME_SLOTS)
+			return js_header_slot_name(ctx, b, i);
 		i = i < 0 ? i - js_argument_slot(b->arg_count, 0) : b->arg_count + i;
 		break;
 	default:

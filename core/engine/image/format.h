@@ -42,6 +42,7 @@ struct stored_head {
 	X(is_strict_mode, 1)               \
 	X(has_prototype, 1)                \
 	X(has_simple_parameter_list, 1)    \
+	X(ignores_extra_arguments, 1)      \
 	X(need_home_object, 1)             \
 	X(func_kind, 2)                    \
 	X(new_target_allowed, 1)           \

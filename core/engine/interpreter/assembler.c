@@ -29,8 +29,11 @@ static void asm_add_wide(struct js_assembler *as, int op, int index)
 
 static void asm_add_local(struct js_assembler *as, int op, int index)
 {
-	if (index == as->this_local)
-		asm_add(as, OP_get_slot, JS_THIS_SLOT);
+	int header_slot = js_header_slot_of(as->function, index);
+
+	assert(!header_slot || op == OP_get_loc);
+	if (header_slot)
+		asm_add(as, OP_get_slot, header_slot);
 	else if (index <= INT8_MAX && op != OP_set_loc_uninitialized)
 		asm_add(as, OP_get_slot + op - OP_get_loc, index);
 	else if (index <= UINT16_MAX)
@@ -139,7 +142,7 @@ static void asm_read_code(struct js_assembler *as)
 
 static void asm_bind_special(struct js_assembler *as, int kind, int index)
 {
-	if (index < 0)
+	if (index < 0 || js_header_slot_of(as->function, index))
 		return;
 	asm_add(as, OP_special_object, kind);
 	asm_add_local(as, OP_put_loc, index);
@@ -169,10 +172,8 @@ static void asm_add_prologue(struct js_assembler *as)
 	asm_bind_special(as, OP_SPECIAL_OBJECT_NEW_TARGET, function->new_target_var_idx);
 	if (function->this_var_idx >= 0 && function->is_derived_class_constructor) {
 		asm_add_local(as, OP_set_loc_uninitialized, function->this_var_idx);
-	} else if (function->this_var_idx >= 0 && function->is_strict_mode &&
-		   !function->vars[function->this_var_idx].is_captured) {
-		as->this_local = function->this_var_idx;
-	} else if (function->this_var_idx >= 0) {
+	} else if (function->this_var_idx >= 0 &&
+		   !js_header_slot_of(function, function->this_var_idx)) {
 		asm_add(as, OP_push_this, 0);
 		asm_add_local(as, OP_put_loc, function->this_var_idx);
 	}
@@ -223,7 +224,7 @@ static int js_assemble(JSContext *ctx, JSFunctionDef *function)
 	as.line = as.noted_line = function->line_num;
 	as.column = as.noted_column = function->col_num;
 	as.is_unreachable = false;
-	as.pending_position = as.this_local = -1;
+	as.pending_position = -1;
 	as.next = as.window_size = as.noted_address = 0;
 	as.recent[0].op = as.recent[1].op = OP_invalid;
 	as.recent[0].address = as.recent[1].address = 0;
@@ -237,6 +238,7 @@ static int js_assemble(JSContext *ctx, JSFunctionDef *function)
 	asm_read_code(&as);
 	asm_flush(&as, as.window_size);
 	result = asm_check_result(&as);
+	js_drop_hidden_locals(ctx, function);
 
 	js_free(ctx, as.labels);
 	js_free(ctx, function->label_slots);

@@ -56,8 +56,6 @@ struct js_assembler {
 	bool is_unreachable;
 	/* The locals that keep their checks for use before initialisation. */
 	js_local_set checked;
-	/* The local that would be a mere copy of the frame's `this`, or -1. */
-	int this_local;
 
 	/* The function's labels, then one for each that may stand a few instructions after it. */
 	struct js_label *labels;

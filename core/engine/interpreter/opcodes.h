@@ -106,7 +106,6 @@ enum js_kind {
 };
 
 #define js_argument_slot(arg_count, index) ((index) - (arg_count)-JS_FRAME_SLOTS)
-#define JS_THIS_SLOT ((int)(offsetof(JSStackFrame, this_val) / sizeof(JSValue)) - JS_FRAME_SLOTS)
 
 static int js_plain_opcode(int op);
 /* The fused opcode for a sequence, or OP_invalid. */
