@@ -1,0 +1,21 @@
+// A module's functions are only checked at load, and compiled when called. Nothing may show that.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import test from "node:test";
+import { serve, tempDir } from "../support/weft.mjs";
+import cases from "./lazy_cases.cjs";
+
+const answering = (expression) => `export default { fetch: async () => Response.json(await ${expression}) };`;
+
+async function answerOf(t, files) {
+  const server = await serve(t, ["main.js"], { cwd: tempDir(t, files) });
+  return (await fetch(server.origin)).json();
+}
+
+test("late functions behave as in Node", async (t) => {
+  const ours = await answerOf(t, {
+    "cases.cjs": fs.readFileSync(new URL("lazy_cases.cjs", import.meta.url), "utf8"),
+    "main.js": `import cases from "./cases.cjs"; ${answering("Object.values(cases).map((each) => each())")}`,
+  });
+  Object.entries(cases).forEach(([name, body], i) => assert.deepEqual(ours[i], JSON.parse(JSON.stringify(body())), name));
+});
