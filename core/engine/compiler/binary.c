@@ -1,4 +1,4 @@
-/* Parsing binary operators by their precedence. */
+/* Parsing chains of operators. */
 
 #define JS_RELATIONAL_PRECEDENCE 5
 
@@ -71,4 +71,20 @@ static int js_parse_expr_binary(JSParseState *s, int above, int parse_flags)
 			return -1;
 		emit_op(s, op.opcode);
 	}
+}
+
+/* The arms of a chain of `?:` share one label, since later passes step over a run of them often. */
+static void js_land_jump(JSParseState *s, int position, int label)
+{
+	JSFunctionDef *fd = s->cur_func;
+	int shared;
+
+	if (label < 0 || get_prev_opcode(fd) != OP_label) {
+		emit_label(s, label);
+		return;
+	}
+	shared = get_u32(fd->byte_code.buf + fd->last_opcode_pos + 1);
+	put_u32(fd->byte_code.buf + position + 1, shared);
+	update_label(fd, label, -1);
+	update_label(fd, shared, 1);
 }
