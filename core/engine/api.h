@@ -13,9 +13,10 @@ void JS_SaveStackState(JSRuntime *rt, void *state);
 void JS_RestoreStackState(JSRuntime *rt, const void *state);
 /* While this is true, an allocator must not fail: the compiler would crash. */
 bool JS_IsCompiling(JSRuntime *rt);
-/* For JS_Eval(): only check inner functions, and compile each at its first call. The code borrows
-   the source, which must outlive it. Not for a direct eval. */
+/* For JS_Eval(): only check inner functions, and compile each at its first call. */
 #define JS_EVAL_FLAG_LAZY (1 << 8)
+/* For JS_Eval(): the source outlives the code, which therefore need not copy it. */
+#define JS_EVAL_FLAG_BORROW (1 << 9)
 /* for the hashes of property names and of the keys of maps; call it before making a context */
 void JS_SetHashSeed(JSRuntime *rt, uint32_t seed);
 

@@ -70,8 +70,9 @@ static int compile_json(JSContext *ctx, void *arg)
 
 static int make_image(JSContext *ctx, struct compilation *job, struct weft_str source, int type)
 {
-	JSValue compiled = JS_Eval(ctx, source.data, source.len, job->path,
-				   type | JS_EVAL_FLAG_COMPILE_ONLY | JS_EVAL_FLAG_LAZY);
+	JSValue compiled =
+		JS_Eval(ctx, source.data, source.len, job->path,
+			type | JS_EVAL_FLAG_COMPILE_ONLY | JS_EVAL_FLAG_LAZY | JS_EVAL_FLAG_BORROW);
 
 	if (JS_IsException(compiled) || JS_ResolveModule(ctx, compiled))
 		return explain(ctx, job->path, &job->error);

@@ -118,7 +118,7 @@ JSValue js_module_compile(JSContext *ctx, const char *path, struct weft_str sour
 	if (js_name_is_json(path))
 		return compile_json(ctx, path, source);
 	return JS_Eval(ctx, source.data, source.len, path,
-		       JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
+		       JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY | JS_EVAL_FLAG_LAZY);
 }
 
 JSValue js_module_load_file(JSContext *ctx, const char *path)
@@ -139,5 +139,5 @@ JSValue js_script_run(JSContext *ctx, const char *path)
 	if (read_source(ctx, path, &source))
 		return JS_EXCEPTION;
 	text = without_bom(weft_buf_str(&source));
-	return JS_Eval(ctx, text.data, text.len, path, JS_EVAL_TYPE_GLOBAL);
+	return JS_Eval(ctx, text.data, text.len, path, JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_LAZY);
 }

@@ -61,7 +61,6 @@ static JSValue compile(JSContext *ctx, const char *path, int flags, JSContext *r
 	WEFT_AUTO_BUF struct weft_buf source = { .ledger = js_ledger(ctx) };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	const JSImage *image;
-	struct weft_str text;
 	JSValue code;
 
 	if (fd < 0 || weft_buf_read_fd(&source, fd, JS_MAX_SOURCE_SIZE) || !weft_buf_cstr(&source))
@@ -69,15 +68,13 @@ static JSValue compile(JSContext *ctx, const char *path, int flags, JSContext *r
 	close(fd);
 	if (flags == JS_EVAL_TYPE_MODULE && !reader)
 		return js_module_compile(ctx, path, weft_buf_str(&source));
-	/* Functions are compiled late, as a tenant's are, so the text stays until the ledger goes. */
-	text = weft_buf_str(&source);
-	source = (struct weft_buf){};
+	/* Unless that is set, functions are compiled at their first call, as a tenant's are. */
 	if (!getenv("TEST262_EAGER"))
 		flags |= JS_EVAL_FLAG_LAZY;
-	code = JS_Eval(ctx, text.data, text.len, path, flags | JS_EVAL_FLAG_COMPILE_ONLY);
+	code = JS_Eval(ctx, source.data, source.len, path, flags | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (!reader || JS_IsException(code))
 		return code;
-	image = js_image_new(ctx, code, text.data, js_ledger(ctx));
+	image = js_image_new(ctx, code, source.data, js_ledger(ctx));
 	if (!image)
 		abort();
 	JS_FreeValue(ctx, code);

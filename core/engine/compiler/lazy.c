@@ -2,24 +2,10 @@
 
 static void js_parse_end(JSParseState *s)
 {
+	if (!s->borrows_source)
+		js_release_source(s->ctx->rt, s->kept_text, s->base);
 	js_free_spans(s->ctx, &s->spans);
 	js_free_checker(s->ctx, s->checker);
-}
-
-static int js_keep_source(JSParseState *s, JSFunctionDef *fd, const uint8_t *start,
-			  const uint8_t *end)
-{
-	if (!fd->borrows_source)
-		js_free(s->ctx, fd->source);
-	fd->source_len = end - start;
-	fd->source_pos = s->base + (start - s->buf_start);
-	fd->borrows_source = s->lasting_text;
-	if (s->lasting_text)
-		fd->source = (char *)s->lasting_text + (start - s->buf_start);
-	else
-		fd->source = js_copy_function_source(s->ctx, (const char *)start, fd->source_len,
-						     start - s->buf_start);
-	return fd->source ? 0 : -1;
 }
 
 static int js_list_free_names(struct js_checker *c, const struct js_checked *checked,
@@ -85,10 +71,11 @@ static int js_skip_function(JSParseState *s, JSFunctionDef *fd, const uint8_t *s
 	return next_token(s) ? -1 : 1;
 }
 
-/* Fills in all of a stub but what it captures. It borrows the atoms. */
+/* Fills in all of a stub but what it captures. It borrows the atoms and the source. */
 static void js_describe_stub(const JSFunctionDef *fd, JSFunctionBytecode *b)
 {
-	b->is_stub = b->borrows_source = true;
+	b->is_stub = true;
+	b->borrows_source = fd->borrows_source;
 	b->resume = fd->resume;
 	/* Only now is it sure where the source starts: a constructor gets that of its class. */
 	b->resume.offset -= fd->source_pos;
@@ -156,8 +143,11 @@ static JSFunctionDef *js_parse_stub(JSParseState *s, JSFunctionDef *outer,
 	s->allow_html_comments = !s->is_module;
 	s->is_lazy = is_lazy;
 	s->is_resuming = true;
-	s->lasting_text = stub->source + head;
+	s->kept_text = stub->source + head;
 	s->base = stub->position + head;
+	s->borrows_source = stub->borrows_source;
+	if (!s->borrows_source)
+		js_hold_source(s->kept_text, s->base);
 	if (text && filename && !next_token(s) &&
 	    !js_parse_function_decl2(s, parsed_type, stub->func_kind, stub->func_name, s->buf_start,
 				     stub->line_num, stub->col_num, JS_PARSE_EXPORT_NONE, &fd)) {
@@ -255,6 +245,7 @@ static JSValue js_new_stub(JSContext *ctx, JSFunctionDef *fd)
 	JS_REF_COUNT(b) = 1;
 	js_describe_stub(fd, b);
 	fd->func_name = fd->filename = JS_ATOM_NULL;
+	fd->source = NULL;
 	if (closure_size)
 		b->closure_var = memcpy(b + 1, fd->closure_var, closure_size);
 	b->closure_var_count = fd->closure_var_count;

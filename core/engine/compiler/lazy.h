@@ -35,10 +35,6 @@ struct js_resume {
  */
 static int js_skip_function(JSParseState *s, JSFunctionDef *fd, const uint8_t *start);
 
-/* Gives @fd its text, for toString(). */
-static int js_keep_source(JSParseState *s, JSFunctionDef *fd, const uint8_t *start,
-			  const uint8_t *end);
-
 /* As js_create_function(), for a function that was skipped. */
 static JSValue js_create_stub(JSContext *ctx, JSFunctionDef *fd);
 

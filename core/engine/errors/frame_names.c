@@ -92,34 +92,11 @@ static size_t js_read_assigned_name(char name[JS_MAX_ASSIGNED_NAME], const char 
 	return end - start;
 }
 
-static char *js_copy_function_source(JSContext *ctx, const char *source, size_t length,
-				     size_t position)
-{
-	char name[JS_MAX_ASSIGNED_NAME];
-	size_t name_length = js_read_assigned_name(name, source, position);
-	char *copy = js_malloc(ctx, length + name_length + 2);
-
-	if (!copy)
-		return NULL;
-	memcpy(copy, source, length);
-	copy[length] = '\0';
-	memcpy(copy + length + 1, name, name_length);
-	copy[length + 1 + name_length] = '\0';
-	return copy;
-}
-
 static JSValue js_assigned_name(JSContext *ctx, const JSFunctionBytecode *b)
 {
-	char buffer[JS_MAX_ASSIGNED_NAME];
-	const char *name = buffer;
-	size_t length = 0;
+	char name[JS_MAX_ASSIGNED_NAME];
+	size_t length = b->source ? js_read_assigned_name(name, b->source, b->position) : 0;
 
-	if (b->source && (b->image || b->borrows_source)) {
-		length = js_read_assigned_name(buffer, b->source, b->position);
-	} else if (b->source) {
-		name = b->source + b->source_len + 1;
-		length = strlen(name);
-	}
 	return length ? JS_NewStringLen(ctx, name, length) : JS_NULL;
 }
 

@@ -74,9 +74,6 @@ static void js_trace_awaiters(struct js_tracer *tracer, const JSStackFrame *oute
 static JSFunctionBytecode *js_frame_code(const union js_trace_frame *frame);
 static unsigned js_frame_flags(const union js_trace_frame *frame);
 static bool js_frame_is_toplevel(JSContext *ctx, const union js_trace_frame *frame);
-/* A function's own copy of its source. After the final zero comes the name that it is assigned to. */
-static char *js_copy_function_source(JSContext *ctx, const char *source, size_t length,
-				     size_t position);
 /* Each of these gives a string or null, and runs no script. */
 static JSValue js_frame_function_name(JSContext *ctx, const union js_trace_frame *frame);
 static JSValue js_frame_type_name(JSContext *ctx, const union js_trace_frame *frame);

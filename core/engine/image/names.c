@@ -44,6 +44,7 @@ static int copy_with_names(JSContext *ctx, const JSFunctionBytecode *b, JSFuncti
 
 	*copy = *b;
 	copy->image = NULL;
+	copy->borrows_source = true;
 	copy->vardefs = js_mallocz(ctx, size ?: 1);
 	if (!copy->vardefs)
 		return -1;
