@@ -5,7 +5,7 @@ import test from "node:test";
 import { serve, tempDir } from "../support/weft.mjs";
 import cases from "./lazy_cases.cjs";
 
-const CONFIG = JSON.stringify({ name: "lazy", main: "main.js", compatibility_date: "2025-01-01" });
+const CONFIG = JSON.stringify({ name: "lazy", main: "main.js", no_bundle: true, compatibility_date: "2025-01-01" });
 const answering = (expression) => `export default { fetch: async () => Response.json(await ${expression}) };`;
 
 async function answerOf(t, files) {
