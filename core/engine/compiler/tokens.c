@@ -1,4 +1,4 @@
-/* The parser's short ways through the commonest tokens. */
+/* Parts of the parser's tokenizer. */
 
 static inline int js_copy_unquoted(StringBuffer *out, const uint8_t **pp)
 {
@@ -22,4 +22,23 @@ static inline bool js_parse_small_integer(JSParseState *s, const uint8_t **pp)
 	s->token.u.num.val = js_int32(value);
 	*pp = p;
 	return true;
+}
+
+static int js_place_error(JSParseState *s)
+{
+	JSContext *ctx = s->ctx;
+	JSValue error = ctx->rt->current_exception, message;
+	const char *text;
+
+	if (!JS_IsError(error) ||
+	    JS_VALUE_GET_OBJ(error)->shape->proto !=
+		    JS_VALUE_GET_OBJ(ctx->native_error_proto[JS_SYNTAX_ERROR]))
+		return -1;
+	message = JS_GetProperty(ctx, error, JS_ATOM_message);
+	text = JS_ToCString(ctx, message);
+	if (text)
+		js_parse_error(s, "%s", text);
+	JS_FreeCString(ctx, text);
+	JS_FreeValue(ctx, message);
+	return -1;
 }

@@ -1,4 +1,4 @@
-/* The parser's short ways through the commonest tokens. */
+/* Parts of the parser's tokenizer: short ways through the commonest tokens, and an error's place. */
 #ifndef WEFT_ENGINE_COMPILER_TOKENS_H
 #define WEFT_ENGINE_COMPILER_TOKENS_H
 
@@ -8,5 +8,7 @@
 static inline int js_copy_unquoted(StringBuffer *out, const uint8_t **pp);
 /* Return: true if the number at *@pp is a few plain digits, which are then the token. */
 static inline bool js_parse_small_integer(JSParseState *s, const uint8_t **pp);
+/* The token was found wrong by code that knows no lines: throws again, with its place. */
+static int js_place_error(JSParseState *s);
 
 #endif
