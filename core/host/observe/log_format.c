@@ -1,12 +1,12 @@
 /* A log line as text or as JSON. */
 #include "host/observe/log_format.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <unicode/utf8.h>
 #include <weft/clock.h>
 
 #include "lib/civil.h"
+#include "lib/compiler.h"
 
 static const char *const level_names[] = {
 	[LOG_LEVEL_DEBUG] = "debug",
@@ -20,6 +20,11 @@ static bool is_control(UChar32 c)
 	return c < ' ' || (c >= 0x7f && c <= 0x9f) || c == 0x2028 || c == 0x2029;
 }
 
+static bool is_plain_ascii(char c)
+{
+	return c >= ' ' && c < 0x7f && c != '"' && c != '\\';
+}
+
 /* In text, a message's later lines are indented, so none can pass for a line of the log. */
 static void add_escaped(struct weft_buf *out, struct weft_str text, bool json)
 {
@@ -27,6 +32,12 @@ static void add_escaped(struct weft_buf *out, struct weft_str text, bool json)
 		int32_t start = at;
 		UChar32 c;
 
+		while (at < len && is_plain_ascii(text.data[at]))
+			at++;
+		if (at > start) {
+			weft_buf_add(out, text.data + start, at - start);
+			continue;
+		}
 		U8_NEXT((const uint8_t *)text.data, at, len, c);
 		if (c < 0)
 			weft_buf_puts(out, "\uFFFD");
@@ -41,18 +52,42 @@ static void add_escaped(struct weft_buf *out, struct weft_str text, bool json)
 	}
 }
 
+/* Every line has several numbers, and printf() would cost more than all else in it. */
+static inline void add_digits(struct weft_buf *out, uint64_t number, unsigned int radix,
+			      size_t width)
+{
+	char digits[16];
+
+	for (size_t i = width; i--; number /= radix)
+		digits[i] = "0123456789abcdef"[number % radix];
+	weft_buf_add(out, digits, width);
+}
+
 static void add_time(struct weft_buf *out, uint64_t unix_ns)
 {
 	struct tm tm = civil_time((int64_t)(unix_ns / WEFT_SEC));
+	const int pairs[] = { tm.tm_mon + 1, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec };
 
-	weft_buf_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%03" PRIu64 "Z", tm.tm_year + 1900,
-			tm.tm_mon + 1, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec,
-			unix_ns % WEFT_SEC / WEFT_MSEC);
+	add_digits(out, tm.tm_year + 1900, 10, 4);
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		weft_buf_putc(out, "--T::"[i]);
+		add_digits(out, pairs[i], 10, 2);
+	}
+	weft_buf_putc(out, '.');
+	add_digits(out, unix_ns % WEFT_SEC / WEFT_MSEC, 10, 3);
+	weft_buf_putc(out, 'Z');
+}
+
+static void start_member(struct weft_buf *out, const char *name)
+{
+	weft_buf_puts(out, ",\"");
+	weft_buf_puts(out, name);
+	weft_buf_puts(out, "\":\"");
 }
 
 static void add_member(struct weft_buf *out, const char *name, struct weft_str value)
 {
-	weft_buf_printf(out, ",\"%s\":\"", name);
+	start_member(out, name);
 	add_escaped(out, value, true);
 	weft_buf_putc(out, '"');
 }
@@ -64,11 +99,15 @@ static void format_json(uint64_t unix_ns, const struct log_line *line, struct we
 
 	weft_buf_puts(out, "{\"time\":\"");
 	add_time(out, unix_ns);
-	weft_buf_printf(out, "\",\"level\":\"%s\"", level_names[line->level]);
+	weft_buf_putc(out, '"');
+	add_member(out, "level", weft_str_of(level_names[line->level]));
 	if (line->tenant)
 		add_member(out, "tenant", weft_str_of(line->tenant));
-	if (line->request)
-		weft_buf_printf(out, ",\"request\":\"%016" PRIx64 "\"", line->request);
+	if (line->request) {
+		start_member(out, "request");
+		add_digits(out, line->request, 16, 16);
+		weft_buf_putc(out, '"');
+	}
 	if (stack)
 		message.len = stack - message.data;
 	add_member(out, "message", message);
@@ -81,10 +120,14 @@ static void format_json(uint64_t unix_ns, const struct log_line *line, struct we
 static void format_text(uint64_t unix_ns, const struct log_line *line, struct weft_buf *out)
 {
 	add_time(out, unix_ns);
-	weft_buf_printf(out, " %s ", level_names[line->level]);
+	weft_buf_putc(out, ' ');
+	weft_buf_puts(out, level_names[line->level]);
+	weft_buf_putc(out, ' ');
 	add_escaped(out, weft_str_of(line->tenant ?: "weft"), false);
-	if (line->request)
-		weft_buf_printf(out, " %016" PRIx64, line->request);
+	if (line->request) {
+		weft_buf_putc(out, ' ');
+		add_digits(out, line->request, 16, 16);
+	}
 	weft_buf_puts(out, ": ");
 	add_escaped(out, line->text, false);
 }
