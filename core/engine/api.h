@@ -116,7 +116,7 @@ int JS_AddMapEntry(JSContext *ctx, JSValueConst obj, JSValueConst entry[2]);
 /* 'str' is a result of JS_ToString(); 'wide' tells UTF-16 from Latin-1 */
 const void *JS_GetStringUnits(JSValueConst str, size_t *len, bool *wide);
 /* As UTF-8, with U+FFFD for a lone surrogate. Only whole code points are written; 'read' counts units. */
-size_t JS_GetUTF8Length(JSValueConst str);
+JSValue JS_EncodeUTF8(JSContext *ctx, JSValueConst str); /* a Uint8Array */
 size_t JS_WriteUTF8(JSValueConst str, void *to, size_t room, size_t *read);
 JSValue JS_NewStringUnits(JSContext *ctx, const void *units, size_t len, bool wide);
 

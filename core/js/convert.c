@@ -108,6 +108,16 @@ struct weft_str js_to_dom_string(JSContext *ctx, JSValueConst value)
 	return str;
 }
 
+/* Whether @utf8, the text of @value, is known without a look to be all ASCII. */
+static bool has_a_byte_for_each_unit(JSValueConst value, struct weft_str utf8)
+{
+	size_t len;
+	bool wide;
+
+	return JS_VALUE_GET_TAG(value) == JS_TAG_STRING && JS_GetStringUnits(value, &len, &wide) &&
+	       len == utf8.len;
+}
+
 /* The next two edit the text in place: unless it is all ASCII, the engine has made a copy. */
 
 struct weft_str js_to_usv_string(JSContext *ctx, JSValueConst value)
@@ -115,6 +125,8 @@ struct weft_str js_to_usv_string(JSContext *ctx, JSValueConst value)
 	struct weft_str str = js_to_dom_string(ctx, value);
 	unsigned char *at = (unsigned char *)str.data, *end = at + str.len;
 
+	if (has_a_byte_for_each_unit(value, str))
+		return str;
 	/* A lone surrogate is ED A0..BF xx, as long as U+FFFD. */
 	for (size_t count = 0; at && (at = js_bulk_memchr(at, 0xed, end - at)); at += 3) {
 		/* Matches that are far apart would pass many pieces between two steps. */
@@ -159,7 +171,7 @@ struct weft_str js_to_byte_string(JSContext *ctx, JSValueConst value)
 {
 	struct weft_str str = js_to_dom_string(ctx, value);
 	unsigned char *bytes = (unsigned char *)str.data;
-	size_t len = ascii_prefix(str);
+	size_t len = has_a_byte_for_each_unit(value, str) ? str.len : ascii_prefix(str);
 
 	if (likely(len == str.len))
 		return str;
@@ -180,19 +192,7 @@ struct weft_str js_to_byte_string(JSContext *ctx, JSValueConst value)
 
 JSValue js_from_latin1(JSContext *ctx, struct weft_str str)
 {
-	WEFT_AUTO_BUF struct weft_buf utf8 = { .ledger = js_ledger(ctx) };
-
-	if (likely(ascii_prefix(str) == str.len))
-		return js_from_utf8(ctx, str);
-	for (size_t i = 0; i < str.len; i++) {
-		unsigned char byte = str.data[i];
-
-		if (byte >= 0x80)
-			js_bulk_putc(&utf8, (char)(0xc0 | byte >> 6));
-		js_bulk_putc(&utf8, (char)(byte < 0x80 ? byte : byte & 0xbf));
-		js_bulk_step(i);
-	}
-	return js_from_buf(ctx, &utf8);
+	return JS_NewStringUnits(ctx, str.data, str.len, false);
 }
 
 JSValue js_from_buf(JSContext *ctx, const struct weft_buf *buf)

@@ -7,7 +7,7 @@ function digest(text) {
   return `${text.length}:${sum}`;
 }
 
-const ALPHABETS = ["ab", "abcXYZ 019", "aé\xff\xb5ß", "a€Σ\u0100", "a\ud83d\ude00\ud800", ' \t\n\xa0\ufeffx"\\\0'];
+const ALPHABETS = ["ab", "azAZ@[`{ 09", "aé\xff\xb5ß", "a€Σ\u0100", "a\ud83d\ude00\ud800", ' \t\n\xa0\ufeffx"\\\0'];
 const LENGTHS = [0, 1, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 64, 127, 129, 193, 520];
 
 function text(pick, alphabet = ALPHABETS[pick(ALPHABETS.length)], length = LENGTHS[pick(LENGTHS.length)]) {
@@ -84,6 +84,7 @@ export default {
           .map((name) => digest(String(call(name, a, b)))),
         digest(call("concat", part, a, b)), digest(s.split(part).join("€")), digest(s.split(part, 3).join()),
         digest([s, part + s, s].join(part)), digest([s, a, part].join("")), digest(s.padEnd(pick(600), part)),
+        digest(s.toLowerCase()), digest(s.toUpperCase()), digest(s.replace(part, "é")), digest(s.replaceAll(part, "$&$")),
       ].join();
     }
   },
@@ -96,6 +97,7 @@ export default {
         "0".repeat(pick(3) ? 0 : pick(8))}${digits(pick(4) ? pick(5) : pick(16))}${pick(8) ? "" : "5"}`;
       const n = Number(written);
       yield [written, n, Object.is(n, -0), n.toFixed(pick(4)), n.toFixed(pick(18)), (n / 8).toFixed(2), n + 0.1,
+        (n | 0).toString(2 + pick(35)),
         parseFloat(written), parseInt(written), Object.is(parseInt(written, 10), -0), JSON.stringify(n)].join();
     }
   },

@@ -26,6 +26,17 @@ static force_inline void add_characters(JSString *to, JSString *from)
 	js_copy_units(end, wide, strv(from), from->is_wide_char, len);
 }
 
+static force_inline bool is_unshared(JSString *p)
+{
+	return JS_REF_COUNT(p) == 1 && !p->atom && p->kind == JS_STRING_KIND_NORMAL;
+}
+
+/* A string that is not shared is in the making, so more is likely to follow. */
+static force_inline int spare_room(int len)
+{
+	return len / 2 + 8;
+}
+
 static force_inline bool has_room_for(JSString *to, JSString *from)
 {
 	return to->len + from->len <= to->capacity && to->is_wide_char >= from->is_wide_char;
@@ -57,7 +68,7 @@ static JSString *copy_both(JSContext *ctx, JSString *a, JSString *b, int spare)
 	return p;
 }
 
-static inline bool is_wide_string(JSValueConst string)
+static force_inline bool is_wide_string(JSValueConst string)
 {
 	if (JS_VALUE_GET_TAG(string) == JS_TAG_STRING)
 		return JS_VALUE_GET_STRING(string)->is_wide_char;
@@ -67,13 +78,15 @@ static inline bool is_wide_string(JSValueConst string)
 /* Its parts are left to the caller. */
 static force_inline JSStringRope *new_rope(JSContext *ctx, int len, bool wide)
 {
-	JSStringRope *rope = js_malloc(ctx, sizeof(*rope));
+	JSStringRope *rope = js_take_block(ctx->rt, sizeof(*rope));
 
-	if (likely(rope)) {
-		JS_REF_COUNT(rope) = 1;
-		rope->len = len;
-		rope->is_wide_char = wide;
+	if (unlikely(!rope)) {
+		JS_ThrowOutOfMemory(ctx);
+		return NULL;
 	}
+	JS_REF_COUNT(rope) = 1;
+	rope->len = len;
+	rope->is_wide_char = wide;
 	return rope;
 }
 
@@ -172,7 +185,7 @@ static force_inline int append_to_rope(JSContext *ctx, JSValue *string, JSString
 static force_inline int append_to_flat(JSContext *ctx, JSValue *string, JSString *piece)
 {
 	JSString *p = JS_VALUE_GET_STRING(*string), *both;
-	bool unshared = JS_REF_COUNT(p) == 1 && !p->atom && p->kind == JS_STRING_KIND_NORMAL;
+	bool unshared = is_unshared(p);
 	int len = p->len + piece->len;
 
 	if (unshared && has_room_for(p, piece)) {
@@ -185,8 +198,7 @@ static force_inline int append_to_flat(JSContext *ctx, JSValue *string, JSString
 		JS_REF_COUNT(both)++;
 	} else if (len <= FLAT_MAX ||
 		   (unshared && piece->len <= p->len && len <= UNSHARED_FLAT_MAX)) {
-		/* What is not shared is in the making, so more is likely to follow. */
-		both = copy_both(ctx, p, piece, unshared ? len / 2 + 8 : 0);
+		both = copy_both(ctx, p, piece, unshared ? spare_room(len) : 0);
 		if (unlikely(!both))
 			return -1;
 	} else {
@@ -237,7 +249,7 @@ static no_inline int append_converted(JSContext *ctx, JSValue *string, JSValue v
 	return -1;
 }
 
-static no_inline int js_append(JSContext *ctx, JSValue *string, JSValue value)
+static no_inline int append_any(JSContext *ctx, JSValue *string, JSValue value)
 {
 	JSString *piece = JS_VALUE_GET_PTR(value), *flat;
 	int result = 0;
@@ -256,6 +268,41 @@ static no_inline int js_append(JSContext *ctx, JSValue *string, JSValue value)
 	}
 	js_free_string(ctx->rt, piece);
 	return result;
+}
+
+/* Most appends are of two short, narrow strings. */
+static no_inline int js_append(JSContext *ctx, JSValue *string, JSValue value)
+{
+	JSString *p = JS_VALUE_GET_PTR(*string), *piece = JS_VALUE_GET_PTR(value), *both = p;
+	size_t before, added, size;
+
+	if (JS_VALUE_GET_TAG(*string) != JS_TAG_STRING ||
+	    JS_VALUE_GET_TAG(value) != JS_TAG_STRING || p->is_wide_char ||
+	    p->kind != JS_STRING_KIND_NORMAL || piece->is_wide_char)
+		return append_any(ctx, string, value);
+	before = p->len;
+	added = piece->len;
+	if (!before || !added || before + added > FLAT_MAX)
+		return append_any(ctx, string, value);
+	if (is_unshared(p) && before + added <= (size_t)p->capacity) {
+		p->hash = 0;
+		p->len = before + added;
+	} else {
+		size = js_string_size(
+			before + added + (is_unshared(p) ? spare_room(before + added) : 0), false);
+		both = js_take_block(ctx->rt, size);
+		if (unlikely(!both))
+			return append_any(ctx, string, value);
+		JS_REF_COUNT(both) = 1;
+		*both = (JSString){ .len = before + added, .capacity = size - sizeof(*both) - 1 };
+		js_copy_bytes(both + 1, p + 1, before);
+		*string = JS_MKPTR(JS_TAG_STRING, both);
+		js_free_string(ctx->rt, p);
+	}
+	((char *)(both + 1))[before + added] = '\0';
+	js_copy_bytes((char *)(both + 1) + before, strv(piece), added);
+	js_free_string(ctx->rt, piece);
+	return 0;
 }
 
 static JSValue JS_ConcatString(JSContext *ctx, JSValue a, JSValue b)

@@ -10,16 +10,16 @@ struct JSWeakRefRecord;
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 /* Never zero. It depends on the runtime's secret seed, and not on the string's width. */
-static inline uint32_t js_string_hash(JSRuntime *rt, JSString *p);
+static JS_ALWAYS_INLINE uint32_t js_string_hash(JSRuntime *rt, JSString *p);
 static uint32_t js_hash_bytes(JSRuntime *rt, const void *bytes, size_t len);
-static inline uint32_t js_hash_word(JSRuntime *rt, uint64_t word);
+static JS_ALWAYS_INLINE uint32_t js_hash_word(JSRuntime *rt, uint64_t word);
 
 /* The atom of @p, which lives as long as @p does. JS_ATOM_NULL, with nothing thrown, if no memory. */
-static inline JSAtom js_string_atom(JSRuntime *rt, JSString *p);
+static JS_ALWAYS_INLINE JSAtom js_string_atom(JSRuntime *rt, JSString *p);
 /* The same, but JS_ATOM_NULL if there is no such atom yet. */
 static inline JSAtom js_string_known_atom(JSRuntime *rt, JSString *p);
 /* The string of an atom that is neither an integer nor a symbol. */
-static inline __attribute__((always_inline)) JSValue js_atom_value(JSRuntime *rt, JSAtom atom);
+static JS_ALWAYS_INLINE JSValue js_atom_value(JSRuntime *rt, JSAtom atom);
 
 /* These return a new reference, and free @p. Only those that take a context throw. */
 static JSAtom __JS_NewAtom(JSRuntime *rt, JSString *p, int atom_type);

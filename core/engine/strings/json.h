@@ -11,19 +11,24 @@
  */
 static JSValue js_read_json(JSContext *ctx, const char *text, size_t len);
 
+static JS_ALWAYS_INLINE js_u8x16 js_json_stops(js_u8x16 bytes, uint8_t highest)
+{
+	return (js_u8x16)((bytes < ' ') | (bytes == '"') | (bytes == '\\') | (bytes > highest));
+}
+
 /* How many of the first bytes stand for themselves in a JSON string, and are at most @highest. */
-static inline __attribute__((always_inline)) size_t js_json_plain_run(const uint8_t *bytes,
-								      size_t len, uint8_t highest)
+static JS_ALWAYS_INLINE size_t js_json_plain_run(const uint8_t *bytes, size_t len, uint8_t highest)
 {
 	size_t i = 0;
 
 	for (; i + 16 <= len; i += 16) {
-		js_u8x16 v = js_load128(bytes + i);
-		js_u8x16 stops = (js_u8x16)((v < ' ') | (v == '"') | (v == '\\') | (v > highest));
+		js_u8x16 stops = js_json_stops(js_load128(bytes + i), highest);
 
 		if (js_fold128(stops))
 			return i + js_first_set128(stops);
 	}
+	if (i < len && !js_fold128(js_json_stops(js_load_short(bytes + i, len - i), highest)))
+		return len;
 	while (i < len && bytes[i] >= ' ' && bytes[i] != '"' && bytes[i] != '\\' &&
 	       bytes[i] <= highest)
 		i++;

@@ -267,6 +267,46 @@ static JSValue js_string_trim(JSContext *ctx, JSValueConst this_val, int argc, J
 	return call_on_string(ctx, this_val, argc, argv, ends, string_trim);
 }
 
+/* The bit that tells the cases apart, in each byte that is one of the 26 letters from @first. */
+static force_inline js_u8x16 case_bits(js_u8x16 bytes, uint8_t first)
+{
+	return (js_u8x16)(bytes - first < 26) & 0x20;
+}
+
+static JSValue js_change_ascii_case(JSContext *ctx, JSString *p, bool to_lower)
+{
+	uint8_t first = to_lower ? 'A' : 'a', *to;
+	const uint8_t *from = strv(p);
+	size_t len = p->len, at = 0;
+	js_u8x16 bytes, all, changes;
+	JSString *changed;
+
+	if (p->is_wide_char || !len)
+		return JS_UNDEFINED;
+	all = len < 16 ? js_load_short(from, len) : js_load128(from + len - 16);
+	for (changes = case_bits(all, first); at + 16 < len; at += 16) {
+		all |= js_load128(from + at);
+		changes |= case_bits(js_load128(from + at), first);
+	}
+	if (js_fold128(all) & JS_EACH_BYTE(0x80))
+		return JS_UNDEFINED;
+	if (!js_fold128(changes))
+		return js_dup_string(p);
+	changed = js_alloc_string(ctx, len, false);
+	if (!changed)
+		return JS_EXCEPTION;
+	to = (uint8_t *)(changed + 1);
+	for (at = 0; at + 16 <= len; at += 16) {
+		bytes = js_load128(from + at);
+		bytes ^= case_bits(bytes, first);
+		memcpy(to + at, &bytes, sizeof(bytes));
+	}
+	for (; at < len; at++)
+		to[at] = from[at] ^ ((uint8_t)(from[at] - first) < 26) << 5;
+	to[len] = '\0';
+	return JS_MKPTR(JS_TAG_STRING, changed);
+}
+
 /* A rope is left as it is, since a transpiled template is a chain of these calls. */
 static JSValue js_string_concat(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv)
 {

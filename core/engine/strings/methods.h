@@ -20,6 +20,9 @@ static JSCFunction js_string_slice, js_string_substr, js_string_substring;
 static JSCFunction js_string_concat, js_string_indexOf, js_string_lastIndexOf;
 static JSCFunctionMagic js_string_includes, js_string_trim;
 
+/* @p in the other case if it is all ASCII, or else undefined. */
+static JSValue js_change_ascii_case(JSContext *ctx, JSString *p, bool to_lower);
+
 /*
  * Array.prototype.join() of a dense array of @count strings. Undefined for any other @array.
  * @separator is NULL for a comma.

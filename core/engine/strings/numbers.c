@@ -50,6 +50,22 @@ static JSValue js_int_to_string(JSContext *ctx, int32_t n)
 	return js_new_string8_len(ctx, text, js_format_int(text, n));
 }
 
+static JSValue js_int_to_radix(JSContext *ctx, int32_t n, uint32_t radix)
+{
+	char text[JS_SHORT_NUMBER_SIZE], *end = text + sizeof(text), *at = end;
+	uint32_t size = n < 0 ? -(int64_t)n : n;
+
+	if (radix == 10)
+		return js_int_to_string(ctx, n);
+	do {
+		*--at = "0123456789abcdefghijklmnopqrstuvwxyz"[size % radix];
+		size /= radix;
+	} while (size);
+	if (n < 0)
+		*--at = '-';
+	return end - at == 1 ? js_new_string_char(ctx, *at) : js_new_string8_len(ctx, at, end - at);
+}
+
 static int js_format_short_number(char *to, double d)
 {
 	double size = fabs(d);

@@ -16,6 +16,7 @@ static int js_format_short_number(char *to, double d);
 static int js_format_short_fixed(char *to, double d, int places);
 
 static JSValue js_int_to_string(JSContext *ctx, int32_t n);
+static JSValue js_int_to_radix(JSContext *ctx, int32_t n, uint32_t radix);
 
 /*
  * Reads digits, and perhaps a point and more digits, up to @end at most. Returns where they stop,

@@ -33,7 +33,7 @@ static void js_write_string(void *to, bool wide, JSValueConst string, int len)
 }
 
 /* Drops a reference to a part. Returns it if it is a rope that must be freed. */
-static inline JSStringRope *release_part(JSRuntime *rt, JSValue part)
+static force_inline JSStringRope *release_part(JSRuntime *rt, JSValue part)
 {
 	if (JS_VALUE_GET_TAG(part) == JS_TAG_STRING)
 		js_free_string(rt, JS_VALUE_GET_STRING(part));
@@ -48,7 +48,7 @@ static void js_free_rope(JSRuntime *rt, JSStringRope *rope)
 		JSStringRope *left = release_part(rt, rope->left);
 		JSStringRope *right = release_part(rt, rope->right);
 
-		js_free_rt(rt, rope);
+		js_give_block(rt, rope);
 		if (left && right) {
 			rope = left->len > right->len ? left : right;
 			js_free_rope(rt, rope == left ? right : left);

@@ -17,19 +17,19 @@ typedef struct JSStringRope {
 	JSValue right;
 } JSStringRope;
 
-static inline bool tag_is_string(int tag)
+static JS_ALWAYS_INLINE bool tag_is_string(int tag)
 {
 	return tag == JS_TAG_STRING || tag == JS_TAG_STRING_ROPE;
 }
 
 /* Of a flat string or a rope. */
-static inline int32_t js_string_length(JSValueConst string)
+static JS_ALWAYS_INLINE int32_t js_string_length(JSValueConst string)
 {
 	return *(const int32_t *)JS_VALUE_GET_PTR(string);
 }
 
 /* The characters of a flat string or a flattened rope, borrowed; NULL for any other value. */
-static inline __attribute__((always_inline)) JSString *js_flat_or_null(JSValueConst value)
+static JS_ALWAYS_INLINE JSString *js_flat_or_null(JSValueConst value)
 {
 	const JSStringRope *rope;
 

@@ -12,7 +12,7 @@
 
 static force_inline JSString *js_alloc_string_rt(JSRuntime *rt, int len, int wide)
 {
-	JSString *p = js_malloc_rt(rt, js_string_size(len, wide));
+	JSString *p = js_take_block(rt, js_string_size(len, wide));
 
 	if (unlikely(!p))
 		return NULL;
@@ -54,7 +54,7 @@ static inline void js_free_string0(JSRuntime *rt, JSString *p)
 	if (p->atom || (p->kind & JS_STRING_KIND_SLICE))
 		free_string_with_references(rt, p);
 	else
-		js_free_rt(rt, p);
+		js_give_block(rt, p);
 }
 
 static inline void js_free_string(JSRuntime *rt, JSString *p)
@@ -145,7 +145,7 @@ static void js_free_char_strings(JSRuntime *rt)
 
 static JSString *js_new_slice(JSRuntime *rt, JSString *owner, void *chars, int len)
 {
-	JSString *p = js_malloc_rt(rt, sizeof(*p) + sizeof(struct js_string_slice));
+	JSString *p = js_take_block(rt, sizeof(*p) + sizeof(struct js_string_slice));
 
 	if (unlikely(!p))
 		return NULL;

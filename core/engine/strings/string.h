@@ -50,7 +50,7 @@ struct js_string_slice {
 };
 
 /* Every string has at least a word after its header, so the choice needs no branch. */
-static inline void *strv(JSString *p)
+static JS_ALWAYS_INLINE void *strv(JSString *p)
 {
 	void *elsewhere;
 
@@ -58,63 +58,62 @@ static inline void *strv(JSString *p)
 	return p->kind & JS_STRING_KIND_SLICE ? elsewhere : p + 1;
 }
 
-static inline uint8_t *str8(JSString *p)
+static JS_ALWAYS_INLINE uint8_t *str8(JSString *p)
 {
 	return strv(p);
 }
 
-static inline uint16_t *str16(JSString *p)
+static JS_ALWAYS_INLINE uint16_t *str16(JSString *p)
 {
 	return strv(p);
 }
 
-static inline int string_get(JSString *p, int index)
+static JS_ALWAYS_INLINE int string_get(JSString *p, int index)
 {
 	void *chars = strv(p);
 
 	return p->is_wide_char ? ((uint16_t *)chars)[index] : ((uint8_t *)chars)[index];
 }
 
-static inline void *js_string_chars_at(JSString *p, size_t index)
+static JS_ALWAYS_INLINE void *js_string_chars_at(JSString *p, size_t index)
 {
 	return str8(p) + (index << p->is_wide_char);
 }
 
 /* The string whose block holds the characters of @p. */
-static inline JSString *js_string_owner(JSString *p)
+static JS_ALWAYS_INLINE JSString *js_string_owner(JSString *p)
 {
 	return p->kind == JS_STRING_KIND_SLICE ? ((struct js_string_slice *)(p + 1))->owner : p;
 }
 
 /* The size of the block for @len characters. */
-static inline size_t js_string_size(size_t len, bool wide)
+static JS_ALWAYS_INLINE size_t js_string_size(size_t len, bool wide)
 {
 	return sizeof(JSString) + (((len << wide) + 8) & ~(size_t)7);
 }
 
 /* These leave the characters, and a narrow string's final zero, to the caller. */
-static inline __attribute__((always_inline)) JSString *js_alloc_string_rt(JSRuntime *rt, int len,
-									  int wide);
+static JS_ALWAYS_INLINE JSString *js_alloc_string_rt(JSRuntime *rt, int len, int wide);
 static JSString *js_alloc_string(JSContext *ctx, int len, int wide);
 
-static inline JSValue js_dup_string(JSString *p);
-static inline void js_free_string(JSRuntime *rt, JSString *p);
+static JS_ALWAYS_INLINE JSValue js_dup_string(JSString *p);
+static JS_ALWAYS_INLINE void js_free_string(JSRuntime *rt, JSString *p);
 /* For when the last reference has gone. */
-static inline void js_free_string0(JSRuntime *rt, JSString *p);
+static JS_ALWAYS_INLINE void js_free_string0(JSRuntime *rt, JSString *p);
 
 static JSValue js_new_string8_len(JSContext *ctx, const char *chars, int len);
 static JSValue js_new_string16_len(JSContext *ctx, const uint16_t *chars, int len);
 /* Makes it narrow if it can be. */
 static JSValue js_new_string_fitted(JSContext *ctx, const uint16_t *chars, int len);
 /* A Latin-1 character is made once for each runtime. */
-static inline JSValue js_new_string_char(JSContext *ctx, uint16_t c);
+static JS_ALWAYS_INLINE JSValue js_new_string_char(JSContext *ctx, uint16_t c);
 static void js_free_char_strings(JSRuntime *rt);
 static JSValue js_sub_string(JSContext *ctx, JSString *p, int start, int end);
 /* Takes a new reference to @owner, which is not a slice. Throws nothing. */
 static JSString *js_new_slice(JSRuntime *rt, JSString *owner, void *chars, int len);
 static JSValue js_throw_string_too_long(JSContext *ctx);
 
-static inline __attribute__((always_inline)) bool js_string_eq(JSString *a, JSString *b);
+static JS_ALWAYS_INLINE bool js_string_eq(JSString *a, JSString *b);
 /* Whether the @len characters at @a_at in @a are those at @b_at in @b. */
 static inline bool js_string_part_eq(JSString *a, int a_at, JSString *b, int b_at, int len);
 static int js_string_compare(JSString *a, JSString *b);

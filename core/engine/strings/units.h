@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "engine/types.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first byte is its lowest");
 
 typedef uint8_t js_u8x16 __attribute__((vector_size(16)));
@@ -18,7 +20,7 @@ typedef uint64_t js_u64x2 __attribute__((vector_size(16)));
 #define JS_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 #define JS_EACH_UNIT(unit) (UINT64_C(0x0001000100010001) * (unit))
 
-static inline uint32_t js_load32(const void *from)
+static JS_ALWAYS_INLINE uint32_t js_load32(const void *from)
 {
 	uint32_t word;
 
@@ -26,7 +28,7 @@ static inline uint32_t js_load32(const void *from)
 	return word;
 }
 
-static inline uint64_t js_load64(const void *from)
+static JS_ALWAYS_INLINE uint64_t js_load64(const void *from)
 {
 	uint64_t word;
 
@@ -34,7 +36,7 @@ static inline uint64_t js_load64(const void *from)
 	return word;
 }
 
-static inline js_u8x16 js_load128(const void *from)
+static JS_ALWAYS_INLINE js_u8x16 js_load128(const void *from)
 {
 	js_u8x16 vector;
 
@@ -43,46 +45,45 @@ static inline js_u8x16 js_load128(const void *from)
 }
 
 /* The two halves of a vector, or'ed together. */
-static inline uint64_t js_fold128(js_u8x16 vector)
+static JS_ALWAYS_INLINE uint64_t js_fold128(js_u8x16 vector)
 {
 	return ((js_u64x2)vector)[0] | ((js_u64x2)vector)[1];
 }
 
 /* The first byte of @vector that is not zero, or 16. */
-static inline size_t js_first_set128(js_u8x16 vector)
+static JS_ALWAYS_INLINE size_t js_first_set128(js_u8x16 vector)
 {
 	uint64_t low = ((js_u64x2)vector)[0], high = ((js_u64x2)vector)[1];
 
 	return low ? __builtin_ctzll(low) / 8 : high ? 8 + __builtin_ctzll(high) / 8 : 16;
 }
 
-static inline uint32_t js_unit_at(const void *units, bool wide, size_t index)
+static JS_ALWAYS_INLINE uint32_t js_unit_at(const void *units, bool wide, size_t index)
 {
 	return wide ? ((const uint16_t *)units)[index] : ((const uint8_t *)units)[index];
 }
 
 /* Eight Latin-1 characters as UTF-16, and back. */
 
-static inline js_u8x16 js_widen8(uint64_t narrow)
+static JS_ALWAYS_INLINE js_u8x16 js_widen8(uint64_t narrow)
 {
 	return __builtin_shufflevector((js_u8x16)(js_u64x2){ narrow, 0 }, (js_u8x16){ 0 }, 0, 16, 1,
 				       17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
 }
 
-static inline js_u8x16 js_narrow16(js_u8x16 first, js_u8x16 second)
+static JS_ALWAYS_INLINE js_u8x16 js_narrow16(js_u8x16 first, js_u8x16 second)
 {
 	return __builtin_shufflevector(first, second, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24,
 				       26, 28, 30);
 }
 
-static inline uint64_t js_narrow8(js_u8x16 wide)
+static JS_ALWAYS_INLINE uint64_t js_narrow8(js_u8x16 wide)
 {
 	return ((js_u64x2)js_narrow16(wide, wide))[0];
 }
 
 /* A short run is covered by two moves that overlap. */
-static inline __attribute__((always_inline)) void js_copy_bytes(void *to, const void *from,
-								size_t len)
+static JS_ALWAYS_INLINE void js_copy_bytes(void *to, const void *from, size_t len)
 {
 	const uint8_t *in = from;
 	uint8_t *out = to;
@@ -109,7 +110,7 @@ static inline __attribute__((always_inline)) void js_copy_bytes(void *to, const 
 	}
 }
 
-static inline bool js_same_bytes(const void *first, const void *second, size_t len)
+static JS_ALWAYS_INLINE bool js_same_bytes(const void *first, const void *second, size_t len)
 {
 	const uint8_t *a = first, *b = second;
 
@@ -122,6 +123,21 @@ static inline bool js_same_bytes(const void *first, const void *second, size_t l
 		return js_load32(a) == js_load32(b) &&
 		       js_load32(a + len - 4) == js_load32(b + len - 4);
 	return !len || (a[0] == b[0] && a[len / 2] == b[len / 2] && a[len - 1] == b[len - 1]);
+}
+
+/* A vector that has each of from 1 to 16 bytes at least once, and no other. */
+static JS_ALWAYS_INLINE js_u8x16 js_load_short(const uint8_t *bytes, size_t len)
+{
+	uint64_t word;
+
+	if (len >= 8)
+		return (js_u8x16)(js_u64x2){ js_load64(bytes), js_load64(bytes + len - 8) };
+	if (len >= 4)
+		word = js_load32(bytes) | (uint64_t)js_load32(bytes + len - 4) << 32;
+	else
+		word = bytes[0] * UINT64_C(0x0101010101010000) | bytes[len / 2] << 8 |
+		       bytes[len - 1];
+	return (js_u8x16)(js_u64x2){ word, word };
 }
 
 static inline void js_widen(uint16_t *to, const uint8_t *from, size_t len)
@@ -177,10 +193,12 @@ static inline bool js_fits_latin1(const uint16_t *units, size_t len)
 }
 
 /* How many of the first bytes are ASCII. */
-static inline size_t js_ascii_prefix8(const uint8_t *bytes, size_t len)
+static JS_ALWAYS_INLINE size_t js_ascii_prefix8(const uint8_t *bytes, size_t len)
 {
 	size_t i = 0;
 
+	if (len - 1 < 16 && !(js_fold128(js_load_short(bytes, len)) & JS_EACH_BYTE(0x80)))
+		return len;
 	while (i + 32 <= len && !(js_fold128(js_load128(bytes + i) | js_load128(bytes + i + 16)) &
 				  JS_EACH_BYTE(0x80)))
 		i += 32;
@@ -208,8 +226,8 @@ static inline size_t js_ascii_prefix16(const uint16_t *units, size_t len)
 }
 
 /* Wide units that go to a narrow run must fit it. */
-static inline __attribute__((always_inline)) void
-js_copy_units(void *to, bool to_wide, const void *from, bool from_wide, size_t len)
+static JS_ALWAYS_INLINE void js_copy_units(void *to, bool to_wide, const void *from, bool from_wide,
+					   size_t len)
 {
 	if (to_wide == from_wide)
 		js_copy_bytes(to, from, len << to_wide);

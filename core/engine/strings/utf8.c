@@ -72,9 +72,18 @@ static size_t write_utf8(JSString *p, enum lone_surrogates rule, uint8_t *to, si
 	return written;
 }
 
-size_t JS_GetUTF8Length(JSValueConst str)
+JSValue JS_EncodeUTF8(JSContext *ctx, JSValueConst str)
 {
-	return utf8_length(JS_VALUE_GET_STRING(str), REPLACE_SURROGATES);
+	JSString *p = JS_VALUE_GET_STRING(str);
+	size_t len = utf8_length(p, REPLACE_SURROGATES), read;
+	JSValue array = JS_NewUint8ArrayCopy(ctx, NULL, len);
+	void *to = JS_IsException(array) ? NULL : JS_VALUE_GET_OBJ(array)->u.array.u.ptr;
+
+	if (to && len == (size_t)p->len)
+		js_copy_units(to, false, strv(p), p->is_wide_char, len);
+	else if (to)
+		write_utf8(p, REPLACE_SURROGATES, to, len, &read);
+	return array;
 }
 
 size_t JS_WriteUTF8(JSValueConst str, void *to, size_t room, size_t *read)

@@ -1,7 +1,4 @@
 /* Implements TextEncoder. */
-#include <unicode/utf8.h>
-
-#include "js/bulk.h"
 #include "js/module.h"
 
 extern struct js_class web_text_encoder_class;
@@ -23,11 +20,9 @@ static JSValue encoder_encoding(JSContext *ctx, JSValueConst self)
 
 static JSValue encode(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	JS_AUTO_STR struct weft_str text = js_to_usv_string(ctx, argv[0]);
+	JS_AUTO JSValue text = JS_ToString(ctx, argv[0]);
 
-	if (!text.data)
-		return JS_EXCEPTION;
-	return JS_NewUint8ArrayCopy(ctx, (const uint8_t *)text.data, text.len);
+	return JS_IsException(text) ? JS_EXCEPTION : JS_EncodeUTF8(ctx, text);
 }
 
 static JSValue encoder_encode(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
@@ -39,47 +34,31 @@ static JSValue encoder_encode(JSContext *ctx, JSValueConst self, int argc, JSVal
 	return encode(ctx, self, argc, argv);
 }
 
-static size_t utf16_length(struct weft_str text)
-{
-	size_t units = 0;
-
-	for (size_t i = 0; i < text.len; i++) {
-		units += !U8_IS_TRAIL(text.data[i]) + ((uint8_t)text.data[i] >= 0xf0);
-		js_bulk_step(i);
-	}
-	return units;
-}
-
 static JSValue encoder_encode_into(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	JS_AUTO_STR struct weft_str text = { 0 };
+	JS_AUTO JSValue text = JS_UNDEFINED;
 	JS_AUTO JSValue result = JS_UNDEFINED;
-	struct weft_str room, fitting;
+	struct weft_str room;
+	size_t read, written;
 
 	if (!js_this(ctx, self, &web_text_encoder_class) ||
 	    js_need_args(ctx, argc, 2, "encodeInto"))
 		return JS_EXCEPTION;
-	text = js_to_usv_string(ctx, argv[0]);
-	if (!text.data)
+	text = JS_ToString(ctx, argv[0]);
+	if (JS_IsException(text))
 		return JS_EXCEPTION;
 	if (JS_GetTypedArrayType(argv[1]) != JS_TYPED_ARRAY_UINT8)
 		return JS_ThrowTypeError(ctx, "encodeInto: the destination is not a Uint8Array");
 	if (js_to_bytes(ctx, argv[1], &room))
 		return JS_EXCEPTION;
 
-	fitting = (struct weft_str){ text.data, min(text.len, room.len) };
-	while (U8_IS_TRAIL(text.data[fitting.len]))
-		fitting.len--;
-	if (fitting.len)
-		js_bulk_memcpy((char *)room.data, fitting.data, fitting.len);
-
+	written = JS_WriteUTF8(text, (char *)room.data, room.len, &read);
 	result = JS_NewObject(ctx);
 	if (JS_IsException(result) ||
-	    JS_DefinePropertyValueStr(ctx, result, "read",
-				      JS_NewInt64(ctx, (int64_t)utf16_length(fitting)),
+	    JS_DefinePropertyValueStr(ctx, result, "read", JS_NewInt64(ctx, (int64_t)read),
 				      JS_PROP_C_W_E) < 0 ||
-	    JS_DefinePropertyValueStr(ctx, result, "written",
-				      JS_NewInt64(ctx, (int64_t)fitting.len), JS_PROP_C_W_E) < 0)
+	    JS_DefinePropertyValueStr(ctx, result, "written", JS_NewInt64(ctx, (int64_t)written),
+				      JS_PROP_C_W_E) < 0)
 		return JS_EXCEPTION;
 	return js_take(&result);
 }
