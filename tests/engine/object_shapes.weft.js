@@ -35,6 +35,8 @@ test("a literal keeps the order of its keys and of its effects", () => {
     let n = 0;
     return { a: n++, b: { c: n++, ...{ d: n++ } }, ...{ a: n++ }, e: n++ };
   }, { a: 3, b: { c: 1, d: 2 }, e: 4 });
+  always(() => ({ get k() { return 1; }, [k]: 2, m: 3, m() {}, [`${k}2`]: 4 }), { k: 2, k2: 4 });
+  always(() => Object.keys({ get m() { return 1; }, m() {}, 0() {} }), ["0", "m"]);
   const wide = Object.fromEntries(Array.from({ length: 70 }, (_, i) => [`k${i}`, i]));
   always(new Function(`return ${JSON.stringify(wide)}`), wide);
 });

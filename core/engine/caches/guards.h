@@ -2,11 +2,12 @@
  * Shape ids: the one test on which every cache of properties rests.
  *
  * While an object's shape has a given id, none of these has changed, in the object or in any of
- * its prototypes: the keys, their order, their attributes and getters, and the prototype. So a property is at
- * the same index, a prototype's is at the same address, and an absent one is still absent. An id is
- * never used again, so a cache holds no reference and is never told of a change.
+ * its prototypes: the keys, their order, their attributes, and the prototype. So a property is at
+ * the same index, a prototype's is at the same address, and an absent one is still absent. Nor has
+ * a prototype's getter been replaced. An id is never used again, so a cache holds no reference and
+ * is never told of a change.
  *
- * An id says nothing of the values, of an accessor's setter, of elements, of whether the object
+ * An id says nothing of values, of setters, of the object's own getters, of elements, of whether it
  * is extensible, or of its class. But an object that js_has_hooks() never shares its shape.
  *
  * A shape gets an id only when a cache asks, and then has a guard in the runtime's table. Each of

@@ -94,20 +94,6 @@ static bool js_inherits_no_obstacle(JSRuntime *rt, JSShape *sh)
 	return true;
 }
 
-/* Like js_copy_plain_data(), for one property. */
-static int js_define_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value)
-{
-	JSProperty *pr;
-	JSShapeProperty *prs = find_own_property(&pr, p, atom);
-
-	if (!prs)
-		return js_append_value(ctx, p, atom, js_dup(value)) ?: 1;
-	if (prs->flags != JS_PROP_C_W_E)
-		return 0;
-	js_replace(ctx->rt, &pr->u.value, js_dup(value));
-	return 1;
-}
-
 static int js_copy_plain_data(JSContext *ctx, JSObject *target, JSObject *source,
 			      JSObject *excluded, bool assign)
 {

@@ -128,6 +128,34 @@ static force_inline int js_put_keyed(JSContext *ctx, JSValueConst object, JSValu
 	return atom ? js_put_plain(ctx, JS_VALUE_GET_OBJ(object), atom, value) : 0;
 }
 
+static int js_define_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value)
+{
+	JSProperty *pr;
+	JSShapeProperty *prs = find_own_property(&pr, p, atom);
+
+	if (!prs)
+		return js_append_value(ctx, p, atom, js_dup(value)) ?: 1;
+	if (prs->flags != JS_PROP_C_W_E)
+		return 0;
+	js_replace(ctx->rt, &pr->u.value, js_dup(value));
+	return 1;
+}
+
+static int js_define_keyed(JSContext *ctx, JSValueConst object, JSValueConst key, JSValue value)
+{
+	JSAtom atom = js_key_atom(ctx->rt, key);
+	JSObject *p = object_or_null(object);
+	int done = 0;
+
+	if (atom && p && !p->is_exotic && p->extensible)
+		done = js_define_plain(ctx, p, atom, value);
+	if (!done)
+		return JS_DefinePropertyValueValue(ctx, object, js_dup(key), value,
+						   JS_PROP_C_W_E | JS_PROP_THROW);
+	JS_FreeValue(ctx, value);
+	return done;
+}
+
 static force_inline int js_has_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key)
 {
 	JSAtom atom = JS_IsObject(object) ? js_key_atom(rt, key) : JS_ATOM_NULL;

@@ -40,8 +40,13 @@ static inline int js_append_value(JSContext *ctx, JSObject *p, JSAtom atom, JSVa
  */
 static inline JSProperty *js_get_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key);
 static int js_put_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value);
+/* @p is extensible and not exotic. */
+static int js_define_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value);
 static inline int js_put_keyed(JSContext *ctx, JSValueConst object, JSValueConst key,
 			       JSValueConst value);
+
+/* `{ [key]: value }`, in every case. It takes over @value, and returns -1 for an exception. */
+static int js_define_keyed(JSContext *ctx, JSValueConst object, JSValueConst key, JSValue value);
 
 /* True or false, or -1 to leave the case to the general path. */
 static inline int js_has_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key);
