@@ -164,25 +164,26 @@ JSContext *JS_GetRunningRealm(JSRuntime *rt, bool author_only, const void *mark)
 
 /**
  * struct JSImage - stored code, which runtimes on any thread may run in place
- * @code:   from JS_WriteImage() of this build, aligned to 8 bytes
- * @source: what was compiled; or NULL, and then its functions look like native ones
- * @keep:   for code from JS_EVAL_FLAG_LAZY, which must be writable and have its @source. It gives
- *          a copy of a function's @code that is aligned and lasts as the image does; or NULL.
+ * @code: from JS_WriteImage() of this build, aligned to 8 bytes. If it was compiled with
+ *        JS_EVAL_FLAG_LAZY it must be writable, and needs @take_room.
+ * @take_room: gives aligned memory for a function that has been compiled late, or NULL. If it
+ *        @is_shared it lasts as long as the image, and otherwise as long as the runtime.
  */
 typedef struct JSImage {
 	const void *code;
-	const char *source;
-	const void *(*keep)(JSContext *ctx, const struct JSImage *image, const void *code,
-			    size_t size);
+	size_t size;
+	void *(*take_room)(JSContext *ctx, const struct JSImage *image, size_t size,
+			   bool *is_shared);
 } JSImage;
 
 /**
  * JS_WriteImage() - the stored form of a script or module that has only just been @compiled
- * @source_size: gets how much of the source, from its start, the image needs
+ * @source: what it was compiled from. Without that its functions look like native ones, and it must
+ *          not have been compiled with JS_EVAL_FLAG_LAZY.
  *
  * Return: @size bytes for js_free(), or NULL if it threw.
  */
-void *JS_WriteImage(JSContext *ctx, JSValueConst compiled, size_t *size, size_t *source_size);
+void *JS_WriteImage(JSContext *ctx, JSValueConst compiled, const char *source, size_t *size);
 /* What JS_Eval() gave with JS_EVAL_FLAG_COMPILE_ONLY. @image must outlast the runtime. */
 JSValue JS_ReadImage(JSContext *ctx, const JSImage *image);
 

@@ -193,13 +193,25 @@ static bool take_literal(const char *argument, struct weft_buf *imports)
 	return true;
 }
 
+/* strstr() is several times faster than memmem(), but stops at a NUL. */
+static const char *find_word(const char *at, const char *end, const char *word)
+{
+	for (; at < end; at += strlen(at) + 1) {
+		const char *found = strstr(at, word);
+
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
 bool compiler_find_dynamic_imports(struct weft_str source, struct weft_buf *imports)
 {
 	const char *end = source.data + source.len, *at = source.data;
 	struct weft_str word = WEFT_STR("import");
 	bool computed = false;
 
-	for (; (at = memmem(at, end - at, word.data, word.len)); at += word.len) {
+	for (; (at = find_word(at, end, word.data)); at += word.len) {
 		const char *next = skip_blanks(at + word.len);
 
 		if (*next == '(' && (at == source.data || !continues_name(at[-1])))

@@ -32,3 +32,30 @@ test("an image that has no more room leaves each instance to compile for itself"
   assert.equal(await server.get("app"), "200 4950");
   assert.equal(await server.get("app"), "200 4950");
 });
+
+test("a function's text is exact wherever it lies in the packed source", async (t) => {
+  let seed = 1;
+  const random = (n) => (seed = (seed * 48271) % 2147483647) % n;
+  const noise = (n) => Array.from({ length: n }, () => "abcdefghijklmnopqrstuvwxyz0123456789é☃"[random(38)]).join("");
+  const fillings = [noise, (n) => "x".repeat(n), (n) => noise(1 + random(40)).repeat(n / 20), (n) => noise(n / 2).repeat(2)];
+  const sizes = [0, 1, 14, 15, 16, 19, 270, 274, 529, 5000, 16_384, 40_000];
+  const functions = sizes.flatMap((size) => fillings.map((fill) => `function () { return ["${fill(size)}", new Error().stack]; }`));
+  const top = `const all = {}; ${functions.map((text, i) => `all.f${i} = ${text};`).join("")}`;
+  const body = `const each = (f) => [String(f), f()[0], /at (\\S+)/.exec(f()[1])[1], String(f)];
+    return Response.json(Object.values(all).map(each));`;
+  const server = await host(t, { "app.js": handler(body, top) }, [], { threads: 1 });
+
+  assert.deepEqual(
+    JSON.parse((await server.request("app")).body),
+    functions.map((text, i) => [text, text.split('"')[1], `all.f${i}`, text]),
+  );
+});
+
+test("a stack names an object by a constructor that has never been called", async (t) => {
+  const top = `const lib = {}; lib.Thing = function () {};
+    const thing = Object.create(lib.Thing.prototype);
+    thing.stack = function stack() { return new Error().stack; };`;
+  const server = await host(t, { "app.js": handler("return new Response(thing.stack());", top) }, [], { threads: 1 });
+
+  assert.match(await server.get("app"), /^200 Error\n {4}at lib\.Thing\.stack \(/);
+});

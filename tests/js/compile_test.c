@@ -84,7 +84,7 @@ static struct weft_buf bytecode_of(const char *source)
 
 	weft_ledger_init(&ledger, NULL, SIZE_MAX);
 	assert_int_equal(compiler_compile(&job, JS_MODULE_ES), 0);
-	weft_buf_add(&bytes, job.image->code, job.image->source - (const char *)job.image->code);
+	weft_buf_add(&bytes, job.image->code, job.image->size);
 	weft_buf_free(&job.imports);
 	weft_ledger_release(&ledger);
 	return bytes;

@@ -17,24 +17,20 @@ static const char script[] = "const base = 40;\n"
 #define CALLED 3
 #define RESULT 166
 
-/* @room is how many functions it keeps. */
+/* @room is how many of the functions in @kept it lets runtimes share. */
 struct store {
 	JSImage image;
 	void *kept[MAX_KEPT];
 	int asked, room;
 };
 
-static void *copy_of(const void *bytes, size_t size)
-{
-	return memcpy(malloc(size), bytes, size);
-}
-
-static const void *keep(JSContext *ctx, const JSImage *image, const void *code, size_t size)
+static void *take_room(JSContext *ctx, const JSImage *image, size_t size, bool *is_shared)
 {
 	struct store *store = container_of(image, struct store, image);
 	int index = __atomic_fetch_add(&store->asked, 1, __ATOMIC_RELAXED);
 
-	return index < store->room ? store->kept[index] = copy_of(code, size) : NULL;
+	*is_shared = index < store->room;
+	return store->kept[index] = malloc(size);
 }
 
 static void open_store(struct store *store, int room)
@@ -43,11 +39,11 @@ static void open_store(struct store *store, int room)
 	JSContext *ctx = JS_NewContext(rt);
 	JSValue compiled = JS_Eval(ctx, script, strlen(script), "/a.js",
 				   JS_EVAL_FLAG_COMPILE_ONLY | JS_EVAL_FLAG_LAZY);
-	size_t size, source_size;
-	void *code = JS_WriteImage(ctx, compiled, &size, &source_size);
+	size_t size;
+	void *code = JS_WriteImage(ctx, compiled, script, &size);
 
-	assert_int_equal(source_size, strstr(script, ";\ntwice") - script);
-	*store = (struct store){ { copy_of(code, size), script, keep }, .room = room };
+	*store = (struct store){ { memcpy(malloc(size), code, size), size, take_room },
+				 .room = room };
 	js_free(ctx, code);
 	JS_FreeValue(ctx, compiled);
 	JS_FreeContext(ctx);
@@ -89,15 +85,16 @@ static void a_function_that_finds_no_room_runs_all_the_same(void **state)
 {
 	for (int room = 0; room < CALLED; room++) {
 		struct store store;
+		int asked;
 
 		open_store(&store, room);
 		assert_non_null(run(&store));
 		assert_non_null(run(&store));
 		store.room = MAX_KEPT;
 		assert_non_null(run(&store));
-		store.asked = 0;
+		asked = store.asked;
 		assert_non_null(run(&store));
-		assert_int_equal(store.asked, 0);
+		assert_int_equal(store.asked, asked);
 		close_store(&store);
 	}
 }

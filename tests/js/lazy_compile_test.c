@@ -1,10 +1,11 @@
 /* What loading a module checks, and what it leaves for later. */
 #include <errno.h>
 
+#include "engine/image/format.h"
 #include "js/compile.h"
 #include "test.h"
 
-/* Return: the size of the image without its source, or 0 with the cause in @error. */
+/* Return: the size of the functions in the image, or 0 with the cause in @error. */
 static size_t load(struct weft_buf *source, struct weft_buf *error)
 {
 	struct weft_ledger ledger;
@@ -13,7 +14,7 @@ static size_t load(struct weft_buf *source, struct weft_buf *error)
 
 	weft_ledger_init(&ledger, NULL, SIZE_MAX);
 	if (!compiler_compile(&job, JS_MODULE_ES))
-		size = job.image->source - (const char *)job.image->code;
+		size = ((const struct stored_image *)job.image->code)->root;
 	*error = job.error;
 	weft_ledger_release(&ledger);
 	weft_buf_free(&job.imports);

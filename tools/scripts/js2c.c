@@ -43,7 +43,7 @@ static void print_module(int number, const char *name, const uint8_t *bytes, siz
 	printf("\nstatic _Alignas(8) const uint8_t bytecode%d[] = \"", number);
 	for (size_t i = 0; i < size; i++)
 		printf("\\%o", bytes[i]);
-	printf("\";\nJS_MODULE(\"%s\", .image.code = bytecode%d);\n", name, number);
+	printf("\";\nJS_MODULE(\"%s\", .image = { bytecode%d, %zu });\n", name, number, size);
 }
 
 static void build_in(int number, const char *path, const char *source_path)
@@ -54,14 +54,14 @@ static void build_in(int number, const char *path, const char *source_path)
 	char name[256];
 	uint8_t *bytes;
 	JSValue module;
-	size_t size, source_size;
+	size_t size;
 
 	snprintf(name, sizeof(name), "weft:%s", path + strlen(ROOT));
 	module = JS_Eval(ctx, source, strlen(source), name,
 			 JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
 	if (JS_IsException(module))
 		fail(ctx);
-	bytes = JS_WriteImage(ctx, module, &size, &source_size);
+	bytes = JS_WriteImage(ctx, module, NULL, &size);
 	if (!bytes)
 		fail(ctx);
 	print_module(number, name, bytes, size);

@@ -95,8 +95,12 @@ static size_t js_read_assigned_name(char name[JS_MAX_ASSIGNED_NAME], const char 
 static JSValue js_assigned_name(JSContext *ctx, const JSFunctionBytecode *b)
 {
 	char name[JS_MAX_ASSIGNED_NAME];
-	size_t length = b->source ? js_read_assigned_name(name, b->source, b->position) : 0;
+	struct js_excerpt source;
+	size_t length;
 
+	js_read_excerpt(ctx->rt, b, JS_MAX_ASSIGNED_NAME, 0, &source);
+	length = source.text ? js_read_assigned_name(name, source.text, source.before) : 0;
+	js_free(ctx, source.block);
 	return length ? JS_NewStringLen(ctx, name, length) : JS_NULL;
 }
 
@@ -133,10 +137,17 @@ static bool js_is_class_constructor(const JSObject *object)
 }
 
 /* Whether the compiler made this function for a class's fields or its static block. */
-static bool js_initializes_class(const JSFunctionBytecode *b)
+static bool js_initializes_class(JSContext *ctx, const JSFunctionBytecode *b)
 {
-	return b && !b->arguments_allowed && b->func_name != JS_ATOM__eval_ &&
-	       (!b->source_len || (b->source && b->source[0] == '{'));
+	struct js_excerpt source;
+	bool is_made;
+
+	if (!b || b->arguments_allowed || b->func_name == JS_ATOM__eval_)
+		return false;
+	js_read_excerpt(ctx->rt, b, 0, 1, &source);
+	is_made = !source.size || (source.text && source.text[0] == '{');
+	js_free(ctx, source.block);
+	return is_made;
 }
 
 static JSValue js_frame_function_name(JSContext *ctx, const union js_trace_frame *frame)
@@ -148,7 +159,7 @@ static JSValue js_frame_function_name(JSContext *ctx, const union js_trace_frame
 
 	if (JS_IsString(function))
 		return JS_NULL;
-	if (js_initializes_class(js_frame_code(frame)))
+	if (js_initializes_class(ctx, js_frame_code(frame)))
 		return js_name_or_null(
 			ctx, JS_NewString(ctx, js_is_class_constructor(
 						       object_or_null(frame->call.receiver)) ?

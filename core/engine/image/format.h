@@ -6,14 +6,15 @@
  * It holds no pointer: a record refers to an earlier one by the distance back to it. A "number" is
  * unsigned, 7 bits to a byte, with the low bits first.
  *
- *   image:  struct stored_image, then records, of which the root is the last
+ *   image:  struct stored_image, then records, of which the root is the last; then the source
  *   root:   the file's name; the distance to the head of its code; whether it is a module, and if
  *           so its requests, exports and imports
  *   head:   what it takes to make a closure: struct stored_head; a JSClosureVar for each captured
- *           variable; HEAD_FLAGS as one number; defined_arg_count; SOURCE_NUMBERS
+ *           variable; HEAD_FLAGS as one number; defined_arg_count; PLACE_NUMBERS
  *   body:   what it takes to run one: BODY_NUMBERS; the bytecode; the table of lines; a name for
  *           each atom; the constants. A JSVarDef for each argument and variable lies just before.
- *   string: the number (length << 3 | enum stored_chars << 1 | 1), then its characters
+ *   source: packed blocks (packing.h), then the 32-bit place in the image of each
+ *   string: the number (length << 2 | is_wide << 1 | 1), then its characters
  *
  * A reference to a name has 32 bits. It is the atom itself if that is the same in every runtime,
  * and otherwise JS_ATOM_END plus the distance from the reference back to a string. A name among
@@ -22,13 +23,14 @@
 #ifndef WEFT_ENGINE_IMAGE_FORMAT_H
 #define WEFT_ENGINE_IMAGE_FORMAT_H
 
-#include "engine/types.h"
+#include <stdint.h>
 
 /* Any distance must fit in a reference. */
 #define MAX_IMAGE_SIZE (1 << 30)
 
+/* Places in the image: @source is that of the list of blocks, or 0 if there is none. */
 struct stored_image {
-	uint32_t root;
+	uint32_t root, source;
 };
 
 /* @body is the signed distance on to it, or 0 until the function is compiled (late.h). */
@@ -52,14 +54,14 @@ struct stored_head {
 	X(is_derived_class_constructor, 1) \
 	X(backtrace_barrier, 1)
 
-#define SOURCE_NUMBERS(X) \
-	X(line_num)       \
-	X(col_num)        \
-	X(position)       \
-	X(source_len)     \
-	X(resume.offset)  \
-	X(resume.lines)   \
-	X(resume.column)  \
+#define PLACE_NUMBERS(X) \
+	X(line_num)      \
+	X(col_num)       \
+	X(position)      \
+	X(source_len)    \
+	X(resume.offset) \
+	X(resume.lines)  \
+	X(resume.column) \
 	X(resume.kind)
 
 #define BODY_NUMBERS(X)  \
@@ -71,12 +73,6 @@ struct stored_head {
 	X(cpool_count)   \
 	X(byte_code_len) \
 	X(pc2line_len)
-
-enum stored_chars {
-	STORED_ASCII,
-	STORED_LATIN1,
-	STORED_UTF16,
-};
 
 /* A constant is one of these as a number, and then what its comment says. */
 enum stored_constant {

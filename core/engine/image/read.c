@@ -32,9 +32,9 @@ static const struct stored_head *read_place_of_head(const uint8_t **at)
 /* @header is the number that the string begins with, which has been read. */
 static JSString *read_chars(JSContext *ctx, const uint8_t **at, uint64_t header)
 {
-	bool is_wide = (header >> 1 & 3) == STORED_UTF16;
-	size_t size = header >> 3 << is_wide;
-	JSString *string = js_alloc_string(ctx, header >> 3, is_wide);
+	bool is_wide = header & 2;
+	size_t size = header >> 2 << is_wide;
+	JSString *string = js_alloc_string(ctx, header >> 2, is_wide);
 
 	if (!string)
 		return NULL;
@@ -48,11 +48,12 @@ static int read_atom(JSContext *ctx, const uint8_t **at, uint64_t header, JSAtom
 {
 	JSString *string;
 
-	if ((header >> 1 & 3) == STORED_ASCII) {
-		*atom = JS_NewAtomLen(ctx, (const char *)read_bytes(at, header >> 3), header >> 3);
-	} else {
+	if (header & 2) {
 		string = read_chars(ctx, at, header);
 		*atom = string ? JS_NewAtomStr(ctx, string) : JS_ATOM_NULL;
+	} else {
+		*atom = js_new_atom_latin1(ctx->rt, (const char *)read_bytes(at, header >> 2),
+					   header >> 2);
 	}
 	if (*atom != JS_ATOM_NULL)
 		return 0;
@@ -190,8 +191,8 @@ static JSValue read_stub(JSContext *ctx, const JSImage *image, JSAtom filename,
 	return JS_EXCEPTION;
 }
 
-static const JSFunctionBytecode *js_with_source(const JSFunctionBytecode *b,
-						JSFunctionBytecode *room)
+static const JSFunctionBytecode *js_with_place(const JSFunctionBytecode *b,
+					       JSFunctionBytecode *room)
 {
 	const uint8_t *at;
 
@@ -203,10 +204,8 @@ static const JSFunctionBytecode *js_with_source(const JSFunctionBytecode *b,
 	read_number(&at);
 	read_number(&at);
 #define READ_NUMBER(field) room->field = read_number(&at);
-	SOURCE_NUMBERS(READ_NUMBER)
+	PLACE_NUMBERS(READ_NUMBER)
 #undef READ_NUMBER
-	if (b->image->source && room->source_len)
-		room->source = (char *)b->image->source + room->position;
 	return room;
 }
 
@@ -253,7 +252,7 @@ static JSFunctionBytecode *read_body(const JSFunctionBytecode *stub, const uint8
 	JSFunctionBytecode whole, *b;
 	const uint8_t *at = body;
 
-	js_with_source(stub, &whole);
+	js_with_place(stub, &whole);
 #define READ_NUMBER(field) whole.field = read_number(&at);
 	BODY_NUMBERS(READ_NUMBER)
 #undef READ_NUMBER

@@ -10,9 +10,9 @@
 
 #define IMAGE_STUB_SIZE offsetof(JSFunctionBytecode, byte_code_buf)
 
-/** js_with_source() - @b, or else a copy in @room, such that it has all the fields of its source */
-static const JSFunctionBytecode *js_with_source(const JSFunctionBytecode *b,
-						JSFunctionBytecode *room);
+/** js_with_place() - @b, or else a copy in @room, such that it has the fields of its place in the source */
+static const JSFunctionBytecode *js_with_place(const JSFunctionBytecode *b,
+					       JSFunctionBytecode *room);
 
 /** read_body() - the whole function that @stub stands for; NULL if that threw */
 static JSFunctionBytecode *read_body(const JSFunctionBytecode *stub, const uint8_t *body);

@@ -1,6 +1,7 @@
 /* Writing compiled code as an image. */
 #include "engine/image/format.h"
 #include "engine/image/late.h"
+#include "engine/image/packing.h"
 
 #define FIRST_NAME_SLOTS 64
 
@@ -18,12 +19,13 @@ struct written_name {
 /**
  * struct image_writer - a failure is noted in @out, and thrown at the end
  * @names:      a hash table of @name_slots, a power of two. It has none until it is first used.
- * @heads:      a stack of the places of heads that their parents have yet to refer to
+ * @places:     a stack of the places of heads that their parents have yet to refer to;
+ *              and at the end, a list of those of the blocks of source
  * @source_end: of the function that ends last
  */
 struct image_writer {
 	JSContext *ctx;
-	DynBuf out, heads;
+	DynBuf out, places;
 	struct written_name *names, spare_name;
 	uint32_t name_slots, name_count, bodies;
 	size_t source_end;
@@ -44,15 +46,8 @@ static void write_padding(struct image_writer *w, size_t alignment)
 
 static void write_string(struct image_writer *w, JSString *string)
 {
-	enum stored_chars chars = string->is_wide_char ? STORED_UTF16 : STORED_ASCII;
-	const uint8_t *bytes = str8(string);
-
-	for (int i = 0; i < string->len && chars == STORED_ASCII; i++) {
-		if (bytes[i] >= 0x80)
-			chars = STORED_LATIN1;
-	}
-	write_number(w, (uint64_t)string->len << 3 | chars << 1 | 1);
-	dbuf_put(&w->out, bytes, (size_t)string->len << string->is_wide_char);
+	write_number(w, (uint64_t)string->len << 2 | string->is_wide_char << 1 | 1);
+	dbuf_put(&w->out, str8(string), (size_t)string->len << string->is_wide_char);
 }
 
 /* Names. */
@@ -196,9 +191,9 @@ static void write_inner_functions(struct image_writer *w, JSFunctionBytecode *b)
 	/* Backwards, so that the first is on top of the stack. */
 	for (int i = b->cpool_count - 1; i >= 0 && !w->too_deep; i--) {
 		if (is_function_constant(b->cpool[i]))
-			dbuf_put_u32(&w->heads, write_function(w, JS_VALUE_GET_PTR(b->cpool[i])));
+			dbuf_put_u32(&w->places, write_function(w, JS_VALUE_GET_PTR(b->cpool[i])));
 	}
-	if (w->too_deep || dbuf_error(&w->heads))
+	if (w->too_deep || dbuf_error(&w->places))
 		dbuf_set_error(&w->out);
 }
 
@@ -209,9 +204,9 @@ static void write_constants(struct image_writer *w, JSFunctionBytecode *b)
 			write_constant(w, b->cpool[i]);
 			continue;
 		}
-		w->heads.size -= sizeof(uint32_t);
+		w->places.size -= sizeof(uint32_t);
 		write_number(w, STORED_FUNCTION);
-		write_number(w, w->out.size - get_u32(w->heads.buf + w->heads.size));
+		write_number(w, w->out.size - get_u32(w->places.buf + w->places.size));
 	}
 }
 
@@ -301,7 +296,7 @@ static void write_head_fields(struct image_writer *w, JSFunctionBytecode *b)
 	write_number(w, flags);
 	write_number(w, b->defined_arg_count);
 #define WRITE_NUMBER(field) write_number(w, (uint32_t)b->field);
-	SOURCE_NUMBERS(WRITE_NUMBER)
+	PLACE_NUMBERS(WRITE_NUMBER)
 #undef WRITE_NUMBER
 }
 
@@ -385,18 +380,39 @@ static void write_module(struct image_writer *w, const JSModuleDef *m)
 
 /* The whole. */
 
+/* What follows the last function, such as a source map, is left out. Return: &stored_image.source. */
+static size_t write_source(struct image_writer *w, const char *source)
+{
+	size_t list;
+
+	for (size_t done = 0; done < w->source_end; done += PACKED_BLOCK_SIZE) {
+		if (dbuf_put_u32(&w->places, w->out.size) || dbuf_claim(&w->out, MAX_PACKED_SIZE)) {
+			dbuf_set_error(&w->out);
+			return 0;
+		}
+		w->out.size = pack_block(w->out.buf + w->out.size, (const uint8_t *)source + done,
+					 min_int64(w->source_end - done, PACKED_BLOCK_SIZE)) -
+			      w->out.buf;
+	}
+	dbuf_put(&w->out, (uint8_t[PACKING_SLACK]){ 0 }, PACKING_SLACK);
+	write_padding(w, sizeof(uint32_t));
+	list = w->out.size;
+	dbuf_put(&w->out, w->places.buf, w->places.size);
+	return list;
+}
+
 static void start_image(struct image_writer *w, JSContext *ctx)
 {
 	*w = (struct image_writer){ .ctx = ctx };
 	js_dbuf_init(ctx, &w->out);
-	js_dbuf_init(ctx, &w->heads);
+	js_dbuf_init(ctx, &w->places);
 	dbuf_put(&w->out, &(struct stored_image){ 0 }, sizeof(struct stored_image));
 }
 
-static void *finish_image(struct image_writer *w, size_t root, size_t *size)
+static void *finish_image(struct image_writer *w, struct stored_image header, size_t *size)
 {
 	js_free(w->ctx, w->names);
-	dbuf_free(&w->heads);
+	dbuf_free(&w->places);
 	if (w->too_deep) {
 		JS_ThrowStackOverflow(w->ctx);
 	} else if (dbuf_error(&w->out)) {
@@ -405,7 +421,7 @@ static void *finish_image(struct image_writer *w, size_t root, size_t *size)
 		JS_ThrowRangeError(w->ctx, "compiled code is over the limit of %d MiB",
 				   MAX_IMAGE_SIZE >> 20);
 	} else {
-		((struct stored_image *)w->out.buf)->root = root;
+		memcpy(w->out.buf, &header, sizeof(header));
 		*size = w->out.size;
 		return w->out.buf;
 	}
@@ -413,23 +429,24 @@ static void *finish_image(struct image_writer *w, size_t root, size_t *size)
 	return NULL;
 }
 
-void *JS_WriteImage(JSContext *ctx, JSValueConst compiled, size_t *size, size_t *source_size)
+void *JS_WriteImage(JSContext *ctx, JSValueConst compiled, const char *source, size_t *size)
 {
 	JSModuleDef *m = JS_IsModule(compiled) ? JS_VALUE_GET_PTR(compiled) : NULL;
 	JSFunctionBytecode *b = JS_VALUE_GET_PTR(m ? m->func_obj : compiled);
 	struct image_writer w;
-	size_t head, root;
+	struct stored_image header;
+	size_t head;
 
 	start_image(&w, ctx);
 	head = write_function(&w, b);
-	root = w.out.size;
+	header.root = w.out.size;
 	write_name(&w, b->filename);
 	write_number(&w, w.out.size - head);
 	write_number(&w, !!m);
 	if (m)
 		write_module(&w, m);
-	*source_size = w.source_end;
-	return finish_image(&w, root, size);
+	header.source = source ? write_source(&w, source) : 0;
+	return finish_image(&w, header, size);
 }
 
 static void *write_late_image(JSContext *ctx, JSFunctionBytecode *b, size_t *size)
@@ -437,5 +454,5 @@ static void *write_late_image(JSContext *ctx, JSFunctionBytecode *b, size_t *siz
 	struct image_writer w;
 
 	start_image(&w, ctx);
-	return finish_image(&w, write_body(&w, b), size);
+	return finish_image(&w, (struct stored_image){ .root = write_body(&w, b) }, size);
 }
