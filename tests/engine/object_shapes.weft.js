@@ -1,4 +1,5 @@
 // Literals, copies, key lists and `instanceof` work from shapes, and give what the long way would.
+/* eslint-disable no-dupe-keys -- a repeated key is among the cases */
 import { gc } from "weft:debug";
 import { assert, test } from "../harness.js";
 
@@ -174,7 +175,7 @@ test("a computed key that looks like an index reaches elements", () => {
     const array = [1];
     array["1"] = bytes["0"];
     bytes["1.5"] = 1;
-    return [array, "1" in array, "1.5" in bytes, array.hasOwnProperty("0"), Object.keys(bytes)];
+    return [array, "1" in array, "1.5" in bytes, Object.hasOwn(array, "0"), Object.keys(bytes)];
   }, [[1, 5], true, false, true, ["0"]]);
 });
 

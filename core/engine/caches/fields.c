@@ -344,8 +344,8 @@ static int js_add_field(JSContext *ctx, JSFieldSite *site, JSObject *p, JSAtom a
 }
 
 /*
- * Stores as the site says, which knows @p's shape, and makes room if it must. Returns 1 when done, 0
- * if it cannot be done so, and -1 for an exception. Unless it returns 0 it takes over @value.
+ * Stores as the site says, which knows @p's shape, and makes room if it must. Returns 1 when done,
+ * 0 if it cannot be done so, and -1 for an exception. Unless it returns 0 it takes over @value.
  */
 static int js_put_known(JSContext *ctx, const JSFieldSite *site, JSObject *p, JSValue value)
 {
