@@ -63,6 +63,7 @@ static enum weft_yield run_slice(struct weft_agent *agent)
 {
 	struct weft_thread *thread = agent->thread;
 	struct weft_scope *own_scope = weft_scope_top;
+	struct weft_stack *stack = agent->stack;
 
 	weft_agent_start_clock(agent);
 	/* Ticks are not aligned with slices, so this makes them last about one tick on average. */
@@ -79,6 +80,7 @@ static enum weft_yield run_slice(struct weft_agent *agent)
 		weft_stack_put(agent->stack);
 		agent->stack = NULL;
 	} else {
+		stack->was_held = true;
 		weft_agent_charge(agent, weft_now());
 	}
 	return thread->yield;

@@ -10,6 +10,8 @@
 #define GUARD_SIZE (64 * KIB)
 #define MAPPING_SIZE (GUARD_SIZE + WEFT_STACK_SIZE)
 #define POOL_SIZE 16
+/* As much as a pooled stack keeps in memory, which is more than most scripts ever touch. */
+#define KEPT_SIZE (512 * KIB)
 
 static unsigned int stacks_mapped;
 static __thread struct weft_stack own_stack, *pool;
@@ -67,6 +69,10 @@ void weft_stack_put(struct weft_stack *stack)
 		weft_stack_free(stack);
 		return;
 	}
+	/* Deep recursion takes long enough to be preempted, so short turns need no system call. */
+	if (unlikely(stack->was_held))
+		madvise((void *)stack->bottom, stack->size - KEPT_SIZE, MADV_DONTNEED);
+	stack->was_held = false;
 	stack->next = pool;
 	pool = stack;
 	pooled++;

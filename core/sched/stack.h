@@ -4,18 +4,19 @@
 
 #include "lib/compiler.h"
 
-/* Address space: only the pages that get touched cost memory. Instrumented frames are larger. */
+/* Address space: only the pages that get touched cost memory. Debug builds have larger frames. */
 #define WEFT_STACK_SIZE ((WEFT_DEBUG ? 32 : 8) * MIB)
 
 /* For the process. Each takes two of the 65,530 mappings that Linux allows by default. */
 #define WEFT_MAX_STACKS 8192
 
-/* @bottom is the lowest usable address. */
+/* @bottom is the lowest usable address. @was_held: it has been set aside since it was last pooled. */
 struct weft_stack {
 	void *sp, *fiber;
 	const void *bottom;
 	size_t size;
 	struct weft_stack *next;
+	bool was_held;
 };
 
 /**

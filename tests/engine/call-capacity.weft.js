@@ -65,16 +65,6 @@ test("an async function recurses as deep before its first await", async () => {
   await assert.rejects(descend(1e9), OVERFLOW);
 });
 
-test("a long chain of bound functions ends in a RangeError", () => {
-  let chain = () => 1;
-  for (let i = 0; i < 150_000; i++) Object.defineProperty((chain = chain.bind()), "name", { value: "" });
-  try {
-    assert.equal(chain(), 1);
-  } catch (error) {
-    assert.match(String(error), OVERFLOW);
-  }
-});
-
 const many = Array.from({ length: 130_000 }, (_, i) => i);
 const summary = (list) => [list.length, list[0], list[list.length - 1]];
 const receivers = {

@@ -12,6 +12,7 @@ const failures = {
   "throws in a timer": ["setTimeout(() => null.x); setInterval(() => {}, 1)", {}, "TypeError"],
   "leaves a rejection": ["Promise.reject(new URIError); setInterval(() => {}, 1)", {}, "URIError"],
   loops: ["for (;;);", { timeoutMs: 20 }, "TimeoutError"],
+  "recurses without a loop": ["(function twice(n) { if (n) twice(n - 1), twice(n - 1); })(99)", { timeoutMs: 20 }, "TimeoutError"],
   "loops and catches": ["for (;;) try { for (;;); } catch {} finally { continue; }", { timeoutMs: 20 }, "TimeoutError"],
   "loops in executors": ["for (;;) new Promise(() => { for (;;); })", { timeoutMs: 20 }, "TimeoutError"],
   "loops in then getters": ["for (;;) Promise.resolve({ get then() { for (;;); } })", { timeoutMs: 20 }, "TimeoutError"],
