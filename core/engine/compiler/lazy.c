@@ -8,25 +8,102 @@ static void js_parse_end(JSParseState *s)
 	js_free_checker(s->ctx, s->checker);
 }
 
-static int js_list_free_names(struct js_checker *c, const struct js_checked *checked,
-			      JSFunctionDef *fd)
+static bool js_is_private_name(JSContext *ctx, JSAtom name)
 {
-	if (!checked->free_count)
-		return 0;
-	fd->free_names = js_malloc(fd->ctx, checked->free_count * sizeof(JSAtom));
-	if (!fd->free_names)
-		return -1;
-	for (int i = 0; i < checked->free_count; i++) {
-		struct js_name *name = &c->names.all[c->free.all[checked->first_free + i]];
+	return string_get(ctx->rt->atom_array[name], 0) == '#';
+}
+
+/* Gives @fd its stub, whose closure so far only lists the free names. */
+static int js_start_stub(struct js_checker *c, const struct js_checked *checked, JSFunctionDef *fd)
+{
+	const int *names = c->free.all;
+	int first = checked->first_free, end = first + checked->free_count, room = end - first;
+	JSContext *ctx = fd->ctx;
+	JSFunctionBytecode *b;
+
+	for (int i = first; i < end; i++) {
+		struct js_name *name = &c->names.all[names[i]];
 
 		if (!name->atom)
-			name->atom = JS_NewAtomLen(fd->ctx, (const char *)name->text, name->length);
+			name->atom = JS_NewAtomLen(ctx, (const char *)name->text, name->length);
 		if (!name->atom)
 			return -1;
-		if (!fd->is_func_expr || name->atom != fd->func_name)
-			fd->free_names[fd->free_name_count++] = name->atom;
+		/* A private name may bring its setter along. */
+		room += (uint8_t)name->head == '#';
 	}
+	b = fd->stub = js_mallocz(ctx, sizeof(*b) + room * sizeof(JSClosureVar));
+	if (!b)
+		return -1;
+	JS_REF_COUNT(b) = 1;
+	b->is_stub = true;
+	b->realm = JS_DupContext(ctx);
+	b->closure_var = (JSClosureVar *)(b + 1);
+	for (int i = first; i < end; i++) {
+		JSAtom name = c->names.all[names[i]].atom;
+
+		if (!fd->is_func_expr || name != fd->func_name)
+			b->closure_var[b->closure_var_count++].var_name = JS_DupAtom(ctx, name);
+	}
+	add_gc_object(ctx->rt, &b->header, JS_GC_OBJ_TYPE_FUNCTION_BYTECODE);
 	return 0;
+}
+
+/* Moves to the stub all that describes the function. */
+static void js_describe_stub(JSFunctionDef *fd, JSFunctionBytecode *b)
+{
+	b->borrows_source = fd->borrows_source;
+	/* Only now is it sure where the source starts: a constructor gets that of its class. */
+	b->resume.offset -= fd->source_pos;
+	b->func_name = fd->func_name;
+	b->func_kind = fd->func_kind;
+	b->defined_arg_count = fd->defined_arg_count;
+	b->has_prototype = fd->has_prototype;
+	b->has_simple_parameter_list = fd->has_simple_parameter_list;
+	b->is_strict_mode = fd->is_strict_mode;
+	b->is_derived_class_constructor = fd->is_derived_class_constructor;
+	b->need_home_object = fd->need_home_object;
+	b->new_target_allowed = fd->new_target_allowed;
+	b->super_call_allowed = fd->super_call_allowed;
+	b->super_allowed = fd->super_allowed;
+	b->arguments_allowed = fd->arguments_allowed;
+	b->filename = fd->filename;
+	b->line_num = fd->line_num;
+	b->col_num = fd->col_num;
+	b->source = fd->source;
+	b->source_len = fd->source_len;
+	b->position = fd->source_pos;
+	fd->func_name = fd->filename = JS_ATOM_NULL;
+	fd->source = NULL;
+}
+
+/* Puts the stub among its parent's constants, and frees @fd, which is three times as large. */
+static int js_shelve_stub(JSFunctionDef *fd)
+{
+	JSFunctionDef *parent = fd->parent;
+
+	if (js_resize_array(fd->ctx, (void **)&parent->stubs, sizeof(*parent->stubs),
+			    &parent->stub_size, parent->stub_count + 1))
+		return -1;
+	parent->stubs[parent->stub_count++] =
+		(struct js_stub_place){ fd->parent_cpool_idx, fd->parent_scope_level };
+	js_describe_stub(fd, fd->stub);
+	parent->cpool[fd->parent_cpool_idx] = JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, fd->stub);
+	fd->stub = NULL;
+	js_free_function_def(fd->ctx, fd);
+	return 0;
+}
+
+/* The parser is done with a function when the next begins, unless that was a constructor. */
+static int js_shelve_previous(JSFunctionDef *fd)
+{
+	JSFunctionDef *previous;
+
+	if (fd->link.prev == &fd->parent->child_list)
+		return 0;
+	previous = list_entry(fd->link.prev, JSFunctionDef, link);
+	if (!previous->stub || previous->func_type >= JS_PARSE_FUNC_CLASS_CONSTRUCTOR)
+		return 0;
+	return js_shelve_stub(previous);
 }
 
 static int js_skip_function(JSParseState *s, JSFunctionDef *fd, const uint8_t *start)
@@ -44,11 +121,10 @@ static int js_skip_function(JSParseState *s, JSFunctionDef *fd, const uint8_t *s
 		return -1;
 	if (!checked->end || checked->is_eager)
 		return 0;
-	if (js_list_free_names(s->checker, checked, fd) ||
+	if (js_shelve_previous(fd) || js_start_stub(s->checker, checked, fd) ||
 	    js_keep_source(s, fd, start, s->buf_start + checked->end))
 		return -1;
-	fd->is_uncompiled = true;
-	fd->resume = (struct js_resume){
+	fd->stub->resume = (struct js_resume){
 		.offset = s->base + checked->start,
 		.lines = s->token.line_num - fd->line_num,
 		.column = s->token.ptr - s->token.line_start,
@@ -71,34 +147,6 @@ static int js_skip_function(JSParseState *s, JSFunctionDef *fd, const uint8_t *s
 	return next_token(s) ? -1 : 1;
 }
 
-/* Fills in all of a stub but what it captures. It borrows the atoms and the source. */
-static void js_describe_stub(const JSFunctionDef *fd, JSFunctionBytecode *b)
-{
-	b->is_stub = true;
-	b->borrows_source = fd->borrows_source;
-	b->resume = fd->resume;
-	/* Only now is it sure where the source starts: a constructor gets that of its class. */
-	b->resume.offset -= fd->source_pos;
-	b->func_name = fd->func_name;
-	b->func_kind = fd->func_kind;
-	b->defined_arg_count = fd->defined_arg_count;
-	b->has_prototype = fd->has_prototype;
-	b->has_simple_parameter_list = fd->has_simple_parameter_list;
-	b->is_strict_mode = fd->is_strict_mode;
-	b->is_derived_class_constructor = fd->is_derived_class_constructor;
-	b->need_home_object = fd->need_home_object;
-	b->new_target_allowed = fd->new_target_allowed;
-	b->super_call_allowed = fd->super_call_allowed;
-	b->super_allowed = fd->super_allowed;
-	b->arguments_allowed = fd->arguments_allowed;
-	b->filename = fd->filename;
-	b->line_num = fd->line_num;
-	b->col_num = fd->col_num;
-	b->source = fd->source;
-	b->source_len = fd->source_len;
-	b->position = fd->source_pos;
-}
-
 /* Stands for all the code around @stub. */
 static JSFunctionDef *js_new_surroundings(JSContext *ctx, const JSFunctionBytecode *stub)
 {
@@ -116,12 +164,9 @@ static JSFunctionDef *js_new_surroundings(JSContext *ctx, const JSFunctionByteco
 	return outer;
 }
 
-/*
- * Parses @stub's text into a child of @outer. The caller ends the parse after creating the function,
- * because inner stubs borrow the checker's atoms.
- */
-static JSFunctionDef *js_parse_stub(JSParseState *s, JSFunctionDef *outer,
-				    const JSFunctionBytecode *stub, bool is_lazy)
+/* Parses @stub's text into a child of @outer. */
+static JSFunctionDef *js_parse_stub(JSFunctionDef *outer, const JSFunctionBytecode *stub,
+				    bool is_lazy)
 {
 	const struct js_resume *resume = &stub->resume;
 	size_t head = resume->offset, length = stub->source_len - head;
@@ -132,6 +177,7 @@ static JSFunctionDef *js_parse_stub(JSParseState *s, JSFunctionDef *outer,
 	/* A declaration is parsed as an expression, since its name has been declared. */
 	int type = resume->kind & JS_RESUME_TYPE, parsed_type = max_int(type, JS_PARSE_FUNC_EXPR);
 	JSFunctionDef *fd = NULL;
+	JSParseState state, *s = &state;
 
 	js_parse_init(ctx, s, text ?: "", text ? length : 0, filename,
 		      stub->line_num + resume->lines);
@@ -158,6 +204,7 @@ static JSFunctionDef *js_parse_stub(JSParseState *s, JSFunctionDef *outer,
 		fd->source_pos = stub->position;
 	}
 	free_token(s, &s->token);
+	js_parse_end(s);
 	JS_FreeCString(ctx, filename);
 	js_free(ctx, text);
 	return fd;
@@ -166,39 +213,31 @@ static JSFunctionDef *js_parse_stub(JSParseState *s, JSFunctionDef *outer,
 /* A sloppy direct eval may declare any name at run time, which a stub's closure cannot express. */
 static bool js_is_under_eval(const JSFunctionDef *fd)
 {
-	while ((fd = fd->parent)) {
-		if (fd->var_object_idx >= 0)
-			return true;
-	}
-	return false;
+	while (fd && fd->var_object_idx < 0)
+		fd = fd->parent;
+	return fd;
 }
 
 /* Such an eval may come after the functions that it affects, so they are parsed after all. */
-static no_inline JSValue js_create_in_place(JSContext *ctx, JSFunctionDef *skipped)
+static no_inline int js_replace_stub(JSFunctionDef *parent, struct js_stub_place place)
 {
-	JSFunctionBytecode stub = {};
-	JSValue function = JS_EXCEPTION;
-	JSFunctionDef *outer, *fd;
-	JSParseState s;
+	JSValue *constant = &parent->cpool[place.constant], function = JS_EXCEPTION;
+	JSContext *ctx = parent->ctx;
+	JSFunctionDef *outer = js_new_surroundings(ctx, JS_VALUE_GET_PTR(*constant)), *fd;
 
-	js_describe_stub(skipped, &stub);
-	outer = js_new_surroundings(ctx, &stub);
 	if (!outer)
-		return JS_EXCEPTION;
-	fd = js_parse_stub(&s, outer, &stub, false);
+		return -1;
+	fd = js_parse_stub(outer, JS_VALUE_GET_PTR(*constant), false);
 	if (fd) {
-		fd->parent = skipped->parent;
-		fd->parent_scope_level = skipped->parent_scope_level;
+		fd->parent = parent;
+		fd->parent_scope_level = place.scope_level;
 		function = js_create_function(ctx, fd);
 	}
-	js_parse_end(&s);
 	js_free_function_def(ctx, outer);
-	return function;
-}
-
-static bool js_is_private_name(JSContext *ctx, JSAtom name)
-{
-	return string_get(ctx->rt->atom_array[name], 0) == '#';
+	if (JS_IsException(function))
+		return -1;
+	set_value(ctx, constant, function);
+	return 0;
 }
 
 static int js_capture_private(JSContext *ctx, JSFunctionDef *fd, JSAtom name)
@@ -217,54 +256,74 @@ static int js_capture_private(JSContext *ctx, JSFunctionDef *fd, JSAtom name)
 	return index;
 }
 
-/* Resolving a read of a variable captures it. The code for that read is freed with @fd. */
-static int js_capture_free_names(JSContext *ctx, JSFunctionDef *fd)
+/* @probe is an empty function in the stub's place. Resolving a read in it captures a variable. */
+static int js_capture_free_names(JSContext *ctx, JSFunctionDef *probe, JSFunctionBytecode *b)
 {
-	for (int i = 0; i < fd->free_name_count; i++) {
-		JSAtom name = fd->free_names[i];
+	DynBuf *code = &probe->byte_code;
+	__maybe_unused int room = b->closure_var_count;
 
-		if (!js_is_private_name(ctx, name))
-			resolve_scope_var(ctx, fd, name, 0, OP_scope_get_var, &fd->byte_code, NULL,
-					  NULL, 0);
-		else if (js_capture_private(ctx, fd, name) < 0)
+	for (int i = 0; i < b->closure_var_count; i++) {
+		JSAtom name = b->closure_var[i].var_name;
+
+		if (!js_is_private_name(ctx, name)) {
+			resolve_scope_var(ctx, probe, name, 0, OP_scope_get_var, code, NULL, NULL,
+					  0);
+			continue;
+		}
+		if (js_capture_private(ctx, probe, name) < 0)
+			return -1;
+		room++;
+	}
+	if (dbuf_error(code)) {
+		JS_ThrowOutOfMemory(ctx);
+		return -1;
+	}
+	/* Without `with` or eval around it, a name captures nothing besides itself. */
+	assert(probe->closure_var_count <= room);
+	for (int i = 0; i < b->closure_var_count; i++)
+		JS_FreeAtom(ctx, b->closure_var[i].var_name);
+	b->closure_var_count = probe->closure_var_count;
+	for (int i = 0; i < b->closure_var_count; i++)
+		b->closure_var[i] = probe->closure_var[i];
+	probe->closure_var_count = 0;
+	js_index_free(ctx, &probe->indexes.closure_sources);
+	free_bytecode_atoms(ctx->rt, code->buf, code->size, false);
+	code->size = 0;
+	return 0;
+}
+
+static int js_finish_stubs(JSContext *ctx, JSFunctionDef *fd)
+{
+	struct list_head *each, *next;
+	JSFunctionDef *probe;
+	bool is_under_eval;
+	int err = 0;
+
+	list_for_each_safe(each, next, &fd->child_list) {
+		JSFunctionDef *child = list_entry(each, JSFunctionDef, link);
+
+		if (child->stub && js_shelve_stub(child))
 			return -1;
 	}
-	if (!dbuf_error(&fd->byte_code))
+	if (!fd->stub_count)
 		return 0;
-	JS_ThrowOutOfMemory(ctx);
-	return -1;
-}
+	probe = js_new_function_def(ctx, fd, false, false, NULL, 0, 0);
+	if (!probe)
+		return -1;
+	is_under_eval = js_is_under_eval(fd);
+	for (int i = 0; i < fd->stub_count && !err; i++) {
+		struct js_stub_place place = fd->stubs[i];
 
-static JSValue js_new_stub(JSContext *ctx, JSFunctionDef *fd)
-{
-	size_t closure_size = fd->closure_var_count * sizeof(JSClosureVar);
-	JSFunctionBytecode *b = js_mallocz(ctx, sizeof(*b) + closure_size);
-
-	if (!b)
-		return JS_EXCEPTION;
-	JS_REF_COUNT(b) = 1;
-	js_describe_stub(fd, b);
-	fd->func_name = fd->filename = JS_ATOM_NULL;
-	fd->source = NULL;
-	if (closure_size)
-		b->closure_var = memcpy(b + 1, fd->closure_var, closure_size);
-	b->closure_var_count = fd->closure_var_count;
-	fd->closure_var_count = 0;
-	b->realm = JS_DupContext(ctx);
-	add_gc_object(ctx->rt, &b->header, JS_GC_OBJ_TYPE_FUNCTION_BYTECODE);
-	return JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b);
-}
-
-static JSValue js_create_stub(JSContext *ctx, JSFunctionDef *fd)
-{
-	JSValue function = JS_EXCEPTION;
-
-	if (js_is_under_eval(fd))
-		function = js_create_in_place(ctx, fd);
-	else if (!js_capture_free_names(ctx, fd))
-		function = js_new_stub(ctx, fd);
-	js_free_function_def(ctx, fd);
-	return function;
+		probe->parent_scope_level = place.scope_level;
+		err = is_under_eval ?
+			      js_replace_stub(fd, place) :
+			      js_capture_free_names(ctx, probe,
+						    JS_VALUE_GET_PTR(fd->cpool[place.constant]));
+	}
+	js_free_function_def(ctx, probe);
+	js_free(ctx, fd->stubs);
+	fd->stubs = NULL;
+	return err;
 }
 
 /* @fd captures each of the stub's variables from @outer, where they can be found by name. */
@@ -297,16 +356,14 @@ static no_inline JSFunctionBytecode *js_compile_late(JSContext *realm,
 	bool was_in_compiler = realm->rt->in_compiler;
 	JSValue function = JS_EXCEPTION;
 	JSFunctionBytecode *b;
-	JSParseState s;
 
 	if (!outer)
 		return NULL;
 	realm->rt->in_compiler = true;
-	fd = js_parse_stub(&s, outer, stub, true);
+	fd = js_parse_stub(outer, stub, true);
 	if (fd && !js_restore_closure(outer, fd, stub))
 		function = js_create_function(realm, fd);
 	realm->rt->in_compiler = was_in_compiler;
-	js_parse_end(&s);
 	js_free_function_def(realm, outer);
 	if (JS_IsException(function))
 		return NULL;

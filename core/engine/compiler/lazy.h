@@ -27,6 +27,11 @@ struct js_resume {
 	uint32_t offset, lines, column, kind;
 };
 
+/* Where a stub is in the function around it. */
+struct js_stub_place {
+	int constant, scope_level;
+};
+
 /**
  * js_skip_function() - step over the rest of @fd, if it can wait
  * @start: where its text starts; the token starts its parameters
@@ -35,8 +40,8 @@ struct js_resume {
  */
 static int js_skip_function(JSParseState *s, JSFunctionDef *fd, const uint8_t *start);
 
-/* As js_create_function(), for a function that was skipped. */
-static JSValue js_create_stub(JSContext *ctx, JSFunctionDef *fd);
+/* Once @fd and all around it are parsed: settles what the stubs within it capture. */
+static int js_finish_stubs(JSContext *ctx, JSFunctionDef *fd);
 
 /**
  * js_compile_late() - compile the function that @stub stands for
