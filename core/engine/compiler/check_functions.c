@@ -4,6 +4,9 @@
 #define JS_WRAPPER_MIN_BYTES 4096
 #define JS_WRAPPER_MIN_HEIGHT 4
 
+/* A checker that knows more names is replaced between functions, to stay within the cache. */
+#define JS_CHECK_STALE_NAMES 4096
+
 #define JS_MAY_INHERIT (JS_MAY_NEW_TARGET | JS_MAY_ARGUMENTS | JS_MAY_SUPER | JS_MAY_SUPER_CALL)
 
 /* Puts the next token in @after. Return: true if the two are `async function`. */
@@ -416,15 +419,20 @@ static const struct js_checked *js_check(JSParseState *s, JSFunctionDef *fd)
 {
 	static const struct js_checked unknown;
 	uint32_t start = s->token.ptr - s->buf_start;
-	struct js_checker *c = s->checker = s->checker ?: js_new_checker(s);
+	struct js_checker *c = s->checker;
 
-	if (!c)
-		return NULL;
-	while (c->next_function < c->functions.count &&
+	while (c && c->next_function < c->functions.count &&
 	       c->functions.all[c->next_function].start < start)
 		c->next_function++;
-	if (c->next_function == c->functions.count)
+	if (!c || c->next_function == c->functions.count) {
+		if (!c || c->names.count > JS_CHECK_STALE_NAMES) {
+			js_free_checker(s->ctx, c);
+			c = s->checker = js_new_checker(s);
+		}
+		if (!c)
+			return NULL;
 		js_check_afresh(c, fd);
+	}
 	if (c->threw)
 		return NULL;
 	if (!c->functions.count || c->functions.all[c->next_function].start != start)

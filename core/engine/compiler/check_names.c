@@ -5,6 +5,9 @@
 /* Only names that were chosen to collide come near this. */
 #define JS_CHECK_MAX_PROBES 64
 
+/* A slot has a name's number below this, and above it some of its hash, which spares the cache. */
+#define JS_CHECK_MAX_NAMES (1U << 24)
+
 static no_inline void js_check_give_up(struct js_checker *c)
 {
 	js_scan_fail(&c->scanner);
@@ -89,27 +92,28 @@ static bool js_check_rehash(struct js_checker *c, uint32_t size)
 	c->slot_mask = size - 1;
 	for (int i = 0; i < c->names.count; i++) {
 		const struct js_name *name = &c->names.all[i];
-		uint32_t at = js_name_hash(name->head, name->text, name->length);
+		uint32_t hash = js_name_hash(name->head, name->text, name->length), at = hash;
 
 		while (name->length && slots[at & c->slot_mask])
 			at++;
 		if (name->length)
-			slots[at & c->slot_mask] = i;
+			slots[at & c->slot_mask] = (hash & -JS_CHECK_MAX_NAMES) | i;
 	}
 	return true;
 }
 
-static no_inline int js_check_add_name(struct js_checker *c, uint32_t *slot, uint64_t head,
-				       const uint8_t *text, uint32_t length)
+static no_inline int js_check_add_name(struct js_checker *c, uint32_t *slot, uint32_t hash,
+				       uint64_t head, const uint8_t *text, uint32_t length)
 {
-	struct js_name *name = js_check_push(c, c->names);
-	int added = c->names.count - 1;
+	uint32_t added = c->names.count;
+	struct js_name *name = added < JS_CHECK_MAX_NAMES ? js_check_push(c, c->names) : NULL;
 
+	js_check_require(c, name);
 	if (!name)
 		return JS_NAME_NONE;
 	*name = (struct js_name){ head, text, length, JS_ATOM_NULL, TOK_IDENT, -1, -1, -1 };
-	*slot = added;
-	if ((uint32_t)added > c->slot_mask / 3)
+	*slot = (hash & -JS_CHECK_MAX_NAMES) | added;
+	if (added > c->slot_mask / 3)
 		js_check_require(c, js_check_rehash(c, 4 * (c->slot_mask + 1)));
 	return added;
 }
@@ -118,15 +122,17 @@ static inline __attribute__((always_inline)) int
 js_check_intern_inline(struct js_checker *c, const uint8_t *text, uint32_t length)
 {
 	uint64_t head = js_name_head(text, length, c->scanner.end);
-	uint32_t at = js_name_hash(head, text, length);
+	uint32_t hash = js_name_hash(head, text, length);
 
 	for (int probes = 0; probes < JS_CHECK_MAX_PROBES; probes++) {
-		uint32_t *slot = &c->slots[(at + probes) & c->slot_mask];
+		uint32_t *slot = &c->slots[(hash + probes) & c->slot_mask];
+		uint32_t name = *slot ^ (hash & -JS_CHECK_MAX_NAMES);
 
 		if (!*slot)
-			return js_check_add_name(c, slot, head, text, length);
-		if (js_name_is(&c->names.all[*slot], head, text, length))
-			return *slot;
+			return js_check_add_name(c, slot, hash, head, text, length);
+		if (name < JS_CHECK_MAX_NAMES &&
+		    js_name_is(&c->names.all[name], head, text, length))
+			return name;
 	}
 	js_check_give_up(c);
 	return JS_NAME_NONE;

@@ -10,9 +10,13 @@ static void js_index_free(JSContext *ctx, struct js_index *index)
 static inline __attribute__((always_inline)) uint32_t *
 js_index_slot(const struct js_index *index, const void *array, js_index_key *key_of, uint64_t key)
 {
-	uint32_t at = (key * 0x9e3779b97f4a7c15) >> 32;
+	/*
+	 * Atoms and indexes are mostly met in the order of their numbers, so the first probe keeps
+	 * that order, which spares the cache. The steps after it are scattered.
+	 */
+	uint32_t at = key + (key >> 32) * 0x9e3779b9, step = (key * 0x9e3779b97f4a7c15) >> 32 | 1;
 
-	for (uint32_t step = 1;; at += step++) {
+	for (;; at += step) {
 		uint32_t *slot = &index->slots[at & index->mask];
 
 		if (!*slot || key_of(array, *slot - 1) == key)

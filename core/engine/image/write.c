@@ -54,10 +54,11 @@ static void write_string(struct image_writer *w, JSString *string)
 
 static struct written_name *probe_names(struct written_name *names, uint32_t slots, JSAtom atom)
 {
-	uint32_t i = (uint64_t)(atom * 0x9e3779b1u) * slots >> 32;
+	/* Atoms are mostly met in order, which the first probe keeps, to spare the cache. */
+	uint32_t i = atom & (slots - 1), step = (uint64_t)(atom * 0x9e3779b1u) * slots >> 32 | 1;
 
 	while (names[i].atom && names[i].atom != atom)
-		i = (i + 1) & (slots - 1);
+		i = (i + step) & (slots - 1);
 	return &names[i];
 }
 

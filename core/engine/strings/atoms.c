@@ -3,6 +3,8 @@
 /* Room for the predefined atoms and those of a small script. */
 #define FIRST_ATOM_SLOTS 800
 #define FIRST_ATOM_BUCKETS 1024
+/* In a table this large each link of a chain misses the cache, so it is kept emptier. */
+#define MANY_ATOM_BUCKETS 16384
 
 static inline uint64_t fold_product(uint64_t a, uint64_t b)
 {
@@ -92,13 +94,14 @@ static JSString *hashed_atom(JSRuntime *rt, int index)
 /* If this fails, the chains only get longer. */
 static no_inline void grow_atom_buckets(JSRuntime *rt)
 {
-	uint32_t *buckets = js_mallocz_rt(rt, 2 * sizeof(*buckets) * rt->atom_hash_size);
+	int factor = rt->atom_hash_size < MANY_ATOM_BUCKETS ? 2 : 4;
+	uint32_t *buckets = js_mallocz_rt(rt, factor * sizeof(*buckets) * rt->atom_hash_size);
 
 	if (!buckets)
 		return;
 	js_free_rt(rt, rt->atom_hash);
 	rt->atom_hash = buckets;
-	rt->atom_hash_size *= 2;
+	rt->atom_hash_size *= factor;
 	for (int i = 0; i < rt->atom_size; i++) {
 		if (hashed_atom(rt, i))
 			link_atom(rt, rt->atom_array[i]);
@@ -147,7 +150,8 @@ static inline JSAtom take_atom_slot(JSRuntime *rt, JSString *p, int atom_type)
 	rt->atom_count++;
 	if (atom_type != JS_ATOM_TYPE_SYMBOL) {
 		link_atom(rt, p);
-		if (unlikely(rt->atom_count > rt->atom_hash_size + rt->atom_hash_size / 2))
+		if (unlikely(rt->atom_count > (rt->atom_hash_size < MANY_ATOM_BUCKETS ? 3 : 1) *
+						      (rt->atom_hash_size / 2)))
 			grow_atom_buckets(rt);
 	}
 	return p->atom;
