@@ -40,7 +40,7 @@ static JS_ALWAYS_INLINE void js_free_finalized(JSRuntime *rt, JSGCObjectHeader *
 
 static JS_ALWAYS_INLINE void js_drop_value(JSRuntime *rt, JSValue value)
 {
-	if (JS_VALUE_HAS_REF_COUNT(value) && --JS_REF_COUNT(JS_VALUE_GET_PTR(value)) <= 0)
+	if (JS_VALUE_HAS_REF_COUNT(value) && --JS_REF_COUNT(JS_VALUE_GET_PTR(value)) == 0)
 		js_free_value_rt(rt, value);
 }
 
@@ -172,6 +172,6 @@ inline void JS_FreeValueRT(JSRuntime *rt, JSValue value)
 
 inline void JS_FreeValue(JSContext *ctx, JSValue value)
 {
-	if (JS_VALUE_HAS_REF_COUNT(value) && --JS_REF_COUNT(JS_VALUE_GET_PTR(value)) <= 0)
+	if (JS_VALUE_HAS_REF_COUNT(value) && --JS_REF_COUNT(JS_VALUE_GET_PTR(value)) == 0)
 		js_free_value_rt(ctx->rt, value);
 }
