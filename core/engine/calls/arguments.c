@@ -18,8 +18,8 @@ static JSObject *js_dense_argument_list(JSValueConst list)
 	if ((p->class_id != JS_CLASS_ARRAY && p->class_id != JS_CLASS_ARGUMENTS) || !p->fast_array)
 		return NULL;
 	length = get_shape_prop(p->shape);
-	if (length->atom != JS_ATOM_length || (length->flags & JS_PROP_TMASK) ||
-	    JS_VALUE_GET_TAG(p->prop[0].u.value) != JS_TAG_INT ||
+	if (!p->shape->prop_count || length->atom != JS_ATOM_length ||
+	    (length->flags & JS_PROP_TMASK) || JS_VALUE_GET_TAG(p->prop[0].u.value) != JS_TAG_INT ||
 	    (uint32_t)JS_VALUE_GET_INT(p->prop[0].u.value) != p->u.array.count)
 		return NULL;
 	return p;
