@@ -15,13 +15,12 @@ static inline void js_free_last_match(JSContext *ctx)
 static bool js_in_host_library(JSRuntime *rt)
 {
 	for (JSStackFrame *sf = rt->current_stack_frame; sf; sf = sf->prev_frame) {
-		JSObject *p = JS_VALUE_GET_OBJ(sf->cur_func);
 		JSAtom filename;
 		JSString *name;
 
-		if (!js_class_has_bytecode(p->class_id))
+		if (!sf->code)
 			continue;
-		filename = p->u.func.function_bytecode->filename;
+		filename = sf->code->filename;
 		if (!filename || __JS_AtomIsTaggedInt(filename))
 			return false;
 		name = rt->atom_array[filename];

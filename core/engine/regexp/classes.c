@@ -59,33 +59,57 @@ static bool add_ranges(struct compiler *c, CharRange *chars, const CharRange *mo
 	return true;
 }
 
-static int compare_ranges(const void *a, const void *b, void *opaque)
+/* Where the ranges from @start stop rising. Indexes count points. */
+static int end_of_run(const uint32_t *points, int start, int count)
 {
-	uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-
-	return (first > second) - (first < second);
+	while (start + 2 < count && points[start] <= points[start + 2])
+		start += 2;
+	return min_int(start + 2, count);
 }
 
-static void sort_ranges(CharRange *chars)
+/* Merges each two neighbouring runs, which suits a union of a few long, sorted lists. */
+static void merge_runs(uint32_t *to, const uint32_t *from, int count)
 {
-	uint32_t *points = chars->points;
-	int kept = 0;
+	for (int i = 0, end; i < count; i = end) {
+		int middle = end_of_run(from, i, count), j = middle;
 
-	for (int i = 2; i < chars->len; i += 2) {
-		if (points[i] < points[i - 2]) {
-			rqsort(points, chars->len / 2, 2 * sizeof(*points), compare_ranges, NULL);
-			break;
+		for (end = end_of_run(from, middle, count); i < middle || j < end; to += 2) {
+			int *next = j == end || (i < middle && from[i] <= from[j]) ? &i : &j;
+
+			to[0] = from[(*next)++];
+			to[1] = from[(*next)++];
 		}
 	}
-	for (int i = 0; i < chars->len; i += 2) {
-		if (kept && points[i] <= points[kept - 1]) {
-			points[kept - 1] = max_uint32(points[kept - 1], points[i + 1]);
+}
+
+/* Also joins those that touch or overlap. */
+static bool sort_ranges(struct compiler *c, CharRange *chars)
+{
+	uint32_t *points = chars->points;
+	int count = chars->len, kept = 0;
+
+	if (end_of_run(points, 0, count) < count) {
+		if (!succeeded(c, cr_realloc(chars, 2 * count)))
+			return false;
+		points = chars->points;
+		do {
+			uint32_t *other = points == chars->points ? points + count : chars->points;
+
+			merge_runs(other, points, count);
+			points = other;
+		} while (end_of_run(points, 0, count) < count);
+	}
+	for (int i = 0; i < count; i += 2) {
+		if (kept && points[i] <= chars->points[kept - 1]) {
+			chars->points[kept - 1] =
+				max_uint32(chars->points[kept - 1], points[i + 1]);
 		} else {
-			points[kept++] = points[i];
-			points[kept++] = points[i + 1];
+			chars->points[kept++] = points[i];
+			chars->points[kept++] = points[i + 1];
 		}
 	}
 	chars->len = kept;
+	return true;
 }
 
 static bool list_latin1_folds(struct compiler *c)
@@ -128,8 +152,7 @@ static bool add_partners(struct compiler *c, CharRange *chars, const CharRange *
 		else if (!add_range(c, chars, partner, partner))
 			return false;
 	}
-	sort_ranges(chars);
-	return true;
+	return sort_ranges(c, chars);
 }
 
 static bool add_other_cases(struct compiler *c, CharRange *chars)
@@ -138,8 +161,7 @@ static bool add_other_cases(struct compiler *c, CharRange *chars)
 
 	if (!chars->len)
 		return true;
-	sort_ranges(chars);
-	folds = find_folds(c, chars);
+	folds = sort_ranges(c, chars) ? find_folds(c, chars) : NULL;
 	return folds && add_partners(c, chars, folds, 0) && add_partners(c, chars, folds, 1);
 }
 
@@ -362,9 +384,9 @@ static bool find_members(struct members *m, const struct node *node)
 			return false;
 		is_negated = false;
 	}
-	if (!add_other_cases(c, &m->unfolded) || !add_ranges(c, &m->chars, &m->unfolded))
+	if (!add_other_cases(c, &m->unfolded) || !add_ranges(c, &m->chars, &m->unfolded) ||
+	    !sort_ranges(c, &m->chars))
 		return false;
-	sort_ranges(&m->chars);
 	if (m->strings.size)
 		rqsort(m->strings.buf, count_strings(m), sizeof(struct node *), compare_strings,
 		       NULL);
