@@ -67,6 +67,10 @@ static inline void js_trace_add(struct js_tracer *tracer, JSValue first, JSValue
 				JSValue third);
 static inline void js_trace_call(struct js_tracer *tracer, const JSStackFrame *sf, unsigned flags);
 
+/* create.c. build_backtrace() must follow. */
+static JSValue js_new_error_with_message(JSContext *ctx, JSValueConst prototype,
+					 JSValueConst message);
+
 /* awaiters.c */
 static void js_trace_awaiters(struct js_tracer *tracer, const JSStackFrame *outermost);
 
