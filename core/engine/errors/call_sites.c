@@ -47,9 +47,10 @@ static JSValue js_call_site_answer(JSContext *ctx, JSValueConst this_val, int ar
 		return js_dup(js_frame_is_toplevel(ctx, frame) ? ctx->global_obj :
 								 frame->call.receiver);
 	case JS_ASK_FUNCTION:
-		/* The function that the compiler makes of a whole script has no source. */
-		return is_shown && js_frame_code(frame)->source ? js_dup(frame->call.function) :
-								  JS_UNDEFINED;
+		/* The function that the compiler makes of a whole script is not for calling. */
+		return is_shown && js_frame_code(frame)->func_name != JS_ATOM__eval_ ?
+			       js_dup(frame->call.function) :
+			       JS_UNDEFINED;
 	case JS_ASK_FUNCTION_NAME:
 		return js_frame_function_name(ctx, frame);
 	case JS_ASK_TYPE_NAME:
