@@ -121,7 +121,7 @@ static void js_name_value(JSValueNamer *s, int pos, int slot, int depth)
 		return;
 	case OP_call:
 	case OP_call_method:
-		js_name_value(s, pos, slot + (*pc == OP_call_method), depth + 1);
+		js_name_value(s, pos, slot + (*pc != OP_call), depth + 1);
 		string_buffer_puts8(&s->out, "(...)");
 		return;
 	case OP_push_atom_value:

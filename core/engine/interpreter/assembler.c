@@ -223,7 +223,7 @@ static int js_assemble(JSContext *ctx, JSFunctionDef *function)
 	as.input_size = input->size;
 	as.line = as.noted_line = function->line_num;
 	as.column = as.noted_column = function->col_num;
-	as.is_unreachable = false;
+	as.is_unreachable = as.expects_char_code = false;
 	as.pending_position = -1;
 	as.next = as.window_size = as.noted_address = 0;
 	as.recent[0].op = as.recent[1].op = OP_invalid;

@@ -72,6 +72,8 @@ struct js_assembler {
 		uint8_t op;
 		int address;
 	} recent[2];
+	/* The last method that was looked up is named charCodeAt, and no call has followed. */
+	bool expects_char_code;
 	/* The last entry in the table of source positions. */
 	int noted_address, noted_line, noted_column;
 };

@@ -273,6 +273,21 @@ CASE(OP_ref_field):
 CASE(OP_ref_method):
 	GET_METHOD(CAPTURED(0), 9, case_OP_get_var_ref);
 
+CASE(OP_call_char_code): {
+	JSString *string = js_flat_or_null(sp[-3]);
+	JSValue method = sp[-2], index = sp[-1];
+
+	if (unlikely(!string || !js_is_int(index) ||
+		     (uint32_t)JS_VALUE_GET_INT(index) >= (uint32_t)string->len ||
+		     !JS_IsObject(method) || JS_VALUE_GET_OBJ(method)->class_id != JS_CLASS_C_FUNCTION ||
+		     JS_VALUE_GET_OBJ(method)->u.cfunc.entry != JS_C_CHAR_CODE_AT))
+		goto case_OP_call_method;
+	sp -= 2;
+	js_replace(rt, &sp[-1], js_int32(string_get(string, JS_VALUE_GET_INT(index))));
+	js_release(rt, method);
+	NEXT(2);
+}
+
 CASE(OP_slot_field_field): {
 	JSProperty *first = js_cached_field(js_site(b, pc + 8), SLOT(0));
 

@@ -9,6 +9,7 @@ static int js_plain_opcode(int op)
 	switch (op) {
 		JS_FUSED_PAIRS(JS_CASE_PLAIN)
 		JS_FUSED_TRIPLES(JS_CASE_PLAIN)
+		JS_CASE_PLAIN(call_char_code, call_method, )
 	}
 	return op;
 }

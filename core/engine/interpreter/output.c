@@ -120,6 +120,16 @@ static void asm_fuse(struct js_assembler *as, int op)
 	as->recent[0].address = as->output->size;
 }
 
+/* Only a guess, which the handler checks. Parsers make this call for every character. */
+static int asm_guess_callee(struct js_assembler *as, int op, int operand)
+{
+	bool expected = as->expects_char_code;
+
+	if (op == OP_get_field2 || op == OP_call_method)
+		as->expects_char_code = op == OP_get_field2 && operand == JS_ATOM_charCodeAt;
+	return expected && op == OP_call_method && operand == 1 ? OP_call_char_code : op;
+}
+
 static void asm_write(struct js_assembler *as, const struct js_instruction *instruction)
 {
 	int op = asm_shortest_form(instruction);
@@ -135,7 +145,7 @@ static void asm_write(struct js_assembler *as, const struct js_instruction *inst
 
 	/* A site is left unwritten, for js_number_sites(). */
 	pc = output->buf + output->size;
-	pc[0] = op;
+	pc[0] = asm_guess_callee(as, op, instruction->operand);
 	put_u32(pc + 1, instruction->operand);
 	if (op < OP_TEMP_START && opcode_info[op].size > 5)
 		memcpy(pc + 5, instruction->source + 5, opcode_info[op].size - 5);

@@ -115,7 +115,7 @@ static JS_ALWAYS_INLINE bool js_same_bytes(const void *first, const void *second
 	const uint8_t *a = first, *b = second;
 
 	if (len > 16)
-		return js_load64(a) == js_load64(b) && !memcmp(a + 8, b + 8, len - 8);
+		return js_load64(a) == js_load64(b) && !memcmp(a, b, len);
 	if (len >= 8)
 		return js_load64(a) == js_load64(b) &&
 		       js_load64(a + len - 8) == js_load64(b + len - 8);
