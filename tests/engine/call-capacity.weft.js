@@ -110,3 +110,9 @@ test("more than a million arguments are a RangeError that names the limit", () =
   }
   assert.throws(() => Math.max.bind(null, 1).apply(null, new Uint8Array(1_000_000)), LIMIT);
 });
+
+test("JSON.stringify nests 5,000 deep, and past that throws a RangeError that names the limit", () => {
+  const nested = JSON.parse("[".repeat(5000) + "]".repeat(5000));
+  assert.equal(JSON.stringify(nested).length, 10_000);
+  assert.throws(() => JSON.stringify([nested]), /^RangeError: JSON.stringify: objects nest over 5000 deep$/);
+});

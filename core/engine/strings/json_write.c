@@ -1,5 +1,8 @@
 /* JSON.stringify(). */
 
+/* The search for a cycle is quadratic in the depth. V8 runs out of stack a little sooner. */
+#define JSON_MAX_WRITTEN_DEPTH 5000
+
 #define JSON_MAX_GAP 10
 /* An object with no more keys than this has them noted on the stack. */
 #define JSON_STACK_KEYS 16
@@ -350,7 +353,12 @@ static no_inline int write_json_holder(struct json_writer *w, const struct json_
 		JS_ThrowStackOverflow(ctx);
 		return -1;
 	}
-	for (; outer; outer = outer->outer) {
+	for (int depth = 1; outer; outer = outer->outer, depth++) {
+		if (depth == JSON_MAX_WRITTEN_DEPTH) {
+			JS_ThrowRangeError(ctx, "JSON.stringify: objects nest over %d deep",
+					   JSON_MAX_WRITTEN_DEPTH);
+			return -1;
+		}
 		if (JS_VALUE_GET_OBJ(outer->holder) == p) {
 			JS_ThrowTypeError(ctx, "circular reference");
 			return -1;
