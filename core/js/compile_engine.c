@@ -130,7 +130,10 @@ static void heap_free(void *opaque, void *block)
 static void set_up(struct bare_engine *engine)
 {
 	static const JSMallocFunctions allocator = {
-		heap_calloc, heap_malloc, heap_free, heap_realloc, heap_usable_size,
+		heap_calloc,
+		heap_malloc,
+		heap_free,
+		heap_realloc,
 	};
 	JSContext *ctx;
 

@@ -95,11 +95,6 @@ static void heap_free(void *opaque, void *block)
 	weft_ledger_free(((struct js_heap *)opaque)->ledger, block);
 }
 
-static size_t heap_usable_size(const void *block)
-{
-	return block ? weft_ledger_block_size(block) : 0;
-}
-
 static int on_interrupt(JSContext *ctx, void *opaque)
 {
 	struct js_heap *heap = opaque;
@@ -143,7 +138,10 @@ int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledge
 		 struct weft_cluster cluster)
 {
 	static const JSMallocFunctions allocator = {
-		heap_calloc, heap_malloc, heap_free, heap_realloc, heap_usable_size,
+		heap_calloc,
+		heap_malloc,
+		heap_free,
+		heap_realloc,
 	};
 
 	*heap = (struct js_heap){
