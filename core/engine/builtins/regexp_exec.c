@@ -115,7 +115,7 @@ static JSValue js_capture_indices(JSContext *ctx, const int32_t *capture)
 	return capture[0] < 0 ? JS_UNDEFINED : JS_NewArrayFrom(ctx, 2, ends);
 }
 
-static no_inline int js_make_group_names(const struct js_search *search)
+static no_inline const JSAtom *js_make_group_names(const struct js_search *search)
 {
 	uint32_t count = search->program->group_count;
 	JSContext *ctx = search->ctx;
@@ -135,26 +135,28 @@ static no_inline int js_make_group_names(const struct js_search *search)
 			while (i--)
 				JS_FreeAtom(ctx, names[i]);
 			js_free(ctx, names);
-			return -1;
+			return NULL;
 		}
 	}
 	search->pattern->group_names = names;
-	return names ? 0 : -1;
+	return names;
 }
 
 /* The `groups` object for the groups' @values, or undefined if no group has a name. */
 static JSValue js_named_groups(const struct js_search *search, const JSValue *values)
 {
 	JSContext *ctx = search->ctx;
+	const JSAtom *names;
 	JSValue groups;
 
 	if (!search->program->names)
 		return JS_UNDEFINED;
-	if (!search->pattern->group_names && js_make_group_names(search))
+	names = search->pattern->group_names ?: js_make_group_names(search);
+	if (!names)
 		return JS_EXCEPTION;
 	groups = JS_NewObjectProto(ctx, JS_NULL);
 	for (uint32_t i = 1; i < search->program->group_count && !JS_IsException(groups); i++) {
-		JSAtom name = search->pattern->group_names[i];
+		JSAtom name = names[i];
 
 		/* Of the groups that share a name, at most one took part. */
 		if (!name || (JS_IsUndefined(values[i]) &&

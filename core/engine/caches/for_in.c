@@ -58,9 +58,9 @@ static int js_list_inherited_keys(JSContext *ctx, struct js_key_list *list, JSVa
 	while (p && JS_IsObject(link) && !js_note_keys(ctx, p, JS_VALUE_GET_OBJ(link)) &&
 	       !js_poll_interrupts(ctx))
 		link = JS_GetPrototypeFree(ctx, link);
-	if (JS_IsNull(link))
+	if (p && JS_IsNull(link))
 		list->keys = js_malloc(ctx, (p->shape->prop_count + 1) * sizeof(*list->keys));
-	if (list->keys) {
+	if (p && list->keys) {
 		for (int i = 0; i < p->shape->prop_count; i++) {
 			if (JS_VALUE_GET_BOOL(p->prop[i].u.value))
 				list->keys[list->count++].atom =

@@ -1,17 +1,14 @@
 /* Looking up opcodes in the lists of opcodes.h. */
 
-#define JS_CASE_PLAIN(name, first, ...) \
-	case OP_##name:                 \
-		return OP_##first;
+#define JS_PLAIN_OF(name, first, ...) [OP_##name] = OP_##first,
 
 static int js_plain_opcode(int op)
 {
-	switch (op) {
-		JS_FUSED_PAIRS(JS_CASE_PLAIN)
-		JS_FUSED_TRIPLES(JS_CASE_PLAIN)
-		JS_CASE_PLAIN(call_char_code, call_method, )
-	}
-	return op;
+	static const uint8_t plain[256] = { [OP_call_char_code] = OP_call_method,
+					    JS_FUSED_PAIRS(JS_PLAIN_OF)
+						    JS_FUSED_TRIPLES(JS_PLAIN_OF) };
+
+	return op < 256 && plain[op] ? plain[op] : op;
 }
 
 #define JS_CASE_PAIR(name, first, second)   \

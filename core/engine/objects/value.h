@@ -55,7 +55,7 @@ typedef struct JSValue {
 
 #define JSValueConst JSValue
 
-#define JS_MKVAL(tag, val) ((JSValue){ (uint64_t)(uint32_t)(val) << 32 | (uint16_t)(tag) })
+#define JS_MKVAL(tag, val) ((JSValue){ (uint32_t)(val) * (1ull << 32) | (uint16_t)(tag) })
 #define JS_MKPTR(tag, ptr) ((JSValue){ (uintptr_t)(ptr) << 16 | (uint16_t)(tag) })
 #define JS_NAN ((JSValue){ 0x7ff8 + JS_TAG_FLOAT64 })
 
