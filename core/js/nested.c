@@ -218,7 +218,8 @@ static int run_child(struct weft_engine *engine, void *arg)
 	js_enter(run->child, &script, NULL);
 	if (!run->prepare(run, run->child))
 		result = JS_Eval(run->child, run->source.data, run->source.len, "<runScript>",
-				 JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_BACKTRACE_BARRIER);
+				 JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_BACKTRACE_BARRIER |
+					 JS_EVAL_FLAG_LAZY);
 	if (JS_IsException(result))
 		fail_with_exception(run);
 	weft_script_clean_up(&script);

@@ -20,3 +20,12 @@ test("late functions behave as in Node", async (t) => {
   });
   Object.entries(cases).forEach(([name, body], i) => assert.deepEqual(ours[i], JSON.parse(JSON.stringify(body())), name));
 });
+
+test("a late function captures from a CommonJS module with more than 65,535 names", async (t) => {
+  const names = Array.from({ length: 66_000 }, (_, i) => `v${i} = ${i}`);
+  const files = {
+    "many.cjs": `let ${names}; function last() { return [v0, ++v65999]; } module.exports = () => [last(), v65999];`,
+    "main.js": `import read from "./many.cjs"; ${answering("read()")}`,
+  };
+  assert.deepEqual(await answerOf(t, files), [[0, 66_000], 66_000]);
+});

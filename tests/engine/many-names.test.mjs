@@ -42,15 +42,16 @@ test("a function may have any number of variables, and an inner one may capture 
   assert.deepEqual(await outcomes(t, [source]), [`late is not initialized,ReferenceError,0,1,${COUNT + 2},3,this,argument,function`]);
 });
 
-test("scopes, chains and calls may be long", async (t) => {
+test("scopes, chains, a script's names and calls may be many", async (t) => {
   const call = (count) => `((...all) => all.length + all.at(-1))(${each(() => "1", count, ",")})`;
   const sources = [
     `(() => { let a = 1; ${each(() => "{;}")} { let a = 2; return (() => a)(); } })()`,
     `((a) => { ${each((i) => `if (a === ${i}) return ${i};`, 10_000, "else ")} })(9999)`,
+    `var ${each((i) => `g${i}`, COUNT, ",")} = 3; (() => g${LAST})()`,
     call(65_535),
     call(65_536),
   ];
-  assert.deepEqual(await outcomes(t, sources), ["2", "9999", "65536", "SyntaxError: Too many arguments in function call (only 65535 allowed)"]);
+  assert.deepEqual(await outcomes(t, sources), ["2", "9999", "3", "65536", "SyntaxError: Too many arguments in function call (only 65535 allowed)"]);
 });
 
 test("a limit that remains is named", async (t) => {

@@ -9,6 +9,7 @@ const programs = {
   "compiling a pattern": `new RegExp("${range(250, (i) => `(?<g${i}>\\\\p{L})`).join("|")}", "diu").exec("€")`,
   replacing: "'a1'.repeat(9000).replace(/(?<letter>a)(1)/g, (...all) => all.length).split(/(6)/); 0",
   "writing stacks": "Array.from({ length: 1500 }, () => new Error('m')).map((error) => error.stack); 0",
+  "compiling at a first call": `function late(a) { ${range(2000, (i) => `for (const x of [${i}]) a = () => a + x;`).join("")} } late(0)`,
   "building built-ins": "for (const name of Object.getOwnPropertyNames(globalThis)) globalThis[name]; Array(2e4).fill(0)",
   binding: "Math.max.bind(null, ...Array(20000).fill(0)); 0",
   awaiting: "for (let i = 0; i < 2000; i++) (async () => { await { then: (f) => f() }; })()",

@@ -2,6 +2,8 @@
 
 /* A shorter span is scanned again more cheaply than it is remembered. */
 #define JS_MIN_KNOWN_SPAN 96
+/* The parser runs out of stack long before this. */
+#define JS_MAX_OPEN_SPANS 65536
 
 static void js_free_spans(JSContext *ctx, struct js_spans *spans)
 {
@@ -95,6 +97,9 @@ static struct js_span js_scan_span(JSParseState *s, struct js_scanner *scanner)
 	int depth = 0, last_token = scanner->token;
 
 	for (;; last = scanner->start, last_token = scanner->token) {
+		/* Whatever stops the script here stops it again at the parser's next poll. */
+		if (depth == JS_MAX_OPEN_SPANS || js_poll_interrupts(s->ctx))
+			goto unmatched;
 		js_scan(scanner);
 		switch (scanner->token) {
 		case ')':
