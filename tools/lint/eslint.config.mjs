@@ -6,7 +6,7 @@ const weftGlobals = ["requestIdleCallback", "cancelIdleCallback", "ShadowRealm",
   "QuotaExceededError", "IdentityTransformStream", "FixedLengthStream", "URLPattern", "runScript", "SharedWorker", "TEST_ORIGIN"];
 
 export default [
-  { ignores: ["build/", "tests/faults/tenants/syntax.js"] },
+  { ignores: ["build/", "tests/faults/tenants/syntax.js", "tests/engine/lazy_cases.cjs"] },
   js.configs.recommended,
   {
     linterOptions: { reportUnusedDisableDirectives: "error" },
