@@ -39,12 +39,14 @@ struct stored_head {
 	uint32_t name, closure_var_count;
 };
 
-/* The fields of JSFunctionBytecode that are stored as they are; for flags, with their widths. */
+/*
+ * The fields of JSFunctionBytecode that are stored as they are; for flags, with their widths. A head
+ * is written before its function is compiled, so what only the compiler finds belongs in the body.
+ */
 #define HEAD_FLAGS(X)                      \
 	X(is_strict_mode, 1)               \
 	X(has_prototype, 1)                \
 	X(has_simple_parameter_list, 1)    \
-	X(ignores_extra_arguments, 1)      \
 	X(need_home_object, 1)             \
 	X(func_kind, 2)                    \
 	X(new_target_allowed, 1)           \
@@ -64,14 +66,15 @@ struct stored_head {
 	X(resume.column) \
 	X(resume.kind)
 
-#define BODY_NUMBERS(X)  \
-	X(arg_count)     \
-	X(var_count)     \
-	X(var_ref_count) \
-	X(stack_size)    \
-	X(atom_count)    \
-	X(cpool_count)   \
-	X(byte_code_len) \
+#define BODY_NUMBERS(X)            \
+	X(arg_count)               \
+	X(var_count)               \
+	X(var_ref_count)           \
+	X(stack_size)              \
+	X(ignores_extra_arguments) \
+	X(atom_count)              \
+	X(cpool_count)             \
+	X(byte_code_len)           \
 	X(pc2line_len)
 
 /* A constant is one of these as a number, and then what its comment says. */
