@@ -1,4 +1,5 @@
 // All that an image stores. The default export gives a list of what each kind turned into.
+/* eslint-disable no-unused-vars -- some variables are read only by eval() */
 import * as self from "./image_corpus.mjs";
 
 export { tag as "a tag ☃" };
@@ -58,9 +59,8 @@ export default async () => {
     thrown(() => notAFunction()).message,
     thrown(() => holder.größe()).message,
     thrown(() => имя()).message,
-    /früh/.test(thrown(() => früh).message),
+    /früh/.test(thrown(() => { const read = () => früh, früh = read(); }).message),
     /spät/.test(thrown(() => { spät; const spät = 0; }).message),
     /:(\d+):\d+/.exec(thrown(() => { throw new Error(); }).stack)[1],
   ];
-  const früh = 0;
 };
