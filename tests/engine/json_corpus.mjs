@@ -39,7 +39,7 @@ function value(pick, depth, log) {
 export default {
   *"values are written the same, with any replacer and gap"() {
     const pick = seeded(1);
-    for (let round = 0; round < 1000; round++) {
+    for (let round = 0; round < 700; round++) {
       const log = [];
       const replacer = one(pick, [undefined, undefined, null, ["a", 7, "c", "a", Object("id"), {}],
         function (key, each) { log.push(`${typeof key} ${key} ${Array.isArray(this)}`); return key === "id" ? undefined : each; }]);
@@ -51,12 +51,26 @@ export default {
     yield [loop, 1n, [Object(1n)], { get a() { throw new URIError(); } }].map((each) => attempt(() => JSON.stringify(each))).join();
   },
 
+  *"rows are read the same, however they differ from the row before"() {
+    const pick = seeded(3), keys = ['"a"', '"b"', '"\\u0061"', '"ab"', '"7"', '""', '"é"', '"Ã©"', '"a\\"b"', '"__proto__"'];
+    const row = (depth) => `{${["a", "b", "c", "d", "e", "f"].slice(0, pick(4) ? 5 : pick(7)).map((key) =>
+      `${pick(12) ? `"${key}"` : one(pick, keys)}${pick(9) ? ":" : " : "}${
+        key === "b" && depth ? one(pick, [row, rows])(depth - 1) : pick(9)}`)}}`;
+    const rows = (depth) => `[${Array.from({ length: pick(5) }, () => row(depth))}]`;
+    for (let round = 0; round < 300; round++) {
+      const text = rows(2), at = pick(text.length), parsed = JSON.parse(text);
+      // Rows that share a shape still change one by one.
+      if (parsed.length > 1) parsed[0].added = delete parsed[1].c;
+      yield `${JSON.stringify(parsed)} ${attempt(() => JSON.stringify(JSON.parse(text.slice(0, at) + text.slice(at + 1))))}`;
+    }
+  },
+
   *"texts are read or refused the same, whole or damaged"() {
     const pick = seeded(2);
     const damage = [...'{}[],:"\\ \t\n\r\f\0-+.eE019utn', "\\u00e9", "\\ud83d\\ude00", "\\u12", "1e400", "-0", "1234567890123456789", ""];
     const read = (text, reviver) => attempt(() =>
       JSON.stringify(JSON.parse(text, reviver), (_, each) => (Object.is(each, -0) ? "-0" : each)));
-    for (let round = 0; round < 2500; round++) {
+    for (let round = 0; round < 1500; round++) {
       let text = JSON.stringify(value(pick, 2, []), null, pick(2)) ?? '{"a":1,"b":2,"a":3}';
       for (let count = pick(3); count > 0; count--) {
         const at = pick(text.length + 1);

@@ -1,4 +1,9 @@
-/* Reads well-formed JSON, with no tokens and no record of lines. */
+/*
+ * Reads well-formed JSON, with no tokens and no record of lines.
+ *
+ * The elements of an array mostly have the same keys. So a value is read with a model: what stands
+ * in its place in the element before, or undefined. An object starts with its model's shape.
+ */
 
 #define MALFORMED JS_UNINITIALIZED
 
@@ -8,7 +13,7 @@ struct json_reader {
 	const uint8_t *end; /* at a zero, which stops every scan */
 };
 
-static JSValue read_json_value(struct json_reader *r);
+static JSValue read_json_value(struct json_reader *r, JSValueConst model);
 
 static inline bool json_failed(JSValueConst value)
 {
@@ -198,7 +203,7 @@ static force_inline JSValue read_json_member(struct json_reader *r, JSObject *ob
 	value = json_take(r, '"') ? read_json_key(r, &key) : MALFORMED;
 	if (json_failed(value))
 		return value;
-	value = json_take(r, ':') ? read_json_value(r) : MALFORMED;
+	value = json_take(r, ':') ? read_json_value(r, JS_UNDEFINED) : MALFORMED;
 	if (json_failed(value)) {
 		JS_FreeAtom(ctx, key);
 		return value;
@@ -216,46 +221,141 @@ static force_inline JSValue read_json_member(struct json_reader *r, JSObject *ob
 	return JS_UNDEFINED;
 }
 
-static force_inline JSValue read_json_element(struct json_reader *r, JSObject *array)
+/* Frees @container. */
+static no_inline JSValue give_up(struct json_reader *r, JSValue container, JSValueConst outcome)
 {
-	JSValue value = read_json_value(r);
-
-	if (json_failed(value))
-		return value;
-	return add_fast_array_element(r->ctx, array, value, 0) < 0 ? JS_EXCEPTION : JS_UNDEFINED;
-}
-
-/* At the opening bracket. */
-static no_inline JSValue read_json_container(struct json_reader *r)
-{
-	bool is_array = *r->at++ == '[';
-	uint8_t close = is_array ? ']' : '}';
-	JSValue container, outcome;
-
-	if (js_check_stack_overflow(r->ctx->rt, 0))
-		return JS_ThrowStackOverflow(r->ctx);
-	container = is_array ? JS_NewArray(r->ctx) : JS_NewObject(r->ctx);
-	if (JS_IsException(container) || json_take(r, close))
-		return container;
-	do {
-		outcome = is_array ? read_json_element(r, JS_VALUE_GET_OBJ(container)) :
-				     read_json_member(r, JS_VALUE_GET_OBJ(container));
-	} while (!json_failed(outcome) && json_take(r, ','));
-	if (!json_failed(outcome) && json_take(r, close))
-		return container;
 	JS_FreeValue(r->ctx, container);
 	return json_failed(outcome) ? outcome : MALFORMED;
 }
 
-static JSValue read_json_value(struct json_reader *r)
+/* Reads the members of @object from the next key on. */
+static JSValue read_other_members(struct json_reader *r, JSValue object)
+{
+	JSValue outcome;
+
+	if (JS_IsException(object))
+		return object;
+	do {
+		outcome = read_json_member(r, JS_VALUE_GET_OBJ(object));
+	} while (!json_failed(outcome) && json_take(r, ','));
+	return !json_failed(outcome) && json_take(r, '}') ? object : give_up(r, object, outcome);
+}
+
+/* Reads the next key only if it is @atom, written plainly. */
+static force_inline bool take_json_key(struct json_reader *r, JSAtom atom)
+{
+	const uint8_t *start;
+	JSString *key;
+	size_t len;
+
+	if (__JS_AtomIsTaggedInt(atom) || json_peek(r) != '"')
+		return false;
+	key = r->ctx->rt->atom_array[atom];
+	start = r->at + 1;
+	len = js_json_plain_run(start, r->end - start, 0x7f);
+	if (start[len] != '"' || len != (size_t)key->len || key->is_wide_char ||
+	    !js_same_bytes(start, key + 1, len))
+		return false;
+	r->at = start + len + 1;
+	return true;
+}
+
+/* An object with only the first @count properties of @object, which is freed. */
+static no_inline JSValue first_members(JSContext *ctx, JSObject *object, int count)
+{
+	JSValue shorter = JS_NewObject(ctx);
+
+	for (int i = 0; i < count && !JS_IsException(shorter); i++) {
+		JSProperty *pr = add_property(ctx, JS_VALUE_GET_OBJ(shorter),
+					      get_shape_prop(object->shape)[i].atom, JS_PROP_C_W_E);
+
+		if (pr)
+			pr->u.value = js_dup(object->prop[i].u.value);
+		else
+			set_value(ctx, &shorter, JS_EXCEPTION);
+	}
+	JS_FreeValue(ctx, JS_MKPTR(JS_TAG_OBJECT, object));
+	return shorter;
+}
+
+static JSValue read_like_model(struct json_reader *r, JSObject *model)
+{
+	int count = model->shape->prop_count;
+	JSObject *object = js_new_object(r->ctx, js_dup_shape(model->shape), count);
+	JSValue whole;
+
+	if (!object)
+		return JS_EXCEPTION;
+	whole = JS_MKPTR(JS_TAG_OBJECT, object);
+	for (int i = 0; i < count; i++)
+		object->prop[i].u.value = JS_UNDEFINED;
+	for (int i = 0; i < count; i++) {
+		JSValue value;
+
+		if (!take_json_key(r, get_shape_prop(model->shape)[i].atom))
+			return read_other_members(r, first_members(r->ctx, object, i));
+		value = json_take(r, ':') ? read_json_value(r, model->prop[i].u.value) : MALFORMED;
+		if (json_failed(value))
+			return give_up(r, whole, value);
+		object->prop[i].u.value = value;
+		if (json_take(r, ','))
+			continue;
+		if (!json_take(r, '}'))
+			return give_up(r, whole, MALFORMED);
+		return i + 1 == count ? whole : first_members(r->ctx, object, i + 1);
+	}
+	return read_other_members(r, whole);
+}
+
+/* After the opening bracket. */
+static no_inline JSValue read_json_object(struct json_reader *r, JSValueConst model)
+{
+	JSObject *p = object_or_null(model);
+
+	if (js_check_stack_overflow(r->ctx->rt, 0))
+		return JS_ThrowStackOverflow(r->ctx);
+	if (json_take(r, '}'))
+		return JS_NewObject(r->ctx);
+	if (p && p->class_id == JS_CLASS_OBJECT && p->shape->is_hashed && p->shape->prop_count)
+		return read_like_model(r, p);
+	return read_other_members(r, JS_NewObject(r->ctx));
+}
+
+/* After the opening bracket. */
+static no_inline JSValue read_json_array(struct json_reader *r, JSValueConst model)
+{
+	JSObject *p = object_or_null(model);
+	JSValue array, element = JS_UNDEFINED;
+
+	if (js_check_stack_overflow(r->ctx->rt, 0))
+		return JS_ThrowStackOverflow(r->ctx);
+	array = JS_NewArray(r->ctx);
+	if (JS_IsException(array) || json_take(r, ']'))
+		return array;
+	if (p && p->class_id == JS_CLASS_ARRAY && p->u.array.count)
+		element = p->u.array.u.values[0];
+	do {
+		element = read_json_value(r, element);
+		if (json_failed(element))
+			return give_up(r, array, element);
+		if (add_fast_array_element(r->ctx, JS_VALUE_GET_OBJ(array), element, 0) < 0)
+			return give_up(r, array, JS_EXCEPTION);
+	} while (json_take(r, ','));
+	return json_take(r, ']') ? array : give_up(r, array, MALFORMED);
+}
+
+static JSValue read_json_value(struct json_reader *r, JSValueConst model)
 {
 	switch (json_peek(r)) {
 	case '"':
 		r->at++;
 		return read_json_string(r);
 	case '[':
+		r->at++;
+		return read_json_array(r, model);
 	case '{':
-		return read_json_container(r);
+		r->at++;
+		return read_json_object(r, model);
 	case 't':
 		return read_json_word(r, "true", JS_TRUE);
 	case 'f':
@@ -278,7 +378,7 @@ static JSValue js_read_json(JSContext *ctx, const char *text, size_t len)
 	/* In a longer text, one string might be too long. */
 	if (len > JS_STRING_LEN_MAX)
 		return MALFORMED;
-	value = read_json_value(&r);
+	value = read_json_value(&r, JS_UNDEFINED);
 	if (json_failed(value))
 		return value;
 	json_peek(&r);
