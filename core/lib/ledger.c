@@ -190,7 +190,9 @@ void *weft_ledger_realloc_with(struct weft_ledger *ledger, void *block, size_t s
 	old_size = weft_ledger_block_size(block);
 	if (size > old_size && !has_room(ledger, size - old_size))
 		return NULL;
-	if (unlikely(old_size >= BULK_SIZE) && size > old_size && copy)
+	/* It grows in place into what the allocator added, or many small steps would each copy it. */
+	if (unlikely(old_size >= BULK_SIZE) && copy &&
+	    gross_size(size) > malloc_usable_size(header))
 		return move_block(ledger, header, size, copy);
 	strike_block(ledger, header);
 	moved = realloc(header, gross_size(size));

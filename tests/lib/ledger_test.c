@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <malloc.h>
 #include <weft/buf.h>
 
 #include "lib/compiler.h"
@@ -136,6 +137,25 @@ static void big_block_costs_what_was_asked_for_and_keeps_all_of_it(void **state)
 	assert_int_equal(ledger.used, 0);
 }
 
+static void big_block_is_not_copied_while_the_allocator_has_room_for_it(void **state)
+{
+	size_t room;
+	char *block;
+
+	weft_ledger_init(&moving, NULL, SIZE_MAX);
+	block = weft_ledger_alloc(&moving, 2 * MIB);
+	room = malloc_usable_size(block - WEFT_LEDGER_OVERHEAD) - WEFT_LEDGER_OVERHEAD;
+	used_during_copy = 0;
+	for (size_t size = 2 * MIB; size + sizeof(size_t) <= room; size += 1000) {
+		block = weft_ledger_realloc_with(&moving, block, size, copy_and_look);
+		block[size - 1] = 'x';
+		assert_int_equal(moving.used, size + WEFT_LEDGER_OVERHEAD);
+	}
+	assert_int_equal(used_during_copy, 0);
+	weft_ledger_free(&moving, block);
+	assert_int_equal(moving.used, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -143,6 +163,7 @@ int main(void)
 		cmocka_unit_test(release_takes_resources_newest_first_and_child_ledgers),
 		cmocka_unit_test(big_block_is_moved_by_its_owner_and_never_charged_twice),
 		cmocka_unit_test(big_block_costs_what_was_asked_for_and_keeps_all_of_it),
+		cmocka_unit_test(big_block_is_not_copied_while_the_allocator_has_room_for_it),
 		cmocka_unit_test(buffer_remembers_a_failed_append),
 		cmocka_unit_test(handle_whose_serial_has_run_out_is_retired),
 	};
