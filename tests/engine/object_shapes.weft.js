@@ -92,6 +92,20 @@ test("Object.assign calls setters, and stops at what is read-only", () => {
   }, { a: 1 });
 });
 
+test("a copy asks whether a key is still there, and enumerable, when its turn comes", () => {
+  const source = () => Object.defineProperty({
+    get a() {
+      delete this.b;
+      return Object.defineProperties(this, { c: { enumerable: false }, d: { enumerable: true } }).d;
+    },
+    b: 2,
+    c: 3,
+  }, "d", { value: 4, configurable: true });
+  const rest = ({ ...others }) => others;
+  for (const copy of [(from) => ({ ...from }), (from) => Object.assign({}, from), rest])
+    always(() => Object.entries(copy(source())), [["a", 4], ["d", 4]]);
+});
+
 test("an object's keys follow a change that is made in place", () => {
   const object = Object.defineProperty({ a: 1 }, "a", { writable: false });
   always(() => Object.keys(object), ["a"]);
