@@ -193,6 +193,15 @@ test("a computed key that looks like an index reaches elements", () => {
   }, [[1, 5], true, false, true, ["0"]]);
 });
 
+test("a typed array takes no property whose name is a number's", () => {
+  const keys = ["NaN", "Infinity", "-Infinity", "-0", "-1", "1e+21", "-", "-NaN", "Nan", "1e21"];
+  always(() => {
+    const bytes = new Uint8Array();
+    for (const key of keys) bytes[key] = 1;
+    return [Object.keys(bytes), Reflect.defineProperty(bytes, "NaN", { value: 1 })];
+  }, [["-", "-NaN", "Nan", "1e21"], false]);
+});
+
 test("instances of one constructor may have any number of properties", () => {
   function Bag(count) {
     for (let i = 0; i < count; i++) this[`k${i}`] = i;
