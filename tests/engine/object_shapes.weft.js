@@ -202,6 +202,11 @@ test("a typed array takes no property whose name is a number's", () => {
   }, [["-", "-NaN", "Nan", "1e21"], false]);
 });
 
+test("an instance's field may be called prototype, but a static one may not", () => {
+  always(() => new (class { prototype = 1; })(), { prototype: 1 });
+  assert.throws(() => new Function("class A { static prototype = 1 }"), "SyntaxError");
+});
+
 test("instances of one constructor may have any number of properties", () => {
   function Bag(count) {
     for (let i = 0; i < count; i++) this[`k${i}`] = i;
