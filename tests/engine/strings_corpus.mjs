@@ -1,4 +1,5 @@
 // Seeded work on strings of every form: flat, narrow or wide, sliced, and concatenated in any order.
+/* eslint-disable eqeqeq -- loose equality is among what is tested */
 import { seeded } from "../js/corpus.mjs";
 
 function digest(text) {
