@@ -55,12 +55,21 @@ test("cycles of every kind are collected as they are made, so a loop stays small
     accessors: "const a = { get b() { return a; } };",
     generators: "const g = (function* () { yield () => g; })(); g.next();",
     "weak maps": "const k = {}; kept.set(k, { k });",
+    "symbols as weak keys": "const k = Symbol(), m = new WeakMap(); m.set(k, { k, m });",
     "large blocks": "const a = Array(100).fill(0); a[0] = a;",
   };
   for (const [name, cycle] of Object.entries(cycles)) {
     const source = `const kept = new WeakMap(); for (let i = 0; i < 20000; i++) { ${cycle} } "done"`;
     assert.equal([name, runWithin(1.5, source)], [name, "done"]);
   }
+});
+
+test("a WeakMap keeps the value of a symbol that is alive", () => {
+  const key = Symbol();
+  const map = new WeakMap();
+  map.set(key, { map, items: [1, 2] });
+  gc();
+  assert.equal(map.get(key).items, [1, 2]);
 });
 
 test("cycles that lived long enough to grow old are collected too", () => {

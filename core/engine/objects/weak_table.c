@@ -92,3 +92,18 @@ static void js_mark_weak_values(JSRuntime *rt, JSObject *key, JS_MarkFunc *mark)
 			JS_MarkValue(rt, record->u.map_record->value, mark);
 	}
 }
+
+static void js_weak_map_mark(JSRuntime *rt, JSValueConst map, JS_MarkFunc *mark)
+{
+	JSMapState *state = JS_VALUE_GET_OBJ(map)->u.map_state;
+	struct list_head *link;
+
+	if (!state || !state->has_symbol_keys)
+		return;
+	list_for_each(link, &state->records) {
+		JSMapRecord *record = list_entry(link, JSMapRecord, link);
+
+		if (JS_IsSymbol(record->key))
+			JS_MarkValue(rt, record->value, mark);
+	}
+}

@@ -28,7 +28,8 @@ static void js_add_weak_record(JSRuntime *rt, JSValueConst target, struct JSWeak
 /* For an object that is being freed. */
 static void js_reset_weak_records(JSRuntime *rt, JSObject *target);
 
-/* A WeakMap's values are held by their keys. */
+/* A WeakMap's values are held by their keys; or by the map, as the collector cannot see a symbol. */
 static void js_mark_weak_values(JSRuntime *rt, JSObject *key, JS_MarkFunc *mark);
+static JSClassGCMark js_weak_map_mark;
 
 #endif
