@@ -33,7 +33,7 @@ test("a rope that doubles stops at the longest string, and is left as it was", (
 
 test("a string that was a key is another key once it has grown", () => {
   const table = { ab1: 1, ab12: 2 }, map = new Map(Object.entries(table));
-  var key = "ab";
+  let key = "ab";
   key += 1;
   const before = [table[key], map.get(key)];
   key += 2;
