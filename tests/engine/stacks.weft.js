@@ -53,3 +53,12 @@ test("functions that await each other in a ring give a stack that ends", async (
   for (let i = 0; i < 5; i++) await null;
   assert.equal(frames(error).slice(2, 7), ["at third", "at async Promise.all", "at async second", "at async first", "at async Promise.all"]);
 });
+
+test("a stack goes on through the keyed combinators, and leaves their keys alone", async () => {
+  async function make() { await null; return frames(new Error()).slice(0, 2); }
+  async function gather(combinator, key) { return await Promise[combinator]({ [key]: make() }); }
+  for (const key of [`key${Math.PI}`, Symbol("key"), "7"]) {
+    assert.equal((await gather("allKeyed", key))[key], ["at make", "at async gather"]);
+    assert.equal((await gather("allSettledKeyed", key))[key].value, ["at make", "at async gather"]);
+  }
+});

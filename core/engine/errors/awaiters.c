@@ -2,7 +2,8 @@
  * The async frames of a stack trace.
  *
  * Nothing is recorded at an await. When an error is made, the promise of the running async function
- * or then() callback is followed to whoever waits for it, and so on, for as long as each promise has a single reaction.
+ * or then() callback is followed to whoever waits for it, and so on, for as long as each promise has
+ * a single reaction.
  */
 
 /* Promises may form a long chain, or a ring, with no function in it. */
@@ -87,8 +88,11 @@ static JSValueConst js_trace_reaction(struct js_tracer *tracer,
 	handler = js_data_function(reaction->handlers[0], js_promise_all_resolve_element) ?:
 			  js_data_function(reaction->handlers[1], js_promise_all_resolve_element);
 	if (handler) {
-		js_trace_add(tracer, js_int32(handler->magic & 3), handler->data[JS_ELEMENT_INDEX],
-			     JS_UNDEFINED);
+		JSValueConst index = handler->data[JS_ELEMENT_INDEX];
+
+		/* Promise.allKeyed() has a key there, for which V8 has no form of frame. */
+		if (JS_VALUE_GET_TAG(index) == JS_TAG_INT)
+			js_trace_add(tracer, js_int32(handler->magic & 3), index, JS_UNDEFINED);
 		return js_promise_settled_by(handler->data[JS_ELEMENT_SETTLE]);
 	}
 	promise = js_promise_settled_by(reaction->handlers[0]);
