@@ -62,3 +62,10 @@ test("a stack goes on through the keyed combinators, and leaves their keys alone
     assert.equal((await gather("allSettledKeyed", key))[key].value, ["at make", "at async gather"]);
   }
 });
+
+test("a stack that is too long for a string throws a RangeError at each reading", () => {
+  let message = "x".repeat(1023);
+  for (let i = 0; i < 20; i++) message += `${message}y`;
+  const error = new Error(message);
+  for (let i = 0; i < 2; i++) assert.throws(() => error.stack, "RangeError");
+});

@@ -160,7 +160,9 @@ static JSValue js_format_trace(JSContext *ctx, const JSObject *trace)
 		string_buffer_concat_value(&b, values[JS_TRACE_MESSAGE]);
 	}
 	for (uint32_t i = JS_TRACE_FRAMES; i < trace->u.array.count; i += JS_TRACE_FRAME_VALUES) {
-		string_buffer_puts8(&b, "\n    at ");
+		/* Looking up a frame's names may drop the exception of an earlier failure. */
+		if (string_buffer_puts8(&b, "\n    at "))
+			break;
 		js_write_frame(&b, (const union js_trace_frame *)&values[i]);
 	}
 	return string_buffer_end(&b);
