@@ -79,6 +79,20 @@ test("a match that would never end is stopped", () => {
     assert.match(inSandbox(source, { timeoutMs: 10 }), /time/i);
 });
 
+test("a limit stops every other kind of long work too", () => {
+  const sources = [
+    "'a'.repeat(1e6).replace(/a(?=a*$)/g, '')",
+    "'a'.repeat(1e6).match(/(?=a*$)/g)",
+    "'a'.repeat(1e6).split(/(?=a*$)/)",
+    "new RegExp('(?=a*$)'.repeat(1e4)).test('a'.repeat(1e7))",
+    "new RegExp('(a*)b' + '(?=\\\\1)'.repeat(1e4)).test(('a'.repeat(1e6) + 'b').repeat(2))",
+    "new RegExp('a'.repeat(2e6) + 'b').test('a'.repeat(4e6))",
+    "'a'.replace(/(?<n>a)/, '$<'.repeat(2e6))",
+    "new RegExp(`[[${Array.from({ length: 1e4 }, (_, i) => String.fromCharCode(256 + 2 * i)).join('')}]${'--a'.repeat(4e5)}]`, 'v').test('€')",
+  ];
+  for (const source of sources) assert.match(inSandbox(source, { timeoutMs: 25, memoryMb: 256 }), /^TimeoutError/);
+});
+
 test("the patterns that are kept take bounded memory", () => {
   const source = "for (let i = 0; i < 1500; i++) new RegExp('x'.repeat(1000) + i).test('y'); 'done'";
   assert.equal(inSandbox(source, { memoryMb: 3 }), "done");

@@ -13,6 +13,7 @@
 struct host {
 	const char *stack_start;
 	int allocations_left; /* never reaches zero if it starts there */
+	bool is_matching;
 };
 
 void *lre_realloc(void *opaque, void *block, size_t size)
@@ -35,7 +36,9 @@ bool lre_check_stack_overflow(void *opaque, size_t size)
 /* A slow match is stopped at its first poll. */
 int lre_check_timeout(void *opaque)
 {
-	return true;
+	const struct host *host = opaque;
+
+	return host->is_matching;
 }
 
 /* A block of the exact size, so that any read outside it is caught. */
@@ -64,6 +67,7 @@ static enum regexp_status search(struct host host, unsigned flags, struct regexp
 		assert(status != REGEXP_BAD_SYNTAX && !status == !!program);
 	}
 	if (program) {
+		host.is_matching = true;
 		captures = calloc(program->group_count, 2 * sizeof(*captures));
 		status = regexp_match(program, text.units, text.length,
 				      flags & REGEXP_GLOBAL ? text.length / 2 : 0,
@@ -86,7 +90,7 @@ static enum regexp_status search(struct host host, unsigned flags, struct regexp
 static void fuzz(struct weft_str input)
 {
 	const char *end = input.len > 2 ? memchr(input.data + 2, '\n', input.len - 2) : NULL;
-	struct host host = { __builtin_frame_address(0), 0 };
+	struct host host = { .stack_start = __builtin_frame_address(0) };
 	struct weft_str source, text;
 	enum regexp_status narrow, wide;
 	unsigned flags = (uint8_t)input.data[0];

@@ -41,6 +41,9 @@ static force_inline int js_search_at(struct js_search *search, int64_t start, bo
 
 	if (start > subject->len)
 		return 0;
+	/* The matcher polls only within one long match, and a method may ask for millions. */
+	if (js_poll_interrupts(search->ctx))
+		return -1;
 	status = regexp_match(search->program, strv(subject), subject->len, start, is_sticky,
 			      search->captures, search->ctx);
 	return likely(status >= 0) ? (int)status : js_throw_regexp_status(search->ctx, status);

@@ -89,7 +89,8 @@ static int js_add_template(struct js_replacement *r, JSString *template, int dol
 	int start = 0;
 
 	for (; dollar >= 0; dollar = string_indexof_char(template, '$', start)) {
-		if (string_buffer_concat(&r->output, template, start, dollar))
+		if (js_poll_interrupts(r->search.ctx) ||
+		    string_buffer_concat(&r->output, template, start, dollar))
 			return -1;
 		start = js_add_substitution(r, template, dollar + 1);
 		if (start < 0)

@@ -82,12 +82,14 @@ static void merge_runs(uint32_t *to, const uint32_t *from, int count)
 	}
 }
 
-/* Also joins those that touch or overlap. */
+/* Also joins those that touch or overlap. All the slow work on classes comes by here, so it polls. */
 static bool sort_ranges(struct compiler *c, CharRange *chars)
 {
 	uint32_t *points = chars->points;
 	int count = chars->len, kept = 0;
 
+	if (lre_check_timeout(c->opaque))
+		return fail(c, REGEXP_INTERRUPTED);
 	if (end_of_run(points, 0, count) < count) {
 		if (!succeeded(c, cr_realloc(chars, 2 * count)))
 			return false;

@@ -11,6 +11,8 @@
 #define INLINE_SLOTS 48
 #define MAX_ENTRIES (((size_t)REGEXP_MAX_STACK_MIB << 20) / sizeof(struct entry))
 #define STEPS_BETWEEN_POLLS 10000
+#define UNITS_IN_STEP 8
+#define WORDS_IN_STEP 256
 #define EXHAUSTED_ADDRESS 1
 
 /* The match's own start is not set until its end. So its slot may be "restored" from any entry. */
@@ -32,7 +34,7 @@ struct matcher {
 	struct entry *stack, *stack_limit; /* two entries always fit at the limit */
 	struct slot *slots;
 	uint64_t era; /* changes whenever the newest choice does */
-	int64_t steps_left;
+	int64_t steps_left, steps_in_turn;
 	size_t start, next_start;
 	bool is_sticky;
 	enum regexp_status failure;
@@ -97,10 +99,21 @@ static no_inline bool poll_interrupt(struct matcher *m)
 	return !lre_check_timeout(m->opaque);
 }
 
-/* Every path that can be repeated passes through this. */
-SPECIALIZED bool take_step(struct matcher *m)
+SPECIALIZED bool take_steps(struct matcher *m, size_t count)
 {
-	return likely(--m->steps_left >= 0) || poll_interrupt(m);
+	return likely((m->steps_left -= count) >= 0) || poll_interrupt(m);
+}
+
+/* Every path that can be repeated passes through this, and may be as long as the program. */
+SPECIALIZED bool take_turn(struct matcher *m)
+{
+	return take_steps(m, m->steps_in_turn);
+}
+
+/* For an instruction that has gone over @count units of the text, slots or entries. */
+SPECIALIZED bool count_work(struct matcher *m, size_t count)
+{
+	return take_steps(m, count / UNITS_IN_STEP);
 }
 
 /* A lookaround that has matched is never resumed, but what it set may yet have to be restored. */
@@ -251,7 +264,8 @@ SPECIALIZED enum regexp_status run(struct matcher *m, struct subject s)
 		case OP_SPAN:
 			other = position;
 			position = find_run_end(s, pc, position, pc[4]);
-			m->steps_left -= (position - other) / 8;
+			if (!count_work(m, position - other))
+				return m->failure;
 			if (pc[0] & IS_LEADING)
 				m->next_start = position;
 			other = shortest_run_end(s, pc, other, position);
@@ -281,11 +295,12 @@ retreat:
 			other = position;
 			while (!has_byte(s, pc[3], guard_byte(s, position))) {
 				if (!take_forward(s, pc + 1, &position)) {
-					m->steps_left -= (position - other) / 8;
+					m->steps_left -= (position - other) / UNITS_IN_STEP;
 					goto backtrack;
 				}
 			}
-			m->steps_left -= (position - other) / 8;
+			if (!count_work(m, position - other))
+				return m->failure;
 			other = position;
 			if (take_forward(s, pc + 1, &other) &&
 			    !push_choice(m, &top, s.data - pc, other))
@@ -296,7 +311,7 @@ retreat:
 			pc = s.data - pc[1];
 			continue;
 		case OP_FORK:
-			if (!take_step(m))
+			if (!take_turn(m))
 				return m->failure;
 			byte = guard_byte(s, position);
 			while (!has_byte(s, pc[1], byte)) {
@@ -323,7 +338,8 @@ retreat:
 				if (m->slots[slot].value >= 0 && !set_slot(m, &top, slot, -1))
 					return m->failure;
 			}
-			m->steps_left -= (pc[2] - pc[1]) / 8;
+			if (!count_work(m, pc[2] - pc[1]))
+				return m->failure;
 			pc += 3;
 			continue;
 		case OP_ZERO:
@@ -338,7 +354,7 @@ retreat:
 					     s.data - pc[5];
 			continue;
 		case OP_INCREMENT:
-			if (!take_step(m) || !set_slot(m, &top, pc[1], m->slots[pc[1]].value + 1))
+			if (!take_turn(m) || !set_slot(m, &top, pc[1], m->slots[pc[1]].value + 1))
 				return m->failure;
 			pc = s.data - pc[2];
 			continue;
@@ -380,6 +396,8 @@ retreat:
 			after = match_reference(m, s, pc, position);
 			if (after < 0)
 				break;
+			if (!take_steps(m, 1))
+				return m->failure;
 			position = after;
 			pc += 2;
 			continue;
@@ -389,6 +407,8 @@ retreat:
 			pc += 2;
 			continue;
 		case OP_LOOK_END:
+			if (!count_work(m, top - m->stack - m->slots[pc[1]].value))
+				return m->failure;
 			top = drop_choices(m->stack + m->slots[pc[1]].value, top);
 			position = m->slots[pc[1] + 1].value;
 			m->era++;
@@ -416,7 +436,7 @@ backtrack:
 		pc = s.data - top->address;
 		position = top->value;
 		m->era++;
-		if (!take_step(m))
+		if (!take_turn(m))
 			return m->failure;
 next:;
 	}
@@ -470,6 +490,7 @@ static no_inline enum regexp_status match_from(const struct regexp_program *prog
 	m.slots = slots;
 	m.era = 1;
 	m.steps_left = STEPS_BETWEEN_POLLS;
+	m.steps_in_turn = 1 + program->code_length / WORDS_IN_STEP;
 	m.start = m.next_start = start;
 	m.is_sticky = is_sticky;
 
