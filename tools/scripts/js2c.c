@@ -12,7 +12,7 @@
 #define ROOT "core/"
 #define USAGE "usage: js2c [" ROOT "PATH.js SOURCE]..."
 
-/* For "js/bulk.h". There is no scheduler here. */
+/* For the engine and "js/bulk.h". There is no scheduler here. */
 void weft_preempt_point(void)
 {
 }

@@ -13,7 +13,7 @@
  *           variable; HEAD_FLAGS as one number; defined_arg_count; PLACE_NUMBERS
  *   body:   what it takes to run one: BODY_NUMBERS; the bytecode; the table of lines; a name for
  *           each atom; the constants. A JSVarDef for each argument and variable lies just before.
- *   source: packed blocks (packing.h), then the 32-bit place in the image of each
+ *   source: blocks packed with LZ4, then the 32-bit place in the image of each, and of their end
  *   string: the number (length << 2 | is_wide << 1 | 1), then its characters
  *
  * A reference to a name has 32 bits. It is the atom itself if that is the same in every runtime,
@@ -27,6 +27,13 @@
 
 /* Any distance must fit in a reference. */
 #define MAX_IMAGE_SIZE (1 << 30)
+
+/*
+ * The source is most of an image and is seldom read, so it is packed: with LZ4, since a tenant's
+ * first answer waits for that. A block is unpacked from its start, in a call that no time slice can
+ * interrupt, so a larger one would pack better but take longer to read.
+ */
+#define SOURCE_BLOCK_SIZE 16384
 
 /* Places in the image: @source is that of the list of blocks, or 0 if there is none. */
 struct stored_image {

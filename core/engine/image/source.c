@@ -1,26 +1,39 @@
 /* Getting at a function's source, which may mean unpacking it. */
 #include "engine/image/source.h"
 
+#include <lz4.h>
+#include <weft/agent.h>
+
 #include "engine/image/format.h"
-#include "engine/image/packing.h"
 #include "engine/image/read.h"
+
+/* Gets the first @size bytes of the block that has this @index. */
+static void unpack_block(const struct stored_image *image, size_t index, char *text, int size)
+{
+	const char *start = (const char *)image;
+	const uint32_t *place = (const uint32_t *)(start + image->source) + index;
+
+	if (LZ4_decompress_safe_partial(start + place[0], text, place[1] - place[0], size, size) !=
+	    size)
+		abort();
+	/* Nearly all the time of a long excerpt is spent in the library, where no slice ends. */
+	weft_preempt_point();
+}
 
 static int unpack_excerpt(JSRuntime *rt, const struct stored_image *image, size_t position,
 			  struct js_excerpt *excerpt)
 {
-	const uint32_t *places = (const uint32_t *)((const uint8_t *)image + image->source);
-	size_t first = (position - excerpt->before) / PACKED_BLOCK_SIZE;
-	size_t skip = position - first * PACKED_BLOCK_SIZE, size = skip + excerpt->size;
-	size_t count = (size + PACKED_BLOCK_SIZE - 1) / PACKED_BLOCK_SIZE;
-	uint8_t *text = js_malloc_rt(rt, count * PACKED_BLOCK_SIZE + PACKING_SLACK);
+	size_t first = (position - excerpt->before) / SOURCE_BLOCK_SIZE;
+	size_t skip = position - first * SOURCE_BLOCK_SIZE, size = skip + excerpt->size;
+	char *text = js_malloc_rt(rt, size ?: 1);
 
 	if (!text)
 		return -1;
-	for (size_t i = 0, done = 0; i < count; i++, done += PACKED_BLOCK_SIZE)
-		unpack_block(text + done, (const uint8_t *)image + places[first + i],
-			     i + 1 < count ? PACKED_BLOCK_SIZE : size - done);
+	for (size_t done = 0; done < size; done += SOURCE_BLOCK_SIZE)
+		unpack_block(image, first + done / SOURCE_BLOCK_SIZE, text + done,
+			     min_int64(size - done, SOURCE_BLOCK_SIZE));
 	excerpt->block = text;
-	excerpt->text = (const char *)text + skip;
+	excerpt->text = text + skip;
 	return 0;
 }
 

@@ -1,7 +1,8 @@
 /* Writing compiled code as an image. */
+#include <lz4.h>
+
 #include "engine/image/format.h"
 #include "engine/image/late.h"
-#include "engine/image/packing.h"
 
 #define FIRST_NAME_SLOTS 64
 
@@ -384,18 +385,22 @@ static void write_module(struct image_writer *w, const JSModuleDef *m)
 /* What follows the last function, such as a source map, is left out. Return: &stored_image.source. */
 static size_t write_source(struct image_writer *w, const char *source)
 {
+	const int room = LZ4_COMPRESSBOUND(SOURCE_BLOCK_SIZE);
 	size_t list;
 
-	for (size_t done = 0; done < w->source_end; done += PACKED_BLOCK_SIZE) {
-		if (dbuf_put_u32(&w->places, w->out.size) || dbuf_claim(&w->out, MAX_PACKED_SIZE)) {
+	for (size_t done = 0; done < w->source_end; done += SOURCE_BLOCK_SIZE) {
+		int size = min_int64(w->source_end - done, SOURCE_BLOCK_SIZE);
+
+		if (dbuf_put_u32(&w->places, w->out.size) || dbuf_claim(&w->out, room)) {
 			dbuf_set_error(&w->out);
 			return 0;
 		}
-		w->out.size = pack_block(w->out.buf + w->out.size, (const uint8_t *)source + done,
-					 min_int64(w->source_end - done, PACKED_BLOCK_SIZE)) -
-			      w->out.buf;
+		/* With that much room it cannot fail. */
+		w->out.size += LZ4_compress_default(source + done, (char *)w->out.buf + w->out.size,
+						    size, room);
 	}
-	dbuf_put(&w->out, (uint8_t[PACKING_SLACK]){ 0 }, PACKING_SLACK);
+	if (dbuf_put_u32(&w->places, w->out.size))
+		dbuf_set_error(&w->out);
 	write_padding(w, sizeof(uint32_t));
 	list = w->out.size;
 	dbuf_put(&w->out, w->places.buf, w->places.size);
