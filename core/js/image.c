@@ -8,7 +8,7 @@
  * What instances may add to an image, which is seldom as much as its first size. Past this, each
  * keeps to itself what it compiles.
  */
-#define ROOM_PER_BYTE 16
+#define ROOM_PER_BYTE 2
 #define MIN_ROOM (4 * KIB)
 
 /* Fewer bytes than this are not worth a system call. */
@@ -19,7 +19,7 @@ struct addition {
 	uint64_t code[];
 };
 
-/* Any thread may change @additions and @added, their size. */
+/* Any thread may change @additions and @added, their size. The ledger has paid for @room. */
 struct js_image {
 	JSImage image;
 	struct weft_resource resource;
@@ -88,14 +88,21 @@ const JSImage *js_image_new(JSContext *ctx, JSValueConst compiled, const char *s
 	struct js_image *self = code ? weft_ledger_alloc(ledger, sizeof(*self) + size) : NULL;
 
 	if (self) {
-		*self = (struct js_image){
-			.image = { self->code, size, take_room },
-			.room = MIN_ROOM + size * ROOM_PER_BYTE,
-		};
+		*self = (struct js_image){ .image = { self->code, size, take_room } };
 		memcpy(self->code, code, size);
 		discard_spare_pages((char *)self, sizeof(*self) + size);
 		weft_ledger_own(ledger, &self->resource, free_additions);
 	}
 	js_free(ctx, code);
 	return self ? &self->image : NULL;
+}
+
+void js_image_reserve_room(const JSImage *image, struct weft_ledger *ledger)
+{
+	struct js_image *self = container_of(image, struct js_image, image);
+	size_t left = ledger->limit - min(ledger->used, ledger->limit);
+	size_t room = min(MIN_ROOM + image->size * ROOM_PER_BYTE, left);
+
+	if (!weft_ledger_charge(ledger, room))
+		self->room += room;
 }

@@ -16,4 +16,12 @@
 const JSImage *js_image_new(JSContext *ctx, JSValueConst compiled, const char *source,
 			    struct weft_ledger *ledger);
 
+/**
+ * js_image_reserve_room() - let instances add to @image, before any has read it
+ * @ledger: its owner, which is charged for all that they may add, as far as its limit allows
+ *
+ * The charge is made beforehand since a ledger belongs to one thread. It takes no memory yet.
+ */
+void js_image_reserve_room(const JSImage *image, struct weft_ledger *ledger);
+
 #endif

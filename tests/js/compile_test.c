@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "js/compile.h"
+#include "js/image.h"
 #include "test.h"
 
 static int refuse(struct compiler_guard *guard)
@@ -119,6 +120,27 @@ static void a_compilation_leaves_nothing_for_the_next(void **state)
 	weft_buf_free(first);
 }
 
+static void room_for_functions_is_charged_to_the_images_owner(void **state)
+{
+	struct weft_ledger ledger;
+	struct compilation job = { "/a.js", WEFT_STR("export default () => 1;"),
+				   .ledger = &ledger };
+	size_t before;
+
+	weft_ledger_init(&ledger, NULL, SIZE_MAX);
+	assert_int_equal(compiler_compile(&job, JS_MODULE_ES), 0);
+	before = ledger.used;
+	js_image_reserve_room(job.image, &ledger);
+	assert_int_equal(ledger.used - before, 4 * KIB + 2 * job.image->size);
+
+	assert_int_equal(compiler_compile(&job, JS_MODULE_ES), 0);
+	ledger.limit = ledger.used + 100;
+	js_image_reserve_room(job.image, &ledger);
+	assert_int_equal(ledger.used, ledger.limit);
+	weft_buf_free(&job.imports);
+	weft_ledger_release(&ledger);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -126,6 +148,7 @@ int main(void)
 		cmocka_unit_test(the_guard_is_asked_before_its_room_is_passed),
 		cmocka_unit_test(nesting_too_deep_to_parse_is_an_error),
 		cmocka_unit_test(a_compilation_leaves_nothing_for_the_next),
+		cmocka_unit_test(room_for_functions_is_charged_to_the_images_owner),
 		cmocka_unit_test(steps_never_hear_that_they_are_over_the_limit),
 	};
 

@@ -77,6 +77,7 @@ static JSValue compile(JSContext *ctx, const char *path, int flags, JSContext *r
 	image = js_image_new(ctx, code, source.data, js_ledger(ctx));
 	if (!image)
 		abort();
+	js_image_reserve_room(image, js_ledger(ctx));
 	JS_FreeValue(ctx, code);
 	return JS_ReadImage(reader, image);
 }

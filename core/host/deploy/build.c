@@ -8,6 +8,7 @@
 #include "host/deploy/builder.h"
 #include "host/deploy/claim.h"
 #include "host/deploy/lone_project.h"
+#include "js/image.h"
 #include "sched/expect.h"
 
 /* Source and maps of a quick build, in bytes. */
@@ -288,6 +289,15 @@ static void build(struct builder *builder)
 	}
 }
 
+/* This comes last, so that it takes nothing that the build needs, and is no part of its claim. */
+static void reserve_room_for_functions(struct code *code)
+{
+	for (size_t i = 0; i < code->module_count; i++) {
+		if (code->modules[i].image)
+			js_image_reserve_room(code->modules[i].image, &code->arena);
+	}
+}
+
 struct code *code_build(const struct code_source *source, const struct settings *settings,
 			uint64_t limit_ns, struct claim *claim)
 {
@@ -310,6 +320,7 @@ struct code *code_build(const struct code_source *source, const struct settings 
 		return NULL;
 	builder.inputs.ledger = builder.errors.ledger = builder.warnings.ledger = &code->arena;
 	build(&builder);
+	reserve_room_for_functions(code);
 	ref_put(builder.bundle);
 	if (builder.dir_fd >= 0 && builder.dir_fd != source->root_fd)
 		close(builder.dir_fd);
