@@ -16,16 +16,13 @@ static bool js_check_at_async(struct js_checker *c, struct js_scanner *after)
 		return false;
 	*after = c->scanner;
 	js_scan(after);
-	return after->token == TOK_IDENT && !after->after_newline &&
-	       after->at - after->start == (ptrdiff_t)strlen("function") &&
-	       !memcmp(after->start, "function", strlen("function"));
+	return js_token_reads(after, "function") && !after->after_newline;
 }
 
 static inline bool js_check_at_use_strict(struct js_checker *c)
 {
-	return c->scanner.token == TOK_STRING &&
-	       c->scanner.at - c->scanner.start == (ptrdiff_t)strlen("'use strict'") &&
-	       !memcmp(c->scanner.start + 1, "use strict", strlen("use strict"));
+	return js_token_reads(&c->scanner, "'use strict'") ||
+	       js_token_reads(&c->scanner, "\"use strict\"");
 }
 
 static void js_check_parameters(struct js_checker *c, int type, struct js_checked *function)
@@ -170,11 +167,12 @@ static int js_check_rights(struct js_checker *c, int type)
 
 static bool js_is_called_at_once(const struct js_checker *c, int type)
 {
-	const uint8_t *p = c->scanner.start + (c->scanner.token == ')');
+	const char *p = (const char *)c->scanner.start + (c->scanner.token == ')');
 
 	if (type != JS_PARSE_FUNC_EXPR && type != JS_PARSE_FUNC_ARROW)
 		return false;
-	return *p == '(' || (*p == '.' && js_word_is_among(p + 1, "call apply "));
+	return *p == '(' || !strncmp(p, ".call(", strlen(".call(")) ||
+	       !strncmp(p, ".apply(", strlen(".apply("));
 }
 
 /*

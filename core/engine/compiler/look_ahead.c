@@ -1,4 +1,4 @@
-/* Finding a bracket's partner without parsing, and so guessing where a '/' starts a pattern. */
+/* Finding a bracket's partner without parsing. */
 
 /* A shorter span is scanned again more cheaply than it is remembered. */
 #define JS_MIN_KNOWN_SPAN 96
@@ -17,71 +17,13 @@ static uint64_t js_span_key(const void *spans, int i)
 	return ((const struct js_span *)spans)[i].start;
 }
 
-static bool js_add_span(JSContext *ctx, struct js_span **array, int *size, int count,
-			struct js_span span)
-{
-	if (js_resize_array(ctx, (void **)array, sizeof(span), size, count + 1))
-		return false;
-	(*array)[count] = span;
-	return true;
-}
-
 static void js_remember_span(JSParseState *s, struct js_span span)
 {
 	struct js_spans *spans = &s->spans;
 
-	spans->known_count +=
-		js_add_span(s->ctx, &spans->known, &spans->known_size, spans->known_count, span);
-}
-
-static bool js_word_is_among(const uint8_t *word, const char *words)
-{
-	const char *text = (const char *)word;
-
-	while (*words) {
-		size_t i = 0;
-
-		while (words[i] != ' ' && words[i] == text[i])
-			i++;
-		if (words[i] == ' ' && !(js_char_kinds[word[i]] & JS_CHAR_WORD))
-			return true;
-		while (*words++ != ' ')
-			;
-	}
-	return false;
-}
-
-static bool js_keyword_is_among(const JSParseState *s, const uint8_t *word, const char *words)
-{
-	return (word == s->buf_start || word[-1] != '.') && js_word_is_among(word, words);
-}
-
-/* @last starts the token before a '/'. If that closed a span, @before came before the span. */
-static bool js_regexp_may_follow(const JSParseState *s, int token, const uint8_t *last,
-				 const uint8_t *before)
-{
-	switch (token) {
-	case TOK_IDENT:
-		return js_keyword_is_among(s, last,
-					   "return typeof case in of delete void throw new yield "
-					   "await else do instanceof extends ");
-	case ')':
-		return js_keyword_is_among(s, before, "if while for with ");
-	case '}':
-		return *before == ')' || *before == ';' || *before == '{' || *before == '}' ||
-		       js_keyword_is_among(s, before, "else finally ");
-	case TOK_TEMPLATE:
-	case TOK_NUMBER:
-	case TOK_STRING:
-	case TOK_REGEXP:
-	case TOK_DEC:
-	case TOK_INC:
-	case TOK_PRIVATE_NAME:
-	case ']':
-		return false;
-	default:
-		return true;
-	}
+	if (!js_resize_array(s->ctx, (void **)&spans->known, sizeof(span), &spans->known_size,
+			     spans->known_count + 1))
+		spans->known[spans->known_count++] = span;
 }
 
 static bool js_closes(int token, int opener)
@@ -89,56 +31,53 @@ static bool js_closes(int token, int opener)
 	return token == (opener == '(' ? ')' : opener == '[' ? ']' : '}');
 }
 
-static struct js_span js_scan_span(JSParseState *s, struct js_scanner *scanner)
+static struct js_span js_scan_span(JSParseState *s, struct js_scanner scanner,
+				   struct js_grammar *grammar)
 {
-	const uint8_t *text = s->buf_start, *last = scanner->start;
-	struct js_span span = { .start = last - text, .before = last - text }, closed = span;
+	const uint8_t *text = s->buf_start;
+	struct js_span span = { .start = scanner.start - text }, closed;
 	struct js_spans *spans = &s->spans;
-	int depth = 0, last_token = scanner->token;
+	struct js_bracket outer = {};
+	int depth = 0;
 
-	for (;; last = scanner->start, last_token = scanner->token) {
-		/* Whatever stops the script here stops it again at the parser's next poll. */
-		if (depth == JS_MAX_OPEN_SPANS || js_poll_interrupts(s->ctx))
-			goto unmatched;
-		js_scan(scanner);
-		switch (scanner->token) {
+	/* Whatever stops the script here stops it again at the parser's next poll. */
+	while (depth < JS_MAX_OPEN_SPANS && !js_poll_interrupts(s->ctx)) {
+		js_scan(&scanner);
+		js_follow_token(grammar, &scanner, &outer);
+		switch (scanner.token) {
 		case ')':
 		case ']':
 		case '}':
-			if (!js_closes(scanner->token, text[span.start]))
+			if (!js_closes(scanner.token, text[span.start]))
 				goto unmatched;
 			closed = span;
-			closed.end = scanner->at - text;
+			closed.end = scanner.at - text;
 			if (!depth)
 				return closed;
 			if (closed.end - closed.start >= JS_MIN_KNOWN_SPAN)
 				js_remember_span(s, closed);
-			span = spans->open[--depth];
+			span = spans->open[--depth].span;
 			span.bits |= closed.bits & SKIP_HAS_ASSIGNMENT;
+			grammar->bracket = spans->open[depth].bracket;
 			if (text[closed.start] != '$')
 				break;
-			js_scan_template(scanner);
+			js_scan_template(&scanner);
+			js_follow_token(grammar, &scanner, &outer);
 			/* fall through */
 		case TOK_TEMPLATE:
-			if (scanner->token != TOK_TEMPLATE || scanner->at[-1] == '`')
+			if (scanner.token != TOK_TEMPLATE || scanner.at[-1] == '`')
 				break;
 			/* A substitution's span starts at its '$'. */
-			scanner->start = scanner->at - 2;
-			scanner->token = '{';
+			scanner.start = scanner.at - 2;
 			/* fall through */
 		case '(':
 		case '[':
 		case '{':
-			if (!js_add_span(s->ctx, &spans->open, &spans->open_size, depth, span))
+			if (js_resize_array(s->ctx, (void **)&spans->open, sizeof(*spans->open),
+					    &spans->open_size, depth + 1))
 				goto unmatched;
-			depth++;
-			span = (struct js_span){ .start = scanner->start - text,
-						 .before = last - text };
-			break;
-		case '/':
-		case TOK_DIV_ASSIGN:
-			if (js_regexp_may_follow(s, last_token, last, text + closed.before))
-				js_scan_regexp(scanner);
+			spans->open[depth++] = (struct js_open_span){ span, outer };
+			span = (struct js_span){ .start = scanner.start - text };
 			break;
 		case ';':
 			span.bits |= SKIP_HAS_SEMI;
@@ -154,9 +93,24 @@ static struct js_span js_scan_span(JSParseState *s, struct js_scanner *scanner)
 		}
 	}
 unmatched:
-	for (; depth; span = spans->open[--depth])
+	for (; depth; span = spans->open[--depth].span)
 		js_remember_span(s, span);
 	return span;
+}
+
+/* A wrong guess about a '/' matters only if it upsets the brackets, and then the other is tried. */
+static struct js_span js_find_span(JSParseState *s, const struct js_scanner *scanner)
+{
+	int known_count = s->spans.known_count;
+
+	for (bool is_contrary = false;; is_contrary = true) {
+		struct js_grammar grammar = { JS_EXPECT_OPERAND, .is_contrary = is_contrary };
+		struct js_span span = js_scan_span(s, *scanner, &grammar);
+
+		if (span.end || is_contrary || !grammar.has_guessed)
+			return span;
+		s->spans.known_count = known_count;
+	}
 }
 
 /* Moves @scanner from an opening bracket to the token after its partner. Return: SKIP_ bits. */
@@ -165,7 +119,7 @@ static int js_skip_span(JSParseState *s, struct js_scanner *scanner)
 	struct js_spans *spans = &s->spans;
 	int i = js_index_find(s->ctx, &spans->index, spans->known, spans->known_count, js_span_key,
 			      scanner->start - s->buf_start, JS_INDEX_FIRST);
-	struct js_span span = i < 0 ? js_scan_span(s, scanner) : spans->known[i];
+	struct js_span span = i < 0 ? js_find_span(s, scanner) : spans->known[i];
 
 	scanner->at = span.end ? s->buf_start + span.end : scanner->end;
 	js_scan(scanner);
@@ -181,9 +135,9 @@ static int js_parse_skip_parens_token(JSParseState *s, int *bits)
 	found = js_skip_span(s, &scanner);
 	if (bits)
 		*bits = found;
-	if (scanner.token == TOK_IDENT && js_word_is_among(scanner.start, "in of "))
-		return *scanner.start == 'i' ? TOK_IN : TOK_OF;
-	return scanner.token;
+	if (js_token_reads(&scanner, "in"))
+		return TOK_IN;
+	return js_token_reads(&scanner, "of") ? TOK_OF : scanner.token;
 }
 
 static bool js_starts_arrow(JSParseState *s, const struct js_scanner *from)

@@ -5,8 +5,8 @@
 #ifndef WEFT_ENGINE_COMPILER_LOOK_AHEAD_H
 #define WEFT_ENGINE_COMPILER_LOOK_AHEAD_H
 
+#include "engine/compiler/grammar.h"
 #include "engine/compiler/index.h"
-#include "engine/compiler/scan.h"
 
 /* What a span holds: the first two at its own level, the third at any depth. */
 #define SKIP_HAS_SEMI (1 << 0)
@@ -15,23 +15,27 @@
 
 /**
  * struct js_span - from a bracket to its partner, as offsets in the text
- * @end:    just after the partner, or 0 if there is none
- * @before: while it is open, the token before it
+ * @end: just after the partner, or 0 if there is none
  */
 struct js_span {
-	uint32_t start, end, before;
+	uint32_t start, end;
 	uint8_t bits;
 };
 
+/* One that is set aside while a span within it is scanned. */
+struct js_open_span {
+	struct js_span span;
+	struct js_bracket bracket;
+};
+
 struct js_spans {
-	struct js_span *known, *open;
+	struct js_span *known;
+	struct js_open_span *open;
 	int known_count, known_size, open_size;
 	struct js_index index;
 };
 
 static void js_free_spans(JSContext *ctx, struct js_spans *spans);
-/* @words has a space after each. */
-static bool js_word_is_among(const uint8_t *word, const char *words);
 
 /*
  * The parser's token is an opening bracket. Return: the token after its partner, with TOK_IN and

@@ -48,6 +48,13 @@ static void js_scanned(struct js_scanner *scanner, int token, const uint8_t *end
 	scanner->at = end;
 }
 
+static inline __attribute__((always_inline)) bool js_token_reads(const struct js_scanner *scanner,
+								 const char *word)
+{
+	return scanner->at - scanner->start == (ptrdiff_t)strlen(word) &&
+	       !memcmp(scanner->start, word, strlen(word));
+}
+
 static void js_scan_fail(struct js_scanner *scanner)
 {
 	scanner->is_odd = true;

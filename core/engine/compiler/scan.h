@@ -70,6 +70,9 @@ static void js_scan_template(struct js_scanner *scanner);
 /* The token is '/' or '/=': makes it a pattern. Return: where its flags start. */
 static const uint8_t *js_scan_regexp(struct js_scanner *scanner);
 
+static inline __attribute__((always_inline)) bool js_token_reads(const struct js_scanner *scanner,
+								 const char *word);
+
 static inline const uint8_t *js_skip_spaces(const uint8_t *p, const uint8_t *end);
 static inline const uint8_t *js_skip_word(const uint8_t *p);
 /* Skips to the next character that has any of @kinds, which the NUL must have. */
