@@ -78,3 +78,25 @@ test("cycles that lived long enough to grow old are collected too", () => {
     ring.every((a) => a.self[0] === a && a.i >= 57000)`;
   assert.equal(runWithin(2, source), true);
 });
+
+test("a parameter that is captured before its generator exists lives as long as what captured it", async () => {
+  const sources = ["function*", "async function*"].flatMap((kind) => [
+    `${kind} (held, keep) { keep(arguments); yield; }`,
+    `${kind} (held, keep) { arguments; keep({ get 0() { return held; } }); yield; }`,
+    `${kind} (held, keep, early = keep({ get 0() { return held; } })) { yield; }`,
+  ]);
+  let views = [];
+  const refs = sources.map((source) => {
+    const held = { source };
+    held.generator = new Function(`return ${source}`)()(held, (view) => views.push(view));
+    held.generator.next();
+    return new WeakRef(held);
+  });
+  await sleep();
+  gc();
+  assert.equal(views.map((view) => view[0].source), sources);
+  views = null;
+  await sleep();
+  gc();
+  assert.equal(refs.filter((ref) => ref.deref()), []);
+});

@@ -10,6 +10,14 @@ static no_inline JSVarRef *js_copy_variable(JSContext *ctx, JSValueConst value)
 	return variable;
 }
 
+/* A frame on the stack outlives its open variables. One on the heap is held by them. */
+static force_inline void js_hold_frame(JSRuntime *rt, JSVarRef *variable)
+{
+	variable->is_coro = true;
+	JS_REF_COUNT(variable->stack_frame->cur_gc_obj)++;
+	add_gc_object(rt, &variable->header, JS_GC_OBJ_TYPE_VAR_REF);
+}
+
 static force_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int index,
 					  bool is_parameter)
 {
@@ -36,13 +44,19 @@ static force_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int 
 	variable->pvalue = value;
 	variable->var_ref_idx = definition->var_ref_idx;
 	variable->stack_frame = sf;
-	/* A frame on the stack outlives its open variables. One on the heap is held by them. */
-	if (unlikely(js_frame_owner(sf))) {
-		variable->is_coro = true;
-		JS_REF_COUNT(sf->cur_gc_obj)++;
-		add_gc_object(ctx->rt, &variable->header, JS_GC_OBJ_TYPE_VAR_REF);
-	}
+	if (unlikely(js_frame_owner(sf)))
+		js_hold_frame(ctx->rt, variable);
 	return *open = variable;
+}
+
+static void js_frame_set_owner(JSRuntime *rt, JSStackFrame *sf, JSGCObjectHeader *owner)
+{
+	JSVarRef **open = js_frame_open_variables(sf), **end = open + sf->code->var_ref_count;
+
+	sf->cur_gc_obj = owner;
+	for (; open != end; open++)
+		if (*open)
+			js_hold_frame(rt, *open);
 }
 
 static no_inline void close_var_refs(JSRuntime *rt, JSStackFrame *sf)

@@ -11,6 +11,9 @@
 js_frame_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int index,
 				      bool is_parameter);
 
+/* A generator is made after its parameters are set, by when some of them may have been captured. */
+static void js_frame_set_owner(JSRuntime *rt, JSStackFrame *sf, JSGCObjectHeader *owner);
+
 /* For when the frame ends. */
 static void close_var_refs(JSRuntime *rt, JSStackFrame *sf);
 
