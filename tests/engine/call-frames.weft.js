@@ -197,6 +197,15 @@ thrice("a function's own name and new.target are read from the frame, and cannot
   assert.throws(function name() { name.missing(); }, /^TypeError: name.missing is not a function$/);
 });
 
+test("nor can an eval in an inner function change that name", () => {
+  const sloppy = new Function(`return [
+    function name() { (() => eval("name = 1"))(); return typeof name; },
+    function name(early = (() => eval("name = 1"))()) { return typeof name; },
+  ];`)();
+  assert.equal(sloppy.map((each) => each()), ["function", "function"]);
+  assert.throws(function name() { (() => eval("name = 1"))(); }, "TypeError");
+});
+
 thrice("call() reaches a built-in, with or without arguments", () => {
   assert.equal(Object.prototype.hasOwnProperty.call({ a: 1 }, "a"), true);
   assert.equal(Object.prototype.toString.call(), "[object Undefined]");
