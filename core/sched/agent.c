@@ -79,8 +79,9 @@ static enum weft_yield run_slice(struct weft_agent *agent)
 	if (thread->yield == WEFT_YIELD_DONE || thread->yield == WEFT_YIELD_SLICE) {
 		weft_stack_put(agent->stack);
 		agent->stack = NULL;
+		agent->deep_stack_size = 0;
 	} else {
-		stack->was_held = true;
+		agent->deep_stack_size = weft_stack_hold(stack);
 		weft_agent_charge(agent, weft_now());
 	}
 	return thread->yield;

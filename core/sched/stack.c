@@ -10,7 +10,7 @@
 #define GUARD_SIZE (64 * KIB)
 #define MAPPING_SIZE (GUARD_SIZE + WEFT_STACK_SIZE)
 #define POOL_SIZE 16
-/* As much as a pooled stack keeps in memory, which is more than most scripts ever touch. */
+/* As much as a stack keeps in memory unused, which is more than most scripts ever touch. */
 #define KEPT_SIZE (512 * KIB)
 
 static unsigned int stacks_mapped;
@@ -63,6 +63,23 @@ struct weft_stack *weft_stack_get(void (*entry)(void))
 	return likely(pool) ? pool_pop() : stack_map(entry);
 }
 
+/* Gives back the pages that are not in use, but for the top ones. Returns how many bytes stay. */
+static size_t stack_trim(struct weft_stack *stack)
+{
+	size_t unused = min((size_t)((char *)stack->sp - (const char *)stack->bottom),
+			    (size_t)(stack->size - KEPT_SIZE));
+
+	unused -= unused % GUARD_SIZE;
+	madvise((void *)stack->bottom, unused, MADV_DONTNEED);
+	return stack->size - unused;
+}
+
+size_t weft_stack_hold(struct weft_stack *stack)
+{
+	stack->was_held = true;
+	return stack_trim(stack) - KEPT_SIZE;
+}
+
 void weft_stack_put(struct weft_stack *stack)
 {
 	if (pooled == POOL_SIZE) {
@@ -71,7 +88,7 @@ void weft_stack_put(struct weft_stack *stack)
 	}
 	/* Deep recursion takes long enough to be preempted, so short turns need no system call. */
 	if (unlikely(stack->was_held))
-		madvise((void *)stack->bottom, stack->size - KEPT_SIZE, MADV_DONTNEED);
+		stack_trim(stack);
 	stack->was_held = false;
 	stack->next = pool;
 	pool = stack;

@@ -27,6 +27,13 @@ struct weft_stack {
  */
 struct weft_stack *weft_stack_get(void (*entry)(void));
 
+/**
+ * weft_stack_hold() - note that @stack has been set aside, and give back the pages below its frames
+ *
+ * Return: how many bytes it keeps in memory, beyond what a pooled stack may.
+ */
+size_t weft_stack_hold(struct weft_stack *stack);
+
 /** weft_stack_put() - pool a stack that yielded from its entry function, ready to go round again */
 void weft_stack_put(struct weft_stack *stack);
 

@@ -47,6 +47,12 @@ test("the largest is ended, and not the one that grew last", async (t) => {
   assert.deepEqual([await large(), await later(), await server.metric("kills_total")], [503, 200, 1]);
 });
 
+test("a deep stack counts towards the budget", async (t) => {
+  const deep = handler("globalThis.kept = new Uint8Array(5 << 20); (function dive() { try { dive(); } catch { for (;;); } })();");
+  const server = await host(t, { "deep.js": deep }, ["--memory-budget-mb", "2", "--cpu-ms", "60000", "--spread", "1"]);
+  assert.deepEqual([await server.get("deep"), await kills(server, "deep")], [UNAVAILABLE, 1]);
+});
+
 test("nobody is ended if evictions make room", async (t) => {
   const server = await host(t, { "idle.js": handler("return new Response('ok');", "globalThis.kept = new Uint8Array(27 << 20);"), "large.js": holder(39) }, ARGS);
   assert.equal(await server.get("idle"), "200 ok");

@@ -61,7 +61,8 @@ void residency_count(struct instance *instance)
 		note_open_invocations(instance);
 	instance->counted_ns = agent->script_ns;
 	if (!weft_list_empty(&instance->resident))
-		budget_count(instance, sizeof(*instance) + agent->ledger.used);
+		budget_count(instance,
+			     sizeof(*instance) + agent->ledger.used + agent->deep_stack_size);
 }
 
 static void set_frozen(struct instance *instance, bool frozen)

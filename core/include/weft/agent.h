@@ -127,9 +127,10 @@ struct weft_payer {
 
 /**
  * struct weft_agent - its owner provides the memory, and may read the first group of fields
- * @script_ns: all the CPU time that it has used on its thread
- * @payer:     optional, and for its owner to set
- * @dying:     it has been killed, and @end says why
+ * @deep_stack_size: while it is set aside, the bytes that its stack holds beyond the usual
+ * @script_ns:       all the CPU time that it has used on its thread
+ * @payer:           optional, and for its owner to set
+ * @dying:           it has been killed, and @end says why
  */
 struct weft_agent {
 	uint64_t signifier;
@@ -140,6 +141,7 @@ struct weft_agent {
 	struct weft_liveness *liveness;
 	struct weft_thread *thread;
 	struct weft_ledger ledger;
+	size_t deep_stack_size;
 	uint64_t script_ns;
 	struct weft_payer *payer;
 
