@@ -24,21 +24,20 @@ static inline bool js_parse_small_integer(JSParseState *s, const uint8_t **pp)
 	return true;
 }
 
-static int js_place_error(JSParseState *s)
+static int js_place_error(JSFunctionDef *fd, int line, int column)
 {
-	JSContext *ctx = s->ctx;
-	JSValue error = ctx->rt->current_exception, message;
-	const char *text;
+	JSContext *ctx = fd->ctx;
+	JSValue error = ctx->rt->current_exception;
+	const char *filename;
 
 	if (!JS_IsError(error) ||
 	    JS_VALUE_GET_OBJ(error)->shape->proto !=
 		    JS_VALUE_GET_OBJ(ctx->native_error_proto[JS_SYNTAX_ERROR]))
 		return -1;
-	message = JS_GetProperty(ctx, error, JS_ATOM_message);
-	text = JS_ToCString(ctx, message);
-	if (text)
-		js_parse_error(s, "%s", text);
-	JS_FreeCString(ctx, text);
-	JS_FreeValue(ctx, message);
+	filename = JS_AtomToCString(ctx, fd->filename);
+	if (filename)
+		build_backtrace(ctx, error, JS_UNDEFINED, filename, line, column,
+				fd->backtrace_barrier ? JS_BACKTRACE_FLAG_SINGLE_LEVEL : 0);
+	JS_FreeCString(ctx, filename);
 	return -1;
 }

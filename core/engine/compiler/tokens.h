@@ -8,7 +8,7 @@
 static inline int js_copy_unquoted(StringBuffer *out, const uint8_t **pp);
 /* Return: true if the number at *@pp is a few plain digits, which are then the token. */
 static inline bool js_parse_small_integer(JSParseState *s, const uint8_t **pp);
-/* The token was found wrong by code that knows no lines: throws again, with its place. */
-static int js_place_error(JSParseState *s);
+/* Code that knows no lines has thrown: if that is a SyntaxError, gives it its place. Return: -1. */
+static int js_place_error(JSFunctionDef *fd, int line, int column);
 
 #endif
