@@ -16,3 +16,15 @@ test("placing a wrong pattern's error runs none of the error's getters", () => {
   Error.prepareStackTrace = undefined;
   assert.equal([error.name, reads], ["SyntaxError", 0]);
 });
+
+test("a var hides the function's own name and its arguments, among few names or many", () => {
+  for (const others of ["v", Array.from({ length: 20 }, (_, i) => `v${i}`).join()]) {
+    const sources = [
+      `(function f(a = f) { var f = 1, ${others}; return [typeof a, f]; })()`,
+      `(function f(a = () => f) { var f = 1, ${others}; return [typeof a(), (() => f)()]; })()`,
+      `(function f() { var ${others}; const outer = eval("f"); return (function f() { var f = 1, ${others}; eval(""); return [typeof outer, eval("f")]; })(); })()`,
+      `(function (a = arguments) { var arguments = 1, ${others}; return [typeof a[Symbol.iterator], (() => arguments)()]; })()`,
+    ];
+    for (const source of sources) assert.equal([source, (0, eval)(source)], [source, ["function", 1]]);
+  }
+});

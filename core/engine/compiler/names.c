@@ -18,7 +18,9 @@ static uint64_t js_var_key(const void *vars, int i)
 {
 	const JSVarDef *vd = (const JSVarDef *)vars + i;
 
-	return js_key_pair(vd->scope_level, vd->var_name);
+	/* A function expression's own name is outside all its scopes, so a `var` hides it. */
+	return js_key_pair(vd->var_kind == JS_VAR_FUNCTION_NAME ? -1 : vd->scope_level,
+			   vd->var_name);
 }
 
 static int find_var_in_scope(JSContext *ctx, JSFunctionDef *fd, JSAtom name, int scope_level)
@@ -56,7 +58,9 @@ static int js_skip_scopes(JSFunctionDef *fd, int var_idx, JSAtom name)
 
 			if (found >= 0 && found < var_idx)
 				return found;
-			vd = &fd->vars[oldest];
+			/* The hidden `arguments` is not in the chain, but may have a namesake that is. */
+			if (found < 0)
+				vd = &fd->vars[oldest];
 		}
 		var_idx = vd->scope_next;
 	}
