@@ -38,6 +38,7 @@ static void an_early_error_in_a_function_never_called_is_reported_with_its_line(
 		"class A { constructor() {} constructor() {} }", "class A { static { return } }",
 		"class A { #a; m() { delete this.#a } }", "if (a) function f() {}", "a b", "@",
 		"switch (a) { default: default: }", "for (let a = 1 of b) ;", "import a from 'a'",
+		"this.#a", "#a in p", "class A { #a; b = this.#b }", "class A { static { p.#b = 1 } }",
 	};
 	/* clang-format on */
 
@@ -52,16 +53,6 @@ static void an_early_error_in_a_function_never_called_is_reported_with_its_line(
 			fail_msg("%s: %s", mistakes[i], error.data ?: "accepted");
 		weft_buf_free(&error);
 	}
-}
-
-static void an_undeclared_private_name_is_reported_at_load(void **state)
-{
-	struct weft_buf source = {}, error;
-
-	weft_buf_puts(&source, "export const f = () => class { #a; m() { return this.#b; } };");
-	assert_int_equal(load(&source, &error), 0);
-	assert_non_null(strstr(error.data, "undefined private field '#b'"));
-	weft_buf_free(&error);
 }
 
 /* How many bytes of code a thousand more statements between @before and @after make. */
@@ -143,7 +134,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			an_early_error_in_a_function_never_called_is_reported_with_its_line),
-		cmocka_unit_test(an_undeclared_private_name_is_reported_at_load),
 		cmocka_unit_test(only_what_is_called_at_once_is_compiled_at_load),
 		cmocka_unit_test(text_is_not_read_again_for_each_level_around_it),
 	};

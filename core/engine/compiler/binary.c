@@ -36,10 +36,12 @@ static inline struct js_binary_operator js_binary_operator(int token)
 static no_inline int js_parse_private_in(JSParseState *s, int parse_flags)
 {
 	JSAtom name = JS_DupAtom(s->ctx, s->token.u.ident.atom);
+	int line = s->token.line_num, column = s->token.col_num;
 	int failed = next_token(s) || js_parse_expect(s, TOK_IN) ||
 		     js_parse_expr_binary(s, JS_RELATIONAL_PRECEDENCE, parse_flags);
 
 	if (!failed) {
+		emit_source_loc_at(s, line, column);
 		emit_op(s, OP_scope_in_private_field);
 		emit_atom(s, name);
 		emit_scope(s, s->cur_func->scope_level);

@@ -218,7 +218,7 @@ static bool js_is_under_eval(const JSFunctionDef *fd)
 	return fd;
 }
 
-/* Such an eval may come after the functions that it affects, so they are parsed after all. */
+/* Parses a skipped function after all: the eval that affects it, say, may have come after it. */
 static no_inline int js_replace_stub(JSFunctionDef *parent, struct js_stub_place place)
 {
 	JSValue *constant = &parent->cpool[place.constant], function = JS_EXCEPTION;
@@ -256,40 +256,52 @@ static int js_capture_private(JSContext *ctx, JSFunctionDef *fd, JSAtom name)
 	return index;
 }
 
-/* @probe is an empty function in the stub's place. Resolving a read in it captures a variable. */
-static int js_capture_free_names(JSContext *ctx, JSFunctionDef *probe, JSFunctionBytecode *b)
+/*
+ * @probe is an empty function in the stub's place. Resolving a read in it captures a variable.
+ * Return: true if all were resolved, and the captured ones fit in @b.
+ */
+static bool js_probe_free_names(JSContext *ctx, JSFunctionDef *probe, const JSFunctionBytecode *b)
 {
-	DynBuf *code = &probe->byte_code;
-	__maybe_unused int room = b->closure_var_count;
+	int room = b->closure_var_count;
 
 	for (int i = 0; i < b->closure_var_count; i++) {
 		JSAtom name = b->closure_var[i].var_name;
 
 		if (!js_is_private_name(ctx, name)) {
-			resolve_scope_var(ctx, probe, name, 0, OP_scope_get_var, code, NULL, NULL,
-					  0);
-			continue;
+			resolve_scope_var(ctx, probe, name, 0, OP_scope_get_var, &probe->byte_code,
+					  NULL, NULL, 0);
+		} else if (js_capture_private(ctx, probe, name) >= 0) {
+			room++;
+		} else {
+			JS_FreeValue(ctx, JS_GetException(ctx));
+			return false;
 		}
-		if (js_capture_private(ctx, probe, name) < 0)
-			return -1;
-		room++;
 	}
-	if (dbuf_error(code)) {
-		JS_ThrowOutOfMemory(ctx);
-		return -1;
+	return !dbuf_error(&probe->byte_code) && probe->closure_var_count <= room;
+}
+
+/* Return: false if the function has to be parsed, as it is to find where a private name is wrong. */
+static bool js_capture_free_names(JSContext *ctx, JSFunctionDef *probe, JSFunctionBytecode *b)
+{
+	bool fits = js_probe_free_names(ctx, probe, b);
+	DynBuf *code = &probe->byte_code;
+
+	if (fits) {
+		for (int i = 0; i < b->closure_var_count; i++)
+			JS_FreeAtom(ctx, b->closure_var[i].var_name);
+		b->closure_var_count = probe->closure_var_count;
 	}
-	/* Without `with` or eval around it, a name captures nothing besides itself. */
-	assert(probe->closure_var_count <= room);
-	for (int i = 0; i < b->closure_var_count; i++)
-		JS_FreeAtom(ctx, b->closure_var[i].var_name);
-	b->closure_var_count = probe->closure_var_count;
-	for (int i = 0; i < b->closure_var_count; i++)
-		b->closure_var[i] = probe->closure_var[i];
+	for (int i = 0; i < probe->closure_var_count; i++) {
+		if (fits)
+			b->closure_var[i] = probe->closure_var[i];
+		else
+			JS_FreeAtom(ctx, probe->closure_var[i].var_name);
+	}
 	probe->closure_var_count = 0;
 	js_index_free(ctx, &probe->indexes.closure_sources);
 	free_bytecode_atoms(ctx->rt, code->buf, code->size, false);
 	code->size = 0;
-	return 0;
+	return fits;
 }
 
 static int js_finish_stubs(JSContext *ctx, JSFunctionDef *fd)
@@ -315,10 +327,9 @@ static int js_finish_stubs(JSContext *ctx, JSFunctionDef *fd)
 		struct js_stub_place place = fd->stubs[i];
 
 		probe->parent_scope_level = place.scope_level;
-		err = is_under_eval ?
-			      js_replace_stub(fd, place) :
-			      js_capture_free_names(ctx, probe,
-						    JS_VALUE_GET_PTR(fd->cpool[place.constant]));
+		if (is_under_eval ||
+		    !js_capture_free_names(ctx, probe, JS_VALUE_GET_PTR(fd->cpool[place.constant])))
+			err = js_replace_stub(fd, place);
 	}
 	js_free_function_def(ctx, probe);
 	js_free(ctx, fd->stubs);
