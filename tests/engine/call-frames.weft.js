@@ -1,4 +1,5 @@
 // A call that only pushes a frame does what one through C does. A function's first call goes through C.
+/* eslint-disable no-unused-vars, no-setter-return, no-undef, no-func-assign -- such code is what is tested. */
 import { assert, test } from "../harness.js";
 
 const thrice = (name, body) => test(name, () => [1, 2, 3].forEach(body));

@@ -1,4 +1,5 @@
 // Functions, `arguments` and promises keep their data inside them, whatever is later added to them.
+/* eslint-disable no-unused-vars -- unused parameters give a function its length. */
 import { assert, test } from "../harness.js";
 
 function crowd(object) {
