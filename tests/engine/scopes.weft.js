@@ -24,3 +24,47 @@ test("continue gives the next turn of a for loop its own variables", () => {
     }
   }), [11, 12, 12, 13]);
 });
+
+test("a scope that an exception has left gets new variables", () => {
+  assert.equal(captured((keep) => {
+    for (const turn of [1, 2]) {
+      try {
+        const own = turn;
+        keep(() => own);
+        for (const inner of [turn * 10]) {
+          keep(() => inner);
+          throw turn * 100;
+        }
+      } catch (thrown) {
+        keep(() => thrown);
+      }
+    }
+  }), [1, 10, 100, 2, 20, 200]);
+  assert.equal(captured((keep) => {
+    for (const turn of [1, 2]) {
+      try {
+        try {
+          throw turn;
+        } catch (thrown) {
+          keep(() => thrown);
+          throw thrown;
+        }
+      } catch {
+        continue;
+      }
+    }
+  }), [1, 2]);
+});
+
+function errorName(body) {
+  try {
+    return new Function(body)();
+  } catch (error) {
+    return error.name;
+  }
+}
+
+test("the names in a catch clause's pattern start uninitialised", () => {
+  assert.equal(errorName("try { throw {}; } catch ({ a = b, b }) {}"), "ReferenceError");
+  assert.equal(errorName("try { throw { a: 1 }; } catch ({ a, b = a }) { return b; }"), 1);
+});
