@@ -68,3 +68,10 @@ test("the names in a catch clause's pattern start uninitialised", () => {
   assert.equal(errorName("try { throw {}; } catch ({ a = b, b }) {}"), "ReferenceError");
   assert.equal(errorName("try { throw { a: 1 }; } catch ({ a, b = a }) { return b; }"), 1);
 });
+
+test("the names in a loop's pattern start each turn uninitialised", () => {
+  assert.equal(errorName("for (const [a = b, b] of [[1, 2], []]);"), "ReferenceError");
+  assert.equal(captured((keep) => {
+    for (const [a, b = a] of [[1, 2], [3]]) keep(() => [a, b]);
+  }), [[1, 2], [3, 3]]);
+});
