@@ -1,6 +1,6 @@
 /*
  * The usual cases of the language's operators, and the macros in which the interpreter's handlers for
- * them are written. The handlers are in the .inc files here, which js_interpret() includes.
+ * them are written. The handlers are in handlers/, which js_interpret() includes.
  */
 #ifndef WEFT_ENGINE_INTERPRETER_OPERATORS_H
 #define WEFT_ENGINE_INTERPRETER_OPERATORS_H
@@ -35,6 +35,9 @@ js_operator bool js_is_append(JSValueConst left, JSValueConst right);
 static JSValue js_remainder(double left, double right);
 js_operator bool js_quick_double(JSValueConst value, double *number);
 js_operator bool js_quick_int32(JSValueConst value, int32_t *number);
+
+/* A label in js_interpret(). It looks like a function so that clang-format can read it. */
+#define HANDLER(op) CASE(op) : __attribute__((unused))
 
 /* In these, @at counts from the byte after the opcode. */
 #define SLOT(at) var_buf[(int8_t)pc[at]]

@@ -1,6 +1,7 @@
 /* The interpreter's handlers for elements and for iteration. */
 
-CASE(OP_get_array_el): {
+HANDLER(OP_get_array_el)
+{
 	JSValue element;
 
 	sp--;
@@ -14,7 +15,8 @@ CASE(OP_get_array_el): {
 	BREAK;
 }
 
-CASE(OP_get_array_el2): {
+HANDLER(OP_get_array_el2)
+{
 	JSValue element;
 
 	if (unlikely(!js_quick_element(ctx, sp[-2], sp[-1], &element))) {
@@ -29,7 +31,8 @@ CASE(OP_get_array_el2): {
 	BREAK;
 }
 
-CASE(OP_put_array_el):
+HANDLER(OP_put_array_el)
+{
 	sp -= 2;
 	if (unlikely(!js_quick_store(ctx, rt, sp[-1], sp[0], sp[1]))) {
 		sf->cur_pc = pc;
@@ -38,15 +41,19 @@ CASE(OP_put_array_el):
 	}
 	js_release(rt, *--sp);
 	BREAK;
+}
 
-CASE(OP_append):
+HANDLER(OP_append)
+{
 	sf->cur_pc = pc;
 	if (js_spread(ctx, sp[-3], &sp[-2], sp[-1]))
 		goto exception;
 	js_release(rt, *--sp);
 	BREAK;
+}
 
-CASE(OP_for_of_start):
+HANDLER(OP_for_of_start)
+{
 	if (js_iterates_plainly(ctx, sp[-1])) {
 		sp[0] = JS_ARRAY_CURSOR(0);
 	} else {
@@ -57,8 +64,10 @@ CASE(OP_for_of_start):
 	sp[1] = JS_NewCatchOffset(ctx, 0);
 	sp += 2;
 	BREAK;
+}
 
-CASE(OP_iterator_close):
+HANDLER(OP_iterator_close)
+{
 	/* The catch offset goes first, so that an exception does not close the iterator again. */
 	sp--;
 	sf->cur_pc = pc;
@@ -68,3 +77,4 @@ CASE(OP_iterator_close):
 	js_release(rt, sp[0]);
 	js_release(rt, sp[1]);
 	BREAK;
+}

@@ -25,7 +25,8 @@
 		BREAK;                  \
 	} while (0)
 
-CASE(OP_add):
+HANDLER(OP_add)
+{
 	if (likely(js_add_ints(sp[-2], sp[-1], &sp[-2]))) {
 		sp--;
 		NEXT(0);
@@ -36,16 +37,20 @@ CASE(OP_add):
 		FINISH_SLOWLY(js_append(ctx, &sp[-1], sp[0]), 0);
 	}
 	FINISH_SLOWLY(js_add_slow(ctx, sp), -1);
+}
 
-CASE(OP_sub):
+HANDLER(OP_sub)
+{
 	if (likely(js_subtract_ints(sp[-2], sp[-1], &sp[-2]))) {
 		sp--;
 		NEXT(0);
 	}
 	TRY_DOUBLES(js_float64(left - right));
 	FINISH_SLOWLY(js_binary_arith_slow(ctx, sp, OP_sub), -1);
+}
 
-CASE(OP_mul):
+HANDLER(OP_mul)
+{
 	if (likely(JS_VALUE_IS_BOTH_INT(sp[-2], sp[-1]))) {
 		int32_t left = JS_VALUE_GET_INT(sp[-2]), right = JS_VALUE_GET_INT(sp[-1]), product;
 
@@ -56,27 +61,37 @@ CASE(OP_mul):
 	}
 	TRY_DOUBLES(js_float64(left * right));
 	FINISH_SLOWLY(js_binary_arith_slow(ctx, sp, OP_mul), -1);
+}
 
-CASE(OP_div):
+HANDLER(OP_div)
+{
 	TRY_DOUBLES(js_number(left / right));
 	FINISH_SLOWLY(js_binary_arith_slow(ctx, sp, OP_div), -1);
+}
 
-CASE(OP_mod):
+HANDLER(OP_mod)
+{
 	if (likely(JS_VALUE_IS_BOTH_INT(sp[-2], sp[-1]) && JS_VALUE_GET_INT(sp[-2]) >= 0 &&
 		   JS_VALUE_GET_INT(sp[-1]) > 0))
 		FINISH_BINARY(js_int32(JS_VALUE_GET_INT(sp[-2]) % JS_VALUE_GET_INT(sp[-1])));
 	TRY_DOUBLES(js_remainder(left, right));
 	FINISH_SLOWLY(js_binary_arith_slow(ctx, sp, OP_mod), -1);
+}
 
-CASE(OP_pow):
+HANDLER(OP_pow)
+{
 	FINISH_SLOWLY(js_binary_arith_slow(ctx, sp, OP_pow), -1);
+}
 
-CASE(OP_plus):
+HANDLER(OP_plus)
+{
 	if (likely(JS_IsNumber(sp[-1])))
 		NEXT(0);
 	FINISH_SLOWLY(js_unary_arith_slow(ctx, sp, OP_plus), 0);
+}
 
-CASE(OP_neg): {
+HANDLER(OP_neg)
+{
 	double number;
 
 	if (js_is_int(sp[-1]) && JS_VALUE_GET_INT(sp[-1]) &&
@@ -88,29 +103,38 @@ CASE(OP_neg): {
 	BREAK;
 }
 
-CASE(OP_inc):
+HANDLER(OP_inc)
+{
 	if (likely(js_add_ints(sp[-1], js_int32(1), &sp[-1])))
 		NEXT(0);
 	FINISH_SLOWLY(js_unary_arith_slow(ctx, sp, OP_inc), 0);
+}
 
-CASE(OP_dec):
+HANDLER(OP_dec)
+{
 	if (likely(js_add_ints(sp[-1], js_int32(-1), &sp[-1])))
 		NEXT(0);
 	FINISH_SLOWLY(js_unary_arith_slow(ctx, sp, OP_dec), 0);
+}
 
-CASE(OP_post_inc):
+HANDLER(OP_post_inc)
+{
 	if (unlikely(!js_add_ints(sp[-1], js_int32(1), &sp[0])))
 		FINISH_SLOWLY(js_post_inc_slow(ctx, sp, OP_post_inc), 1);
 	sp++;
 	BREAK;
+}
 
-CASE(OP_post_dec):
+HANDLER(OP_post_dec)
+{
 	if (unlikely(!js_add_ints(sp[-1], js_int32(-1), &sp[0])))
 		FINISH_SLOWLY(js_post_inc_slow(ctx, sp, OP_post_dec), 1);
 	sp++;
 	BREAK;
+}
 
-CASE(OP_not): {
+HANDLER(OP_not)
+{
 	int32_t bits;
 
 	if (unlikely(!js_quick_int32(sp[-1], &bits)))
@@ -128,20 +152,32 @@ CASE(OP_not): {
 		FINISH_SLOWLY(call, -1);                                                     \
 	} while (0)
 
-CASE(OP_and):
+HANDLER(OP_and)
+{
 	BITWISE(js_int32(left & right), js_binary_logic_slow(ctx, sp, OP_and));
+}
 
-CASE(OP_or):
+HANDLER(OP_or)
+{
 	BITWISE(js_int32(left | right), js_binary_logic_slow(ctx, sp, OP_or));
+}
 
-CASE(OP_xor):
+HANDLER(OP_xor)
+{
 	BITWISE(js_int32(left ^ right), js_binary_logic_slow(ctx, sp, OP_xor));
+}
 
-CASE(OP_shl):
+HANDLER(OP_shl)
+{
 	BITWISE(js_int32((uint32_t)left << (right & 31)), js_binary_logic_slow(ctx, sp, OP_shl));
+}
 
-CASE(OP_sar):
+HANDLER(OP_sar)
+{
 	BITWISE(js_int32(left >> (right & 31)), js_binary_logic_slow(ctx, sp, OP_sar));
+}
 
-CASE(OP_shr):
+HANDLER(OP_shr)
+{
 	BITWISE(js_uint32((uint32_t)left >> (right & 31)), js_shr_slow(ctx, sp));
+}
