@@ -75,3 +75,16 @@ test("the names in a loop's pattern start each turn uninitialised", () => {
     for (const [a, b = a] of [[1, 2], [3]]) keep(() => [a, b]);
   }), [[1, 2], [3, 3]]);
 });
+
+test("a variable that only eval captures is new in each turn too", () => {
+  const body = `const closures = [];
+    for (let i = 0; i < 2; ) {
+      try {
+        const own = i++;
+        closures.push(eval("() => own + ' ' + i"), eval(...["() => own"]));
+        throw 0;
+      } catch {}
+    }
+    return closures.map((closure) => closure());`;
+  assert.equal(new Function(body)(), ["0 1", 0, "1 2", 1]);
+});
