@@ -15,9 +15,9 @@ module.exports = {
     return [
       () => { { let a = 1; a++; } return a; },
       (x = a) => { var a = 2; return x + a; },
-      (x = () => b) => { let b = 3; return x() + b; },
-      () => { try { throw {}; } catch ({ x = c }) { let c = 4; return x + c; } },
-      () => { switch (d) { case "d": let d2 = d; return d2; } },
+      (x = () => b) => { const b = 3; return x() + b; },
+      () => { try { throw {}; } catch ({ x = c }) { const c = 4; return x + c; } },
+      () => { switch (d) { case "d": const d2 = d; return d2; } },
       () => { for (const a of [b]) return a; },
       () => { const early = a; { function a() {} } return typeof early; },
       () => { const inner = function c() { return typeof c; }; return inner() + c; },

@@ -6,7 +6,7 @@ const weftGlobals = ["requestIdleCallback", "cancelIdleCallback", "ShadowRealm",
   "QuotaExceededError", "IdentityTransformStream", "FixedLengthStream", "URLPattern", "runScript", "SharedWorker", "TEST_ORIGIN"];
 
 export default [
-  { ignores: ["build/", "tests/faults/tenants/syntax.js", "tests/engine/lazy_cases.cjs"] },
+  { ignores: ["build/", "tests/faults/tenants/syntax.js"] },
   js.configs.recommended,
   {
     linterOptions: { reportUnusedDisableDirectives: "error" },
@@ -31,6 +31,13 @@ export default [
     files: ["tests/apps/react-ssr/*.js"],
     languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } },
     rules: { "no-unused-vars": ["error", { varsIgnorePattern: "^[A-Z]" }] },
+  },
+  {
+    // Its cases are sloppy code that hides names, misuses them and leaves them undeclared.
+    files: ["tests/engine/lazy_cases.cjs"],
+    languageOptions: { sourceType: "commonjs" },
+    rules: Object.fromEntries(["constructor-super", "no-case-declarations", "no-const-assign", "no-func-assign", "no-this-before-super",
+      "no-undef", "no-unused-vars", "no-var", "no-with"].map((rule) => [rule, "off"])),
   },
   { files: ["tests/projects/*/public/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["tests/ordering/scopes/*.js"], languageOptions: { globals: { state: "readonly", registry: "readonly" } } },
