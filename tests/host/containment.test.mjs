@@ -103,3 +103,9 @@ test("text that would keep the collator for minutes is refused", async (t) => {
   assert.deepEqual([await server.get("app", "/64"), await server.get("app", "/100000")], ["200 1", "500 Internal Server Error"]);
   await server.logged(/RangeError: Intl compares texts with at most 128 combining marks in a row/);
 });
+
+test("script that a syntax error runs may not overdraw a sandbox's memory, as the compiler may", async (t) => {
+  const source = 'Error.prepareStackTrace = () => new ArrayBuffer(1e9); eval("(")';
+  const server = await host(t, { "app.js": tenant(`return new Response(runScript('${source}', { sandbox: true, memoryMb: 4 }).error.name);`) });
+  assert.equal(await server.get("app"), "200 RangeError");
+});

@@ -139,10 +139,14 @@ static no_inline JSValue js_prepare_trace(JSContext *ctx, JSValueConst error, JS
 {
 	JSValue prepare = js_dup(ctx->error_prepare_stack), answer = JS_EXCEPTION;
 	JSValue arguments[] = { error, js_new_call_sites(ctx, JS_VALUE_GET_OBJ(trace)) };
+	bool was_in_compiler = ctx->rt->in_compiler;
 
 	JS_FreeValue(ctx, trace);
+	/* The host refuses the compiler no memory, and script must not share in that. */
+	ctx->rt->in_compiler = false;
 	if (!JS_IsException(arguments[1]))
 		answer = JS_Call(ctx, prepare, ctx->error_ctor, countof(arguments), vc(arguments));
+	ctx->rt->in_compiler = was_in_compiler;
 	JS_FreeValue(ctx, arguments[1]);
 	JS_FreeValue(ctx, prepare);
 	return JS_IsException(answer) ? answer : JS_NewArrayFrom(ctx, 1, &answer);
