@@ -51,7 +51,13 @@ static bool may_overdraw(struct js_heap *heap, size_t size)
 	if (heap == &heap->agent->heap ||
 	    (size > LARGE_ALLOCATION && !(heap->rt && JS_IsCompiling(heap->rt))))
 		return false;
-	heap->ledger->limit = max(heap->ledger->limit, heap->ledger->used + size);
+	/* The sandboxes around it may be what is full. The last ledger is the agent's. */
+	for (struct weft_ledger *ledger = heap->ledger; ledger->parent; ledger = ledger->parent) {
+		if (ledger->used + size <= ledger->limit)
+			continue;
+		ledger->exceeded(ledger);
+		ledger->limit = ledger->used + size;
+	}
 	return true;
 }
 
@@ -62,6 +68,9 @@ static void *heap_realloc(void *opaque, void *block, size_t size)
 
 	if (unlikely(!moved) && may_overdraw(heap, size))
 		moved = weft_ledger_realloc_with(heap->ledger, block, size, js_bulk_memcpy);
+	/* The system may refuse what the ledger allows, and the compiler may not hear that either. */
+	if (unlikely(!moved) && heap->rt && JS_IsCompiling(heap->rt))
+		weft_agent_kill(&heap->agent->agent, WEFT_END_MEMORY);
 	if (unlikely(!moved) && heap->agent->agent.dying)
 		weft_preempt_point();
 	return allocated(heap, moved);

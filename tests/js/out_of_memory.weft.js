@@ -28,3 +28,11 @@ for (const [name, source] of Object.entries(programs)) {
     assert(failures > 5, `only ${failures} runs failed`);
   });
 }
+
+test("a sandbox that is compiling may run out of the memory of the sandbox around it", () => {
+  const source = `runScript(${JSON.stringify(programs.compiling)}, { sandbox: true })`;
+  for (const memoryMb of [0.5, 0.7, 1, 1.4, 2]) {
+    const { error } = runScript(source, { sandbox: true, memoryMb });
+    assert.match(`${error.name}: ${error.message}`, /^RangeError: .*memory/);
+  }
+});
