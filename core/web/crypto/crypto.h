@@ -155,11 +155,6 @@ JSValue web_job_wait(JSContext *ctx, const struct web_operation *operation, int 
 /** web_hash_named() - in any case. Return: NULL if there is no such hash. */
 const EVP_MD *web_hash_named(struct weft_str name);
 
-/* Each returns false, having done nothing, for a long input or a hash other than SHA-1 or SHA-2. */
-bool web_short_digest(const EVP_MD *hash, struct weft_str message, unsigned char *out);
-bool web_short_hmac(const EVP_MD *hash, struct weft_str key, struct weft_str message,
-		    unsigned char *out);
-
 extern const struct web_operation web_digest;
 
 /* Steps of jobs that node:crypto shares. Each is described where it is defined. */

@@ -70,14 +70,10 @@ const EVP_MD *web_hash_named(struct weft_str name)
 /* Writes the digest of the job's first input. */
 bool web_hash_input(const struct web_job *job, const EVP_MD *hash, unsigned char *out)
 {
-	SSL_AUTO(EVP_MD_CTX) *md = NULL;
+	SSL_AUTO(EVP_MD_CTX) *md = EVP_MD_CTX_new();
 	struct weft_str rest = job->in[0], piece;
-	bool ok;
+	bool ok = md && EVP_DigestInit_ex(md, hash, NULL);
 
-	if (web_short_digest(hash, rest, out))
-		return true;
-	md = EVP_MD_CTX_new();
-	ok = md && EVP_DigestInit_ex(md, hash, NULL);
 	while (ok && web_next_piece(&rest, &piece))
 		ok = EVP_DigestUpdate(md, piece.data, piece.len);
 	return ok && !rest.len && EVP_DigestFinal_ex(md, out, NULL);
@@ -113,13 +109,10 @@ static bool hmac_update(HMAC_CTX *hmac, struct weft_str rest)
 static bool hmac_sign(struct web_job *job)
 {
 	unsigned char *out = web_job_room(job, EVP_MAX_MD_SIZE);
-	SSL_AUTO(HMAC_CTX) *hmac = NULL;
+	SSL_AUTO(HMAC_CTX) *hmac = HMAC_CTX_new();
 
 	job->out.len = EVP_MD_get_size(job->hash);
-	if (!out || web_short_hmac(job->hash, job->in[0], job->in[1], out))
-		return out;
-	hmac = HMAC_CTX_new();
-	return hmac_start(hmac, job) && hmac_update(hmac, job->in[1]) &&
+	return out && hmac_start(hmac, job) && hmac_update(hmac, job->in[1]) &&
 	       HMAC_Final(hmac, out, NULL);
 }
 

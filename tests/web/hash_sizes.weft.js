@@ -1,11 +1,11 @@
-// Web Crypto hashes a short message in its own way. node:crypto's objects use OpenSSL's general one.
+// Web Crypto and node:crypto each feed OpenSSL in their own way.
 import { createHash, createHmac } from "node:crypto";
 import { assert, test } from "../harness.js";
 
 const bytes = (length) => Uint8Array.from({ length }, (_, i) => i * 7 + length);
 const hex = (buffer) => new Uint8Array(buffer).toHex();
 
-test("digests and HMACs are the same on each side of a block and of the longest short input", async () => {
+test("digests and HMACs are the same on each side of a block and of a job's piece", async () => {
   for (const hash of ["SHA-1", "SHA-256", "SHA-384", "SHA-512"]) {
     const name = hash.replace("-", "").toLowerCase();
     for (const message of [0, 1, 55, 64, 129, 16384, 16385].map(bytes)) {
