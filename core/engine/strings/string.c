@@ -44,8 +44,6 @@ static no_inline void free_string_with_references(JSRuntime *rt, JSString *p)
 	JS_FreeAtomRT(rt, p->atom);
 	if (p->kind == JS_STRING_KIND_SLICE)
 		js_free_string(rt, js_string_owner(p));
-	else if (p->kind == JS_STRING_KIND_INDIRECT)
-		js_free_rt(rt, strv(p));
 	js_free_rt(rt, p);
 }
 

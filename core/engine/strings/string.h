@@ -16,10 +16,8 @@ enum js_string_kind {
 	JS_STRING_KIND_NORMAL,
 	/* The same without the zero, but it may grow. Only ropes and slices refer to one. */
 	JS_STRING_KIND_BUFFER,
-	/* The header is followed by a struct js_string_slice. */
+	/* The header is followed by a struct js_string_slice. No other kind has this bit. */
 	JS_STRING_KIND_SLICE,
-	/* The header is followed by a pointer to a block that the string owns. */
-	JS_STRING_KIND_INDIRECT,
 };
 
 #define JS_STRING_HASH_BITS 26
