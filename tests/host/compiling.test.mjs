@@ -7,9 +7,12 @@ import { SANITIZED, eventually } from "../support/weft.mjs";
 import { at } from "./deploying.mjs";
 import { BALLAST, host, says } from "./support.mjs";
 
-// Each of these takes milliseconds to compile, and is never run.
-const slow = (count, words = "slow") => `function unused() {\n${"/\\p{RGI_Emoji}/iv;\n".repeat(count)}}\n${says(words)}`;
-const ENDLESS = slow(100000);
+// Each of these functions takes milliseconds to compile, as its names are looked for in every block
+// around it. None is ever run. A sanitizer's build is slower, and has the stack for fewer blocks.
+const DEPTH = SANITIZED ? 400 : 2000;
+const NEST = "{let a,b,c,d,e,f,g,h,i,j,k;".repeat(DEPTH), FUNCTION = `()=>[${[..."ABCDEFGHIJKLMNOPQRSTUVWXYZmnopqrstuvwxyz"]}];`;
+const slow = (count, words = "slow") => `if (!globalThis) ${NEST}${FUNCTION.repeat(count)}${"}".repeat(DEPTH)}\n${says(words)}`;
+const ENDLESS = slow(20000);
 const UNLIMITED = ["--cpu-ms", "3600000", "--wall-ms", "3600000"];
 
 const cpu = (server, name) => server.metric(`cpu_seconds_total{tenant="${name}"}`);
@@ -122,8 +125,8 @@ test("builds of many sizes all get their memory, and a drain ends those that wai
 test("a version is tried with the settings that there are when its build ends", async (t) => {
   const server = await host(t, { "app.js": says("old"), "weft.ini": "[app]\ncpu-ms = 3600000\nmemory-mb = 8" });
   assert.equal(await server.get("app"), "200 old");
-  // Either build takes about a second over this, as a sanitizer's is ten times as slow.
-  server.write("app.js", `globalThis.kept = new Uint8Array(40 << 20);${slow(SANITIZED ? 60 : 600, "new")}`);
+  // This takes about a second.
+  server.write("app.js", `globalThis.kept = new Uint8Array(40 << 20);${slow(400, "new")}`);
   await compiling(server, "app");
   server.write("weft.ini", "[app]\ncpu-ms = 3600000\nmemory-mb = 128");
   // No request comes meanwhile, as that would bring the settings to the tenant's thread.

@@ -32,7 +32,7 @@ const RUNAWAYS = {
   fetches: "for (;;) fetch(env.SILENT).catch(() => {});",
   children: 'for (;;) runScript("for (;;);", { sandbox: true, timeoutMs: 5 });',
   child_memory: `runScript("${hoard("new Uint8Array(1e6)")}", { sandbox: true, memoryMb: 4000 });`,
-  doubling: 'setInterval(() => {}, 1e6); await 0; for (let text = "x"; ; ) text += text;',
+  doubling: 'setInterval(() => {}, 1e6); await 0; for (let text = "x"; ; text.includes("y")) text += text;',
   realms: hoard("new ShadowRealm()"),
 };
 
