@@ -11,7 +11,7 @@ typedef int compiler_steps(JSContext *ctx, void *arg);
 
 /**
  * struct compiler_guard - what may cut the engine off
- * @check_at: the first allocation after this time calls @check
+ * @check_at: the first allocation or poll after this time calls @check
  * @check:    returns a negative errno to stop; or 0, having moved @check_at and @room on
  * @room:     an allocation that takes the engine past this many bytes calls it too
  * @used:     for @check: the engine's bytes, with that allocation

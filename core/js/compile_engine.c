@@ -77,21 +77,36 @@ static void *take_from_region(struct bare_engine *engine, size_t size)
 	return block->bytes;
 }
 
-static void *take_from_ledger(struct bare_engine *engine, void *block, size_t size)
+/* @used: the engine's bytes, with any that it is about to take. */
+static void ask_guard(struct bare_engine *engine, size_t used)
 {
 	struct compiler_guard *guard = engine->guard;
+	int err;
+
+	if (!guard || (used <= guard->room && weft_now() <= guard->check_at))
+		return;
+	guard->used = used;
+	err = guard->check(guard);
+	if (err)
+		give_up(engine, err);
+}
+
+/* The compiler may work for long in memory that it has already. */
+static int on_poll(JSContext *ctx, void *opaque)
+{
+	struct bare_engine *engine = opaque;
+
+	ask_guard(engine, engine->ledger.used);
+	return 0;
+}
+
+static void *take_from_ledger(struct bare_engine *engine, void *block, size_t size)
+{
 	size_t others = engine->ledger.used - heap_usable_size(block);
 
 	if (size > COMPILER_MAX_MEMORY || others + size > COMPILER_MAX_MEMORY)
 		give_up(engine, -E2BIG);
-	if (guard && (others + size > guard->room || weft_now() > guard->check_at)) {
-		int err;
-
-		guard->used = others + size;
-		err = guard->check(guard);
-		if (err)
-			give_up(engine, err);
-	}
+	ask_guard(engine, others + size);
 	block = weft_ledger_realloc(&engine->ledger, block, size);
 	if (!block)
 		give_up(engine, -ENOMEM);
@@ -140,6 +155,7 @@ static void set_up(struct bare_engine *engine)
 	engine->used = 0;
 	ctx = JS_NewContextRaw(JS_NewRuntime2(&allocator, engine));
 	JS_AddIntrinsicEval(ctx);
+	JS_SetInterruptHandler(JS_GetRuntime(ctx), on_poll, engine);
 	memcpy(engine->image, engine->region, engine->used);
 	engine->ctx = ctx;
 }

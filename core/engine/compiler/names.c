@@ -44,9 +44,25 @@ static int find_var(JSContext *ctx, JSFunctionDef *fd, JSAtom name)
 	return i < 0 ? find_arg(ctx, fd, name) : i;
 }
 
+/* A search cannot fail, so the answer is dropped. A host that wants an exception asks again. */
+static void js_poll_in_search(JSContext *ctx, int steps)
+{
+	JSRuntime *rt = ctx->rt;
+
+	if (likely(rt->interrupt_counter >= steps)) {
+		rt->interrupt_counter -= steps;
+		return;
+	}
+	rt->interrupt_counter = JS_INTERRUPT_COUNTER_INIT;
+	if (rt->interrupt_handler)
+		rt->interrupt_handler(ctx, rt->interrupt_opaque);
+}
+
 static int js_skip_scopes(JSFunctionDef *fd, int var_idx, JSAtom name)
 {
-	while (var_idx >= 0) {
+	int steps = 0;
+
+	for (; var_idx >= 0; steps++) {
 		const JSVarDef *vd = &fd->vars[var_idx];
 		int oldest = fd->scopes[vd->scope_level].oldest;
 
@@ -56,14 +72,17 @@ static int js_skip_scopes(JSFunctionDef *fd, int var_idx, JSAtom name)
 		if (oldest >= 0 && var_idx - oldest > JS_INDEX_MIN_COUNT) {
 			int found = find_var_in_scope(fd->ctx, fd, name, vd->scope_level);
 
-			if (found >= 0 && found < var_idx)
-				return found;
+			if (found >= 0 && found < var_idx) {
+				var_idx = found;
+				break;
+			}
 			/* The hidden `arguments` is not in the chain, but may have a namesake that is. */
 			if (found < 0)
 				vd = &fd->vars[oldest];
 		}
 		var_idx = vd->scope_next;
 	}
+	js_poll_in_search(fd->ctx, steps);
 	return var_idx;
 }
 
