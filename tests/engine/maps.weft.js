@@ -67,3 +67,27 @@ test("a map that holds its own iterators is collected", () => {
     map.set(map.keys(), map.values()).values().next();
   }
 });
+
+test("a cache with one pinned key evicts its oldest other key", () => {
+  const size = 70000, cache = new Set(["pinned"]);
+  let evicted = 0;
+  for (let key = 0; key < 2 * size; key++) {
+    cache.add(key);
+    if (key < size) continue;
+    const [, oldest] = cache;
+    if (oldest === evicted && cache.delete(oldest)) evicted++;
+  }
+  assert.equal([evicted, cache.size], [size, size + 1]);
+});
+
+test("many idle iterators keep their places through many compactions and clearings", () => {
+  const count = 30000, set = new Set(["first", "second"]);
+  const iterators = Array.from({ length: count }, () => set.values());
+  const steps = () => [...new Set(iterators.map((iterator) => iterator.next().value))];
+  assert.equal(steps(), ["first"]);
+  for (let key = 0; key < 3 * count; key++) set.add(key).delete(key);
+  assert.equal(steps(), ["second"]);
+  for (let key = 0; key < count; key++) set.add(key).clear();
+  set.add("new");
+  assert.equal([steps(), steps()], [["new"], [undefined]]);
+});

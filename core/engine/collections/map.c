@@ -112,14 +112,13 @@ static int js_table_visit(JSContext *ctx, struct js_table *table,
 			  void *arg)
 {
 	/* Not on the stack, which may be given up while the table lives on. */
-	struct js_table_cursor *cursor = js_malloc(ctx, sizeof(*cursor));
+	struct js_table_cursor *cursor = js_mallocz(ctx, sizeof(*cursor));
 	struct js_table_entry *entry;
 	int result = 0;
 
 	if (!cursor)
 		return -1;
-	js_table_attach(table, cursor);
-	while (!result && (entry = js_table_next(table, &cursor->index))) {
+	while (!result && (entry = js_table_step(table, cursor))) {
 		JSValue key = js_dup(entry->key), value = js_dup(entry->value);
 
 		result = visit(ctx, key, value, arg);
@@ -163,9 +162,7 @@ static void js_collection_finalizer(JSRuntime *rt, JSValueConst collection)
 
 	if (!table)
 		return;
-	/* The collector may free a table before its iterators. */
-	while (table->cursors)
-		js_table_detach(table->cursors);
+	/* This also detaches the iterators, which the collector may free later. */
 	js_table_clear(rt, table);
 	js_free_rt(rt, table);
 }
@@ -203,7 +200,7 @@ static JSValue js_create_map_iterator(JSContext *ctx, JSValueConst this_val, int
 	}
 	iterator->collection = js_dup(this_val);
 	iterator->kind = magic >> 2;
-	js_table_attach(table, &iterator->cursor);
+	iterator->cursor = (struct js_table_cursor){ 0 };
 	JS_SetOpaqueInternal(object, iterator);
 	return object;
 }
@@ -219,9 +216,9 @@ static JSValue js_map_iterator_next(JSContext *ctx, JSValueConst this_val, int a
 	*done = false;
 	if (!iterator)
 		return JS_EXCEPTION;
-	if (iterator->cursor.link)
-		entry = js_table_next(JS_VALUE_GET_OBJ(iterator->collection)->u.opaque,
-				      &iterator->cursor.index);
+	if (JS_IsObject(iterator->collection))
+		entry = js_table_step(JS_VALUE_GET_OBJ(iterator->collection)->u.opaque,
+				      &iterator->cursor);
 	if (!entry) {
 		js_table_detach(&iterator->cursor);
 		set_value(ctx, &iterator->collection, JS_UNDEFINED);

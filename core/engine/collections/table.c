@@ -86,14 +86,16 @@ static void close_holes(struct js_table *table)
 		entries[i].next = kept;
 		kept += !JS_IsUninitialized(entries[i].key);
 	}
-	for (struct js_table_cursor *cursor = table->cursors; cursor; cursor = cursor->next)
+	table->cursors_moved = 0;
+	for (struct js_table_cursor *cursor = table->cursors; cursor; cursor = cursor->next) {
 		cursor->index = cursor->index < table->used ? entries[cursor->index].next : kept;
+		table->cursors_moved++;
+	}
 	for (uint32_t i = 0; i < table->used; i++) {
 		if (!JS_IsUninitialized(entries[i].key))
 			entries[entries[i].next] = entries[i];
 	}
 	table->used = kept;
-	table->first = 0;
 }
 
 static inline void chain_entry(struct js_table *table, uint32_t index)
@@ -123,10 +125,17 @@ static no_inline void resize_table(JSRuntime *rt, struct js_table *table, uint32
 		chain_entry(table, i);
 }
 
+/* What a compaction costs. The table keeps room in proportion, so that the changes pay for it. */
+static inline uint32_t table_load(const struct js_table *table)
+{
+	return table->count + table->cursors_moved;
+}
+
 static no_inline int make_table_room(JSContext *ctx, struct js_table *table)
 {
 	uint32_t capacity = table->capacity;
 	bool is_crowded = table->count >= capacity - capacity / 4;
+	bool grows = table_load(table) >= capacity - capacity / 4 && capacity < TABLE_MAX_CAPACITY;
 
 	if (is_crowded && capacity == TABLE_MAX_CAPACITY) {
 		JS_ThrowRangeError(ctx, "a Map or Set of over %u entries cannot grow",
@@ -134,7 +143,7 @@ static no_inline int make_table_room(JSContext *ctx, struct js_table *table)
 		return -1;
 	}
 	resize_table(ctx->rt, table,
-		     is_crowded ? max_uint32(2 * capacity, TABLE_MIN_CAPACITY) : capacity);
+		     grows ? max_uint32(2 * capacity, TABLE_MIN_CAPACITY) : capacity);
 	if (!is_crowded || table->capacity > capacity)
 		return 0;
 	JS_ThrowOutOfMemory(ctx);
@@ -172,11 +181,9 @@ static bool js_table_delete(JSContext *ctx, struct js_table *table, JSValueConst
 	*link = gone.next;
 	entry->key = JS_UNINITIALIZED;
 	entry->value = JS_UNDEFINED;
+	entry->next = entry - table->entries + 1;
 	table->count--;
-	/* A queue or a cache takes its oldest entry again and again. */
-	while (table->first < table->used && JS_IsUninitialized(table->entries[table->first].key))
-		table->first++;
-	if (table->count < table->capacity / 8 && table->capacity > 4 * TABLE_MIN_CAPACITY)
+	if (table_load(table) < table->capacity / 8 && table->capacity > 4 * TABLE_MIN_CAPACITY)
 		resize_table(ctx->rt, table, table->capacity / 4);
 	JS_FreeValue(ctx, gone.key);
 	JS_FreeValue(ctx, gone.value);
@@ -187,33 +194,58 @@ static void js_table_clear(JSRuntime *rt, struct js_table *table)
 {
 	struct js_table old = *table;
 
-	*table = (struct js_table){ .cursors = old.cursors };
-	for (struct js_table_cursor *cursor = old.cursors; cursor; cursor = cursor->next)
-		cursor->index = 0;
-	for (uint32_t i = old.first; i < old.used; i++) {
+	while (table->cursors) {
+		table->cursors->index = 0;
+		js_table_detach(table->cursors);
+	}
+	*table = (struct js_table){ 0 };
+	for (uint32_t i = 0; i < old.used; i++) {
 		JS_FreeValueRT(rt, old.entries[i].key);
 		JS_FreeValueRT(rt, old.entries[i].value);
 	}
 	js_free_rt(rt, old.entries);
 }
 
-static inline struct js_table_entry *js_table_next(struct js_table *table, uint32_t *index)
+/* A queue or a cache passes the same holes again and again, so each learns where they end. */
+static no_inline uint32_t skip_holes(struct js_table *table, uint32_t start)
 {
-	for (uint32_t i = max_uint32(*index, table->first); i < table->used; i++) {
-		if (!JS_IsUninitialized(table->entries[i].key)) {
-			*index = i + 1;
-			return &table->entries[i];
-		}
+	struct js_table_entry *entries = table->entries;
+	uint32_t end = start;
+
+	while (end < table->used && JS_IsUninitialized(entries[end].key))
+		end = entries[end].next;
+	while (start < end) {
+		struct js_table_entry *hole = &entries[start];
+
+		start = hole->next;
+		hole->next = end;
 	}
-	return NULL;
+	return end;
 }
 
-static void js_table_attach(struct js_table *table, struct js_table_cursor *cursor)
+static inline struct js_table_entry *js_table_next(struct js_table *table, uint32_t *index)
 {
-	*cursor = (struct js_table_cursor){ table->cursors, &table->cursors, 0 };
-	if (cursor->next)
-		cursor->next->link = &cursor->next;
-	table->cursors = cursor;
+	uint32_t at = *index;
+
+	if (at < table->used && JS_IsUninitialized(table->entries[at].key))
+		at = skip_holes(table, at);
+	if (at >= table->used)
+		return NULL;
+	*index = at + 1;
+	return &table->entries[at];
+}
+
+static inline struct js_table_entry *js_table_step(struct js_table *table,
+						   struct js_table_cursor *cursor)
+{
+	if (!cursor->link) {
+		cursor->next = table->cursors;
+		cursor->link = &table->cursors;
+		if (cursor->next)
+			cursor->next->link = &cursor->next;
+		table->cursors = cursor;
+	}
+	return js_table_next(table, &cursor->index);
 }
 
 static void js_table_detach(struct js_table_cursor *cursor)

@@ -11,10 +11,17 @@ struct js_table_entry {
 	JSValue key; /* JS_UNINITIALIZED in a hole */
 	JSValue value;
 	uint32_t hash;
-	uint32_t next; /* as a bucket: one more than an index, or zero */
+	/*
+	 * As a bucket: one more than an index, or zero.
+	 * From a hole, there are only holes up to this index.
+	 */
+	uint32_t next;
 };
 
-/* A place in an iteration. The table knows its cursors, and moves them with its entries. */
+/*
+ * A place in an iteration. The table knows the cursors that have left its start, and moves them with
+ * its entries. All zeros is the start.
+ */
 struct js_table_cursor {
 	struct js_table_cursor *next, **link;
 	uint32_t index;
@@ -28,7 +35,7 @@ struct js_table {
 	uint32_t capacity; /* a power of two, or zero */
 	uint32_t used;	   /* entries and holes */
 	uint32_t count;
-	uint32_t first; /* all before it are holes */
+	uint32_t cursors_moved; /* by the last compaction */
 };
 
 /* The one form of @key that tables hold, borrowed from it; or JS_EXCEPTION. The others need it. */
@@ -45,8 +52,10 @@ static void js_table_clear(JSRuntime *rt, struct js_table *table);
 
 /* The first entry at or after *@index, which is moved past it; or NULL. */
 static inline struct js_table_entry *js_table_next(struct js_table *table, uint32_t *index);
-static void js_table_attach(struct js_table *table, struct js_table_cursor *cursor);
-/* It does nothing the second time. */
+/* The same, for a place that must outlast changes to the table. */
+static inline struct js_table_entry *js_table_step(struct js_table *table,
+						   struct js_table_cursor *cursor);
+/* Must come before a cursor is freed. It does nothing the second time. */
 static void js_table_detach(struct js_table_cursor *cursor);
 
 #endif
