@@ -42,3 +42,11 @@ test("cases that leave or repeat a loop", () => {
   };
   assert.equal([count("ab \t\nc".repeat(500) + ".d"), count("a b")], [1500, 2]);
 });
+
+test("a switch of 20,000 cases takes each of them while it warms", () => {
+  const count = 20000, cases = Array.from({ length: count }, (_, i) => `case ${i}: return ${count - i};`);
+  const choose = new Function("value", `switch (value) { ${cases.join("")} }`);
+  let right = 0;
+  for (let i = 0; i < 4 * count; i++) right += choose(i % count) === count - i % count;
+  assert.equal([right, choose(count)], [4 * count, undefined]);
+});

@@ -32,9 +32,19 @@ static void js_init_sites(JSFunctionBytecode *b)
 	b->site_misses = 0;
 }
 
+static force_inline bool js_is_cold(const JSFunctionBytecode *b)
+{
+	return b->sites == js_cold_sites;
+}
+
+static force_inline void js_count_misses(JSFunctionBytecode *b, uint32_t count)
+{
+	b->site_misses += count;
+}
+
 static void js_free_sites(JSRuntime *rt, JSFunctionBytecode *b)
 {
-	if (b->sites == js_cold_sites)
+	if (js_is_cold(b))
 		return;
 	js_free_switch_tables(rt, b);
 	js_free_rt(rt, (void *)b->sites);
@@ -71,7 +81,7 @@ static force_inline const void *js_site(const JSFunctionBytecode *b, const uint8
  */
 static force_inline void *js_site_to_fill(JSRuntime *rt, JSFunctionBytecode *b, const uint8_t *end)
 {
-	if (b->sites == js_cold_sites &&
+	if (js_is_cold(b) &&
 	    (++b->site_misses < 32 + (uint32_t)b->byte_code_len / 4 || !js_make_sites(rt, b)))
 		return NULL;
 	return get_u16(end - 2) == JS_SITE_OVERFLOW ? NULL : (void *)js_site(b, end);

@@ -50,6 +50,10 @@ static inline const void *js_site(const JSFunctionBytecode *b, const uint8_t *en
  */
 static inline void *js_site_to_fill(JSRuntime *rt, JSFunctionBytecode *b, const uint8_t *end);
 
+/* For an instruction whose miss costs as much as @count ordinary ones. */
+static inline bool js_is_cold(const JSFunctionBytecode *b);
+static inline void js_count_misses(JSFunctionBytecode *b, uint32_t count);
+
 static void js_number_sites(uint8_t *code, int length);
 static void js_init_sites(JSFunctionBytecode *b);
 static void js_free_sites(JSRuntime *rt, JSFunctionBytecode *b);

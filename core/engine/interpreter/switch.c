@@ -2,6 +2,9 @@
 
 /* A shorter chain is as quick as a table. */
 #define SWITCH_MIN_CASES 4
+/* A shorter function warms so soon that its chains are not worth measuring. */
+#define SWITCH_MEASURED_CODE_BYTES 2048
+#define SWITCH_CASES_IN_MISS 4
 
 /* A key is an integer's 32 bits or a string's atom, with one of these above. Zero is no key. */
 #define INTEGER_CASE (UINT64_C(1) << 32)
@@ -105,16 +108,25 @@ static force_inline struct switch_slot *find_case(struct switch_table *table, ui
 	return &table->slots[at & table->mask];
 }
 
+/* Moves *@pc to the end of its chain. */
+static size_t count_cases(JSRuntime *rt, JSFunctionBytecode *b, const uint8_t **pc)
+{
+	struct switch_case found;
+	size_t count = 0;
+
+	for (; read_case(rt, b, *pc, &found); *pc = found.otherwise)
+		count++;
+	return count;
+}
+
 static struct switch_table *make_switch_table(JSRuntime *rt, JSFunctionBytecode *b,
 					      const uint8_t *start)
 {
 	const uint8_t *end = start, *pc = start;
 	struct switch_table *table;
 	struct switch_case found;
-	size_t count = 0, size = 2;
+	size_t count = count_cases(rt, b, &end), size = 2;
 
-	for (; read_case(rt, b, end, &found); end = found.otherwise)
-		count++;
 	while (size < 2 * count)
 		size *= 2;
 	table = js_malloc_rt(rt, sizeof(*table) + size * sizeof(table->slots[0]));
@@ -142,6 +154,10 @@ static no_inline uint32_t unusual_switch_distance(JSRuntime *rt, JSFunctionBytec
 	JSString *string = js_flat_or_null(value);
 	JSAtom atom;
 
+	if (js_is_cold(b) && b->byte_code_len >= SWITCH_MEASURED_CODE_BYTES) {
+		js_count_misses(b, count_cases(rt, b, &pc) / SWITCH_CASES_IN_MISS);
+		return 0;
+	}
 	if (site && !*site)
 		*site = make_switch_table(rt, b, pc);
 	if (!site || !*site || JS_IsNumber(value))
