@@ -76,3 +76,12 @@ test("a source that is valid with some flags is still checked with others", () =
 test("a literal that never runs is checked all the same", () => {
   for (const literal of ["/(/", "/\\p{Nothing}/u", "/a/gg", "/\\k<a>(?<b>)/"]) assert.throws(() => eval(`() => ${literal}`), "SyntaxError");
 });
+
+test("a template's unclosed names stand for themselves, however many there are", () => {
+  class Derived extends RegExp {
+    exec(text) { return super.exec(text); }
+  }
+  const unclosed = "$<€".repeat(200000);
+  for (const Pattern of [RegExp, Derived])
+    assert("ab".replace(new Pattern("(?<x>.)", "g"), `$<x>${unclosed}$1`) === `a${unclosed}ab${unclosed}b`);
+});

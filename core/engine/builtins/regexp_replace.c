@@ -6,7 +6,8 @@
 struct js_replacement {
 	struct js_search search;
 	StringBuffer output;
-	int copied; /* how much of the subject has been copied or replaced */
+	int copied;   /* how much of the subject has been copied or replaced */
+	int unclosed; /* the template has no `>` from here on */
 };
 
 static int js_add_capture(struct js_replacement *r, const int32_t *capture)
@@ -65,10 +66,11 @@ static int js_add_substitution(struct js_replacement *r, JSString *template, int
 		return js_add_capture(r, (int32_t[]){ captures[1], r->search.subject->len }) ?
 			       -1 :
 			       next + 1;
-	if (sign == '<' && r->search.program->names) {
+	if (sign == '<' && r->search.program->names && next < r->unclosed) {
 		end = string_indexof_char(template, '>', next);
 		if (end >= 0)
 			return js_add_named_capture(r, template, next + 1, end) ? -1 : end + 1;
+		r->unclosed = next;
 	}
 	if (group >= 0) {
 		int second = js_digit_at(template, next + 1);
@@ -113,6 +115,7 @@ static int js_replace_by_template(struct js_replacement *r, JSString *template)
 {
 	int first_dollar = string_indexof_char(template, '$', 0), found;
 
+	r->unclosed = template->len;
 	do {
 		if (js_skip_match(r, r->search.captures) ||
 		    js_add_template(r, template, first_dollar))
