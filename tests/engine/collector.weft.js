@@ -100,3 +100,12 @@ test("a parameter that is captured before its generator exists lives as long as 
   gc();
   assert.equal(refs.filter((ref) => ref.deref()), []);
 });
+
+test("many weak holders of one key are freed, oldest first", () => {
+  for (const key of [{}, Symbol()]) {
+    const maps = Array.from({ length: 40000 }, (_, i) => new WeakMap().set(key, i));
+    for (let i = 0; i < maps.length; i++) if (i % 10000) maps[i] = null;
+    assert.equal(maps.filter(Boolean).map((map) => [map.get(key), map.delete(key), map.has(key)]),
+      [0, 10000, 20000, 30000].map((i) => [i, true, false]));
+  }
+});

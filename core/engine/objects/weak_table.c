@@ -20,7 +20,17 @@ static JSWeakRefRecord **js_weak_records(JSRuntime *rt, JSValueConst target)
 static void js_push_weak_record(JSWeakRefRecord **list, JSWeakRefRecord *record)
 {
 	record->next_weak_ref = *list;
+	record->link = list;
+	if (*list)
+		(*list)->link = &record->next_weak_ref;
 	*list = record;
+}
+
+static void js_remove_weak_record(JSWeakRefRecord *record)
+{
+	*record->link = record->next_weak_ref;
+	if (record->next_weak_ref)
+		record->next_weak_ref->link = record->link;
 }
 
 /* Each record moves twice, which leaves those of one target in the order that they had. */
@@ -72,7 +82,7 @@ static void js_reset_weak_records(JSRuntime *rt, JSObject *target)
 
 	while ((record = *link)) {
 		if (record->target == target) {
-			*link = record->next_weak_ref;
+			js_remove_weak_record(record);
 			*end = record;
 			end = &record->next_weak_ref;
 		} else {

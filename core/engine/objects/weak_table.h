@@ -24,6 +24,7 @@ struct js_weak_table {
 /* The list that has the records of @target, which may have those of other objects too. */
 static struct JSWeakRefRecord **js_weak_records(JSRuntime *rt, JSValueConst target);
 static void js_add_weak_record(JSRuntime *rt, JSValueConst target, struct JSWeakRefRecord *record);
+static void js_remove_weak_record(struct JSWeakRefRecord *record);
 
 /* For an object that is being freed. */
 static void js_reset_weak_records(JSRuntime *rt, JSObject *target);
