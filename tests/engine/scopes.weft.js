@@ -88,3 +88,26 @@ test("a variable that only eval captures is new in each turn too", () => {
     return closures.map((closure) => closure());`;
   assert.equal(new Function(body)(), ["0 1", 0, "1 2", 1]);
 });
+
+test("assigning to a variable too soon is a ReferenceError, and later to a constant a TypeError", () => {
+  const outcome = (body) => {
+    const log = [];
+    try {
+      new Function("log", body)(log);
+    } catch (error) {
+      log.push(error.name);
+    }
+    return log.join();
+  };
+  const places = ["@", "(() => { @ })()", "(function () { 'use strict'; @ })()", "eval('@')"];
+  for (const place of places.flatMap((inner) => [inner, `with ({}) { ${inner} }`])) {
+    for (const assignment of ["x = log.push(1)", "[x] = [log.push(1)]", "for (x of [log.push(1)]);"]) {
+      const code = place.replace("@", assignment);
+      assert.equal([`${code}; let x`, `${code}; const x = 0`, `const x = 0; ${code}`, `let x; ${code}`].map(outcome),
+        ["1,ReferenceError", "1,ReferenceError", "1,TypeError", "1"], code);
+    }
+    assert.equal(outcome(`const x = 1; ${place.replace("@", "x ||= 2; log.push(x); x++")}`), "1,TypeError", place);
+  }
+  assert.equal(outcome("(class C extends (C = Object) {})"), "ReferenceError");
+  assert.equal(outcome("with ({}) (function f() { 'use strict'; f = log.push(1); })()"), "1,TypeError");
+});
