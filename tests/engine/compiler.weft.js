@@ -28,3 +28,14 @@ test("a var hides the function's own name and its arguments, among few names or 
     for (const source of sources) assert.equal([source, (0, eval)(source)], [source, ["function", 1]]);
   }
 });
+
+test("an undefined private name is an early error in code that never runs", () => {
+  for (const use of ["this.#b", "this.#b()", "this.#b = 1", "#b in this", "this?.#b"]) {
+    for (const body of [`return; ${use}`, `throw 0; ${use}`, `for (;;) { break; ${use} }`, `() => { return; ${use} }`]) {
+      assert.throws(() => new Function(`class A { #a; m() { ${body} } }`), "SyntaxError");
+      assert.throws(() => new Function(`(class { #a; m() { eval("(function () { ${body} })") } }).prototype.m()`)(), "SyntaxError");
+      assert.equal(new Function(`return class { #b; m() { return; ${body} } }`)().prototype.m(), undefined);
+      new Function(`(class { #b; m() { eval("(function () { return; ${body} })()") } }).prototype.m()`)();
+    }
+  }
+});

@@ -170,3 +170,29 @@ static int find_exported_name(JSContext *ctx, GetExportNamesState *s, JSAtom nam
 	return js_index_find(ctx, &s->index, s->exported_names, s->exported_names_count,
 			     js_exported_name_key, name, JS_INDEX_FIRST);
 }
+
+static bool js_lacks_private_name(JSFunctionDef *fd, const uint8_t *pc)
+{
+	JSAtom name;
+	int scope;
+
+	if (*pc != OP_scope_get_private_field && *pc != OP_scope_get_private_field2 &&
+	    *pc != OP_scope_put_private_field && *pc != OP_scope_in_private_field)
+		return false;
+	name = get_u32(pc + 1);
+	for (scope = get_u32(pc + 5);; scope = fd->parent_scope_level, fd = fd->parent) {
+		int index = js_skip_scopes(fd, fd->scopes[scope].first, name);
+
+		while (index >= 0 && fd->vars[index].var_name != name)
+			index = js_skip_scopes(fd, fd->vars[index].scope_next, name);
+		if (index >= 0)
+			return false;
+		if (!fd->parent)
+			break;
+	}
+	for (int i = js_skip_closure(fd, name); fd->is_eval && i < fd->closure_var_count; i++) {
+		if (fd->closure_var[i].var_name == name)
+			return false;
+	}
+	return true;
+}

@@ -36,4 +36,7 @@ static int js_skip_scopes(JSFunctionDef *fd, int var_idx, JSAtom name);
 /* Where a search for @name in the closure of a program's top level need start. */
 static int js_skip_closure(JSFunctionDef *fd, JSAtom name);
 
+/* Whether the unresolved instruction at @pc uses a private name that no class declares. */
+static bool js_lacks_private_name(JSFunctionDef *fd, const uint8_t *pc);
+
 #endif
