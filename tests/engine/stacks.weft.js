@@ -69,3 +69,37 @@ test("a stack that is too long for a string throws a RangeError at each reading"
   const error = new Error(message);
   for (let i = 0; i < 2; i++) assert.throws(() => error.stack, "RangeError");
 });
+
+function withHook(hook, body) {
+  Error.prepareStackTrace = hook;
+  try {
+    return body();
+  } finally {
+    Error.prepareStackTrace = undefined;
+  }
+}
+
+test("an error made inside prepareStackTrace has the usual stack", () => {
+  const stacks = withHook(function hook() {
+    const object = { name: "Plain" };
+    Error.captureStackTrace(object);
+    return [new RangeError("inner"), object].map(({ stack }) => `${stack.split("\n")[0]} ${/hook/.test(stack)}`);
+  }, () => new Error().stack);
+  assert.equal(stacks, ["RangeError: inner true", "Plain true"]);
+});
+
+test("what prepareStackTrace throws comes from reading the stack, until the hook is gone", () => {
+  const read = (error) => {
+    try {
+      return error.stack.split("\n")[0];
+    } catch (thrown) {
+      return thrown;
+    }
+  };
+  const [error, ...reads] = withHook(() => { throw 7; }, () => {
+    const kept = new Error("kept"), replaced = new Error();
+    replaced.stack = "set";
+    return [kept, read(kept), read(kept), read(replaced)];
+  });
+  assert.equal([...reads, read(error)], [7, 7, "set", "Error: kept"]);
+});

@@ -134,28 +134,61 @@ static JSValue js_record_trace(JSContext *ctx, JSObject *error, const JSStackFra
 	return js_finish_array(tracer.trace, tracer.trace->u.array.count);
 }
 
-/* Takes @trace over, and returns the trace that holds the answer of Error.prepareStackTrace. */
+/* Takes @trace over, and returns what to keep of the call of Error.prepareStackTrace. */
 static no_inline JSValue js_prepare_trace(JSContext *ctx, JSValueConst error, JSValue trace)
 {
 	JSValue prepare = js_dup(ctx->error_prepare_stack), answer = JS_EXCEPTION;
 	JSValue arguments[] = { error, js_new_call_sites(ctx, JS_VALUE_GET_OBJ(trace)) };
-	bool was_in_compiler = ctx->rt->in_compiler;
+	JSRuntime *rt = ctx->rt;
+	bool was_in_compiler = rt->in_compiler;
 
-	JS_FreeValue(ctx, trace);
 	/* The host refuses the compiler no memory, and script must not share in that. */
-	ctx->rt->in_compiler = false;
+	rt->in_compiler = rt->in_build_stack_trace = false;
+	rt->in_prepare_stack_trace = true;
 	if (!JS_IsException(arguments[1]))
 		answer = JS_Call(ctx, prepare, ctx->error_ctor, countof(arguments), vc(arguments));
-	ctx->rt->in_compiler = was_in_compiler;
+	rt->in_prepare_stack_trace = false;
+	rt->in_build_stack_trace = true;
+	rt->in_compiler = was_in_compiler;
+
+	if (!JS_IsException(answer)) {
+		set_value(ctx, &trace, JS_NewArrayFrom(ctx, 1, &answer));
+	} else if (JS_VALUE_GET_OBJ(error)->class_id == JS_CLASS_ERROR && JS_HasException(ctx) &&
+		   !JS_IsUncatchableError(rt->current_exception)) {
+		JSValue failure[] = { js_dup(prepare), JS_GetException(ctx), trace };
+
+		trace = JS_NewArrayFrom(ctx, JS_FAILED_VALUES, failure);
+	}
 	JS_FreeValue(ctx, arguments[1]);
 	JS_FreeValue(ctx, prepare);
-	return JS_IsException(answer) ? answer : JS_NewArrayFrom(ctx, 1, &answer);
+	return trace;
+}
+
+/* The JS_FAILED_* values, if that is what @stored holds. */
+static const JSValue *js_hook_failure(JSValueConst stored)
+{
+	const JSObject *p = object_or_null(stored);
+
+	if (p && p->u.array.count == JS_FAILED_VALUES &&
+	    JS_IsObject(p->u.array.u.values[JS_FAILED_HOOK]))
+		return p->u.array.u.values;
+	return NULL;
+}
+
+static void js_forget_failed_hook(JSContext *ctx, JSObject *object)
+{
+	const JSValue *failure =
+		object->class_id == JS_CLASS_ERROR ? js_hook_failure(object->u.object_data) : NULL;
+
+	if (failure)
+		set_value(ctx, &object->u.object_data, js_dup(failure[JS_FAILED_TRACE]));
 }
 
 /* The value of `stack`, given a trace or what it has been turned into. */
 static JSValue js_stack_value(JSContext *ctx, JSValueConst stored)
 {
-	const JSObject *trace = object_or_null(stored);
+	const JSValue *failure = js_hook_failure(stored);
+	const JSObject *trace = object_or_null(failure ? failure[JS_FAILED_TRACE] : stored);
 
 	if (!trace)
 		return js_dup(stored);
@@ -166,8 +199,13 @@ static JSValue js_stack_value(JSContext *ctx, JSValueConst stored)
 
 static JSValue js_error_stack(JSContext *ctx, JSObject *error)
 {
-	JSValue stack = js_stack_value(ctx, error->u.object_data);
+	const JSValue *failure = js_hook_failure(error->u.object_data);
+	JSValue stack;
 
+	/* V8 calls the hook when the stack is read, so that is when it is heard to throw. */
+	if (failure && JS_VALUE_IS_SAME(failure[JS_FAILED_HOOK], ctx->error_prepare_stack))
+		return JS_Throw(ctx, js_dup(failure[JS_FAILED_THROWN]));
+	stack = js_stack_value(ctx, error->u.object_data);
 	if (JS_IsString(stack))
 		set_value(ctx, &error->u.object_data, js_dup(stack));
 	return stack;
@@ -220,7 +258,7 @@ static void build_backtrace(JSContext *ctx, JSValueConst error_value, JSValueCon
 		first = js_first_traced_frame(rt, filter, flags);
 	trace = js_record_trace(ctx, JS_VALUE_GET_OBJ(error), first, filename, line, column);
 	if (unlikely(JS_IsObject(ctx->error_prepare_stack)) && !JS_IsException(trace) &&
-	    JS_IsFunction(ctx, ctx->error_prepare_stack))
+	    !rt->in_prepare_stack_trace && JS_IsFunction(ctx, ctx->error_prepare_stack))
 		trace = js_prepare_trace(ctx, error, trace);
 	js_store_trace(ctx, error, JS_IsException(trace) ? JS_NULL : trace,
 		       flags & JS_BACKTRACE_FLAG_OWN_PROPERTY);

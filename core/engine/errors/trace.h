@@ -27,6 +27,14 @@ enum {
 	JS_TRACE_FRAMES
 };
 
+/* If Error.prepareStackTrace threw, an Error holds these instead. A name is never an object. */
+enum {
+	JS_FAILED_HOOK,
+	JS_FAILED_THROWN,
+	JS_FAILED_TRACE,
+	JS_FAILED_VALUES
+};
+
 /* Three elements of a trace. The type of the first tells which member they are. */
 union js_trace_frame {
 	JSValue values[3];
@@ -62,6 +70,8 @@ struct js_tracer {
 static void build_backtrace(JSContext *ctx, JSValueConst error, JSValueConst filter,
 			    const char *filename, int line, int column, int flags);
 static JSValue js_error_stack(JSContext *ctx, JSObject *error);
+/* For when `stack` is about to be assigned or redefined, which must not throw. */
+static void js_forget_failed_hook(JSContext *ctx, JSObject *object);
 static JSValue js_make_lazy_stack(JSContext *ctx, JSObject *error, JSAtom name, void *opaque);
 static inline void js_trace_add(struct js_tracer *tracer, JSValue first, JSValue second,
 				JSValue third);

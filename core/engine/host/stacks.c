@@ -7,7 +7,7 @@ typedef struct JSStackState {
 	JSPromiseReactionData *reaction;
 	uintptr_t stack_top, stack_limit;
 	JSValue exception;
-	bool in_out_of_memory, in_build_stack_trace;
+	bool in_out_of_memory, in_build_stack_trace, in_prepare_stack_trace;
 } JSStackState;
 
 _Static_assert(sizeof(JSStackState) <= JS_STACK_STATE_SIZE, "stack state");
@@ -26,10 +26,17 @@ void JS_SetStackLimit(JSRuntime *rt, void *lowest)
 void JS_SaveStackState(JSRuntime *rt, void *state)
 {
 	*(JSStackState *)state = (JSStackState){
-		rt->current_stack_frame,  rt->frames_top,	 rt->frames_end,
-		rt->parent_promise,	  rt->running_reaction,	 rt->stack_top,
-		rt->stack_limit,	  rt->current_exception, rt->in_out_of_memory,
+		rt->current_stack_frame,
+		rt->frames_top,
+		rt->frames_end,
+		rt->parent_promise,
+		rt->running_reaction,
+		rt->stack_top,
+		rt->stack_limit,
+		rt->current_exception,
+		rt->in_out_of_memory,
 		rt->in_build_stack_trace,
+		rt->in_prepare_stack_trace,
 	};
 	rt->current_stack_frame = NULL;
 	rt->frames_top = rt->frames_end = NULL;
@@ -38,6 +45,7 @@ void JS_SaveStackState(JSRuntime *rt, void *state)
 	rt->current_exception = JS_UNINITIALIZED;
 	rt->in_out_of_memory = false;
 	rt->in_build_stack_trace = false;
+	rt->in_prepare_stack_trace = false;
 }
 
 void JS_RestoreStackState(JSRuntime *rt, const void *state)
@@ -55,4 +63,5 @@ void JS_RestoreStackState(JSRuntime *rt, const void *state)
 	rt->current_exception = s->exception;
 	rt->in_out_of_memory = s->in_out_of_memory;
 	rt->in_build_stack_trace = s->in_build_stack_trace;
+	rt->in_prepare_stack_trace = s->in_prepare_stack_trace;
 }
