@@ -252,3 +252,17 @@ test("a function may have more sites than its table, and a runtime more shapes t
   const kept = Array.from({ length: 20000 }, (_, x) => ({ x, [`k${x}`]: x }));
   assert(kept.every((object) => read(object) === object.x * 10));
 });
+
+test("for-in asks a proxy about each key when its turn comes", () => {
+  for (const wrap of [(proxy) => proxy, (proxy) => Object.create(proxy)]) {
+    const target = Object.assign(Object.create({ shared: 0, above: 0 }), { a: 1, deleted: 2, hidden: 3, shared: 4 });
+    const visited = [];
+    for (const key in wrap(new Proxy(target, { has: () => false }))) {
+      visited.push(key);
+      delete target.deleted;
+      delete target.shared;
+      Object.defineProperty(target, "hidden", { enumerable: false });
+    }
+    assert.equal(visited, ["a", "shared", "above"]);
+  }
+});

@@ -31,18 +31,23 @@ static bool js_inherits_no_keys(JSRuntime *rt, const JSObject *p)
 	return true;
 }
 
-/* Adds @p's keys to @seen. One that is not enumerable still hides those further up the chain. */
+/*
+ * Adds @p's keys to @seen. One that is not enumerable still hides those further up the chain. As in
+ * V8, a proxy is asked whether a key is enumerable only when its turn comes.
+ */
 static int js_note_keys(JSContext *ctx, JSObject *seen, JSObject *p)
 {
+	bool is_proxy = p->class_id == JS_CLASS_PROXY;
 	JSPropertyEnum *keys;
 	uint32_t count, i;
 
 	if (JS_GetOwnPropertyNamesInternal(ctx, &keys, &count, p,
-					   JS_GPN_STRING_MASK | JS_GPN_SET_ENUM))
+					   JS_GPN_STRING_MASK | (is_proxy ? 0 : JS_GPN_SET_ENUM)))
 		return -1;
 	for (i = 0; i < count; i++) {
 		if (!find_own_property1(seen, keys[i].atom) &&
-		    js_append_value(ctx, seen, keys[i].atom, js_bool(keys[i].is_enumerable)))
+		    js_append_value(ctx, seen, keys[i].atom,
+				    js_bool(is_proxy || keys[i].is_enumerable)))
 			break;
 	}
 	js_free_prop_enum(ctx, keys, count);
@@ -153,7 +158,30 @@ static int js_for_in_start(JSContext *ctx, JSValue *sp)
 	return JS_IsException(sp[0]) ? -1 : 0;
 }
 
-/* Skips the keys that have been deleted. A proxy is not asked. */
+/* Whether a listed key is still there to visit, or -1. A proxy's `has` trap is not asked. */
+static int js_still_has_key(JSContext *ctx, JSValueConst object, JSAtom key)
+{
+	JSValue link = js_dup(object);
+	int found = 0, flags;
+
+	while (!found && JS_IsObject(link)) {
+		JSObject *p = JS_VALUE_GET_OBJ(link);
+
+		found = JS_GetOwnPropertyFlagsInternal(ctx, &flags, p, key) ?:
+									      js_poll_interrupts(ctx);
+		if (!found) {
+			link = JS_GetPrototypeFree(ctx, link);
+		} else if (found > 0 && p->class_id == JS_CLASS_PROXY &&
+			   !(flags & JS_PROP_ENUMERABLE)) {
+			found = 0;
+			break;
+		}
+	}
+	JS_FreeValue(ctx, link);
+	return JS_IsException(link) ? -1 : found;
+}
+
+/* Skips the keys that have been deleted. */
 static no_inline int js_for_in_next_checked(JSContext *ctx, const struct js_key_list *list,
 					    JSValue *sp)
 {
@@ -164,9 +192,7 @@ static no_inline int js_for_in_next_checked(JSContext *ctx, const struct js_key_
 	while (!present && at < list->element_count + list->count) {
 		key = list->element_count ? __JS_AtomFromUInt32(at) : list->keys[at].atom;
 		sp[-1] = js_int32(++at);
-		present = JS_VALUE_GET_OBJ(sp[-3])->class_id == JS_CLASS_PROXY ?
-				  true :
-				  JS_HasProperty(ctx, sp[-3], key);
+		present = js_still_has_key(ctx, sp[-3], key);
 	}
 	if (present < 0)
 		return -1;
