@@ -266,3 +266,20 @@ test("for-in asks a proxy about each key when its turn comes", () => {
     assert.equal(visited, ["a", "shared", "above"]);
   }
 });
+
+test("a warm site runs a native getter for the object that it is given", () => {
+  const read = (view) => [view.byteLength, view.byteOffset, view.buffer], size = (map) => map.size;
+  const buffer = new ArrayBuffer(16, { maxByteLength: 32 }), view = new Uint16Array(buffer, 4), map = new Map();
+  const heir = Object.create(Uint16Array.prototype);
+  for (let i = 0; i < 300; i++) {
+    assert.equal([...read(view), size(map.set(i))], [12, 4, buffer, i + 1]);
+    assert.equal(read(new Uint16Array(i))[0], 2 * i);
+  }
+  assert.throws(() => read(heir), "TypeError");
+  assert.throws(() => size(Object.create(Map.prototype)), "TypeError");
+  buffer.resize(2);
+  assert.equal(read(view), [0, 0, buffer]);
+  Object.defineProperty(Uint16Array.prototype, "byteLength", { get: () => "own", configurable: true });
+  assert.equal(read(view)[0], "own");
+  delete Uint16Array.prototype.byteLength;
+});

@@ -61,16 +61,27 @@ static force_inline bool js_is_c_getter(const JSObject *getter,
 	       getter->u.cfunc.c_function.getter == function;
 }
 
-/* One written in C is left to js_get_field(), which can do some without a call. */
 static force_inline JSObject *js_cached_getter(const JSFieldSite *site, JSValueConst object)
 {
-	JSObject *getter;
-
 	if (!JS_IsObject(object) ||
 	    JS_VALUE_GET_OBJ(object)->shape->id + JS_FIELD_ACCESSOR != site->id)
 		return NULL;
-	getter = js_site_property(site, JS_VALUE_GET_OBJ(object))->u.getset->getter;
-	return getter && getter->class_id != JS_CLASS_C_FUNCTION ? getter : NULL;
+	return js_site_property(site, JS_VALUE_GET_OBJ(object))->u.getset->getter;
+}
+
+/* These getters cannot fail for a typed array, so they need no frame. */
+static force_inline bool js_run_simple_getter(JSContext *ctx, const JSObject *getter, JSValue *top)
+{
+	if (getter->class_id != JS_CLASS_C_FUNCTION || !JS_IsObject(*top) ||
+	    !is_typed_array(JS_VALUE_GET_OBJ(*top)->class_id))
+		return false;
+	if (!js_is_c_getter(getter, js_typed_array_get_byteLength) &&
+	    !js_is_c_getter(getter, js_typed_array_get_buffer) &&
+	    !js_is_c_getter(getter, js_typed_array_get_byteOffset) &&
+	    !js_is_c_getter(getter, js_typed_array_get_length))
+		return false;
+	js_replace(ctx->rt, top, getter->u.cfunc.c_function.getter(ctx, *top));
+	return true;
 }
 
 static force_inline bool js_cached_length(const JSFieldSite *site, JSValueConst object,
@@ -263,20 +274,11 @@ static force_inline JSObject *js_finish_get(JSRuntime *rt, JSValue *top, JSValue
 	return NULL;
 }
 
-/* Getters that cannot fail for their own class need no frame. */
 static force_inline JSObject *js_finish_accessor(JSContext *ctx, JSValue *top, JSObject *getter)
 {
 	if (!getter)
 		return js_finish_get(ctx->rt, top, JS_UNDEFINED);
-	if (getter->class_id != JS_CLASS_C_FUNCTION || !JS_IsObject(*top) ||
-	    !is_typed_array(JS_VALUE_GET_OBJ(*top)->class_id))
-		return getter;
-	if (js_is_c_getter(getter, js_typed_array_get_length) ||
-	    js_is_c_getter(getter, js_typed_array_get_byteLength) ||
-	    js_is_c_getter(getter, js_typed_array_get_byteOffset) ||
-	    js_is_c_getter(getter, js_typed_array_get_buffer))
-		return js_finish_get(ctx->rt, top, getter->u.cfunc.c_function.getter(ctx, *top));
-	return getter;
+	return js_run_simple_getter(ctx, getter, top) ? NULL : getter;
 }
 
 /* For a string the test in line starts from String.prototype, whose length is not the string's. */

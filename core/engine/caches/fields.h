@@ -42,10 +42,13 @@ static inline JSProperty *js_cached_method(JSContext *ctx, const JSFieldSite *si
 static inline JSProperty *js_cached_global(JSContext *ctx, const JSFieldSite *site);
 static inline bool js_cached_length(const JSFieldSite *site, JSValueConst object, JSValue *length);
 
-/* These come second, and also return NULL for a miss. The getter is lent. */
+/* These come after those, and also return NULL for a miss. The getter is lent. */
 static inline JSProperty *js_polymorphic_field(JSRuntime *rt, const JSFieldSite *site,
 					       JSValueConst object, JSAtom atom);
 static inline JSObject *js_cached_getter(const JSFieldSite *site, JSValueConst object);
+
+/* Replaces the object at @top with what @getter gives, if that can be had without a call. */
+static inline bool js_run_simple_getter(JSContext *ctx, const JSObject *getter, JSValue *top);
 
 /* On a hit these take over @value. */
 static inline bool js_cached_put(JSRuntime *rt, const JSFieldSite *site, JSValueConst object,
