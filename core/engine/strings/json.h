@@ -11,6 +11,9 @@
  */
 static JSValue js_read_json(JSContext *ctx, const char *text, size_t len);
 
+static JS_ALWAYS_INLINE int js_json_put(StringBuffer *out, char c);
+static int js_json_quote(StringBuffer *out, JSString *p);
+
 static JS_ALWAYS_INLINE js_u8x16 js_json_stops(js_u8x16 bytes, uint8_t highest)
 {
 	return (js_u8x16)((bytes < ' ') | (bytes == '"') | (bytes == '\\') | (bytes > highest));

@@ -27,104 +27,9 @@ struct json_writer {
 static int write_json_value(struct json_writer *w, const struct json_level *level,
 			    JSValueConst value);
 
-static force_inline int json_put(struct json_writer *w, char c)
-{
-	void *to = string_buffer_extend(&w->out, 1, false);
-
-	if (unlikely(!to))
-		return -1;
-	if (w->out.is_wide_char)
-		*(uint16_t *)to = c;
-	else
-		*(char *)to = c;
-	return 0;
-}
-
-static int write_json_escape(struct json_writer *w, uint32_t c)
-{
-	static const char letters[] = {
-		['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r',
-	};
-	uint8_t text[] = "\\u0000";
-
-	if (c == '"' || c == '\\' || (c < sizeof(letters) && letters[c])) {
-		text[1] = c < ' ' ? (uint32_t)letters[c] : c;
-		return string_buffer_write8(&w->out, text, 2);
-	}
-	for (int i = 5; i > 1; i--, c >>= 4)
-		text[i] = "0123456789abcdef"[c & 15];
-	return string_buffer_write8(&w->out, text, 6);
-}
-
-/* How many of the first units stand for themselves. */
-static size_t plain_wide_run(const uint16_t *units, size_t len)
-{
-	size_t i = 0;
-
-	while (i < len) {
-		if (i + 8 <= len) {
-			js_u16x8 v = (js_u16x8)js_load128(units + i);
-			size_t plain =
-				js_first_set128((js_u8x16)((v < ' ') | (v == '"') | (v == '\\') |
-							   ((v & 0xf800) == 0xd800))) /
-				2;
-
-			i += plain;
-			if (plain == 8)
-				continue;
-		}
-		if (is_hi_surrogate(units[i]) && i + 1 < len && is_lo_surrogate(units[i + 1]))
-			i++;
-		else if (units[i] < ' ' || units[i] == '"' || units[i] == '\\' ||
-			 is_surrogate(units[i]))
-			break;
-		i++;
-	}
-	return i;
-}
-
-static no_inline int write_escaped_string(struct json_writer *w, JSString *p)
-{
-	if (json_put(w, '"'))
-		return -1;
-	for (int at = 0; at < p->len;) {
-		const void *chars = js_string_chars_at(p, at);
-		int run = p->is_wide_char ? plain_wide_run(chars, p->len - at) :
-					    js_json_plain_run(chars, p->len - at, 0xff);
-
-		if (string_buffer_concat(&w->out, p, at, at + run))
-			return -1;
-		at += run;
-		if (at < p->len && write_json_escape(w, string_get(p, at++)))
-			return -1;
-	}
-	return json_put(w, '"');
-}
-
-static int write_json_string(struct json_writer *w, JSString *p)
-{
-	const uint8_t *chars = strv(p);
-	size_t len = p->len;
-	uint8_t *to;
-
-	if (p->is_wide_char || js_json_plain_run(chars, len, 0xff) < len)
-		return write_escaped_string(w, p);
-	to = string_buffer_extend(&w->out, len + 2, false);
-	if (unlikely(!to))
-		return -1;
-	if (w->out.is_wide_char) {
-		((uint16_t *)to)[0] = ((uint16_t *)to)[len + 1] = '"';
-		js_widen((uint16_t *)to + 1, chars, len);
-	} else {
-		to[0] = to[len + 1] = '"';
-		js_copy_bytes(to + 1, chars, len);
-	}
-	return 0;
-}
-
 static no_inline int write_indentation(struct json_writer *w, int depth)
 {
-	if (json_put(w, '\n'))
+	if (js_json_put(&w->out, '\n'))
 		return -1;
 	while (depth--) {
 		if (string_buffer_concat(&w->out, w->gap, 0, w->gap->len))
@@ -191,13 +96,13 @@ static int write_json_array(struct json_writer *w, const struct json_level *leve
 	JSContext *ctx = w->ctx;
 	int64_t count;
 
-	if (js_get_length64(ctx, &count, level->holder) || json_put(w, '['))
+	if (js_get_length64(ctx, &count, level->holder) || js_json_put(&w->out, '['))
 		return -1;
 	/* Each element adds to the text, so its limit comes before that of an integer atom. */
 	for (uint32_t i = 0; i < count; i++) {
 		JSValue value = json_form_of(w, level->holder, __JS_AtomFromUInt32(i),
 					     JS_GetPropertyUint32(ctx, level->holder, i));
-		bool failed = JS_IsException(value) || (i && json_put(w, ',')) ||
+		bool failed = JS_IsException(value) || (i && js_json_put(&w->out, ',')) ||
 			      write_json_break(w, level->depth) ||
 			      write_json_value(w, level, value);
 
@@ -205,7 +110,7 @@ static int write_json_array(struct json_writer *w, const struct json_level *leve
 		if (failed || js_poll_interrupts(ctx))
 			return -1;
 	}
-	return count && write_json_break(w, level->depth - 1) ? -1 : json_put(w, ']');
+	return count && write_json_break(w, level->depth - 1) ? -1 : js_json_put(&w->out, ']');
 }
 
 static int write_json_key(struct json_writer *w, JSAtom key)
@@ -214,13 +119,14 @@ static int write_json_key(struct json_writer *w, JSAtom key)
 	bool failed;
 
 	if (likely(!__JS_AtomIsTaggedInt(key)))
-		failed = write_json_string(w, w->ctx->rt->atom_array[key]);
+		failed = js_json_quote(&w->out, w->ctx->rt->atom_array[key]);
 	else
-		failed = json_put(w, '"') ||
+		failed = js_json_put(&w->out, '"') ||
 			 string_buffer_write8(&w->out, (uint8_t *)text,
 					      js_format_int(text, __JS_AtomToUInt32(key))) ||
-			 json_put(w, '"');
-	return failed || json_put(w, ':') || (w->gap && json_put(w, ' ')) ? -1 : 0;
+			 js_json_put(&w->out, '"');
+	return failed || js_json_put(&w->out, ':') || (w->gap && js_json_put(&w->out, ' ')) ? -1 :
+											      0;
 }
 
 /* The property is most likely still the object's own at @index. */
@@ -243,7 +149,7 @@ static int write_json_members(struct json_writer *w, const struct json_level *le
 {
 	bool any = false;
 
-	if (json_put(w, '{'))
+	if (js_json_put(&w->out, '{'))
 		return -1;
 	for (uint32_t i = 0; i < count; i++) {
 		JSValue value = json_form_of(w, level->holder, keys[i].atom,
@@ -252,7 +158,7 @@ static int write_json_members(struct json_writer *w, const struct json_level *le
 
 		if (JS_IsUndefined(value))
 			continue;
-		failed = JS_IsException(value) || (any && json_put(w, ',')) ||
+		failed = JS_IsException(value) || (any && js_json_put(&w->out, ',')) ||
 			 write_json_break(w, level->depth) || write_json_key(w, keys[i].atom) ||
 			 write_json_value(w, level, value);
 		JS_FreeValue(w->ctx, value);
@@ -260,7 +166,7 @@ static int write_json_members(struct json_writer *w, const struct json_level *le
 			return -1;
 		any = true;
 	}
-	return any && write_json_break(w, level->depth - 1) ? -1 : json_put(w, '}');
+	return any && write_json_break(w, level->depth - 1) ? -1 : js_json_put(&w->out, '}');
 }
 
 /* Borrows the enumerable keys of a small ordinary object that has no index. Or returns -1. */
@@ -381,7 +287,7 @@ static int write_json_value(struct json_writer *w, const struct json_level *leve
 	case JS_TAG_STRING:
 	case JS_TAG_STRING_ROPE:
 		string = js_flatten(w->ctx, value);
-		return string ? write_json_string(w, string) : -1;
+		return string ? js_json_quote(&w->out, string) : -1;
 	case JS_TAG_OBJECT:
 		return write_json_holder(w, level, value);
 	case JS_TAG_INT:
