@@ -68,8 +68,6 @@ typedef struct JSValue {
 #define JS_TAG_IS_FLOAT64(tag) ((uint16_t)((tag) - (JS_TAG_FIRST)) >= JS_TAG_FLOAT64 - JS_TAG_FIRST)
 #define JS_VALUE_HAS_REF_COUNT(v) ((uint16_t)(v).bits >= (uint16_t)JS_TAG_FIRST)
 #define JS_VALUE_IS_BOTH_INT(a, b) ((uint16_t)((a).bits | (b).bits) == JS_TAG_INT)
-#define JS_VALUE_IS_BOTH_FLOAT(a, b) \
-	(JS_TAG_IS_FLOAT64(JS_VALUE_GET_TAG(a)) && JS_TAG_IS_FLOAT64(JS_VALUE_GET_TAG(b)))
 
 /* Equal strings and equal numbers may still differ in their bits. */
 #define JS_VALUE_IS_SAME(a, b) ((a).bits == (b).bits)
