@@ -23,16 +23,26 @@ static int js_reference_flags(const JSFunctionBytecode *b, int opcode, int index
 	return JS_PROP_VARREF | (is_const ? 0 : JS_PROP_WRITABLE);
 }
 
-static int js_check_reference(JSContext *ctx, JSValueConst holder)
+/* The right side may have deleted the property that strict code found in the object of a `with`. */
+static int js_check_still_bound(JSContext *ctx, JSValueConst holder, JSValueConst name)
 {
-	const JSObject *p = object_or_null(holder);
-	const JSShapeProperty *variable;
+	JSAtom atom = JS_ValueToAtom(ctx, name);
+	int found = atom ? JS_HasProperty(ctx, holder, atom) : -1;
 
-	if (!p || p->class_id != JS_CLASS_OBJECT || p->shape->prop_count != 1)
-		return 0;
-	variable = get_shape_prop(p->shape);
-	if ((variable->flags & JS_PROP_TMASK) != JS_PROP_VARREF)
-		return 0;
+	if (!found)
+		JS_ThrowReferenceErrorNotDefined(ctx, atom);
+	JS_FreeAtom(ctx, atom);
+	return found > 0 ? 0 : -1;
+}
+
+static int js_check_reference(JSContext *ctx, JSValueConst holder, JSValueConst name)
+{
+	const JSObject *p = JS_VALUE_GET_OBJ(holder);
+	const JSShapeProperty *variable = get_shape_prop(p->shape);
+
+	if (p->class_id != JS_CLASS_OBJECT || p->shape->prop_count != 1 ||
+	    (variable->flags & JS_PROP_TMASK) != JS_PROP_VARREF)
+		return is_strict_mode(ctx) ? js_check_still_bound(ctx, holder, name) : 0;
 	if (JS_IsUninitialized(*p->prop[0].u.var_ref->pvalue)) {
 		JS_ThrowReferenceErrorUninitialized(ctx, variable->atom);
 		return -1;

@@ -16,7 +16,7 @@ static void js_refuse_assignment(JSFunctionDef *fd, DynBuf *code, JSAtom name, i
 /* The flags of the property in the reference that @opcode makes. */
 static int js_reference_flags(const JSFunctionBytecode *b, int opcode, int index);
 
-/* Throws and returns -1 if @holder is a reference whose variable may not be assigned. */
-static int js_check_reference(JSContext *ctx, JSValueConst holder);
+/* Throws and returns -1 if what @name stands for in @holder may not be assigned. */
+static int js_check_reference(JSContext *ctx, JSValueConst holder, JSValueConst name);
 
 #endif
