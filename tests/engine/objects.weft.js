@@ -101,3 +101,13 @@ test("the weak references to one object do not depend on those to others", () =>
     assert(second.get(key) === key && refs[key.i].deref() === key);
   }
 });
+
+test("shortening a sparse array removes every element past its end, however many there are", () => {
+  for (const count of [7, 8, 20, 41, 300]) {
+    const array = [];
+    for (let i = count; i > 0; i--) array[1000 * i] = i;
+    array.name = "kept";
+    array.length = 1001;
+    assert.equal(Object.keys(array), ["1000", "name"]);
+  }
+});

@@ -120,13 +120,14 @@ static force_inline int js_try_element(JSContext *ctx, JSValueConst object, int6
 	return true;
 }
 
-/* Whether all the properties of @shape after `length` are ordinary elements. */
+/* Whether all the properties of @shape after `length` are ordinary elements, from 0 without a gap. */
 static bool js_has_only_elements(JSShape *shape)
 {
 	const JSShapeProperty *entries = get_shape_prop(shape);
 
 	for (int i = 1; i < shape->prop_count; i++) {
-		if (!__JS_AtomIsTaggedInt(entries[i].atom) || entries[i].flags != JS_PROP_C_W_E)
+		if (!__JS_AtomIsTaggedInt(entries[i].atom) || entries[i].flags != JS_PROP_C_W_E ||
+		    __JS_AtomToUInt32(entries[i].atom) >= (uint32_t)shape->prop_count - 1)
 			return false;
 	}
 	return entries[0].flags & JS_PROP_WRITABLE;
