@@ -1,4 +1,4 @@
-/* The names that a module imports and exports, and the error for a cycle through require(). */
+/* The names that a module imports and exports, and what happens when loading one fails. */
 
 void JS_VisitModuleNames(JSModuleDef *m, JSModuleNameVisitor *visit, void *opaque)
 {
@@ -31,4 +31,20 @@ static JSValue js_throw_module_cycle(JSContext *ctx, JSModuleDef *m)
 		JS_ThrowTypeError(ctx, "cannot require %s: it is still being evaluated", name);
 	JS_FreeCString(ctx, name);
 	return JS_EXCEPTION;
+}
+
+/* After a failure, any module that is not linked may lead to one without a function. */
+static int js_create_module_functions(JSContext *ctx, JSModuleDef *root)
+{
+	struct list_head *link;
+
+	if (!js_create_module_function(ctx, root))
+		return 0;
+	list_for_each(link, &ctx->loaded_modules) {
+		JSModuleDef *m = list_entry(link, JSModuleDef, link);
+
+		if (m->status == JS_MODULE_STATUS_UNLINKED)
+			m->func_created = false;
+	}
+	return -1;
 }

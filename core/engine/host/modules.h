@@ -5,5 +5,6 @@
 #include "engine/types.h"
 
 static JSValue js_throw_module_cycle(JSContext *ctx, JSModuleDef *m);
+static int js_create_module_functions(JSContext *ctx, JSModuleDef *root);
 
 #endif
