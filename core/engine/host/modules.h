@@ -1,4 +1,4 @@
-/* The names that a module imports and exports, and the error for a cycle through require(). */
+/* The names that a module imports and exports, and what happens when loading one fails. */
 #ifndef WEFT_ENGINE_HOST_MODULES_H
 #define WEFT_ENGINE_HOST_MODULES_H
 
