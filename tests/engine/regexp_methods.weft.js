@@ -70,6 +70,7 @@ test("objects with one source have their own flags and state", () => {
 
 test("a source that is valid with some flags is still checked with others", () => {
   assert.equal(new RegExp("{", "").test("{"), true);
+  // eslint-disable-next-line no-invalid-regexp
   assert.throws(() => new RegExp("{", "u"), /^SyntaxError: Invalid regular expression: \/\{\/u: Lone quantifier brackets$/);
 });
 

@@ -43,8 +43,8 @@ test("writing a stack runs no getter or trap", () => {
 });
 
 test("functions that await each other in a ring give a stack that ends", async () => {
-  let ring, error;
-  ring = (async function first() {
+  let error;
+  const ring = (async function first() {
     await (async function second() {
       await null;
       await Promise.all([(async function third() { await null; error = withLimit(Infinity, () => new Error()); })(), ring]);

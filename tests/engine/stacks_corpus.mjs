@@ -57,7 +57,7 @@ export default {
 
   accessors: gather(() => {
     const object = { get size() { return see(); }, set size(value) { see(); } };
-    object.size = object.size;
+    object.size += 0;
     // Versions of V8 differ on whether to add this.
     seen = seen.map((frame) => frame.replace(" [as size]", ""));
   }),

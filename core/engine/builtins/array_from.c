@@ -1,4 +1,4 @@
-/* Array.from */
+/* The steps of Array.from(), with a short way for an untouched array. */
 
 struct js_array_from {
 	JSValueConst constructor, map, map_this;

@@ -24,7 +24,7 @@ static bool js_in_host_library(JSRuntime *rt)
 		if (!filename || __JS_AtomIsTaggedInt(filename))
 			return false;
 		name = rt->atom_array[filename];
-		return name->len > 5 && !memcmp(str8(name), "weft:", 5);
+		return name->len > 5 && !name->is_wide_char && !memcmp(str8(name), "weft:", 5);
 	}
 	return false;
 }

@@ -22,7 +22,7 @@ struct members {
 	DynBuf strings;	    /* pointers to text nodes whose length is not 1 */
 };
 
-static bool find_members(struct members *m, const struct node *node);
+static bool find_members(struct members *m, const struct regexp_node *node);
 
 static void members_init(struct members *m, struct compiler *c)
 {
@@ -170,7 +170,7 @@ static bool add_other_cases(struct compiler *c, CharRange *chars)
 static bool add_text(struct members *m, const uint32_t *chars, uint32_t length, bool ignores_case)
 {
 	struct compiler *c = m->compiler;
-	struct node *text;
+	struct regexp_node *text;
 
 	if (length == 1)
 		return add_range(c, ignores_case ? &m->unfolded : &m->chars, *chars, *chars);
@@ -190,7 +190,8 @@ static bool add_text(struct members *m, const uint32_t *chars, uint32_t length, 
 /* The longest come first, which is the order in which they must be tried. */
 static int compare_strings(const void *a, const void *b, void *opaque)
 {
-	const struct node *first = *(struct node *const *)a, *second = *(struct node *const *)b;
+	const struct regexp_node *first = *(struct regexp_node *const *)a,
+				 *second = *(struct regexp_node *const *)b;
 
 	if (first->length != second->length)
 		return first->length > second->length ? -1 : 1;
@@ -199,13 +200,13 @@ static int compare_strings(const void *a, const void *b, void *opaque)
 
 static size_t count_strings(const struct members *m)
 {
-	return m->strings.size / sizeof(struct node *);
+	return m->strings.size / sizeof(struct regexp_node *);
 }
 
 /* Keeps the strings that @other has, or those that it lacks. Both lists are sorted. */
 static void filter_strings(struct members *m, const struct members *other, bool keeps_shared)
 {
-	struct node **ours = (void *)m->strings.buf, **theirs = (void *)other->strings.buf;
+	struct regexp_node **ours = (void *)m->strings.buf, **theirs = (void *)other->strings.buf;
 	size_t kept = 0, j = 0;
 
 	for (size_t i = 0; i < count_strings(m); i++) {
@@ -251,7 +252,7 @@ static void add_sequence(void *opaque, const uint32_t *chars, int length)
 	add_text(sink->members, chars, length, sink->ignores_case);
 }
 
-static bool add_string_property(struct members *m, const struct node *node)
+static bool add_string_property(struct members *m, const struct regexp_node *node)
 {
 	struct sequence_sink sink = { m, node->ignores_case };
 	struct compiler *c = m->compiler;
@@ -263,7 +264,7 @@ static bool add_string_property(struct members *m, const struct node *node)
 	return !c->status;
 }
 
-static bool add_property(struct members *m, const struct node *node)
+static bool add_property(struct members *m, const struct regexp_node *node)
 {
 	CharRange *chars = &node->property->chars;
 	struct compiler *c = m->compiler;
@@ -282,7 +283,7 @@ static bool add_property(struct members *m, const struct node *node)
 	return add_ranges(c, node->ignores_case ? &m->unfolded : &m->chars, chars);
 }
 
-static bool add_escape(struct members *m, const struct node *node)
+static bool add_escape(struct members *m, const struct regexp_node *node)
 {
 	static const struct {
 		char letter;
@@ -308,10 +309,10 @@ static bool add_escape(struct members *m, const struct node *node)
 	       add_range(c, &m->chars, KELVIN_SIGN, KELVIN_SIGN);
 }
 
-static bool add_members(struct members *m, const struct node *node);
+static bool add_members(struct members *m, const struct regexp_node *node);
 
 /* Adds what the node has before it is negated. It is no intersection or subtraction. */
-static bool add_contents(struct members *m, const struct node *node)
+static bool add_contents(struct members *m, const struct regexp_node *node)
 {
 	switch (node->kind) {
 	case NODE_TEXT:
@@ -326,7 +327,7 @@ static bool add_contents(struct members *m, const struct node *node)
 	default:
 		if (!may_recurse(m->compiler))
 			return false;
-		for (const struct node *child = node->child; child; child = child->next) {
+		for (const struct regexp_node *child = node->child; child; child = child->next) {
 			if (!add_members(m, child))
 				return false;
 		}
@@ -334,7 +335,7 @@ static bool add_contents(struct members *m, const struct node *node)
 	}
 }
 
-static bool add_members(struct members *m, const struct node *node)
+static bool add_members(struct members *m, const struct regexp_node *node)
 {
 	struct compiler *c = m->compiler;
 	struct members own;
@@ -348,7 +349,7 @@ static bool add_members(struct members *m, const struct node *node)
 	return !c->status;
 }
 
-static bool find_operation_members(struct members *m, const struct node *node)
+static bool find_operation_members(struct members *m, const struct regexp_node *node)
 {
 	bool intersects = node->kind == NODE_INTERSECTION;
 	struct compiler *c = m->compiler;
@@ -370,7 +371,7 @@ static bool find_operation_members(struct members *m, const struct node *node)
 }
 
 /* Fills @m, which is empty, and leaves it sorted and with nothing to fold. */
-static bool find_members(struct members *m, const struct node *node)
+static bool find_members(struct members *m, const struct regexp_node *node)
 {
 	struct compiler *c = m->compiler;
 	bool is_negated = node->is_negated;
@@ -390,8 +391,8 @@ static bool find_members(struct members *m, const struct node *node)
 	    !sort_ranges(c, &m->chars))
 		return false;
 	if (m->strings.size)
-		rqsort(m->strings.buf, count_strings(m), sizeof(struct node *), compare_strings,
-		       NULL);
+		rqsort(m->strings.buf, count_strings(m), sizeof(struct regexp_node *),
+		       compare_strings, NULL);
 	return !is_negated || succeeded(c, cr_invert(&m->chars));
 }
 
@@ -419,9 +420,9 @@ static uint32_t store_others(struct compiler *c, CharRange *chars)
 	return entry->number;
 }
 
-static struct node *new_class(struct compiler *c, CharRange *chars)
+static struct regexp_node *new_class(struct compiler *c, CharRange *chars)
 {
-	struct node *node = new_node(c, NODE_CLASS, NULL);
+	struct regexp_node *node = new_node(c, NODE_CLASS, NULL);
 	struct char_class class = { 0 };
 
 	/* Each point flips every bit from its own upwards. */
@@ -440,9 +441,9 @@ static struct node *new_class(struct compiler *c, CharRange *chars)
 }
 
 /* The alternatives are the strings, longest first, with the single characters in their place. */
-static struct node *add_string_alternatives(struct members *m, struct node *class)
+static struct regexp_node *add_string_alternatives(struct members *m, struct regexp_node *class)
 {
-	struct node **strings = (void *)m->strings.buf, *last = NULL;
+	struct regexp_node **strings = (void *)m->strings.buf, *last = NULL;
 
 	for (size_t i = 0; i < count_strings(m); i++) {
 		if (i && !compare_strings(&strings[i - 1], &strings[i], NULL))
@@ -460,9 +461,9 @@ static struct node *add_string_alternatives(struct members *m, struct node *clas
 }
 
 /* Returns a NODE_CLASS, or a disjunction of one and of texts. */
-static struct node *lower_class(struct compiler *c, struct node *node)
+static struct regexp_node *lower_class(struct compiler *c, struct regexp_node *node)
 {
-	struct node *class = NULL;
+	struct regexp_node *class = NULL;
 	struct members m;
 
 	members_init(&m, c);

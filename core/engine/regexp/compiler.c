@@ -66,14 +66,15 @@ static bool append(struct compiler *c, DynBuf *buffer, const void *bytes, size_t
 	return true;
 }
 
-static struct node *new_node(struct compiler *c, enum node_kind kind, struct node *child)
+static struct regexp_node *new_node(struct compiler *c, enum node_kind kind,
+				    struct regexp_node *child)
 {
-	struct node *node = allocate(c, sizeof(*node));
+	struct regexp_node *node = allocate(c, sizeof(*node));
 
 	if (node)
-		*node = (struct node){ .kind = kind,
-				       .child = child,
-				       .ignores_case = c->flags & REGEXP_IGNORE_CASE };
+		*node = (struct regexp_node){ .kind = kind,
+					      .child = child,
+					      .ignores_case = c->flags & REGEXP_IGNORE_CASE };
 	return node;
 }
 
@@ -207,7 +208,7 @@ enum regexp_status regexp_compile(struct regexp_text source, unsigned flags, boo
 	struct first_block block;
 	struct summary summary;
 	struct compiler c;
-	struct node *root;
+	struct regexp_node *root;
 
 	compiler_init(&c, &block, source, flags, opaque);
 	c.encoding = !for_wide ? LATIN1 : c.is_unicode ? CODE_POINTS : CODE_UNITS;

@@ -21,7 +21,8 @@ struct rest {
 	emit_words(c, (const uint32_t[]){ __VA_ARGS__ }, \
 		   sizeof((const uint32_t[]){ __VA_ARGS__ }) / sizeof(uint32_t))
 
-static void emit_node(struct compiler *c, struct node *node, bool is_backward, struct rest *rest);
+static void emit_node(struct compiler *c, struct regexp_node *node, bool is_backward,
+		      struct rest *rest);
 
 static uint32_t here(const struct compiler *c)
 {
@@ -99,7 +100,7 @@ static void add_path(struct rest *rest, const struct rest *path)
 	rest->is_anchored &= path->is_anchored;
 }
 
-static void emit_units(struct compiler *c, const struct node *node, bool is_backward,
+static void emit_units(struct compiler *c, const struct regexp_node *node, bool is_backward,
 		       struct rest *rest)
 {
 	if (is_backward) {
@@ -146,7 +147,7 @@ static void emit_span(struct compiler *c, const struct char_class *class, uint32
 	emit_class_test(c, OP_SPAN | operands | span_shortcut(c, class), class);
 }
 
-static void emit_class(struct compiler *c, const struct node *node, bool is_backward,
+static void emit_class(struct compiler *c, const struct regexp_node *node, bool is_backward,
 		       struct rest *rest)
 {
 	if (node->takes_run)
@@ -157,7 +158,7 @@ static void emit_class(struct compiler *c, const struct node *node, bool is_back
 }
 
 /* A forward loop of one class. If it is lazy, it has no upper bound or no choice. */
-static void emit_class_loop(struct compiler *c, const struct node *node, struct rest *rest)
+static void emit_class_loop(struct compiler *c, const struct regexp_node *node, struct rest *rest)
 {
 	const struct char_class *class = node->child->class;
 	uint32_t operands = node->is_leading ? IS_LEADING : 0;
@@ -187,12 +188,12 @@ static void emit_class_loop(struct compiler *c, const struct node *node, struct 
 }
 
 /* In (?:[^"\\]|\\.)*" nothing else can match where the class does, so it may take a whole run. */
-static void let_classes_take_runs(const struct node *loop, const struct rest *exit)
+static void let_classes_take_runs(const struct regexp_node *loop, const struct rest *exit)
 {
 	if (loop->is_lazy || loop->min > 1 || loop->max != UNBOUNDED ||
 	    loop->child->kind != NODE_DISJUNCTION)
 		return;
-	for (struct node *child = loop->child->child; child; child = child->next) {
+	for (struct regexp_node *child = loop->child->child; child; child = child->next) {
 		if (child->is_exclusive) {
 			struct byte_set guard = class_guard(child->class);
 
@@ -202,7 +203,7 @@ static void let_classes_take_runs(const struct node *loop, const struct rest *ex
 }
 
 /* Each turn starts with its groups unset, which cannot show if the body is its only group. */
-static bool must_clear_groups(const struct compiler *c, const struct node *loop)
+static bool must_clear_groups(const struct compiler *c, const struct regexp_node *loop)
 {
 	uint32_t count = loop->end_group - loop->first_group;
 
@@ -210,16 +211,16 @@ static bool must_clear_groups(const struct compiler *c, const struct node *loop)
 	       (count > 1 || loop->child->kind != NODE_GROUP || c->has_references);
 }
 
-static uint32_t emit_loop_fork(struct compiler *c, const struct node *loop, const struct rest *body,
-			       uint32_t body_address, const struct rest *exit,
-			       uint32_t exit_address)
+static uint32_t emit_loop_fork(struct compiler *c, const struct regexp_node *loop,
+			       const struct rest *body, uint32_t body_address,
+			       const struct rest *exit, uint32_t exit_address)
 {
 	if (loop->is_lazy)
 		return emit_fork(c, exit, exit_address, body, body_address);
 	return emit_fork(c, body, body_address, exit, exit_address);
 }
 
-static void emit_loop(struct compiler *c, const struct node *loop, bool is_backward,
+static void emit_loop(struct compiler *c, const struct regexp_node *loop, bool is_backward,
 		      struct rest *rest)
 {
 	bool repeats = loop->max > 1,
@@ -272,7 +273,7 @@ static void emit_loop(struct compiler *c, const struct node *loop, bool is_backw
 		add_path(rest, &body);
 }
 
-static void emit_repeat(struct compiler *c, const struct node *node, bool is_backward,
+static void emit_repeat(struct compiler *c, const struct regexp_node *node, bool is_backward,
 			struct rest *rest)
 {
 	if (!node->max)
@@ -284,14 +285,14 @@ static void emit_repeat(struct compiler *c, const struct node *node, bool is_bac
 		emit_loop(c, node, is_backward, rest);
 }
 
-static void emit_disjunction(struct compiler *c, const struct node *node, bool is_backward,
+static void emit_disjunction(struct compiler *c, const struct regexp_node *node, bool is_backward,
 			     struct rest *rest)
 {
 	const struct rest after = *rest;
 	uint32_t end = here(c);
 
 	emit_node(c, node->child, is_backward, rest);
-	for (struct node *child = node->child->next; child; child = child->next) {
+	for (struct regexp_node *child = node->child->next; child; child = child->next) {
 		uint32_t others = here(c);
 		struct rest path = after;
 
@@ -302,7 +303,7 @@ static void emit_disjunction(struct compiler *c, const struct node *node, bool i
 	}
 }
 
-static void emit_peek(struct compiler *c, const struct node *node, struct rest *rest)
+static void emit_peek(struct compiler *c, const struct regexp_node *node, struct rest *rest)
 {
 	const struct char_class *class = node->child->class;
 	struct byte_set guard = class_guard(class);
@@ -320,7 +321,7 @@ static void emit_peek(struct compiler *c, const struct node *node, struct rest *
 		keep_bytes(&rest->guard, &guard);
 }
 
-static void emit_look(struct compiler *c, const struct node *node, struct rest *rest)
+static void emit_look(struct compiler *c, const struct regexp_node *node, struct rest *rest)
 {
 	uint32_t slot = c->slot_count, after = here(c);
 	struct rest body = CERTAIN_REST;
@@ -363,13 +364,14 @@ static void emit_assertion(struct compiler *c, uint32_t instruction, struct rest
 }
 
 /* Emits the node before the code that @rest describes, and leaves @rest describing both. */
-static void emit_node(struct compiler *c, struct node *node, bool is_backward, struct rest *rest)
+static void emit_node(struct compiler *c, struct regexp_node *node, bool is_backward,
+		      struct rest *rest)
 {
 	if (!may_recurse(c))
 		return;
 	switch (node->kind) {
 	case NODE_SEQUENCE:
-		for (struct node *child = node->child; child; child = child->next)
+		for (struct regexp_node *child = node->child; child; child = child->next)
 			emit_node(c, child, is_backward, rest);
 		break;
 	case NODE_DISJUNCTION:
@@ -411,7 +413,7 @@ static void emit_node(struct compiler *c, struct node *node, bool is_backward, s
  * If a pattern opens with a greedy span and fails, a later start inside that run would try only
  * the same ends again. That holds unless a reference lets the rest see where the run began.
  */
-static void mark_leading_span(const struct compiler *c, struct node *node)
+static void mark_leading_span(const struct compiler *c, struct regexp_node *node)
 {
 	while (node && (node->kind == NODE_GROUP || node->kind == NODE_SEQUENCE)) {
 		for (node = node->child; node && node->next;)
@@ -444,7 +446,7 @@ static uint32_t store_names(struct compiler *c)
 	return (c->data.size - size) / sizeof(uint32_t);
 }
 
-static struct regexp_program *emit_program(struct compiler *c, struct node *root,
+static struct regexp_program *emit_program(struct compiler *c, struct regexp_node *root,
 					   const struct summary *summary)
 {
 	struct regexp_program header = { .group_count = c->group_count, .encoding = c->encoding };

@@ -4,17 +4,17 @@
  */
 #include "engine/regexp/tree.h"
 
-static void replace_node(struct node *node, const struct node *replacement)
+static void replace_node(struct regexp_node *node, const struct regexp_node *replacement)
 {
-	struct node *next = node->next;
+	struct regexp_node *next = node->next;
 
 	*node = *replacement;
 	node->next = next;
 }
 
-static bool replace_with_class(struct compiler *c, struct node *node)
+static bool replace_with_class(struct compiler *c, struct regexp_node *node)
 {
-	struct node *class = lower_class(c, node);
+	struct regexp_node *class = lower_class(c, node);
 
 	if (class)
 		replace_node(node, class);
@@ -40,9 +40,9 @@ static uint32_t test_for_character(const struct compiler *c, uint32_t character,
 }
 
 /* Makes a sequence of runs of tests, and of ranges of one character for what a test cannot express. */
-static bool split_text(struct compiler *c, struct node *node)
+static bool split_text(struct compiler *c, struct regexp_node *node)
 {
-	struct node *last = NULL, *part;
+	struct regexp_node *last = NULL, *part;
 
 	for (uint32_t i = 0; i < node->length; i++) {
 		uint32_t *character = &node->chars[i];
@@ -70,7 +70,7 @@ static bool split_text(struct compiler *c, struct node *node)
 	if (last && !last->next)
 		replace_node(node, last);
 	else
-		replace_node(node, &(struct node){ .kind = NODE_SEQUENCE, .child = last });
+		replace_node(node, &(struct regexp_node){ .kind = NODE_SEQUENCE, .child = last });
 	return true;
 }
 
@@ -79,13 +79,13 @@ static uint32_t bounded(uint64_t length)
 	return length < UNBOUNDED ? length : UNBOUNDED;
 }
 
-static bool lower_sequence(struct compiler *c, struct node *node, bool is_backward,
+static bool lower_sequence(struct compiler *c, struct regexp_node *node, bool is_backward,
 			   struct summary *summary)
 {
-	struct node *reversed = NULL, *next;
+	struct regexp_node *reversed = NULL, *next;
 	struct summary part;
 
-	for (struct node *child = node->child; child; child = child->next) {
+	for (struct regexp_node *child = node->child; child; child = child->next) {
 		if (!lower(c, child, is_backward, &part))
 			return false;
 		if (part.may_be_empty)
@@ -98,7 +98,7 @@ static bool lower_sequence(struct compiler *c, struct node *node, bool is_backwa
 	}
 	if (!is_backward)
 		return true;
-	for (struct node *child = node->child; child; child = next) {
+	for (struct regexp_node *child = node->child; child; child = next) {
 		next = child->next;
 		child->next = reversed;
 		reversed = child;
@@ -107,7 +107,7 @@ static bool lower_sequence(struct compiler *c, struct node *node, bool is_backwa
 	return true;
 }
 
-static bool lower_disjunction(struct compiler *c, struct node *node, bool is_backward,
+static bool lower_disjunction(struct compiler *c, struct regexp_node *node, bool is_backward,
 			      struct summary *summary)
 {
 	struct byte_set contested = { 0 };
@@ -115,7 +115,7 @@ static bool lower_disjunction(struct compiler *c, struct node *node, bool is_bac
 
 	summary->may_be_empty = false;
 	summary->reaches_end = true;
-	for (struct node *child = node->child; child; child = child->next) {
+	for (struct regexp_node *child = node->child; child; child = child->next) {
 		struct byte_set shared = summary->first;
 
 		if (!lower(c, child, is_backward, &part))
@@ -127,7 +127,7 @@ static bool lower_disjunction(struct compiler *c, struct node *node, bool is_bac
 		summary->max_length = max_uint32(summary->max_length, part.max_length);
 		summary->reaches_end &= part.reaches_end;
 	}
-	for (struct node *child = node->child; child; child = child->next) {
+	for (struct regexp_node *child = node->child; child; child = child->next) {
 		if (child->kind == NODE_CLASS && !summary->may_be_empty) {
 			struct byte_set guard = class_guard(child->class);
 
@@ -138,9 +138,9 @@ static bool lower_disjunction(struct compiler *c, struct node *node, bool is_bac
 }
 
 /* Only the last turn's capture is kept, so (x)+ is x*(x), whose loop keeps no state for each turn. */
-static bool peel_last_turn(struct compiler *c, struct node *node)
+static bool peel_last_turn(struct compiler *c, struct regexp_node *node)
 {
-	struct node *group = node->child, *class, *span, *both;
+	struct regexp_node *group = node->child, *class, *span, *both;
 
 	if (!replace_with_class(c, group->child))
 		return false;
@@ -159,10 +159,10 @@ static bool peel_last_turn(struct compiler *c, struct node *node)
 	return true;
 }
 
-static bool lower_repeat(struct compiler *c, struct node *node, bool is_backward,
+static bool lower_repeat(struct compiler *c, struct regexp_node *node, bool is_backward,
 			 struct summary *summary)
 {
-	struct node *body = node->child;
+	struct regexp_node *body = node->child;
 
 	if (!is_backward && node->max > 1 && body->kind == NODE_GROUP &&
 	    is_one_character(body->child) && !peel_last_turn(c, node))
@@ -179,7 +179,7 @@ static bool lower_repeat(struct compiler *c, struct node *node, bool is_backward
 	return node->first;
 }
 
-static bool lower_look(struct compiler *c, struct node *node)
+static bool lower_look(struct compiler *c, struct regexp_node *node)
 {
 	struct summary unused;
 
@@ -189,7 +189,8 @@ static bool lower_look(struct compiler *c, struct node *node)
 }
 
 /* Inside a lookbehind, only a summary's may_be_empty means anything. */
-static bool lower(struct compiler *c, struct node *node, bool is_backward, struct summary *summary)
+static bool lower(struct compiler *c, struct regexp_node *node, bool is_backward,
+		  struct summary *summary)
 {
 	if (!may_recurse(c))
 		return false;

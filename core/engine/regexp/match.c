@@ -75,7 +75,7 @@ SPECIALIZED bool advance_start(struct matcher *m, struct subject s)
 SPECIALIZED enum regexp_status run(struct matcher *m, struct subject s)
 {
 	const uint32_t *pc = m->program->words;
-	struct entry *top = m->stack + 1;
+	struct regexp_entry *top = m->stack + 1;
 	size_t position = m->start, other, byte;
 	ptrdiff_t after;
 
@@ -152,8 +152,8 @@ retreat:
 			if (position > other) {
 				if (!make_room(m, &top))
 					return m->failure;
-				*top++ = (struct entry){ -SPARE_SLOT, other };
-				*top++ = (struct entry){ s.data - pc, position };
+				*top++ = (struct regexp_entry){ -SPARE_SLOT, other };
+				*top++ = (struct regexp_entry){ s.data - pc, position };
 				m->era++;
 			}
 			pc += 2;
@@ -353,7 +353,7 @@ static no_inline enum regexp_status match_from(const struct regexp_program *prog
 	m.opaque = opaque;
 	m.stack = m.inline_stack;
 	m.stack_limit = m.stack + INLINE_ENTRIES - 2;
-	m.stack[0] = (struct entry){ .address = EXHAUSTED_ADDRESS };
+	m.stack[0] = (struct regexp_entry){ .address = EXHAUSTED_ADDRESS };
 	m.slots = slots;
 	m.era = 1;
 	m.steps_left = STEPS_BETWEEN_POLLS;

@@ -11,7 +11,7 @@
 #include "engine/regexp/text.h"
 
 #define INLINE_ENTRIES 128
-#define MAX_ENTRIES (((size_t)REGEXP_MAX_STACK_MIB << 20) / sizeof(struct entry))
+#define MAX_ENTRIES (((size_t)REGEXP_MAX_STACK_MIB << 20) / sizeof(struct regexp_entry))
 #define STEPS_BETWEEN_POLLS 10000
 #define UNITS_IN_STEP 8
 #define WORDS_IN_STEP 256
@@ -20,7 +20,7 @@
 /* The match's own start is not set until its end. So its slot may be "restored" from any entry. */
 #define SPARE_SLOT 0
 
-struct entry {
+struct regexp_entry {
 	int32_t address; /* or, if not positive, minus the slot */
 	int32_t value;	 /* a choice's position */
 };
@@ -33,22 +33,22 @@ struct slot {
 struct matcher {
 	const struct regexp_program *program;
 	void *opaque;
-	struct entry *stack, *stack_limit; /* two entries always fit at the limit */
+	struct regexp_entry *stack, *stack_limit; /* two entries always fit at the limit */
 	struct slot *slots;
 	uint64_t era; /* changes whenever the newest choice does */
 	int64_t steps_left, steps_in_turn;
 	size_t start, next_start;
 	bool is_sticky;
 	enum regexp_status failure;
-	struct entry inline_stack[INLINE_ENTRIES];
+	struct regexp_entry inline_stack[INLINE_ENTRIES];
 };
 
 /* Returns where @top has moved to, or NULL. */
-static no_inline struct entry *grow_stack(struct matcher *m, struct entry *top)
+static no_inline struct regexp_entry *grow_stack(struct matcher *m, struct regexp_entry *top)
 {
 	size_t used = top - m->stack, capacity = m->stack_limit + 2 - m->stack;
 	bool is_inline = m->stack == m->inline_stack;
-	struct entry *stack;
+	struct regexp_entry *stack;
 
 	m->failure = capacity == MAX_ENTRIES ? REGEXP_STACK_FULL : REGEXP_NO_MEMORY;
 	if (capacity == MAX_ENTRIES)
@@ -65,29 +65,30 @@ static no_inline struct entry *grow_stack(struct matcher *m, struct entry *top)
 	return stack + used;
 }
 
-SPECIALIZED bool make_room(struct matcher *m, struct entry **top)
+SPECIALIZED bool make_room(struct matcher *m, struct regexp_entry **top)
 {
 	return likely(*top <= m->stack_limit) || (*top = grow_stack(m, *top));
 }
 
-SPECIALIZED bool push_choice(struct matcher *m, struct entry **top, uint32_t address,
+SPECIALIZED bool push_choice(struct matcher *m, struct regexp_entry **top, uint32_t address,
 			     size_t position)
 {
 	if (!make_room(m, top))
 		return false;
-	*(*top)++ = (struct entry){ address, position };
+	*(*top)++ = (struct regexp_entry){ address, position };
 	m->era++;
 	return true;
 }
 
-SPECIALIZED bool set_slot(struct matcher *m, struct entry **top, uint32_t index, int32_t value)
+SPECIALIZED bool set_slot(struct matcher *m, struct regexp_entry **top, uint32_t index,
+			  int32_t value)
 {
 	struct slot *slot = &m->slots[index];
 
 	if (slot->pushed_in != m->era) {
 		if (!make_room(m, top))
 			return false;
-		*(*top)++ = (struct entry){ -(int32_t)index, slot->value };
+		*(*top)++ = (struct regexp_entry){ -(int32_t)index, slot->value };
 		slot->pushed_in = m->era;
 	}
 	slot->value = value;
@@ -119,18 +120,19 @@ SPECIALIZED bool count_work(struct matcher *m, size_t count)
 }
 
 /* A lookaround that has matched is never resumed, but what it set may yet have to be restored. */
-static struct entry *drop_choices(struct entry *base, const struct entry *top)
+static struct regexp_entry *drop_choices(struct regexp_entry *base, const struct regexp_entry *top)
 {
-	struct entry *kept = base;
+	struct regexp_entry *kept = base;
 
-	for (const struct entry *entry = base; entry < top; entry++) {
+	for (const struct regexp_entry *entry = base; entry < top; entry++) {
 		if (entry->address < 0)
 			*kept++ = *entry;
 	}
 	return kept;
 }
 
-static struct entry *restore_slots(struct matcher *m, const struct entry *base, struct entry *top)
+static struct regexp_entry *restore_slots(struct matcher *m, const struct regexp_entry *base,
+					  struct regexp_entry *top)
 {
 	while (top > base) {
 		if ((--top)->address < 0)

@@ -4,7 +4,7 @@
 #define QUOTE(text) #text
 #define QUOTE_VALUE(macro) QUOTE(macro)
 
-static struct node *parse_disjunction(struct compiler *c);
+static struct regexp_node *parse_disjunction(struct compiler *c);
 
 /* What \2 and \k mean depends on groups that may come later. */
 static void scan_groups(struct compiler *c)
@@ -73,18 +73,18 @@ static bool parse_quantifier(struct compiler *c, uint32_t *min, uint32_t *max)
 	return false;
 }
 
-static struct node *new_assertion(struct compiler *c, uint32_t instruction)
+static struct regexp_node *new_assertion(struct compiler *c, uint32_t instruction)
 {
-	struct node *node = new_node(c, NODE_ASSERTION, NULL);
+	struct regexp_node *node = new_node(c, NODE_ASSERTION, NULL);
 
 	if (node)
 		node->instruction = instruction;
 	return node;
 }
 
-static struct node *parse_group_body(struct compiler *c)
+static struct regexp_node *parse_group_body(struct compiler *c)
 {
-	struct node *body = parse_disjunction(c);
+	struct regexp_node *body = parse_disjunction(c);
 
 	return !body || accept_unit(c, ')') ? body : syntax_error(c, "Unterminated group");
 }
@@ -111,9 +111,9 @@ static bool name_group(struct compiler *c, struct name *name, uint32_t group)
 	return append(c, &c->named_groups, &entry, sizeof(entry));
 }
 
-static struct node *parse_capture(struct compiler *c, struct name *name)
+static struct regexp_node *parse_capture(struct compiler *c, struct name *name)
 {
-	struct node *node = new_node(c, NODE_GROUP, NULL);
+	struct regexp_node *node = new_node(c, NODE_GROUP, NULL);
 
 	if (!node)
 		return NULL;
@@ -127,9 +127,9 @@ static struct node *parse_capture(struct compiler *c, struct name *name)
 	return node->child ? node : NULL;
 }
 
-static struct node *parse_look(struct compiler *c, bool is_backward, bool is_negated)
+static struct regexp_node *parse_look(struct compiler *c, bool is_backward, bool is_negated)
 {
-	struct node *node = new_node(c, NODE_LOOK, NULL);
+	struct regexp_node *node = new_node(c, NODE_LOOK, NULL);
 
 	if (!node)
 		return NULL;
@@ -166,10 +166,10 @@ static bool parse_modifiers(struct compiler *c)
 }
 
 /* After "(". */
-static struct node *parse_group(struct compiler *c, bool *may_repeat)
+static struct regexp_node *parse_group(struct compiler *c, bool *may_repeat)
 {
 	unsigned flags = c->flags;
-	struct node *node;
+	struct regexp_node *node;
 	struct name *name;
 	bool is_backward;
 
@@ -192,9 +192,9 @@ static struct node *parse_group(struct compiler *c, bool *may_repeat)
 	return node;
 }
 
-static struct node *new_reference(struct compiler *c, uint32_t group, struct name *name)
+static struct regexp_node *new_reference(struct compiler *c, uint32_t group, struct name *name)
 {
-	struct node *node = new_node(c, NODE_REFERENCE, NULL);
+	struct regexp_node *node = new_node(c, NODE_REFERENCE, NULL);
 
 	if (!node)
 		return NULL;
@@ -204,10 +204,10 @@ static struct node *new_reference(struct compiler *c, uint32_t group, struct nam
 	return node;
 }
 
-static struct node *parse_literal(struct compiler *c)
+static struct regexp_node *parse_literal(struct compiler *c)
 {
 	int character = parse_character(c, false);
-	struct node *node = character < 0 ? NULL : new_node(c, NODE_TEXT, NULL);
+	struct regexp_node *node = character < 0 ? NULL : new_node(c, NODE_TEXT, NULL);
 
 	if (!node)
 		return NULL;
@@ -218,7 +218,7 @@ static struct node *parse_literal(struct compiler *c)
 }
 
 /* At a backslash. */
-static struct node *parse_atom_escape(struct compiler *c, bool *may_repeat)
+static struct regexp_node *parse_atom_escape(struct compiler *c, bool *may_repeat)
 {
 	uint32_t start = c->position, group;
 	int unit = peek_source(c, 1);
@@ -251,11 +251,11 @@ static struct node *parse_atom_escape(struct compiler *c, bool *may_repeat)
 	return at_class_escape(c) ? parse_class_escape(c) : parse_literal(c);
 }
 
-static struct node *parse_atom(struct compiler *c, bool *may_repeat)
+static struct regexp_node *parse_atom(struct compiler *c, bool *may_repeat)
 {
 	bool is_multiline = c->flags & REGEXP_MULTILINE;
 	int unit = peek_source(c, 0);
-	struct node *node;
+	struct regexp_node *node;
 	uint32_t min, max;
 
 	switch (unit) {
@@ -297,11 +297,11 @@ static struct node *parse_atom(struct compiler *c, bool *may_repeat)
 	}
 }
 
-static struct node *parse_term(struct compiler *c)
+static struct regexp_node *parse_term(struct compiler *c)
 {
 	uint32_t first_group = c->group_count, min, max;
 	bool may_repeat = true;
-	struct node *node = parse_atom(c, &may_repeat);
+	struct regexp_node *node = parse_atom(c, &may_repeat);
 
 	if (!node || !may_repeat)
 		return node;
@@ -331,15 +331,16 @@ static bool at_plain_character(const struct compiler *c)
 	       next != '+' && next != '?' && next != '{';
 }
 
-static bool text_continues_at(const struct node *node, const uint32_t *chars, bool ignores_case)
+static bool text_continues_at(const struct regexp_node *node, const uint32_t *chars,
+			      bool ignores_case)
 {
 	return node && node->kind == NODE_TEXT && node->chars + node->length == chars &&
 	       node->ignores_case == ignores_case;
 }
 
-static struct node *parse_alternative(struct compiler *c)
+static struct regexp_node *parse_alternative(struct compiler *c)
 {
-	struct node *last = NULL, *term;
+	struct regexp_node *last = NULL, *term;
 
 	for (int unit; (unit = peek_source(c, 0)) != END_OF_SOURCE && unit != '|' && unit != ')';) {
 		if (text_continues_at(last, c->free_chars, c->flags & REGEXP_IGNORE_CASE) &&
@@ -364,9 +365,10 @@ static struct node *parse_alternative(struct compiler *c)
 }
 
 /* Neighbours of one character each become a class, which leaves no choice to come back to. */
-static struct node *add_alternative(struct compiler *c, struct node *last, struct node *added)
+static struct regexp_node *add_alternative(struct compiler *c, struct regexp_node *last,
+					   struct regexp_node *added)
 {
-	struct node *class = last;
+	struct regexp_node *class = last;
 
 	if (!last || !is_one_character(last) || !is_one_character(added)) {
 		added->next = last;
@@ -384,10 +386,10 @@ static struct node *add_alternative(struct compiler *c, struct node *last, struc
 	return class;
 }
 
-static struct node *parse_disjunction(struct compiler *c)
+static struct regexp_node *parse_disjunction(struct compiler *c)
 {
 	struct open_disjunction open = { .outer = c->disjunction, .start = c->position };
-	struct node *last = NULL, *alternative;
+	struct regexp_node *last = NULL, *alternative;
 
 	if (!may_recurse(c))
 		return NULL;
@@ -401,9 +403,9 @@ static struct node *parse_disjunction(struct compiler *c)
 	return last && last->next ? new_node(c, NODE_DISJUNCTION, last) : last;
 }
 
-static struct node *parse_pattern(struct compiler *c)
+static struct regexp_node *parse_pattern(struct compiler *c)
 {
-	struct node *root;
+	struct regexp_node *root;
 
 	c->free_chars = allocate(c, (size_t)c->source.length * sizeof(*c->free_chars));
 	root = c->free_chars ? parse_disjunction(c) : NULL;

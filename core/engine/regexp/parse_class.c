@@ -91,10 +91,10 @@ static struct property *parse_property(struct compiler *c, bool may_have_strings
 	return accept_unit(c, '}') ? find_property(c, kind, kind, word) : NULL;
 }
 
-static struct node *parse_class_escape(struct compiler *c)
+static struct regexp_node *parse_class_escape(struct compiler *c)
 {
 	int unit = peek_source(c, 1), letter = unit | 0x20;
-	struct node *node = new_node(c, letter == 'p' ? NODE_PROPERTY : NODE_ESCAPE, NULL);
+	struct regexp_node *node = new_node(c, letter == 'p' ? NODE_PROPERTY : NODE_ESCAPE, NULL);
 
 	if (!node)
 		return NULL;
@@ -125,9 +125,9 @@ static int parse_class_character(struct compiler *c)
 }
 
 /* After "\q{". */
-static struct node *parse_class_strings(struct compiler *c)
+static struct regexp_node *parse_class_strings(struct compiler *c)
 {
-	struct node *strings = new_node(c, NODE_UNION, NULL), *text;
+	struct regexp_node *strings = new_node(c, NODE_UNION, NULL), *text;
 
 	do {
 		text = strings ? new_node(c, NODE_TEXT, NULL) : NULL;
@@ -149,16 +149,16 @@ static struct node *parse_class_strings(struct compiler *c)
 	return strings;
 }
 
-static struct node *new_range(struct compiler *c, int character)
+static struct regexp_node *new_range(struct compiler *c, int character)
 {
-	struct node *node = character < 0 ? NULL : new_node(c, NODE_RANGE, NULL);
+	struct regexp_node *node = character < 0 ? NULL : new_node(c, NODE_RANGE, NULL);
 
 	if (node)
 		node->min = node->max = character;
 	return node;
 }
 
-static struct node *parse_class_operand(struct compiler *c)
+static struct regexp_node *parse_class_operand(struct compiler *c)
 {
 	if (at_class_escape(c))
 		return parse_class_escape(c);
@@ -171,7 +171,7 @@ static struct node *parse_class_operand(struct compiler *c)
 	return new_range(c, parse_class_character(c));
 }
 
-static void add_to_union(struct node *class, struct node *member)
+static void add_to_union(struct regexp_node *class, struct regexp_node *member)
 {
 	class->may_have_strings |= member->may_have_strings;
 	member->next = class->child;
@@ -179,9 +179,10 @@ static void add_to_union(struct node *class, struct node *member)
 }
 
 /* Adds @first to the class, or the range that starts with it. */
-static bool parse_class_range(struct compiler *c, struct node *class, struct node *first)
+static bool parse_class_range(struct compiler *c, struct regexp_node *class,
+			      struct regexp_node *first)
 {
-	struct node *last, *dash;
+	struct regexp_node *last, *dash;
 
 	add_to_union(class, first);
 	if (peek_source(c, 0) != '-' || peek_source(c, 1) == ']')
@@ -206,8 +207,8 @@ static bool parse_class_range(struct compiler *c, struct node *class, struct nod
 }
 
 /* After the first operand, and before the first of the doubled @sign. */
-static bool parse_set_operation(struct compiler *c, struct node *class, struct node *operand,
-				int sign)
+static bool parse_set_operation(struct compiler *c, struct regexp_node *class,
+				struct regexp_node *operand, int sign)
 {
 	class->kind = sign == '&' ? NODE_INTERSECTION : NODE_SUBTRACTION;
 	class->child = operand;
@@ -225,10 +226,10 @@ static bool parse_set_operation(struct compiler *c, struct node *class, struct n
 	return true;
 }
 
-static bool parse_class_contents(struct compiler *c, struct node *class)
+static bool parse_class_contents(struct compiler *c, struct regexp_node *class)
 {
 	while (!accept_unit(c, ']')) {
-		struct node *operand = parse_class_operand(c);
+		struct regexp_node *operand = parse_class_operand(c);
 		int sign = peek_source(c, 0);
 
 		if (!operand)
@@ -243,9 +244,9 @@ static bool parse_class_contents(struct compiler *c, struct node *class)
 }
 
 /* At "[". */
-static struct node *parse_class(struct compiler *c)
+static struct regexp_node *parse_class(struct compiler *c)
 {
-	struct node *class = may_recurse(c) ? new_node(c, NODE_UNION, NULL) : NULL;
+	struct regexp_node *class = may_recurse(c) ? new_node(c, NODE_UNION, NULL) : NULL;
 
 	if (!class)
 		return NULL;

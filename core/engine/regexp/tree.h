@@ -72,8 +72,8 @@ struct property {
 	char name[];
 };
 
-struct node {
-	struct node *next, *child;
+struct regexp_node {
+	struct regexp_node *next, *child;
 	uint8_t kind;
 	bool ignores_case : 1;
 	bool is_negated : 1;
@@ -173,26 +173,28 @@ static bool may_recurse(struct compiler *c);
 static void *allocate(struct compiler *c, size_t size);
 static void *duplicate(struct compiler *c, const void *bytes, size_t size);
 static bool append(struct compiler *c, DynBuf *buffer, const void *bytes, size_t size);
-static struct node *new_node(struct compiler *c, enum node_kind kind, struct node *child);
+static struct regexp_node *new_node(struct compiler *c, enum node_kind kind,
+				    struct regexp_node *child);
 static struct table_entry *table_find(struct compiler *c, struct table *table, const void *key,
 				      uint32_t size);
 
 /* parse.c, parse_class.c and parse_escape.c */
-static struct node *parse_pattern(struct compiler *c);
+static struct regexp_node *parse_pattern(struct compiler *c);
 static bool source_has_names(struct compiler *c);
-static struct node *parse_class(struct compiler *c);
+static struct regexp_node *parse_class(struct compiler *c);
 static bool at_class_escape(const struct compiler *c);
-static struct node *parse_class_escape(struct compiler *c);
+static struct regexp_node *parse_class_escape(struct compiler *c);
 static int parse_character(struct compiler *c, bool in_class);
 static struct name *parse_name(struct compiler *c);
 
 /* classes.c */
 static int load_property(struct property *property, CharRange *chars);
-static struct node *lower_class(struct compiler *c, struct node *node);
+static struct regexp_node *lower_class(struct compiler *c, struct regexp_node *node);
 
 /* lower.c and emit.c */
-static bool lower(struct compiler *c, struct node *node, bool is_backward, struct summary *summary);
-static struct regexp_program *emit_program(struct compiler *c, struct node *root,
+static bool lower(struct compiler *c, struct regexp_node *node, bool is_backward,
+		  struct summary *summary);
+static struct regexp_program *emit_program(struct compiler *c, struct regexp_node *root,
 					   const struct summary *summary);
 
 /* The unit of the source that is @ahead of the position. */
@@ -240,7 +242,7 @@ static inline bool is_ascii_letter(int unit)
 }
 
 /* Whether a node that is not yet lowered always matches exactly one character. */
-static inline bool is_one_character(const struct node *node)
+static inline bool is_one_character(const struct regexp_node *node)
 {
 	if (node->kind == NODE_TEXT)
 		return node->length == 1;

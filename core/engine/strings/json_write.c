@@ -1,4 +1,4 @@
-/* JSON.stringify(). */
+/* Writing values as text, for JSON.stringify(). */
 
 /* The search for a cycle is quadratic in the depth. V8 runs out of stack a little sooner. */
 #define JSON_MAX_WRITTEN_DEPTH 5000
