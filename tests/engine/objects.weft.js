@@ -76,7 +76,7 @@ test("a property changes between a value and a pair of accessors, in one object 
   });
   const [a, b] = [make(1), make(2)];
   let stored;
-  Object.defineProperty(a, "x", { set: (value) => void (stored = value) });
+  Object.defineProperty(a, "x", { set: (value) => { stored = value; } });
   a.x = 5;
   assert.equal([a.x, stored, b.x, Object.getOwnPropertyDescriptor(b, "x").set], [1, 5, 2, undefined]);
   Object.defineProperty(a, "x", { value: 3 });
