@@ -10,7 +10,8 @@ const CALLS = {
   key: ["bytes()", 'crypto.subtle.importKey("raw", input, "HKDF", false, ["deriveBits"])'],
   equal: ["bytes()", "crypto.subtle.timingSafeEqual(input, input)"],
   transfer: ["bytes().buffer", "structuredClone(input, { transfer: [input] })"],
-  resize: ["new Uint8Array(new ArrayBuffer(SIZE - 64, { maxByteLength: 2 * SIZE })).fill(1).buffer", "input.resize(SIZE + 64)"],
+  // The block crosses one of the allocator's sizes, so it must be copied.
+  resize: ["new Uint8Array(new ArrayBuffer(SIZE - 4096, { maxByteLength: 2 * SIZE })).fill(1).buffer", "input.resize(SIZE + 64)"],
   endings: [`flat("\\r".repeat(1e6))`, 'new Blob([input], { endings: "native" })'],
   log: ['flat("a".repeat(SIZE))', "console.log(input)"],
   type: ['flat("A".repeat(SIZE))', "new Blob([], { type: input })"],
