@@ -9,7 +9,7 @@ import { BALLAST, host, says } from "./support.mjs";
 
 // Each of these functions takes milliseconds to compile, as its names are looked for in every block
 // around it. None is ever run. A sanitizer's build is slower, and has the stack for fewer blocks.
-const DEPTH = SANITIZED ? 800 : 2000;
+const DEPTH = SANITIZED ? 600 : 2000;
 const NEST = "{let a,b,c,d,e,f,g,h,i,j,k;".repeat(DEPTH), FUNCTION = `()=>[${[..."ABCDEFGHIJKLMNOPQRSTUVWXYZmnopqrstuvwxyz"]}];`;
 const slow = (count, words = "slow") => `if (!globalThis) ${NEST}${FUNCTION.repeat(count)}${"}".repeat(DEPTH)}\n${says(words)}`;
 const ENDLESS = slow(20000);

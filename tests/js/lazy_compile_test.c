@@ -48,7 +48,8 @@ static void an_early_error_in_a_function_never_called_is_reported_with_its_line(
 		weft_buf_printf(&source,
 				"export const f = () => {\n`\n`; return (p) => { %s; }; };",
 				mistakes[i]);
-		if (load(&source, &error) || strncmp(error.data, "/a.js:3:", strlen("/a.js:3:")) ||
+		if (load(&source, &error) ||
+		    strncmp(error.data, "/a.js:3:", strlen("/a.js:3:")) != 0 ||
 		    !strstr(error.data, "SyntaxError"))
 			fail_msg("%s: %s", mistakes[i], error.data ?: "accepted");
 		weft_buf_free(&error);

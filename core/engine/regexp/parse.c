@@ -334,7 +334,7 @@ static bool at_plain_character(const struct compiler *c)
 static bool text_continues_at(const struct regexp_node *node, const uint32_t *chars,
 			      bool ignores_case)
 {
-	return node && node->kind == NODE_TEXT && node->chars + node->length == chars &&
+	return node->kind == NODE_TEXT && node->chars + node->length == chars &&
 	       node->ignores_case == ignores_case;
 }
 
@@ -343,7 +343,7 @@ static struct regexp_node *parse_alternative(struct compiler *c)
 	struct regexp_node *last = NULL, *term;
 
 	for (int unit; (unit = peek_source(c, 0)) != END_OF_SOURCE && unit != '|' && unit != ')';) {
-		if (text_continues_at(last, c->free_chars, c->flags & REGEXP_IGNORE_CASE) &&
+		if (last && text_continues_at(last, c->free_chars, c->flags & REGEXP_IGNORE_CASE) &&
 		    at_plain_character(c)) {
 			*c->free_chars++ = unit;
 			last->length++;
@@ -353,7 +353,7 @@ static struct regexp_node *parse_alternative(struct compiler *c)
 		term = parse_term(c);
 		if (!term)
 			return NULL;
-		if (term->kind == NODE_TEXT &&
+		if (last && term->kind == NODE_TEXT &&
 		    text_continues_at(last, term->chars, term->ignores_case)) {
 			last->length += term->length;
 		} else {
