@@ -1,4 +1,4 @@
-// A stack's text is written when it is first read, which changes nothing that script can see.
+// A stack's text is written when it is first read.
 import { assert, test } from "../harness.js";
 
 const frames = (error) => error.stack.split("\n").slice(1).map((frame) => frame.trim().replace(/ \(.*/, ""));
@@ -12,10 +12,23 @@ function withLimit(limit, body) {
   }
 }
 
-test("a stack has the name, the message and the limit of when the error was made", () => {
+// The values are workerd's. Node takes the message late too.
+test("a stack has the name of when it is first read", () => {
+  class Assigned extends Error { constructor(message) { super(message); this.name = "Assigned"; } }
+  class Field extends Error { name = "Field"; }
+  class Captured extends Error { constructor(message) { super(message); Error.captureStackTrace(this, Captured); this.name = "Captured"; } }
+  class Nameless extends Error {}
+  const errors = [Assigned, Field, Captured, Nameless].map((Class) => new Class("m"));
+  const titles = () => errors.map((error) => error.stack.split("\n")[0]), expected = ["Assigned: m", "Field: m", "Captured: m", "Error: m"];
+  assert.equal(titles(), expected);
+  errors.forEach((error) => (error.name = "TooLate"));
+  assert.equal(titles(), expected);
+});
+
+test("a stack has the message and the limit of when the error was made", () => {
   const error = withLimit(1, function make() { return new TypeError("first"); });
   Object.assign(error, { name: "Late", message: "second" });
-  assert.match(error.stack, /^TypeError: first\n {4}at make \(.*:\d+:\d+\)$/);
+  assert.match(error.stack, /^Late: first\n {4}at make \(.*:\d+:\d+\)$/);
 });
 
 test("captureStackTrace() replaces a stack, whether or not it has been read", () => {

@@ -119,8 +119,7 @@ static JSValue js_record_trace(JSContext *ctx, JSObject *error, const JSStackFra
 	tracer.trace = js_new_array(ctx, JS_TRACE_FRAMES + expected * JS_TRACE_FRAME_VALUES);
 	if (!tracer.trace)
 		return JS_EXCEPTION;
-	tracer.trace->u.array.u.values[JS_TRACE_NAME] =
-		js_dup(js_peek_error_text(error, JS_ATOM_name));
+	tracer.trace->u.array.u.values[JS_TRACE_NAME] = JS_UNDEFINED;
 	tracer.trace->u.array.u.values[JS_TRACE_MESSAGE] =
 		js_dup(js_peek_error_text(error, JS_ATOM_message));
 	tracer.trace->u.array.count = JS_TRACE_FRAMES;
@@ -184,8 +183,8 @@ static void js_forget_failed_hook(JSContext *ctx, JSObject *object)
 		set_value(ctx, &object->u.object_data, js_dup(failure[JS_FAILED_TRACE]));
 }
 
-/* The value of `stack`, given a trace or what it has been turned into. */
-static JSValue js_stack_value(JSContext *ctx, JSValueConst stored)
+/* The value of @error's `stack`, given a trace or what it has been turned into. */
+static JSValue js_stack_value(JSContext *ctx, JSObject *error, JSValueConst stored)
 {
 	const JSValue *failure = js_hook_failure(stored);
 	const JSObject *trace = object_or_null(failure ? failure[JS_FAILED_TRACE] : stored);
@@ -194,6 +193,9 @@ static JSValue js_stack_value(JSContext *ctx, JSValueConst stored)
 		return js_dup(stored);
 	if (trace->u.array.count < JS_TRACE_FRAMES)
 		return js_dup(trace->u.array.u.values[0]);
+	/* A subclass's constructor sets the name after the error has been made. */
+	set_value(ctx, &trace->u.array.u.values[JS_TRACE_NAME],
+		  js_dup(js_peek_error_text(error, JS_ATOM_name)));
 	return js_format_trace(ctx, trace);
 }
 
@@ -205,7 +207,7 @@ static JSValue js_error_stack(JSContext *ctx, JSObject *error)
 	/* V8 calls the hook when the stack is read, so that is when it is heard to throw. */
 	if (failure && JS_VALUE_IS_SAME(failure[JS_FAILED_HOOK], ctx->error_prepare_stack))
 		return JS_Throw(ctx, js_dup(failure[JS_FAILED_THROWN]));
-	stack = js_stack_value(ctx, error->u.object_data);
+	stack = js_stack_value(ctx, error, error->u.object_data);
 	if (JS_IsString(stack))
 		set_value(ctx, &error->u.object_data, js_dup(stack));
 	return stack;
@@ -234,7 +236,7 @@ static void js_store_trace(JSContext *ctx, JSValueConst error, JSValue trace, bo
 		return;
 	}
 	if (wants_property || can_add_backtrace(error)) {
-		stack = js_stack_value(ctx, trace);
+		stack = js_stack_value(ctx, p, trace);
 		JS_DefinePropertyValue(ctx, error, JS_ATOM_stack,
 				       JS_IsException(stack) ? JS_NULL : stack, flags);
 	}

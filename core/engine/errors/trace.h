@@ -18,8 +18,8 @@
 #define JS_BACKTRACE_FLAG_OWN_PROPERTY (1 << 3)
 
 /*
- * A trace has the error's name and message, and then the frames. A trace of one element instead holds
- * what Error.prepareStackTrace returned.
+ * A trace has the error's name, once the text is written, its message, and then the frames. A trace of
+ * one element instead holds what Error.prepareStackTrace returned.
  */
 enum {
 	JS_TRACE_NAME,
