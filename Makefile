@@ -45,7 +45,7 @@ help:
 	@printf '  %-24s %s\n' "V=1" "print each command" "O=DIR" "build in DIR, not in build/" \
 		"SAN=asan|tsan" "build with ASan and UBSan, or with TSan, in build/SAN" \
 		"DEBUG=1" "build with the assertions that sanitizer builds have, in build/debug" \
-		"QUICKJS_ARCHIVE=FILE" "use this source archive, not a download (ADA_ARCHIVE too)" \
+		"QUICKJS_ARCHIVE=FILE" "use this archive, not a download (ADA_ARCHIVE, SLJIT_ARCHIVE too)" \
 		"QUICKJS_TREE=DIR" "build the engine from this patched tree, not from the patches" \
 		"ENGINE_CFLAGS=-Og" "more flags for the engine alone; this one compiles it soonest" \
 		"PACKAGE_ARCHIVES=DIR" "take the pinned npm packages from this folder, not a download"
