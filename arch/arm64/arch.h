@@ -9,6 +9,9 @@
 /* The longest line among server cores. */
 #define ARCH_CACHE_LINE 128
 
+/* Memory that is filled with this byte traps if it is run: udf. */
+#define ARCH_TRAP_BYTE 0
+
 void weft_arch_switch(void **save, void *sp);
 
 /* Returns a stack pointer, below the 16-byte aligned @top, on which a switch calls @entry. */

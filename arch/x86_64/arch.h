@@ -9,6 +9,9 @@
 /* Two lines, because the prefetcher pulls them in pairs. */
 #define ARCH_CACHE_LINE 128
 
+/* Memory that is filled with this byte traps if it is run: int3. */
+#define ARCH_TRAP_BYTE 0xcc
+
 void weft_arch_switch(void **save, void *sp);
 
 /* Returns a stack pointer, below the 16-byte aligned @top, on which a switch calls @entry. */

@@ -147,7 +147,7 @@ int main(int argc, char **argv)
 	count = pick(all, argv + 1);
 	if (!count)
 		weft_command_fail(&command, "no case has '%s' in its name", argv[1]);
-	js_setup();
+	js_setup(JS_JIT_ON);
 	/* A round takes one sample of everything, so that a drift in speed favours nothing. */
 	for (size_t round = 0; round < settings.rounds; round++) {
 		fprintf(stderr, "  round %zu of %zu\n", round + 1, (size_t)settings.rounds);

@@ -169,7 +169,7 @@ static bool prepare_process(const struct host *host)
 	/* A log that can take no more loses lines, and must not end the process. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	js_setup();
+	js_setup(JS_JIT_ON);
 	web_intl_setup();
 	asset_spool_open();
 	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));

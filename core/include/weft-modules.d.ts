@@ -33,6 +33,15 @@ declare module "weft:process" {
   /** What follows FILE on the command line. */
   export const args: string[];
   export function exit(status?: number): never;
+  /** What this agent has compiled to native code so far. `written` and `held` are bytes. */
+  export function jitStats(): {
+    functions: number;
+    patterns: number;
+    refusals: number;
+    written: number;
+    held: number;
+    exits: Record<string, number>;
+  };
 }
 
 declare module "weft:agents" {

@@ -168,6 +168,7 @@ int js_heap_init(struct js_heap *heap, struct js_agent *agent, struct weft_ledge
 	JS_SetCanBlock(heap->rt, agent->agent.can_block);
 	JS_SetHashSeed(heap->rt, hash_seed);
 	use_stack(heap);
+	js_code_attach(heap);
 	js_jobs_setup(heap);
 	js_rejections_setup(heap);
 	js_modules_setup(heap);

@@ -25,6 +25,10 @@ int js_class_register(JSRuntime *rt, const struct js_class *class);
 /* A realm's slots are the constructors of its classes, then those of JS_SLOT(). */
 extern unsigned int js_slot_count;
 
+/* code.c */
+void js_code_setup(void);
+void js_code_attach(struct js_heap *heap);
+
 /* global.c */
 int js_globals_define(JSContext *ctx);
 

@@ -10,10 +10,12 @@ void js_set_platform(const struct js_platform *platform)
 	js_platform = platform;
 }
 
-void js_setup(void)
+void js_setup(enum js_jit jit)
 {
 	js_classes_setup();
 	js_reserve_refill();
+	if (jit == JS_JIT_ON)
+		js_code_setup();
 	weft_preempt_setup(__start_weft_engine_text, __stop_weft_engine_text);
 }
 

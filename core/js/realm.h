@@ -15,6 +15,7 @@
 #include <weft/engine.h>
 
 #include "engine/api.h"
+#include "js/code.h"
 #include "lib/log.h"
 
 /**
@@ -34,6 +35,7 @@ struct js_heap {
 	uint64_t stamps;
 	JSAtom reported;
 	size_t collect_at, ceiling;
+	struct js_code_space code;
 };
 
 /* Which globals and modules a realm has. */
@@ -130,10 +132,14 @@ struct js_agent {
 	bool shielded;
 	void *stack_limit;
 	const void *work_owner;
+	struct js_code_account code;
 };
 
-/** js_setup() - prepare the process, once, before any runtime runs; it turns on time slices */
-void js_setup(void);
+/**
+ * js_setup() - prepare the process, once, before any runtime runs; it turns on time slices
+ * @jit: with JS_JIT_OFF, the process gets no memory for native code, and every agent interprets
+ */
+void js_setup(enum js_jit jit);
 
 /**
  * js_agent_boot() - give the running agent its heap and its first realm

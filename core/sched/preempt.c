@@ -18,6 +18,13 @@
 #define MAX_RETRIES 32
 
 static uintptr_t text_start, text_end;
+static uintptr_t code_start, code_end;
+
+static bool may_switch_at(uintptr_t address)
+{
+	return (address >= text_start && address < text_end) ||
+	       (address >= code_start && address < code_end);
+}
 
 static bool slice_is_over(struct weft_agent *agent)
 {
@@ -83,7 +90,7 @@ static void on_tick(int signal, siginfo_t *info, void *context)
 		if (!thread->ran_since_tick)
 			set_tick(thread, false);
 		thread->ran_since_tick = false;
-	} else if (address >= text_start && address < text_end && !agent->preempt_count) {
+	} else if (may_switch_at(address) && !agent->preempt_count) {
 		weft_preempt_point();
 	} else if (slice_is_over(agent)) {
 		/* libc or our own code, which may hold a lock or a list half linked. */
@@ -106,6 +113,12 @@ void weft_preempt_setup(const void *start, const void *end)
 	text_start = (uintptr_t)(WEFT_SANITIZE ? end : start);
 	text_end = (uintptr_t)end;
 	sigaction(TICK_SIGNAL, &action, NULL);
+}
+
+void weft_preempt_code(const void *start, const void *end)
+{
+	code_start = (uintptr_t)(WEFT_SANITIZE ? end : start);
+	code_end = (uintptr_t)end;
 }
 
 int weft_tick_create(struct weft_thread *thread)

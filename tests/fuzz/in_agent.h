@@ -74,7 +74,7 @@ static void fuzz(struct weft_str input)
 	pthread_t thread;
 
 	if (!runtime) {
-		js_setup();
+		js_setup(JS_JIT_ON);
 		sem_init(&done, 0, 0);
 		weft_runtime_create(&(struct weft_runtime_config){ .threads = 1, .unpinned = true },
 				    &runtime);

@@ -42,7 +42,7 @@ static void start_engine(void)
 static void run_file(const char *path)
 {
 	script_path = path;
-	js_setup();
+	js_setup(JS_JIT_ON);
 	run_program(start_engine);
 }
 

@@ -289,7 +289,7 @@ int main(void)
 	struct weft_runtime_config config = { .threads = 1, .unpinned = true, .enter = enter };
 	int err;
 
-	js_setup();
+	js_setup(JS_JIT_ON);
 	err = weft_runtime_create(&config, &runtime);
 	if (!err) {
 		err = weft_runtime_run(runtime);

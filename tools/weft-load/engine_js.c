@@ -255,7 +255,7 @@ static int js_check(const struct job *job, struct weft_buf *error)
 		return -EINVAL;
 	}
 	if (!set_up)
-		js_setup();
+		js_setup(JS_JIT_ON);
 	set_up = true;
 	return 0;
 }

@@ -1,5 +1,6 @@
 /* weft run: one script, in a window agent, until nothing is pending. */
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,8 +14,9 @@
 
 struct settings {
 	const char *globals;
-	bool script, can_block, browser_fetch;
+	bool script, can_block, browser_fetch, jit_stats;
 	enum weft_io_backend io;
+	enum js_jit jit;
 };
 
 static const struct weft_option options[] = {
@@ -41,6 +43,16 @@ static const struct weft_option options[] = {
 	  .offset = offsetof(struct settings, io),
 	  .choices = (const char *const[]){ "", "uring", "epoll", NULL },
 	  .help = "use this I/O back end, and no other" },
+	{ .name = "jit",
+	  .value = "on|off",
+	  .type = WEFT_OPTION_CHOICE,
+	  .offset = offsetof(struct settings, jit),
+	  .choices = js_jit_names,
+	  .help = "compile hot functions and patterns to native code (default on)" },
+	{ .name = "jit-stats",
+	  .type = WEFT_OPTION_FLAG,
+	  .offset = offsetof(struct settings, jit_stats),
+	  .help = "at the end, print to stderr what was compiled, as JSON" },
 	{ 0 },
 };
 
@@ -250,6 +262,31 @@ static int run_program(void)
 	return err;
 }
 
+static void format_jit_stats(struct weft_buf *out)
+{
+	const struct js_code_account *account = &program.agent.code;
+	const JSNativeCounts *counts = &account->counts;
+
+	weft_buf_printf(out,
+			"{\"functions\":%" PRIu64 ",\"patterns\":%" PRIu64 ",\"refusals\":%" PRIu64
+			",\"written\":%" PRIu64 ",\"held\":%zu,\"exits\":{",
+			counts->functions, counts->patterns, counts->refusals, account->written,
+			account->charged);
+	for (int i = 0; i < JS_EXIT_COUNT; i++)
+		weft_buf_printf(out, "%s\"%s\":%" PRIu64, i ? "," : "", js_exit_names[i],
+				counts->exits[i]);
+	weft_buf_printf(out, "}}");
+}
+
+static void print_jit_stats(void)
+{
+	WEFT_AUTO_BUF struct weft_buf text = { 0 };
+
+	format_jit_stats(&text);
+	if (!text.failed)
+		fprintf(stderr, "%s\n", weft_buf_cstr(&text));
+}
+
 int run_main(int argc, char **argv)
 {
 	int err;
@@ -264,10 +301,12 @@ int run_main(int argc, char **argv)
 	web_fetch_as_browser = program.settings.browser_fetch;
 	if (web_fetch_setup())
 		return EXIT_FAILURE;
-	js_setup();
+	js_setup(program.settings.jit);
 	err = run_program();
 	if (err)
 		fprintf(stderr, "weft: cannot start the event loop: %s\n", strerror(-err));
+	if (program.settings.jit_stats)
+		print_jit_stats();
 	return err ? EXIT_FAILURE : program.status;
 }
 
@@ -283,6 +322,20 @@ static JSValue process_exit(JSContext *ctx, JSValueConst self, int argc, JSValue
 		return JS_EXCEPTION;
 	exit_with(status);
 	return JS_UNDEFINED;
+}
+
+static JSValue process_jit_stats(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(ctx) };
+	const char *json;
+
+	if (weft_agent_self != &program.agent.agent)
+		return JS_ThrowTypeError(ctx, "jitStats: only the program's first agent has them");
+	format_jit_stats(&text);
+	json = weft_buf_cstr(&text);
+	if (text.failed)
+		return JS_ThrowOutOfMemory(ctx);
+	return JS_ParseJSON(ctx, json, strlen(json), "jitStats");
 }
 
 static JSValue make_args(JSContext *ctx, const char *name)
@@ -301,6 +354,7 @@ static JSValue make_args(JSContext *ctx, const char *name)
 static const JSCFunctionListEntry process_exports[] = {
 	JS_PROP_UNDEFINED_DEF("args", 0),
 	JS_METHOD("exit", 1, process_exit),
+	JS_METHOD("jitStats", 0, process_jit_stats),
 };
 
 JS_MODULE("weft:process", .exposure = JS_IN_PROGRAM, JS_EXPORTS(process_exports),

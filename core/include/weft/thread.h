@@ -171,4 +171,7 @@ bool weft_work_poll(void);
  */
 void weft_preempt_setup(const void *start, const void *end);
 
+/** weft_preempt_code() - a second range of such code, for what an engine makes while it runs */
+void weft_preempt_code(const void *start, const void *end);
+
 #endif
