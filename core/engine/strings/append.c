@@ -34,7 +34,7 @@ static force_inline bool is_unshared(JSString *p)
 /* A string that is not shared is in the making, so more is likely to follow. */
 static force_inline int spare_room(int len)
 {
-	return len / 2 + 8;
+	return len / 2 + 16;
 }
 
 static force_inline bool has_room_for(JSString *to, JSString *from)
@@ -106,6 +106,20 @@ static int join_parts(JSContext *ctx, JSValue *string, JSValue right)
 	return 0;
 }
 
+/* Points *@string, a rope that is shared, at a copy of it in the new block @copy. */
+static force_inline JSStringRope *move_to_copy(JSValue *string, JSStringRope *copy)
+{
+	JSStringRope *rope = JS_VALUE_GET_PTR(*string);
+
+	*copy = *rope;
+	JS_REF_COUNT(copy) = 1;
+	JS_REF_COUNT(JS_VALUE_GET_PTR(rope->left))++;
+	JS_REF_COUNT(JS_VALUE_GET_PTR(rope->right))++;
+	JS_REF_COUNT(rope)--;
+	*string = JS_MKPTR(JS_TAG_STRING_ROPE, copy);
+	return copy;
+}
+
 /* Makes the rope *@string one that nothing else refers to, so that it may be changed. */
 static force_inline JSStringRope *unshare_rope(JSContext *ctx, JSValue *string)
 {
@@ -113,16 +127,8 @@ static force_inline JSStringRope *unshare_rope(JSContext *ctx, JSValue *string)
 
 	if (JS_REF_COUNT(rope) == 1)
 		return rope;
-	copy = new_rope(ctx, rope->len, rope->is_wide_char);
-	if (unlikely(!copy))
-		return NULL;
-	copy->left = rope->left;
-	copy->right = rope->right;
-	JS_REF_COUNT(JS_VALUE_GET_PTR(copy->left))++;
-	JS_REF_COUNT(JS_VALUE_GET_PTR(copy->right))++;
-	JS_REF_COUNT(rope)--;
-	*string = JS_MKPTR(JS_TAG_STRING_ROPE, copy);
-	return copy;
+	copy = js_malloc(ctx, sizeof(*copy));
+	return copy ? move_to_copy(string, copy) : NULL;
 }
 
 static no_inline int append_past_buffer(JSContext *ctx, JSValue *string, JSString *full,
@@ -239,7 +245,8 @@ static int append_rope(JSContext *ctx, JSValue *string, JSValue right)
 static no_inline int append_converted(JSContext *ctx, JSValue *string, JSValue value)
 {
 	if (JS_VALUE_GET_TAG(value) != JS_TAG_STRING_ROPE || js_flat_or_null(value)) {
-		value = JS_ToStringFree(ctx, value);
+		value = js_is_int(value) ? js_int_to_string(ctx, JS_VALUE_GET_INT(value)) :
+					   JS_ToStringFree(ctx, value);
 		return JS_IsException(value) ? -1 : js_append(ctx, string, value);
 	}
 	if (js_string_length(*string) + js_string_length(value) <= JS_STRING_LEN_MAX)
@@ -249,18 +256,14 @@ static no_inline int append_converted(JSContext *ctx, JSValue *string, JSValue v
 	return -1;
 }
 
-static no_inline int append_any(JSContext *ctx, JSValue *string, JSValue value)
+static no_inline int append_any(JSContext *ctx, JSValue *string, JSString *piece)
 {
-	JSString *piece = JS_VALUE_GET_PTR(value), *flat;
-	int result = 0;
+	JSString *flat = js_flat_or_null(*string);
+	int result = -1;
 
-	if (unlikely(JS_VALUE_GET_TAG(value) != JS_TAG_STRING))
-		return append_converted(ctx, string, value);
 	if (unlikely(js_string_length(*string) + piece->len > JS_STRING_LEN_MAX)) {
 		js_throw_string_too_long(ctx);
-		result = -1;
-	} else if (piece->len) {
-		flat = js_flat_or_null(*string);
+	} else {
 		if (unlikely(flat && JS_VALUE_GET_TAG(*string) != JS_TAG_STRING))
 			set_value(ctx, string, js_dup_string(flat));
 		result = flat ? append_to_flat(ctx, string, piece) :
@@ -270,39 +273,133 @@ static no_inline int append_any(JSContext *ctx, JSValue *string, JSValue value)
 	return result;
 }
 
-/* Most appends are of two short, narrow strings. */
+/*
+ * Most pieces are short and narrow, and the rest of this file is for those. They are copied in whole
+ * words, since branches on their exact lengths are seldom predicted. A string's block has whole words
+ * to read, and the target must have WORD_SLACK more characters of room than it needs. These functions
+ * call others only as their last step, so they save no registers.
+ */
+#define WORD_SLACK 7
+
+static force_inline void copy_words(uint8_t *to, const uint8_t *from, size_t len)
+{
+	size_t last = (len - 9) & ~(size_t)7;
+
+	if (len <= 8) {
+		memcpy(to, from, 8);
+		return;
+	}
+	for (size_t at = 0; at < last; at += 16)
+		memcpy(to + at, from + at, 16);
+	memcpy(to + last, from + last, 16);
+}
+
+static force_inline bool has_room_for_words(const JSString *to, const JSString *piece)
+{
+	return to->len + piece->len + WORD_SLACK <= to->capacity;
+}
+
+static force_inline void add_words(JSString *to, const JSString *piece)
+{
+	const uint8_t *from = (const uint8_t *)(piece + 1);
+	size_t before = to->len, added = piece->len, at = 0;
+
+	to->len = before + added;
+	if (!to->is_wide_char) {
+		uint8_t *end = (uint8_t *)(to + 1) + before;
+
+		copy_words(end, from, added);
+		end[added] = '\0';
+		return;
+	}
+	do {
+		js_u8x16 wide = js_widen8(js_load64(from + at));
+
+		memcpy((uint16_t *)(to + 1) + before + at, &wide, sizeof(wide));
+		at += 8;
+	} while (at < added);
+}
+
+static no_inline int free_last(JSContext *ctx, JSString *p)
+{
+	js_free_string0(ctx->rt, p);
+	return 0;
+}
+
+static force_inline int finish_append(JSContext *ctx, JSString *piece)
+{
+	return --JS_REF_COUNT(piece) ? 0 : free_last(ctx, piece);
+}
+
+static no_inline int free_last_and_finish(JSContext *ctx, JSString *p, JSString *piece)
+{
+	js_free_string0(ctx->rt, p);
+	return finish_append(ctx, piece);
+}
+
+static no_inline int append_short_to_rope(JSContext *ctx, JSValue *string, JSString *piece)
+{
+	JSStringRope *rope = JS_VALUE_GET_PTR(*string), *copy;
+	JSString *last = JS_VALUE_GET_PTR(rope->right);
+
+	if (JS_VALUE_GET_TAG(rope->right) != JS_TAG_STRING || last->kind != JS_STRING_KIND_BUFFER ||
+	    js_string_length(rope->left) + last->len != rope->len ||
+	    !has_room_for_words(last, piece) || rope->len + piece->len > JS_STRING_LEN_MAX)
+		return append_any(ctx, string, piece);
+	if (JS_REF_COUNT(rope) > 1) {
+		copy = js_take_ready_block(ctx->rt, sizeof(*copy));
+		if (unlikely(!copy))
+			return append_any(ctx, string, piece);
+		rope = move_to_copy(string, copy);
+	}
+	rope->len += piece->len;
+	add_words(last, piece);
+	return finish_append(ctx, piece);
+}
+
+static no_inline int copy_short_pair(JSContext *ctx, JSValue *string, JSString *piece)
+{
+	JSString *p = JS_VALUE_GET_STRING(*string), *both;
+	size_t len = (size_t)p->len + piece->len, size;
+
+	if (p->is_wide_char || len > FLAT_MAX)
+		return append_any(ctx, string, piece);
+	if (!p->len) {
+		*string = JS_MKPTR(JS_TAG_STRING, piece);
+		return finish_append(ctx, p);
+	}
+	size = js_string_size(len + (is_unshared(p) ? spare_room(len) : WORD_SLACK), false);
+	both = js_take_ready_block(ctx->rt, size);
+	if (unlikely(!both))
+		return append_any(ctx, string, piece);
+	*string = JS_MKPTR(JS_TAG_STRING, both);
+	JS_REF_COUNT(both) = 1;
+	*both = (JSString){ .len = p->len, .capacity = size - sizeof(*both) - 1 };
+	copy_words((uint8_t *)(both + 1), (uint8_t *)(p + 1), p->len);
+	add_words(both, piece);
+	return --JS_REF_COUNT(p) ? finish_append(ctx, piece) : free_last_and_finish(ctx, p, piece);
+}
+
 static no_inline int js_append(JSContext *ctx, JSValue *string, JSValue value)
 {
-	JSString *p = JS_VALUE_GET_PTR(*string), *piece = JS_VALUE_GET_PTR(value), *both = p;
-	size_t before, added, size;
+	JSString *p = JS_VALUE_GET_PTR(*string), *piece = JS_VALUE_GET_PTR(value);
 
-	if (JS_VALUE_GET_TAG(*string) != JS_TAG_STRING ||
-	    JS_VALUE_GET_TAG(value) != JS_TAG_STRING || p->is_wide_char ||
-	    p->kind != JS_STRING_KIND_NORMAL || piece->is_wide_char)
-		return append_any(ctx, string, value);
-	before = p->len;
-	added = piece->len;
-	if (!before || !added || before + added > FLAT_MAX)
-		return append_any(ctx, string, value);
-	if (is_unshared(p) && before + added <= (size_t)p->capacity) {
-		p->hash = 0;
-		p->len = before + added;
-	} else {
-		size = js_string_size(
-			before + added + (is_unshared(p) ? spare_room(before + added) : 0), false);
-		both = js_take_block(ctx->rt, size);
-		if (unlikely(!both))
-			return append_any(ctx, string, value);
-		JS_REF_COUNT(both) = 1;
-		*both = (JSString){ .len = before + added, .capacity = size - sizeof(*both) - 1 };
-		js_copy_bytes(both + 1, p + 1, before);
-		*string = JS_MKPTR(JS_TAG_STRING, both);
-		js_free_string(ctx->rt, p);
-	}
-	((char *)(both + 1))[before + added] = '\0';
-	js_copy_bytes((char *)(both + 1) + before, strv(piece), added);
-	js_free_string(ctx->rt, piece);
-	return 0;
+	if (unlikely(JS_VALUE_GET_TAG(value) != JS_TAG_STRING))
+		return append_converted(ctx, string, value);
+	if (!piece->len)
+		return finish_append(ctx, piece);
+	if (unlikely(piece->is_wide_char || piece->kind != JS_STRING_KIND_NORMAL ||
+		     piece->len > PIECE_MAX))
+		return append_any(ctx, string, piece);
+	if (JS_VALUE_GET_TAG(*string) != JS_TAG_STRING)
+		return append_short_to_rope(ctx, string, piece);
+	if (unlikely(p->kind != JS_STRING_KIND_NORMAL))
+		return append_any(ctx, string, piece);
+	if (!is_unshared(p) || !has_room_for_words(p, piece))
+		return copy_short_pair(ctx, string, piece);
+	p->hash = 0;
+	add_words(p, piece);
+	return finish_append(ctx, piece);
 }
 
 static JSValue JS_ConcatString(JSContext *ctx, JSValue a, JSValue b)

@@ -43,11 +43,19 @@ static inline int js_format_int(char *to, int32_t n)
 
 static JSValue js_int_to_string(JSContext *ctx, int32_t n)
 {
-	char text[JS_SHORT_NUMBER_SIZE];
+	JSString *p;
+	char *text;
 
 	if ((uint32_t)n < 10)
 		return js_new_string_char(ctx, '0' + n);
-	return js_new_string8_len(ctx, text, js_format_int(text, n));
+	/* Every int fits in two words, and most in one. */
+	p = js_alloc_string_rt(ctx->rt, (uint32_t)n < 10000000 ? 7 : 15, false);
+	if (unlikely(!p))
+		return JS_ThrowOutOfMemory(ctx);
+	text = (char *)(p + 1);
+	p->len = js_format_int(text, n);
+	text[p->len] = '\0';
+	return JS_MKPTR(JS_TAG_STRING, p);
 }
 
 static JSValue js_int_to_radix(JSContext *ctx, int32_t n, uint32_t radix)

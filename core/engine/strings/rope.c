@@ -42,7 +42,7 @@ static force_inline JSStringRope *release_part(JSRuntime *rt, JSValue part)
 	return NULL;
 }
 
-static void js_free_rope(JSRuntime *rt, JSStringRope *rope)
+static no_inline void free_ropes(JSRuntime *rt, JSStringRope *rope)
 {
 	while (rope) {
 		JSStringRope *left = release_part(rt, rope->left);
@@ -51,11 +51,26 @@ static void js_free_rope(JSRuntime *rt, JSStringRope *rope)
 		js_give_block(rt, rope);
 		if (left && right) {
 			rope = left->len > right->len ? left : right;
-			js_free_rope(rt, rope == left ? right : left);
+			free_ropes(rt, rope == left ? right : left);
 		} else {
 			rope = left ?: right;
 		}
 	}
+}
+
+/* An append to a shared rope copies its top, so most ropes that go leave both their parts in use. */
+static inline void js_free_rope(JSRuntime *rt, JSStringRope *rope)
+{
+	void *left = JS_VALUE_GET_PTR(rope->left), *right = JS_VALUE_GET_PTR(rope->right);
+
+	if (JS_IsUndefined(rope->right) || left == right || JS_REF_COUNT(left) == 1 ||
+	    JS_REF_COUNT(right) == 1) {
+		free_ropes(rt, rope);
+		return;
+	}
+	JS_REF_COUNT(left)--;
+	JS_REF_COUNT(right)--;
+	js_give_block(rt, rope);
 }
 
 static JSString *first_leaf(JSValueConst string)
@@ -117,8 +132,8 @@ static no_inline JSString *flatten_rope(JSRuntime *rt, JSValueConst string)
 	js_write_string(strv(flat), flat->is_wide_char, string, rope->len);
 	rope->left = JS_MKPTR(JS_TAG_STRING, flat);
 	rope->right = JS_UNDEFINED;
-	js_free_rope(rt, release_part(rt, left));
-	js_free_rope(rt, release_part(rt, right));
+	free_ropes(rt, release_part(rt, left));
+	free_ropes(rt, release_part(rt, right));
 	return flat;
 }
 

@@ -44,7 +44,7 @@ static JS_ALWAYS_INLINE JSString *js_flat_or_null(JSValueConst value)
 /* The characters of a flat string or any rope, borrowed; NULL if it has thrown. */
 static inline JSString *js_flatten(JSContext *ctx, JSValueConst string);
 static JSValue js_linearize_string_rope(JSContext *ctx, JSValueConst rope);
-static void js_free_rope(JSRuntime *rt, JSStringRope *rope);
+static inline void js_free_rope(JSRuntime *rt, JSStringRope *rope);
 /* Copies the first @len characters of a flat string, or all of a rope. */
 static void js_write_string(void *to, bool wide, JSValueConst string, int len);
 /* Either may be flat. It cannot fail. With @only_equality, only being zero means anything. */
