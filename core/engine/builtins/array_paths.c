@@ -1,7 +1,7 @@
 /* The usual cases of the methods of arrays and typed arrays. */
 
 /* Whether the methods of @array make plain arrays. */
-static bool js_has_plain_species(JSContext *ctx, JSObject *array)
+static force_inline bool js_has_plain_species(JSContext *ctx, JSObject *array)
 {
 	JSProperty *constructor = js_probe(ctx->rt, &ctx->array_probes.constructor, array,
 					   JS_ATOM_constructor, JS_FIELD_VALUE);
@@ -41,6 +41,65 @@ static force_inline JSValue js_quick_push(JSContext *ctx, JSValueConst array, JS
 		return JS_UNINITIALIZED;
 	js_dup(value);
 	return p->prop[0].u.value;
+}
+
+static force_inline JSValue js_push_into_room(JSObject *array, int argc, JSValueConst *argv)
+{
+	JSValue *end = array->u.array.u.values + array->u.array.count;
+
+	for (int i = 0; i < argc; i++)
+		end[i] = js_dup(argv[i]);
+	js_set_count(array, array->u.array.count + argc);
+	return array->prop[0].u.value;
+}
+
+static no_inline JSValue js_grow_and_push(JSContext *ctx, JSValueConst array, int argc,
+					  JSValueConst *argv)
+{
+	JSObject *p = JS_VALUE_GET_OBJ(array);
+
+	if (expand_fast_array(ctx, p, p->u.array.count + argc))
+		return JS_EXCEPTION;
+	return js_push_into_room(p, argc, argv);
+}
+
+static JSValue js_array_push(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv,
+			     int is_unshift)
+{
+	JSObject *p = is_unshift ? NULL : js_resizable_array(this_val);
+
+	if (unlikely(!p || !p->extensible || !js_has_plain_array_proto(ctx, p) ||
+		     p->u.array.count + argc > INT32_MAX))
+		return js_array_push_any(ctx, this_val, argc, argv, is_unshift);
+	if (p->u.array.count + argc > p->u.array.u1.size)
+		return js_grow_and_push(ctx, this_val, argc, argv);
+	return js_push_into_room(p, argc, argv);
+}
+
+static no_inline JSValue js_any_at(JSContext *ctx, JSValueConst this_val, JSValueConst position)
+{
+	int64_t length, at;
+	JSValue object = js_array_like(ctx, this_val, false, &length), result = JS_EXCEPTION;
+
+	if (!JS_IsException(object) && !JS_ToInt64Sat(ctx, &at, position)) {
+		at += at < 0 ? length : 0;
+		result = at >= 0 && at < length ? JS_GetPropertyInt64(ctx, object, at) :
+						  JS_UNDEFINED;
+	}
+	JS_FreeValue(ctx, object);
+	return result;
+}
+
+static JSValue js_array_at(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv)
+{
+	const JSObject *p = js_packed_array(this_val);
+	uint32_t at = JS_VALUE_GET_INT(argv[0]);
+
+	if (!p || !js_is_int(argv[0]))
+		return js_any_at(ctx, this_val, argv[0]);
+	if ((int32_t)at < 0)
+		at += p->u.array.count;
+	return at < p->u.array.count ? js_dup(p->u.array.u.values[at]) : JS_UNDEFINED;
 }
 
 static force_inline JSValue js_quick_pop(JSValueConst array)
@@ -85,12 +144,12 @@ static force_inline bool js_quick_position(JSValueConst value, int count, int ot
 
 static JSValue js_quick_slice(JSContext *ctx, JSValueConst array, JSValueConst *argv)
 {
-	JSObject *p = js_packed_array(array);
+	JSObject *p = js_dense_argument_list(array);
 	int start, end;
 
 	if (!p || !js_quick_position(argv[0], p->u.array.count, 0, &start) ||
 	    !js_quick_position(argv[1], p->u.array.count, p->u.array.count, &end) ||
-	    !js_has_plain_species(ctx, p))
+	    (p->class_id == JS_CLASS_ARRAY && !js_has_plain_species(ctx, p)))
 		return JS_UNINITIALIZED;
 	return start < end ? js_create_array(ctx, end - start, p->u.array.u.values + start) :
 			     JS_NewArray(ctx);

@@ -34,6 +34,7 @@ static JSValue js_quick_fill(JSContext *ctx, JSValueConst array, int argc, JSVal
 /* indexOf, or with @is_includes, includes. */
 static JSValue js_quick_search(JSContext *ctx, JSValueConst array, int argc, JSValueConst *argv,
 			       bool is_includes);
+static JSCFunction js_array_at;
 static JSValue js_array_from(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv);
 
 static JSValue js_quick_typed_set(JSValueConst array, JSValueConst source, JSValueConst offset);

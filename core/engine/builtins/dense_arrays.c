@@ -98,26 +98,28 @@ static force_inline bool js_quick_define(JSValueConst array, int64_t index, JSVa
 	       index == p->u.array.count && js_fill_spare_element(p, value);
 }
 
-static inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
-				    JSValue value)
+static no_inline int js_define_other_element(JSContext *ctx, JSValueConst array, int64_t index,
+					     JSValue value)
 {
+	JSObject *p = js_dense_array(array, index);
 	int flags = JS_PROP_C_W_E | JS_PROP_THROW;
 
-	if (likely(js_quick_define(array, index, value)))
+	if (!p || index >= INT32_MAX)
+		return JS_DefinePropertyValueValue(ctx, array, js_int64(index), value, flags) < 0 ?
+			       -1 :
+			       0;
+	if (!expand_fast_array(ctx, p, index + 1) && js_fill_spare_element(p, value))
 		return 0;
-	return JS_DefinePropertyValueValue(ctx, array, js_int64(index), value, flags) < 0 ? -1 : 0;
+	JS_FreeValue(ctx, value);
+	return -1;
 }
 
-static force_inline int js_try_element(JSContext *ctx, JSValueConst object, int64_t index,
-				       JSValue *value)
+static force_inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
+					  JSValue value)
 {
-	const JSObject *p = JS_VALUE_GET_OBJ(object);
-
-	if (!JS_IsObject(object) || p->class_id != JS_CLASS_ARRAY ||
-	    (uint64_t)index >= p->u.array.count)
-		return JS_TryGetPropertyInt64(ctx, object, index, value);
-	*value = js_dup(p->u.array.u.values[index]);
-	return true;
+	if (likely(js_quick_define(array, index, value)))
+		return 0;
+	return js_define_other_element(ctx, array, index, value);
 }
 
 /* Whether all the properties of @shape after `length` are ordinary elements, from 0 without a gap. */

@@ -18,10 +18,6 @@ static inline bool js_append_in_place(JSContext *ctx, JSObject *p, JSValue value
 /* Define @value after the dense elements of @array, if that is at @index and there is room. */
 static inline bool js_quick_define(JSValueConst array, int64_t index, JSValue value);
 
-/* JS_TryGetPropertyInt64() */
-static inline int js_try_element(JSContext *ctx, JSValueConst object, int64_t index,
-				 JSValue *value);
-
 /*
  * An array that is filled out of order is sparse meanwhile. This makes it dense again when its last
  * hole is filled, but only once, so that a script cannot make each store convert the whole array.
@@ -29,8 +25,8 @@ static inline int js_try_element(JSContext *ctx, JSValueConst object, int64_t in
 static void js_make_dense_if_full(JSContext *ctx, JSObject *array);
 
 /* CreateDataPropertyOrThrow, which frees @value. Returns 0 or -1. */
-static inline int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
-				    JSValue value);
+static JS_ALWAYS_INLINE int js_define_element(JSContext *ctx, JSValueConst array, int64_t index,
+					      JSValue value);
 
 /* For when @changed gains an element or a new prototype. It may be of any realm. */
 static void js_distrust_array_prototype(JSRuntime *rt, const JSObject *changed);
