@@ -1,4 +1,4 @@
-/* The usual cases of the methods of arrays and typed arrays. */
+/* The usual cases of the methods of arrays. */
 
 /* Whether the methods of @array make plain arrays. */
 static force_inline bool js_has_plain_species(JSContext *ctx, JSObject *array)
@@ -284,39 +284,4 @@ static JSValue js_quick_search(JSContext *ctx, JSValueConst array, int argc, JSV
 		}
 	}
 	return is_includes ? js_bool(at < count) : js_int32(at < count ? at : -1);
-}
-
-static JSValue js_quick_typed_set(JSValueConst array, JSValueConst source, JSValueConst offset)
-{
-	JSObject *to = JS_VALUE_GET_OBJ(array), *from = JS_VALUE_GET_OBJ(source);
-	uint64_t start = js_is_int(offset) ? (uint32_t)JS_VALUE_GET_INT(offset) : 0;
-	int shift;
-
-	/* A view that is detached or out of bounds has a count of 0. */
-	if (!JS_IsObject(array) || !JS_IsObject(source) || !is_typed_array(to->class_id) ||
-	    from->class_id != to->class_id || (!js_is_int(offset) && !JS_IsUndefined(offset)) ||
-	    !from->u.array.count || start + from->u.array.count > to->u.array.count ||
-	    typed_array_is_immutable(to))
-		return JS_UNINITIALIZED;
-	shift = typed_array_size_log2(to->class_id);
-	memmove(to->u.array.u.uint8_ptr + (start << shift), from->u.array.u.ptr,
-		(size_t)from->u.array.count << shift);
-	return JS_UNDEFINED;
-}
-
-static JSValue js_quick_typed_species(JSContext *ctx, JSObject *array, int argc, JSValueConst *argv)
-{
-	JSProperty *constructor = js_probe(ctx->rt, &ctx->array_probes.typed_constructor, array,
-					   JS_ATOM_constructor, JS_FIELD_VALUE);
-	JSObject *function = constructor ? object_or_null(constructor->u.value) : NULL;
-	JSValueConst padded[3];
-
-	if (!function || function->class_id != JS_CLASS_C_FUNCTION ||
-	    function->u.cfunc.c_function.generic_magic != js_typed_array_constructor ||
-	    function->u.cfunc.magic != array->class_id || function->u.cfunc.realm != ctx ||
-	    !js_is_own_species(ctx->rt, &ctx->array_probes.typed_species, constructor->u.value))
-		return JS_UNINITIALIZED;
-	for (int i = 0; i < 3; i++)
-		padded[i] = i < argc ? argv[i] : JS_UNDEFINED;
-	return js_typed_array_constructor(ctx, JS_UNDEFINED, argc, padded, array->class_id);
 }

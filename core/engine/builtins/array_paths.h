@@ -1,5 +1,5 @@
 /*
- * The usual cases of the methods of arrays and typed arrays.
+ * The usual cases of the methods of arrays.
  *
  * A js_quick_ function is tried before the general code. It takes only arguments whose conversion no
  * script can observe, and otherwise changes nothing and returns JS_UNINITIALIZED.
@@ -36,9 +36,5 @@ static JSValue js_quick_search(JSContext *ctx, JSValueConst array, int argc, JSV
 			       bool is_includes);
 static JSCFunction js_array_at;
 static JSValue js_array_from(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv);
-
-static JSValue js_quick_typed_set(JSValueConst array, JSValueConst source, JSValueConst offset);
-static JSValue js_quick_typed_species(JSContext *ctx, JSObject *array, int argc,
-				      JSValueConst *argv);
 
 #endif

@@ -6,7 +6,6 @@ static JSValue js_throw_too_many_arguments(JSContext *ctx)
 				  JS_MAX_ARGUMENTS);
 }
 
-/* @list, if it is an array or an `arguments` whose length and elements can be read as they lie. */
 static JSObject *js_dense_argument_list(JSValueConst list)
 {
 	const JSShapeProperty *length;

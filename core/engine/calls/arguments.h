@@ -12,7 +12,7 @@ static JSValueConst js_argument(JSStackFrame *sf, uint32_t index);
 static JSValue js_new_arguments(JSContext *ctx, JSStackFrame *sf);
 static JSValue js_new_rest(JSContext *ctx, JSStackFrame *sf, uint32_t first);
 
-/* @list, if it is an array or an arguments object whose dense elements reach to its length. */
+/* @list, if it is an array or an `arguments` whose length and elements can be read as they lie. */
 static JSObject *js_dense_argument_list(JSValueConst list);
 
 #endif

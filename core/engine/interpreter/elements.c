@@ -90,7 +90,7 @@ js_operator bool js_quick_element(JSContext *ctx, JSValueConst object, JSValueCo
 	return !JS_IsUninitialized(*element);
 }
 
-static force_inline bool js_store_number(JSObject *p, uint32_t index, JSValueConst value)
+js_operator bool js_store_number(JSObject *p, uint32_t index, JSValueConst value)
 {
 	double number;
 	int32_t bits;

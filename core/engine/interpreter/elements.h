@@ -17,4 +17,7 @@ js_operator bool js_quick_store(JSContext *ctx, JSRuntime *rt, JSValueConst obje
 static JSValue js_get_element(JSContext *ctx, JSValueConst object, JSValue key);
 static int js_put_element(JSContext *ctx, JSValueConst object, JSValue key, JSValue value);
 
+/* Stores a number in the typed array @p, if that is simple; otherwise returns false. */
+js_operator bool js_store_number(JSObject *p, uint32_t index, JSValueConst value);
+
 #endif

@@ -1,8 +1,5 @@
 /* The usual cases of the language's operators, to be inlined into the interpreter. */
 
-/* Integers, booleans, null and undefined: their truth is that of their payload. */
-#define js_is_small(value) ((uint16_t)JS_VALUE_GET_TAG(value) <= JS_TAG_UNDEFINED)
-
 js_operator bool js_truth_of(JSContext *ctx, JSValueConst value)
 {
 	if (js_is_small(value))

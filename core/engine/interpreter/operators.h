@@ -11,6 +11,9 @@
 
 #define js_is_int(value) (JS_VALUE_GET_TAG(value) == JS_TAG_INT)
 
+/* Integers, booleans, null and undefined: their truth is that of their payload. */
+#define js_is_small(value) ((uint16_t)JS_VALUE_GET_TAG(value) <= JS_TAG_UNDEFINED)
+
 /* The bits of two integers are in the order of the integers. */
 #define js_int_order(value) ((int64_t)(value).bits)
 

@@ -75,8 +75,9 @@ static size_t write_utf8(JSString *p, enum lone_surrogates rule, uint8_t *to, si
 JSValue JS_EncodeUTF8(JSContext *ctx, JSValueConst str)
 {
 	JSString *p = JS_VALUE_GET_STRING(str);
-	size_t len = utf8_length(p, REPLACE_SURROGATES), read;
-	JSValue array = JS_NewUint8ArrayCopy(ctx, NULL, len);
+	bool is_ascii = !p->is_wide_char && js_ascii_prefix8(strv(p), p->len) == (size_t)p->len;
+	size_t len = is_ascii ? (size_t)p->len : utf8_length(p, REPLACE_SURROGATES), read;
+	JSValue array = js_new_bytes(ctx, len, false);
 	void *to = JS_IsException(array) ? NULL : JS_VALUE_GET_OBJ(array)->u.array.u.ptr;
 
 	if (to && len == (size_t)p->len)
