@@ -111,6 +111,18 @@ static inline JSValue code_point_at(JSContext *ctx, JSString *p, int argc, JSVal
 }
 STRING_METHOD(js_string_codePointAt, code_point_at)
 
+/* Its inlined copy of @method has nothing to convert, so it calls nothing until its last step. */
+#define CUTTING_METHOD(name, method)                                                             \
+	static JSValue name(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv) \
+	{                                                                                        \
+		JSString *p = js_flat_or_null(this_val);                                         \
+                                                                                                 \
+		if (unlikely(!p || !js_is_int(argv[0]) ||                                        \
+			     (!js_is_int(argv[1]) && !JS_IsUndefined(argv[1]))))                 \
+			return call_on_converted(ctx, this_val, argc, argv, 0, method);          \
+		return method(ctx, p, argc, argv, 0);                                            \
+	}
+
 /* Converts the first two arguments, in order. Returns false if it has thrown. */
 static force_inline bool to_two_positions(JSContext *ctx, JSString *p, JSValueConst *argv,
 					  int64_t *first, int64_t *second)
@@ -122,8 +134,8 @@ static force_inline bool to_two_positions(JSContext *ctx, JSString *p, JSValueCo
 	return *second != NO_POSITION;
 }
 
-static inline JSValue string_slice(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
-				   int magic)
+static force_inline JSValue string_slice(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
+					 int magic)
 {
 	int64_t start, end;
 
@@ -132,10 +144,10 @@ static inline JSValue string_slice(JSContext *ctx, JSString *p, int argc, JSValu
 	return js_sub_string(ctx, p, relative_position(start, p->len),
 			     relative_position(end, p->len));
 }
-STRING_METHOD(js_string_slice, string_slice)
+CUTTING_METHOD(js_string_slice, string_slice)
 
-static inline JSValue string_substring(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
-				       int magic)
+static force_inline JSValue string_substring(JSContext *ctx, JSString *p, int argc,
+					     JSValueConst *argv, int magic)
 {
 	int64_t a, b;
 
@@ -144,10 +156,10 @@ static inline JSValue string_substring(JSContext *ctx, JSString *p, int argc, JS
 	return js_sub_string(ctx, p, clamp_position(min_int64(a, b), p->len),
 			     clamp_position(max_int64(a, b), p->len));
 }
-STRING_METHOD(js_string_substring, string_substring)
+CUTTING_METHOD(js_string_substring, string_substring)
 
-static inline JSValue string_substr(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
-				    int magic)
+static force_inline JSValue string_substr(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
+					  int magic)
 {
 	int64_t start, count;
 
@@ -156,7 +168,7 @@ static inline JSValue string_substr(JSContext *ctx, JSString *p, int argc, JSVal
 	start = relative_position(start, p->len);
 	return js_sub_string(ctx, p, start, start + clamp_position(count, p->len - start));
 }
-STRING_METHOD(js_string_substr, string_substr)
+CUTTING_METHOD(js_string_substr, string_substr)
 
 /* A new reference, or NULL if it has thrown. */
 static force_inline JSString *to_flat_string(JSContext *ctx, JSValueConst value)
@@ -182,7 +194,25 @@ static inline JSValue index_of(JSContext *ctx, JSString *p, int argc, JSValueCon
 	js_free_string(ctx->rt, wanted);
 	return result;
 }
-STRING_METHOD(js_string_indexOf, index_of)
+
+/* Whether the receiver and the first argument are flat strings, which need no converting. */
+static force_inline bool are_flat(JSValueConst this_val, JSValueConst *argv)
+{
+	return likely(JS_VALUE_GET_TAG(this_val) == JS_TAG_STRING &&
+		      JS_VALUE_GET_TAG(argv[0]) == JS_TAG_STRING);
+}
+
+static JSValue js_string_indexOf(JSContext *ctx, JSValueConst this_val, int argc,
+				 JSValueConst *argv)
+{
+	JSString *p = JS_VALUE_GET_PTR(this_val);
+	JSValueConst from = argc > 1 ? argv[1] : js_int32(0);
+
+	if (!are_flat(this_val, argv) || !js_is_int(from))
+		return call_on_converted(ctx, this_val, argc, argv, 0, index_of);
+	return js_int32(string_indexof(p, JS_VALUE_GET_STRING(argv[0]),
+				       clamp_position(JS_VALUE_GET_INT(from), p->len)));
+}
 
 static JSValue last_index_of(JSContext *ctx, JSString *p, int argc, JSValueConst *argv, int magic)
 {
@@ -206,7 +236,8 @@ static JSValue last_index_of(JSContext *ctx, JSString *p, int argc, JSValueConst
 }
 STRING_METHOD(js_string_lastIndexOf, last_index_of)
 
-static inline bool passes_test(JSString *p, JSString *wanted, int at, enum js_string_test test)
+static force_inline bool passes_test(JSString *p, JSString *wanted, int at,
+				     enum js_string_test test)
 {
 	if (test == JS_STRING_INCLUDES)
 		return string_indexof(p, wanted, at) >= 0;
@@ -241,7 +272,12 @@ static inline JSValue string_includes(JSContext *ctx, JSString *p, int argc, JSV
 static JSValue js_string_includes(JSContext *ctx, JSValueConst this_val, int argc,
 				  JSValueConst *argv, int test)
 {
-	return call_on_string(ctx, this_val, argc, argv, test, string_includes);
+	JSString *p = JS_VALUE_GET_PTR(this_val);
+
+	if (!are_flat(this_val, argv) || argc > 1)
+		return call_on_converted(ctx, this_val, argc, argv, test, string_includes);
+	return js_bool(passes_test(p, JS_VALUE_GET_STRING(argv[0]),
+				   test == JS_STRING_ENDS_WITH ? p->len : 0, test));
 }
 
 static inline bool is_white_space(uint32_t c)

@@ -67,12 +67,28 @@ static inline JSValue js_dup_string(JSString *p)
 	return JS_MKPTR(JS_TAG_STRING, p);
 }
 
-static JSValue js_new_string8_len(JSContext *ctx, const char *chars, int len)
+static no_inline JSValue new_narrow_string(JSContext *ctx, const char *chars, int len)
 {
 	JSString *p = js_alloc_string_rt(ctx->rt, len, false);
 
 	if (unlikely(!p))
 		return JS_ThrowOutOfMemory(ctx);
+	((char *)(p + 1))[len] = '\0';
+	js_copy_bytes(p + 1, chars, len);
+	return JS_MKPTR(JS_TAG_STRING, p);
+}
+
+/* A short one is made without a call, so no register is saved. */
+static no_inline JSValue js_new_string8_len(JSContext *ctx, const char *chars, int len)
+{
+	JSString *p = (uint32_t)len <= 32 ?
+			      js_take_ready_block(ctx->rt, js_string_size(len, false)) :
+			      NULL;
+
+	if (unlikely(!p))
+		return new_narrow_string(ctx, chars, len);
+	JS_REF_COUNT(p) = 1;
+	*p = (JSString){ .len = len };
 	((char *)(p + 1))[len] = '\0';
 	js_copy_bytes(p + 1, chars, len);
 	return JS_MKPTR(JS_TAG_STRING, p);
@@ -88,7 +104,7 @@ static JSValue js_new_string16_len(JSContext *ctx, const uint16_t *chars, int le
 	return JS_MKPTR(JS_TAG_STRING, p);
 }
 
-static JSValue js_new_string_fitted(JSContext *ctx, const uint16_t *chars, int len)
+static no_inline JSValue js_new_string_fitted(JSContext *ctx, const uint16_t *chars, int len)
 {
 	JSString *p;
 
@@ -167,10 +183,16 @@ static inline bool is_worth_sharing(JSString *p, size_t len)
 		       (size_t)js_string_owner(p)->len;
 }
 
+static no_inline JSValue share_characters(JSContext *ctx, JSString *p, void *chars, int len)
+{
+	JSString *slice = js_new_slice(ctx->rt, js_string_owner(p), chars, len);
+
+	return slice ? JS_MKPTR(JS_TAG_STRING, slice) : JS_ThrowOutOfMemory(ctx);
+}
+
 static JSValue js_sub_string(JSContext *ctx, JSString *p, int start, int end)
 {
 	int len = end - start;
-	JSString *slice;
 	void *chars;
 
 	if (len == p->len)
@@ -183,17 +205,22 @@ static JSValue js_sub_string(JSContext *ctx, JSString *p, int start, int end)
 	if (!is_worth_sharing(p, len))
 		return p->is_wide_char ? js_new_string_fitted(ctx, chars, len) :
 					 js_new_string8_len(ctx, chars, len);
-	slice = js_new_slice(ctx->rt, js_string_owner(p), chars, len);
-	return slice ? JS_MKPTR(JS_TAG_STRING, slice) : JS_ThrowOutOfMemory(ctx);
+	return share_characters(ctx, p, chars, len);
 }
 
-static inline bool js_string_part_eq(JSString *a, int a_at, JSString *b, int b_at, int len)
+static no_inline bool same_units(const void *a, bool a_wide, const void *b, bool b_wide, size_t len)
 {
-	const void *x = js_string_chars_at(a, a_at), *y = js_string_chars_at(b, b_at);
+	if (a_wide == b_wide)
+		return js_same_bytes(a, b, len << a_wide);
+	return !js_compare_units(a, a_wide, b, b_wide, len);
+}
 
-	if (likely(a->is_wide_char == b->is_wide_char))
-		return js_same_bytes(x, y, (size_t)len << a->is_wide_char);
-	return !js_compare_units(x, a->is_wide_char, y, b->is_wide_char, len);
+static force_inline bool js_string_part_eq(JSString *a, int a_at, JSString *b, int b_at, int len)
+{
+	if (likely(!a->is_wide_char && !b->is_wide_char && (uint32_t)len <= 16))
+		return js_same_bytes(str8(a) + a_at, str8(b) + b_at, len);
+	return same_units(js_string_chars_at(a, a_at), a->is_wide_char, js_string_chars_at(b, b_at),
+			  b->is_wide_char, len);
 }
 
 static no_inline bool same_characters(JSString *a, JSString *b)

@@ -113,7 +113,8 @@ static JSValue js_throw_string_too_long(JSContext *ctx);
 
 static JS_ALWAYS_INLINE bool js_string_eq(JSString *a, JSString *b);
 /* Whether the @len characters at @a_at in @a are those at @b_at in @b. */
-static inline bool js_string_part_eq(JSString *a, int a_at, JSString *b, int b_at, int len);
+static JS_ALWAYS_INLINE bool js_string_part_eq(JSString *a, int a_at, JSString *b, int b_at,
+					       int len);
 static int js_string_compare(JSString *a, JSString *b);
 
 #endif
