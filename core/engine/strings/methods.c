@@ -303,12 +303,6 @@ static JSValue js_string_trim(JSContext *ctx, JSValueConst this_val, int argc, J
 	return call_on_string(ctx, this_val, argc, argv, ends, string_trim);
 }
 
-/* The bit that tells the cases apart, in each byte that is one of the 26 letters from @first. */
-static force_inline js_u8x16 case_bits(js_u8x16 bytes, uint8_t first)
-{
-	return (js_u8x16)(bytes - first < 26) & 0x20;
-}
-
 static JSValue js_change_ascii_case(JSContext *ctx, JSString *p, bool to_lower)
 {
 	uint8_t first = to_lower ? 'A' : 'a', *to;
@@ -320,9 +314,9 @@ static JSValue js_change_ascii_case(JSContext *ctx, JSString *p, bool to_lower)
 	if (p->is_wide_char || !len)
 		return JS_UNDEFINED;
 	all = len < 16 ? js_load_short(from, len) : js_load128(from + len - 16);
-	for (changes = case_bits(all, first); at + 16 < len; at += 16) {
+	for (changes = js_case_bits(all, first); at + 16 < len; at += 16) {
 		all |= js_load128(from + at);
-		changes |= case_bits(js_load128(from + at), first);
+		changes |= js_case_bits(js_load128(from + at), first);
 	}
 	if (js_fold128(all) & JS_EACH_BYTE(0x80))
 		return JS_UNDEFINED;
@@ -334,7 +328,7 @@ static JSValue js_change_ascii_case(JSContext *ctx, JSString *p, bool to_lower)
 	to = (uint8_t *)(changed + 1);
 	for (at = 0; at + 16 <= len; at += 16) {
 		bytes = js_load128(from + at);
-		bytes ^= case_bits(bytes, first);
+		bytes ^= js_case_bits(bytes, first);
 		memcpy(to + at, &bytes, sizeof(bytes));
 	}
 	for (; at < len; at++)

@@ -136,20 +136,58 @@ static inline const uint8_t *js_read_short_decimal(const uint8_t *at, const uint
 	return at;
 }
 
-static bool js_string_is_short_decimal(JSValueConst string, double *value)
+/* Reads a sign and a decimal. Returns the character after them, 256 at the end, or -1 if it cannot. */
+static force_inline int read_signed_decimal(JSValueConst string, double *value)
 {
 	JSString *p = js_flat_or_null(string);
-	const uint8_t *start, *end;
+	const uint8_t *start, *end, *rest;
 	bool negative;
 
 	if (!p || p->is_wide_char || !p->len)
-		return false;
+		return -1;
 	start = str8(p);
 	end = start + p->len;
 	negative = *start == '-';
-	if (js_read_short_decimal(start + negative, end, value) != end)
-		return false;
+	rest = js_read_short_decimal(start + negative, end, value);
+	if (!rest)
+		return -1;
 	if (negative)
 		*value = -*value;
-	return true;
+	return rest == end ? 256 : *rest;
+}
+
+static bool js_string_is_short_decimal(JSValueConst string, double *value)
+{
+	return read_signed_decimal(string, value) == 256;
+}
+
+static bool js_quick_parse_float(JSValueConst string, double *value)
+{
+	int next = read_signed_decimal(string, value);
+
+	return next >= 0 && next != '.' && next != 'e' && next != 'E';
+}
+
+static bool js_quick_parse_int(JSValueConst string, JSValueConst radix_value, double *value)
+{
+	uint32_t radix = JS_IsUndefined(radix_value) ? 10 : JS_VALUE_GET_INT(radix_value);
+	JSString *p = js_flat_or_null(string);
+	const uint8_t *start, *at;
+	int64_t number = 0;
+	bool negative;
+
+	if (!p || p->is_wide_char || p->kind != JS_STRING_KIND_NORMAL || radix < 2 || radix > 36 ||
+	    (!js_is_int(radix_value) && !JS_IsUndefined(radix_value)))
+		return false;
+	negative = *str8(p) == '-';
+	start = str8(p) + negative;
+	/* The string's final zero is no digit. */
+	for (at = start; (uint32_t)js_to_digit(*at) < radix; at++) {
+		number = number * radix + js_to_digit(*at);
+		if (number > MAX_SAFE_INTEGER)
+			return false;
+	}
+	*value = negative ? -(double)number : (double)number;
+	/* It may be the start of "0x". */
+	return at != start && (*at | 0x20) != 'x';
 }

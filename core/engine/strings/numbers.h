@@ -27,4 +27,8 @@ static inline const uint8_t *js_read_short_decimal(const uint8_t *at, const uint
 /* Whether all of @string is such a decimal, with perhaps a minus sign. */
 static bool js_string_is_short_decimal(JSValueConst string, double *value);
 
+/* parseInt() and parseFloat() of a string that starts with a short number; false for any other. */
+static bool js_quick_parse_int(JSValueConst string, JSValueConst radix, double *value);
+static bool js_quick_parse_float(JSValueConst string, double *value);
+
 #endif

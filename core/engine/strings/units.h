@@ -225,6 +225,12 @@ static inline size_t js_ascii_prefix16(const uint16_t *units, size_t len)
 	return i;
 }
 
+/* The bit that tells the cases apart, in each byte that is one of the 26 letters from @first. */
+static JS_ALWAYS_INLINE js_u8x16 js_case_bits(js_u8x16 bytes, uint8_t first)
+{
+	return (js_u8x16)(bytes - first < 26) & 0x20;
+}
+
 /* Wide units that go to a narrow run must fit it. */
 static JS_ALWAYS_INLINE void js_copy_units(void *to, bool to_wide, const void *from, bool from_wide,
 					   size_t len)
