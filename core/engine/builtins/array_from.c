@@ -16,35 +16,19 @@ static int js_from_create(JSContext *ctx, struct js_array_from *from, int argc, 
 	return JS_IsException(from->result) ? -1 : 0;
 }
 
-/* Frees @value, which may be JS_EXCEPTION. */
-static int js_from_add(JSContext *ctx, struct js_array_from *from, JSValue value)
+static inline int js_from_add(JSContext *ctx, void *taker, JSValue value)
 {
-	if (!JS_IsUndefined(from->map) && !JS_IsException(value)) {
+	struct js_array_from *from = taker;
+
+	if (!JS_IsUndefined(from->map)) {
 		JSValueConst arguments[] = { value, js_int64(from->count) };
 
 		value = JS_Call(ctx, from->map, from->map_this, 2, arguments);
 		JS_FreeValue(ctx, arguments[0]);
-	}
-	if (JS_IsException(value) || js_define_element(ctx, from->result, from->count++, value))
-		return -1;
-	return js_poll_interrupts(ctx);
-}
-
-static int js_from_record(JSContext *ctx, struct js_array_from *from, JSValue *record)
-{
-	for (JSValue next[2];;) {
-		if (!js_quick_next(record, next)) {
-			if (js_next_of_record(ctx, record, next))
-				return -1;
-			if (JS_VALUE_GET_BOOL(next[1]))
-				return 0;
-		}
-		if (js_from_add(ctx, from, next[0])) {
-			if (!JS_IsUncatchableError(ctx->rt->current_exception))
-				js_close_record(ctx, record, true);
+		if (JS_IsException(value))
 			return -1;
-		}
 	}
+	return js_define_element(ctx, from->result, from->count++, value);
 }
 
 static int js_from_iterable(JSContext *ctx, struct js_array_from *from, JSValueConst items,
@@ -64,7 +48,7 @@ static int js_from_iterable(JSContext *ctx, struct js_array_from *from, JSValueC
 			return -1;
 		record[1] = JS_GetProperty(ctx, record[0], JS_ATOM_next);
 	}
-	result = JS_IsException(record[1]) ? -1 : js_from_record(ctx, from, record);
+	result = JS_IsException(record[1]) ? -1 : js_drain_record(ctx, record, js_from_add, from);
 	JS_FreeValue(ctx, record[0]);
 	JS_FreeValue(ctx, record[1]);
 	return result;
@@ -80,8 +64,13 @@ static int js_from_array_like(JSContext *ctx, struct js_array_from *from, JSValu
 		return -1;
 	result = js_get_length64(ctx, &length, object) ?:
 			 js_from_create(ctx, from, 1, js_int64(length));
-	while (!result && from->count < length)
-		result = js_from_add(ctx, from, JS_GetPropertyInt64(ctx, object, from->count));
+	while (!result && from->count < length) {
+		JSValue value = js_poll_interrupts(ctx) ?
+					JS_EXCEPTION :
+					JS_GetPropertyInt64(ctx, object, from->count);
+
+		result = JS_IsException(value) ? -1 : js_from_add(ctx, from, value);
+	}
 	JS_FreeValue(ctx, object);
 	return result;
 }

@@ -92,6 +92,35 @@ static JSValue js_advance_cursor(JSContext *ctx, JSValue *record, int *is_done)
 	return JS_GetPropertyUint32(ctx, record[0], index);
 }
 
+/* JS_IteratorNext(), with a short way to the iterators of arrays, collections and strings. */
+js_operator JSValue js_step_iterator(JSContext *ctx, JSValue *record, int *is_done)
+{
+	const JSObject *method = JS_VALUE_GET_OBJ(record[1]),
+		       *iterator = JS_VALUE_GET_OBJ(record[0]);
+	JSArrayIteratorData *state;
+	JSValue value;
+
+	if (!JS_IsObject(record[1]) || method->class_id != JS_CLASS_C_FUNCTION)
+		return JS_IteratorNext(ctx, record[0], record[1], 0, NULL, is_done);
+	if (method->u.cfunc.c_function.iterator_next == js_map_iterator_next)
+		return js_map_iterator_next(ctx, record[0], 0, NULL, is_done,
+					    method->u.cfunc.magic);
+	if (method->u.cfunc.c_function.iterator_next == js_string_iterator_next)
+		return js_string_iterator_next(ctx, record[0], 0, NULL, is_done, 0);
+	if (!js_is_array_next(record[1]) || iterator->class_id != JS_CLASS_ARRAY_ITERATOR)
+		return JS_IteratorNext(ctx, record[0], record[1], 0, NULL, is_done);
+
+	state = iterator->u.array_iterator_data;
+	if (state->kind != JS_ITERATOR_KIND_VALUE || !JS_IsObject(state->obj) ||
+	    !is_typed_array(JS_VALUE_GET_OBJ(state->obj)->class_id) ||
+	    state->idx >= JS_VALUE_GET_OBJ(state->obj)->u.array.count ||
+	    !js_quick_element(ctx, state->obj, js_int32(state->idx), &value))
+		return JS_IteratorNext(ctx, record[0], record[1], 0, NULL, is_done);
+	state->idx++;
+	*is_done = false;
+	return value;
+}
+
 static no_inline int js_next_of_record(JSContext *ctx, JSValue *record, JSValue *result)
 {
 	JSValue value = JS_UNDEFINED;
@@ -100,7 +129,7 @@ static no_inline int js_next_of_record(JSContext *ctx, JSValue *record, JSValue 
 	if (js_is_cursor(record[1]))
 		value = js_advance_cursor(ctx, record, &is_done);
 	else if (!JS_IsUndefined(record[0]))
-		value = JS_IteratorNext(ctx, record[0], record[1], 0, NULL, &is_done);
+		value = js_step_iterator(ctx, record, &is_done);
 
 	if (is_done || JS_IsException(value)) {
 		js_replace(ctx->rt, &record[0], JS_UNDEFINED);
@@ -159,36 +188,69 @@ js_operator int js_close_record(JSContext *ctx, JSValue *record, bool is_throwin
 	return js_close_iterator(ctx, record, is_throwing);
 }
 
-static int js_spread_record(JSContext *ctx, JSValueConst array, JSValue *index, JSValue *record)
+static force_inline int js_drain_record(JSContext *ctx, JSValue *record, js_value_taker *take,
+					void *taker)
 {
-	for (JSValue next[2];; *index = js_int32(JS_VALUE_GET_INT(*index) + 1)) {
+	for (;;) {
+		int is_done = false;
+		JSValue value;
+
 		if (js_poll_interrupts(ctx))
 			return -1;
-		if (!js_quick_next(record, next)) {
-			if (js_next_of_record(ctx, record, next))
-				return -1;
-			if (JS_VALUE_GET_BOOL(next[1]))
-				return 0;
-		}
-		if (JS_VALUE_GET_INT(*index) == INT32_MAX) {
-			JS_FreeValue(ctx, next[0]);
-			JS_ThrowRangeError(ctx, "invalid array length");
+		if (!js_quick_next(record, &value))
+			value = js_is_cursor(record[1]) ? js_advance_cursor(ctx, record, &is_done) :
+							  js_step_iterator(ctx, record, &is_done);
+		if (JS_IsException(value))
+			return -1;
+		if (is_done)
+			return 0;
+		if (unlikely(take(ctx, taker, value))) {
+			if (!JS_IsUncatchableError(ctx->rt->current_exception))
+				js_close_record(ctx, record, true);
 			return -1;
 		}
-		if (js_define_element(ctx, array, JS_VALUE_GET_INT(*index), next[0]))
-			return -1;
 	}
+}
+
+static force_inline int js_drain(JSContext *ctx, JSValueConst iterable, js_value_taker *take,
+				 void *taker)
+{
+	JSValue record[2] = { js_dup(iterable), JS_ARRAY_CURSOR(0) };
+	int result = 0;
+
+	if (!js_iterates_plainly(ctx, iterable))
+		result = js_for_of_start(ctx, record + 1, false);
+	if (!result)
+		result = js_drain_record(ctx, record, take, taker);
+	JS_FreeValue(ctx, record[0]);
+	JS_FreeValue(ctx, record[1]);
+	return result;
+}
+
+struct js_spreading {
+	JSValueConst array;
+	int32_t index;
+};
+
+static inline int js_take_spread(JSContext *ctx, void *taker, JSValue value)
+{
+	struct js_spreading *spreading = taker;
+
+	if (likely(spreading->index < INT32_MAX))
+		return js_define_element(ctx, spreading->array, spreading->index++, value);
+	JS_FreeValue(ctx, value);
+	JS_ThrowRangeError(ctx, "invalid array length");
+	return -1;
 }
 
 static no_inline int js_spread(JSContext *ctx, JSValueConst array, JSValue *index,
 			       JSValueConst iterable)
 {
-	JSValue record[2] = { JS_UNDEFINED, JS_UNDEFINED };
+	struct js_spreading spreading = { array, JS_VALUE_GET_INT(*index) };
 	JSObject *to = js_dense_array(array, JS_VALUE_GET_INT(*index));
-	bool is_plain = js_iterates_plainly(ctx, iterable);
 	int result;
 
-	if (is_plain && to && js_packed_array(iterable)) {
+	if (to && js_packed_array(iterable) && js_iterates_plainly(ctx, iterable)) {
 		JSObject *from = JS_VALUE_GET_OBJ(iterable);
 
 		if (js_dense_splice(ctx, to, to->u.array.count, 0, from->u.array.u.values,
@@ -198,13 +260,7 @@ static no_inline int js_spread(JSContext *ctx, JSValueConst array, JSValue *inde
 		return 0;
 	}
 
-	record[0] = js_dup(iterable);
-	if (is_plain)
-		record[1] = JS_ARRAY_CURSOR(0);
-	result = is_plain ? 0 : js_for_of_start(ctx, record + 1, false);
-	if (!result)
-		result = js_spread_record(ctx, array, index, record);
-	JS_FreeValue(ctx, record[0]);
-	JS_FreeValue(ctx, record[1]);
+	result = js_drain(ctx, iterable, js_take_spread, &spreading);
+	*index = js_int32(spreading.index);
 	return result;
 }

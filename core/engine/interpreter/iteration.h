@@ -36,6 +36,13 @@ js_operator int js_close_record(JSContext *ctx, JSValue *record, bool is_throwin
 /* yield* hands on result objects, so it turns a new cursor into an iterator and its method. */
 static int js_delegate_to_array(JSContext *ctx, JSValue *record);
 
+/* Frees @value. Returns 0, or -1 if it has thrown, and the iterator is then closed. */
+typedef int js_value_taker(JSContext *ctx, void *taker, JSValue value);
+
+/* These give each value to @take. They return 0 or -1. */
+js_operator int js_drain_record(JSContext *ctx, JSValue *record, js_value_taker *take, void *taker);
+js_operator int js_drain(JSContext *ctx, JSValueConst iterable, js_value_taker *take, void *taker);
+
 /* Define the values of @iterable in the new @array, from *@index on, and advance that. */
 static int js_spread(JSContext *ctx, JSValueConst array, JSValue *index, JSValueConst iterable);
 
