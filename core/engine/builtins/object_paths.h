@@ -1,0 +1,10 @@
+/* The usual cases of the methods of Object. A js_quick_ function is as in array_paths.h. */
+#ifndef WEFT_ENGINE_BUILTINS_OBJECT_PATHS_H
+#define WEFT_ENGINE_BUILTINS_OBJECT_PATHS_H
+
+#include "engine/types.h"
+
+/* Object.prototype.toString() */
+static JSValue js_quick_object_tag(JSContext *ctx, JSValueConst value);
+
+#endif
