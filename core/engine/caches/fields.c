@@ -69,18 +69,40 @@ static force_inline JSObject *js_cached_getter(const JSFieldSite *site, JSValueC
 	return js_site_property(site, JS_VALUE_GET_OBJ(object))->u.getset->getter;
 }
 
-/* These getters cannot fail for a typed array, so they need no frame. */
+/* What the C function @getter gives for @p, if it is one that cannot fail; or JS_UNINITIALIZED. */
+static force_inline JSValue js_simple_getter_value(const JSObject *getter, JSObject *p)
+{
+	JSCFunctionType code = getter->u.cfunc.c_function;
+
+	if (is_typed_array(p->class_id)) {
+		if (code.getter == js_typed_array_get_byteLength)
+			return js_int32(p->u.array.count << typed_array_size_log2(p->class_id));
+		if (code.getter == js_typed_array_get_buffer ||
+		    code.getter == js_typed_array_get_byteOffset ||
+		    code.getter == js_typed_array_get_length)
+			return code.getter(getter->u.cfunc.realm, JS_MKPTR(JS_TAG_OBJECT, p));
+	} else if (p->class_id == JS_CLASS_DATAVIEW) {
+		if (code.getter == js_dataview_get_byteLength && !p->u.typed_array->track_rab &&
+		    !dataview_is_oob(p))
+			return js_int32(p->u.typed_array->length);
+	} else if (code.getter_magic == js_collection_size &&
+		   p->class_id == JS_CLASS_MAP + getter->u.cfunc.magic) {
+		return js_int32(((struct js_table *)p->u.opaque)->count);
+	}
+	return JS_UNINITIALIZED;
+}
+
+/* Such a getter needs no frame. */
 static force_inline bool js_run_simple_getter(JSContext *ctx, const JSObject *getter, JSValue *top)
 {
-	if (getter->class_id != JS_CLASS_C_FUNCTION || !JS_IsObject(*top) ||
-	    !is_typed_array(JS_VALUE_GET_OBJ(*top)->class_id))
+	JSValue value;
+
+	if (getter->class_id != JS_CLASS_C_FUNCTION || !JS_IsObject(*top))
 		return false;
-	if (!js_is_c_getter(getter, js_typed_array_get_byteLength) &&
-	    !js_is_c_getter(getter, js_typed_array_get_buffer) &&
-	    !js_is_c_getter(getter, js_typed_array_get_byteOffset) &&
-	    !js_is_c_getter(getter, js_typed_array_get_length))
+	value = js_simple_getter_value(getter, JS_VALUE_GET_OBJ(*top));
+	if (JS_IsUninitialized(value))
 		return false;
-	js_replace(ctx->rt, top, getter->u.cfunc.c_function.getter(ctx, *top));
+	js_replace(ctx->rt, top, value);
 	return true;
 }
 

@@ -133,16 +133,63 @@ static no_inline JSValue js_pad_and_enter(JSRuntime *rt, JSValueConst func, JSVa
 	return js_enter_c_function(rt, func, this_val, argc, padded, is_new);
 }
 
+/* Calls a function whose entry is JS_C_GENERIC or JS_C_MAGIC, or that is called like those. */
+static force_inline JSValue js_enter_generic(JSRuntime *rt, JSStackFrame *caller, JSValueConst func,
+					     JSValueConst this_val, int argc, JSValueConst *argv)
+{
+	const JSObject *p = JS_VALUE_GET_OBJ(func);
+	JSStackFrame sf;
+	JSValue result;
+
+	sf.prev_frame = caller;
+	sf.cur_func = func;
+	sf.code = NULL;
+	sf.this_val = this_val;
+	sf.is_constructor = false;
+	rt->current_stack_frame = &sf;
+	if (p->u.cfunc.cproto == JS_CFUNC_generic)
+		result = p->u.cfunc.c_function.generic(p->u.cfunc.realm, this_val, argc, argv);
+	else
+		result = p->u.cfunc.c_function.generic_magic(p->u.cfunc.realm, this_val, argc, argv,
+							     p->u.cfunc.magic);
+	rt->current_stack_frame = caller;
+	return result;
+}
+
+static no_inline JSValue js_call_generic(JSRuntime *rt, JSValueConst func, JSValueConst this_val,
+					 int argc, JSValueConst *argv)
+{
+	return js_enter_generic(rt, rt->current_stack_frame, func, this_val, argc, argv);
+}
+
 static JSValue js_call_c_function(JSContext *ctx, JSValueConst func, JSValueConst this_val,
 				  int argc, JSValueConst *argv, int flags)
 {
+	const JSObject *p = JS_VALUE_GET_OBJ(func);
 	bool is_new = flags & JS_CALL_FLAG_CONSTRUCTOR;
 
 	if (js_check_stack_overflow(ctx->rt, 0))
 		return JS_ThrowStackOverflow(ctx);
-	if (argc < JS_VALUE_GET_OBJ(func)->u.cfunc.length)
+	if (argc < p->u.cfunc.length)
 		return js_pad_and_enter(ctx->rt, func, this_val, argc, argv, is_new);
+	if (p->u.cfunc.entry <= JS_C_MAGIC && !is_new)
+		return js_call_generic(ctx->rt, func, this_val, argc, argv);
 	return js_enter_c_function(ctx->rt, func, this_val, argc, argv, is_new);
+}
+
+/* As in hasOwnProperty.call(object, key), which is common enough to go without a frame. */
+static no_inline JSValue js_call_through_call(JSContext *ctx, JSValueConst func, JSValue *argv,
+					      JSValue *sp)
+{
+	const JSObject *p = JS_VALUE_GET_OBJ(func);
+	int argc = sp - argv - 1, has_own;
+
+	if (p->u.cfunc.c_function.generic == js_object_hasOwnProperty && argc) {
+		has_own = js_has_own_keyed(ctx->rt, argv[0], argv[1]);
+		if (likely(has_own >= 0))
+			return js_bool(has_own);
+	}
+	return js_call_c_function(ctx, func, argv[0], argc, argv + 1, 0);
 }
 
 static force_inline JSValue js_call_operands(JSContext *ctx, JSStackFrame *caller, JSValue *argv,
@@ -151,12 +198,9 @@ static force_inline JSValue js_call_operands(JSContext *ctx, JSStackFrame *calle
 	JSValueConst func = argv[-1], this_val = js_receiver(caller, argv);
 	JSObject *p = object_or_null(func);
 
-	/* As in hasOwnProperty.call(object, key). */
 	if (p && p->class_id == JS_CLASS_C_FUNCTION && p->u.cfunc.entry == JS_C_CALL &&
-	    argv != sp && js_is_direct_c_function(this_val)) {
-		func = this_val;
-		this_val = *argv++;
-	}
+	    argv != sp && js_is_direct_c_function(this_val))
+		return js_call_through_call(ctx, this_val, argv, sp);
 	return JS_Call(ctx, func, this_val, sp - argv, argv);
 }
 
@@ -220,7 +264,6 @@ static force_inline JSValue js_call_c_directly(JSRuntime *rt, JSStackFrame *call
 {
 	JSValueConst func = argv[-1];
 	JSObject *p = JS_VALUE_GET_OBJ(func);
-	JSStackFrame sf;
 	JSValue result;
 
 	for (int i = 0; i < JS_FRAME_SPARE; i++)
@@ -233,17 +276,5 @@ static force_inline JSValue js_call_c_directly(JSRuntime *rt, JSStackFrame *call
 		if (p->u.cfunc.entry < JS_C_MIN_MAX)
 			return js_enter_c_function(rt, func, this_val, argc, argv, false);
 	}
-	sf.prev_frame = caller;
-	sf.cur_func = func;
-	sf.code = NULL;
-	sf.this_val = this_val;
-	sf.is_constructor = false;
-	rt->current_stack_frame = &sf;
-	if (p->u.cfunc.cproto == JS_CFUNC_generic)
-		result = p->u.cfunc.c_function.generic(p->u.cfunc.realm, this_val, argc, argv);
-	else
-		result = p->u.cfunc.c_function.generic_magic(p->u.cfunc.realm, this_val, argc, argv,
-							     p->u.cfunc.magic);
-	rt->current_stack_frame = caller;
-	return result;
+	return js_enter_generic(rt, caller, func, this_val, argc, argv);
 }

@@ -168,7 +168,8 @@ static no_inline JSStackFrame *js_push_other_call(JSRuntime *rt, JSStackFrame *c
 		return js_push_call(rt, argv[-1], this_val, argc, argv, JS_FRAME_CALL);
 	if (p->class_id == JS_CLASS_BOUND_FUNCTION)
 		callee = js_push_bound(rt, p->u.bound_function, argc, argv);
-	else if (p->class_id != JS_CLASS_C_FUNCTION)
+	else if (p->class_id != JS_CLASS_C_FUNCTION ||
+		 (p->u.cfunc.entry == JS_C_CALL && !js_is_plain_function(this_val)))
 		return NULL;
 	else if (p->u.cfunc.entry == JS_C_CALL && argc >= 1)
 		callee = js_push_copy(rt, this_val, argv[0], argc - 1, argv + 1);
