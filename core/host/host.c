@@ -14,6 +14,7 @@
 #include "host/observe/log_writer.h"
 #include "host/porter.h"
 #include "io/reserve.h"
+#include "js/perf_map.h"
 #include "js/zones.h"
 #include "lib/cgroup.h"
 #include "store/cache.h"
@@ -169,7 +170,9 @@ static bool prepare_process(const struct host *host)
 	/* A log that can take no more loses lines, and must not end the process. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	js_setup(JS_JIT_ON);
+	if (host->server->perf_map && !host->folder.checking)
+		js_perf_map_open();
+	js_setup(config_jit(host->folder.first_config));
 	web_intl_setup();
 	asset_spool_open();
 	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));
@@ -215,7 +218,9 @@ static int run(struct host *host)
 		return EXIT_FAILURE;
 	}
 	weft_reserve_open(host->admin_fd >= 0 ? spare_descriptors() : 0, warn_of_shortage);
+	js_perf_map_start();
 	status = control_run(host, &signals);
+	js_perf_map_close();
 	weft_reserve_close();
 	log_stop();
 	return status;

@@ -4,6 +4,7 @@
 
 #include "js/code_region.h"
 #include "js/js_internal.h"
+#include "js/perf_map.h"
 
 #define EXIT_TEXT(name, text) text,
 const char *const js_exit_names[JS_EXIT_COUNT] = { JS_NATIVE_EXITS(EXIT_TEXT) };
@@ -28,7 +29,7 @@ static enum js_native_mode mode_from_environment(void)
 
 void js_code_setup(void)
 {
-	int err = JS_SetUpNativeCode() ? -ENOMEM : js_region_map();
+	int err = JS_SetUpNativeCode() ? -ENOMEM : js_region_map(js_perf_map_is_open());
 
 	if (err)
 		log_printf(LOG_LEVEL_WARN, NULL,
@@ -46,7 +47,12 @@ static void *reserve(void *space, size_t size)
 
 static int install(void *space, void *code, const void *bytes, size_t size, const char *name)
 {
-	return js_code_install(space, code, bytes, size) ? -1 : 0;
+	struct js_code_account *account = ((struct js_code_space *)space)->account;
+
+	if (js_code_install(space, code, bytes, size))
+		return -1;
+	js_perf_map_add(code, size, account->name, name, &account->named);
+	return 0;
 }
 
 static void free_code(void *space, void *code)

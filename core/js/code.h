@@ -22,14 +22,16 @@ extern const char *const js_exit_names[JS_EXIT_COUNT];
 
 /**
  * struct js_code_account - the native code of an agent, that of its sandboxes included
- * @jit:     the agent's owner may set this before js_agent_boot()
+ * @jit:     the agent's owner may set this before js_agent_boot(), and also @name, for the perf map
+ * @named:   the bytes that it has added to the perf map
  * @chunks:  how many it holds of the region's
  * @charged: bytes in the pages that it has written to and still holds
  * @written: bytes of code ever made
  */
 struct js_code_account {
 	enum js_jit jit;
-	unsigned int chunks;
+	const char *name;
+	unsigned int named, chunks;
 	size_t charged;
 	uint64_t written;
 	JSNativeCounts counts;

@@ -64,21 +64,56 @@ static int open_file(void)
 	return err;
 }
 
-/* If @hint is taken, or beyond the address space, the kernel chooses. Return: 0 or -errno. */
-static int map_view(char **view, int fd, int protection, uintptr_t hint)
+/* If @hint is taken, or beyond the address space, the kernel chooses. */
+static void *map_view(uintptr_t hint, int protection, int flags, int fd)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): no object is there yet */
 	void *wanted = (void *)(hint & -region.chunk_size);
-	void *start = mmap(wanted, JS_REGION_SIZE, protection, MAP_SHARED, fd, 0);
 
-	if (start == MAP_FAILED)
+	return mmap(wanted, JS_REGION_SIZE, protection, flags, fd, 0);
+}
+
+static int map_memfd(uintptr_t near, uintptr_t far)
+{
+	int err = 0, fd = open_file();
+
+	if (fd < 0)
+		return fd;
+	region.run = map_view(near, PROT_READ | PROT_EXEC, MAP_SHARED, fd);
+	if (region.run != MAP_FAILED)
+		region.write = map_view(far, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+	if (region.write == MAP_FAILED)
+		err = -errno;
+	close(fd);
+	return err;
+}
+
+/* An old size of 0 makes mremap() map the same pages again. Valgrind and qemu do not know that. */
+static int map_anonymous(uintptr_t near, uintptr_t far)
+{
+	int flags = MAP_ANONYMOUS | MAP_NORESERVE;
+
+	region.run = map_view(near, PROT_READ | PROT_EXEC, MAP_SHARED | flags, -1);
+	if (region.run != MAP_FAILED)
+		region.write = map_view(far, PROT_NONE, MAP_PRIVATE | flags, -1);
+	if (region.write == MAP_FAILED ||
+	    mremap(region.run, 0, JS_REGION_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, region.write) ==
+		    MAP_FAILED ||
+	    mprotect(region.write, JS_REGION_SIZE, PROT_READ | PROT_WRITE))
 		return -errno;
-	madvise(start, JS_REGION_SIZE, MADV_DONTFORK);
-	/* A dump would fill every hole in the file, and a huge page would be charged to nobody. */
-	madvise(start, JS_REGION_SIZE, MADV_DONTDUMP);
-	madvise(start, JS_REGION_SIZE, MADV_NOHUGEPAGE);
-	*view = start;
 	return 0;
+}
+
+static void keep_or_unmap(char *view, bool keep)
+{
+	if (keep) {
+		madvise(view, JS_REGION_SIZE, MADV_DONTFORK);
+		/* A dump would fill the file's holes, and a huge page would be charged to nobody. */
+		madvise(view, JS_REGION_SIZE, MADV_DONTDUMP);
+		madvise(view, JS_REGION_SIZE, MADV_NOHUGEPAGE);
+	} else if (view != MAP_FAILED) {
+		munmap(view, JS_REGION_SIZE);
+	}
 }
 
 /* Below the program if there is room, because the heap of brk() grows above it. */
@@ -89,33 +124,22 @@ static uintptr_t near_engine(uint64_t random)
 	return text > gap + JS_REGION_SIZE ? text - gap - JS_REGION_SIZE : text + gap;
 }
 
-static int map_views(int fd)
+int js_region_map(bool for_perf)
 {
 	uint64_t random[2];
+	uintptr_t near, far;
 	int err;
 
 	if (getentropy(random, sizeof(random)))
 		return -errno;
-	err = map_view(&region.run, fd, PROT_READ | PROT_EXEC, near_engine(random[0]));
-	if (err)
-		return err;
-	err = map_view(&region.write, fd, PROT_READ | PROT_WRITE,
-		       FAR_START + random[1] % FAR_RANGE);
-	if (err)
-		munmap(region.run, JS_REGION_SIZE);
-	return err;
-}
-
-int js_region_map(void)
-{
-	int err, fd = open_file();
-
-	if (fd < 0)
-		return fd;
+	near = near_engine(random[0]);
+	far = FAR_START + random[1] % FAR_RANGE;
 	region.page_size = getpagesize();
 	region.chunk_size = max(region.page_size, MIN_CHUNK_SIZE);
-	err = map_views(fd);
-	close(fd);
+	region.run = region.write = MAP_FAILED;
+	err = for_perf ? map_anonymous(near, far) : map_memfd(near, far);
+	keep_or_unmap(region.run, !err);
+	keep_or_unmap(region.write, !err);
 	if (err)
 		return err;
 	region.free_chunks = JS_REGION_SIZE / region.chunk_size;
@@ -207,6 +231,15 @@ static void unmap_written(size_t offset, size_t size)
 
 	if (from < to)
 		madvise(region.write + from, to - from, MADV_DONTNEED);
+}
+
+/* Where the system does not overcommit, a write could find no page, and raise SIGBUS. */
+int js_region_populate(char *start, size_t size)
+{
+	if (!madvise(region.write + offset_of(start), size, MADV_POPULATE_WRITE) || errno == EINVAL)
+		return 0; /* Linux before 5.14 does not know this advice. */
+	madvise(region.write + offset_of(start), size, MADV_REMOVE);
+	return -ENOMEM;
 }
 
 void js_region_write(char *code, const void *bytes, size_t size)

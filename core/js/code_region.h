@@ -16,8 +16,13 @@
 /* The most chunks in a row. */
 #define JS_REGION_MAX_RUN 64
 
-/** js_region_map() - Context: before there are threads, and before the lockdown. Return: 0 or -errno. */
-int js_region_map(void);
+/**
+ * js_region_map() - Context: before any runtime runs, and before the lockdown
+ * @for_perf: use a file that perf takes for anonymous memory, as only there does it read a perf map
+ *
+ * Return: 0 or a negative errno.
+ */
+int js_region_map(bool for_perf);
 
 /** js_region_chunk_size() - 32 KiB, or a page if that is more */
 size_t js_region_chunk_size(void);
@@ -29,6 +34,9 @@ void *js_region_owner(const void *code);
 
 /** js_region_give_back() - free the chunks, and the pages in their first @written bytes */
 void js_region_give_back(char *start, unsigned int count, size_t written);
+
+/** js_region_populate() - get pages before their first write. Return: 0 or -ENOMEM. */
+int js_region_populate(char *start, size_t size);
 
 /** js_region_write() - copy code in, ready for the calling thread to run */
 void js_region_write(char *code, const void *bytes, size_t size);

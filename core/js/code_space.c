@@ -185,8 +185,10 @@ static int charge_up_to(struct extent *extent, size_t end)
 	if (end <= extent->charged)
 		return 0;
 	more = units_for(end, page_size) * page_size - extent->charged;
-	if (!has_room(space->ledger, more) || weft_ledger_charge(space->ledger, more))
+	if (!has_room(space->ledger, more) ||
+	    js_region_populate(extent->start + extent->charged, more))
 		return -ENOMEM;
+	weft_ledger_charge(space->ledger, more);
 	extent->charged += more;
 	space->account->charged += more;
 	return 0;

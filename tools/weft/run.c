@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "js/module.h"
+#include "js/perf_map.h"
 #include "lib/options.h"
 #include "node/node.h"
 #include "web/fetch/fetch.h"
@@ -14,7 +15,7 @@
 
 struct settings {
 	const char *globals;
-	bool script, can_block, browser_fetch, jit_stats;
+	bool script, can_block, browser_fetch, jit_stats, perf_map;
 	enum weft_io_backend io;
 	enum js_jit jit;
 };
@@ -53,6 +54,10 @@ static const struct weft_option options[] = {
 	  .type = WEFT_OPTION_FLAG,
 	  .offset = offsetof(struct settings, jit_stats),
 	  .help = "at the end, print to stderr what was compiled, as JSON" },
+	{ .name = "perf-map",
+	  .type = WEFT_OPTION_FLAG,
+	  .offset = offsetof(struct settings, perf_map),
+	  .help = "name native code for perf, in /tmp/perf-PID.map" },
 	{ 0 },
 };
 
@@ -301,8 +306,12 @@ int run_main(int argc, char **argv)
 	web_fetch_as_browser = program.settings.browser_fetch;
 	if (web_fetch_setup())
 		return EXIT_FAILURE;
+	if (program.settings.perf_map)
+		js_perf_map_open();
 	js_setup(program.settings.jit);
+	js_perf_map_start();
 	err = run_program();
+	js_perf_map_close();
 	if (err)
 		fprintf(stderr, "weft: cannot start the event loop: %s\n", strerror(-err));
 	if (program.settings.jit_stats)

@@ -313,6 +313,7 @@ static bool resolve_section(struct config *config, const struct entry *entries, 
 	bool ok = true;
 
 	all.tenant.environment = config->defaults->environment;
+	all.tenant.jit = config->defaults->jit;
 	weft_buf_add_str(&all.tenant.bindings, weft_buf_str(&config->defaults->bindings));
 	weft_buf_add_str(&all.tenant.allowed, weft_buf_str(&config->defaults->allowed));
 	for (size_t i = 0; i < count; i++)
@@ -400,6 +401,15 @@ struct settings *config_settings(const struct config *config, const char *name)
 			compare_name_with_section);
 
 	return section ? section->settings : config->defaults;
+}
+
+enum js_jit config_jit(const struct config *config)
+{
+	for (size_t i = 0; i < config->section_count; i++) {
+		if (config->sections[i].settings->jit == JS_JIT_ON)
+			return JS_JIT_ON;
+	}
+	return config->defaults->jit;
 }
 
 int config_add_flag(void *flags, const struct weft_option *option, const char *text,

@@ -62,6 +62,9 @@ void config_free(struct config *config);
 /** config_settings() - those of the tenant called @name; take a reference to keep them */
 struct settings *config_settings(const struct config *config, const char *name);
 
+/** config_jit() - JS_JIT_OFF only if it is off for every tenant that there could be */
+enum js_jit config_jit(const struct config *config);
+
 /** config_add_flag() - check a flag and append it to @flags; suits &weft_command.pass */
 int config_add_flag(void *flags, const struct weft_option *option, const char *text,
 		    struct weft_buf *error);

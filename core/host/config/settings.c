@@ -135,6 +135,8 @@ static const struct weft_option own_options[] = {
 	  .help = "the most threads that a tenant runs on (default all)" },
 	{ "cache-mb", TENANT(limits.cache_mb), NUMBER(0, TIB_IN_MB), .initial = "64",
 	  .help = "what one tenant keeps through the Cache API, in MiB; 0 keeps nothing" },
+	{ "jit", TENANT(jit), .type = WEFT_OPTION_CHOICE, .choices = js_jit_names, .initial = "on",
+	  .help = "compile hot functions and patterns to native code" },
 	{ "header-timeout-ms", SERVER(header_timeout_ms), NUMBER(1, DAY_MS), .initial = "10000",
 	  .help = "time until a request's head is complete" },
 	{ "idle-timeout-ms", SERVER(idle_timeout_ms), NUMBER(1, DAY_MS), .initial = "75000",
@@ -166,6 +168,7 @@ static const struct weft_option own_options[] = {
 	  .help = "the I/O back end (default io_uring, or epoll where that is refused)" },
 	{ "lockdown", SERVER(lockdown), .initial = "on",
 	  .help = "restrict system calls and files after start-up; --lockdown=off for a debugger" },
+	{ "perf-map", SERVER(perf_map), .help = "name native code for perf, in /tmp/perf-PID.map" },
 	{ 0 },
 };
 
@@ -224,6 +227,7 @@ struct settings *settings_copy(const struct settings *from)
 	ref_init(&settings->ref, settings_destroy);
 	settings->limits = from->limits;
 	settings->environment = from->environment;
+	settings->jit = from->jit;
 	weft_buf_add_str(&settings->callers, weft_buf_str(&from->callers));
 	weft_buf_add_str(&settings->bindings, weft_buf_str(&from->bindings));
 	weft_buf_add_str(&settings->allowed, weft_buf_str(&from->allowed));
@@ -238,7 +242,7 @@ struct settings *settings_copy(const struct settings *from)
 
 bool settings_equal(const struct settings *a, const struct settings *b)
 {
-	return !memcmp(&a->limits, &b->limits, sizeof(a->limits)) &&
+	return !memcmp(&a->limits, &b->limits, sizeof(a->limits)) && a->jit == b->jit &&
 	       !strcmp(a->environment.name, b->environment.name) &&
 	       a->environment.for_all == b->environment.for_all &&
 	       weft_str_equal(weft_buf_str(&a->callers), weft_buf_str(&b->callers)) &&

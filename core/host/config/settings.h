@@ -4,6 +4,7 @@
 
 #include <weft/policy.h>
 
+#include "js/code.h"
 #include "lib/compiler.h"
 #include "lib/options.h"
 #include "lib/ref.h"
@@ -35,7 +36,7 @@ struct server_settings {
 	uint64_t drain_delay_ms, drain_timeout_ms, cache_budget_mb;
 	enum weft_io_backend io;
 	enum log_format log_format;
-	bool access_log, lockdown;
+	bool access_log, lockdown, perf_map;
 	const char *tls_cert, *tls_key, *data_dir;
 	struct trusted_proxies proxies;
 };
@@ -63,6 +64,7 @@ struct settings {
 	struct weft_policy policy;
 	struct weft_buf callers;
 	struct environment environment;
+	enum js_jit jit;
 };
 
 /* What settings_options() fills in. */

@@ -134,6 +134,10 @@ static void set_config(struct folder *folder, struct config *config)
 {
 	const char *fixed = settings_first_change(&folder->first_config->server, &config->server);
 
+	/* The memory for native code can only be mapped before the lockdown. */
+	if (!fixed && config_jit(folder->first_config) == JS_JIT_OFF &&
+	    config_jit(config) == JS_JIT_ON)
+		fixed = "jit";
 	if (fixed)
 		log_printf(LOG_LEVEL_WARN, NULL, CONFIG_FILE ": a change of '%s' needs a restart",
 			   fixed);

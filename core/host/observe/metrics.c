@@ -59,6 +59,17 @@ static const struct metric tenant_metrics[] = {
 	  .offset = offsetof(struct row, spread) },
 };
 
+/* Most tenants never grow hot, so these are only of those that have had something to compile. */
+static const struct metric native_metrics[] = {
+	{ "jit_compilations_total", "counter", "Compilations to native code, by what was compiled.",
+	  "kind=\"function\"", SUM(native.functions) },
+	{ "jit_compilations_total", .label = "kind=\"pattern\"", SUM(native.patterns) },
+	{ "jit_refusals_total", "counter", "Compilations whose code there was no room for.",
+	  SUM(native.refusals) },
+	{ "jit_code_bytes", "gauge", "The part of the tenant's memory that holds native code.",
+	  SUM(code_bytes) },
+};
+
 static const struct metric thread_metrics[] = {
 	{ "thread_connections_total", "counter", "Connections taken.", THREAD(front.accepted) },
 	{ "thread_forwarded_total", "counter", "Requests passed to another thread.",
@@ -160,19 +171,50 @@ static void write_outcomes(const struct row *row, struct weft_buf *out)
 	}
 }
 
+static void write_sample(const struct metric *metric, const struct row *row, struct weft_buf *out)
+{
+	weft_buf_printf(out, "weft_%s{tenant=\"%s\"%s%s}", metric->name, row->name,
+			metric->label ? "," : "", metric->label ?: "");
+	write_value(field_of(row, metric), metric->in_seconds, out);
+}
+
+static void write_exits(const struct row *row, struct weft_buf *out)
+{
+	for (int reason = 0; reason < JS_EXIT_COUNT; reason++) {
+		if (!row->sum.native.exits[reason])
+			continue;
+		weft_buf_printf(out, "weft_jit_exits_total{tenant=\"%s\",reason=\"%s\"}", row->name,
+				js_exit_names[reason]);
+		write_value(row->sum.native.exits[reason], false, out);
+	}
+}
+
+static void write_native_code(const struct row *rows, size_t count, struct weft_buf *out)
+{
+	for (size_t m = 0; m < ARRAY_SIZE(native_metrics); m++) {
+		write_family(&native_metrics[m], out);
+		for (size_t i = 0; i < count; i++) {
+			const JSNativeCounts *native = &rows[i].sum.native;
+
+			if (native->functions || native->patterns || native->refusals)
+				write_sample(&native_metrics[m], &rows[i], out);
+		}
+	}
+	write_family(&(struct metric){ "jit_exits_total", "counter",
+				       .help = "Returns from native code to the interpreter." },
+		     out);
+	for (size_t i = 0; i < count; i++)
+		write_exits(&rows[i], out);
+}
+
 static void write_tenants(const struct row *rows, size_t count, struct weft_buf *out)
 {
 	for (size_t m = 0; m < ARRAY_SIZE(tenant_metrics); m++) {
-		const struct metric *metric = &tenant_metrics[m];
-
-		write_family(metric, out);
-		for (size_t i = 0; i < count; i++) {
-			weft_buf_printf(out, "weft_%s{tenant=\"%s\"%s%s}", metric->name,
-					rows[i].name, metric->label ? "," : "",
-					metric->label ?: "");
-			write_value(field_of(&rows[i], metric), metric->in_seconds, out);
-		}
+		write_family(&tenant_metrics[m], out);
+		for (size_t i = 0; i < count; i++)
+			write_sample(&tenant_metrics[m], &rows[i], out);
 	}
+	write_native_code(rows, count, out);
 	write_family(&(struct metric){ "invocations_total", "counter",
 				       .help = "Calls into the tenant, by their outcome." },
 		     out);

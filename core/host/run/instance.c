@@ -319,6 +319,8 @@ struct instance *instance_new(struct seat *seat, struct code *code, bool replace
 	instance->policy.owner = seat->tenant;
 	instance->function.ops = &function_ops;
 	instance->function.js.work_owner = seat->tenant;
+	instance->function.js.code.jit = instance->settings->jit;
+	instance->function.js.code.name = seat_deployment(seat)->name;
 	weft_list_init(&instance->waiting);
 	weft_list_init(&instance->sending);
 	weft_list_init(&instance->resident);

@@ -12,6 +12,7 @@
  * @resident: in its shard's list of awake or of frozen instances
  * @used_at:  when it was last touched, which is at most TOUCH_NS before it was last used
  * @counted_memory, @counted_ns: how much of its memory and its CPU time the counters have
+ * @counted_code, @counted_native: the same for its native code
  * @loaded:   its module has been evaluated, and is @ready once its seat has been told
  * @retired:  it takes no more invocations, and ends when it has none
  * @failure:  why it will never be ready, or OUTCOME_PENDING
@@ -26,7 +27,8 @@ struct instance {
 	struct code *code;
 	struct settings *settings;
 	struct weft_list waiting, sending, resident;
-	uint64_t used_at, counted_memory, counted_ns;
+	uint64_t used_at, counted_memory, counted_ns, counted_code;
+	JSNativeCounts counted_native;
 	size_t unsent;
 	bool loaded, ready, retired, frozen;
 	enum outcome failure;

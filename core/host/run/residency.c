@@ -48,6 +48,32 @@ static void note_open_invocations(struct instance *instance)
 	counter_set(&instance->seat->open_since, since == WEFT_NEVER ? 0 : since);
 }
 
+static void count_since(uint64_t *counter, uint64_t *counted, uint64_t now)
+{
+	if (now == *counted)
+		return;
+	counter_add(counter, now - *counted);
+	*counted = now;
+}
+
+static void count_native_code(struct instance *instance)
+{
+	const struct js_code_account *account = &instance->function.js.code;
+	const JSNativeCounts *now = &account->counts;
+	struct seat_counters *counters = &instance->seat->counters;
+	JSNativeCounts *sum = &counters->native, *counted = &instance->counted_native;
+
+	if (!account->written && !now->refusals)
+		return;
+	count_since(&counters->code_bytes, &instance->counted_code,
+		    weft_list_empty(&instance->resident) ? 0 : account->charged);
+	count_since(&sum->functions, &counted->functions, now->functions);
+	count_since(&sum->patterns, &counted->patterns, now->patterns);
+	count_since(&sum->refusals, &counted->refusals, now->refusals);
+	for (int i = 0; i < JS_EXIT_COUNT; i++)
+		count_since(&sum->exits[i], &counted->exits[i], now->exits[i]);
+}
+
 void residency_count(struct instance *instance)
 {
 	struct weft_agent *agent = instance_agent(instance);
@@ -60,6 +86,7 @@ void residency_count(struct instance *instance)
 	if (instance == instance->seat->instance)
 		note_open_invocations(instance);
 	instance->counted_ns = agent->script_ns;
+	count_native_code(instance);
 	if (!weft_list_empty(&instance->resident))
 		budget_count(instance,
 			     sizeof(*instance) + agent->ledger.used + agent->deep_stack_size);
@@ -104,6 +131,7 @@ void residency_forget(struct instance *instance)
 	set_frozen(instance, false);
 	budget_count(instance, 0);
 	weft_list_del(&instance->resident);
+	count_native_code(instance);
 	counter_add(&shard->counters.instances, -1);
 }
 

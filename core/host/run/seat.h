@@ -24,6 +24,8 @@ struct seat_counters {
 	uint64_t outcomes[OUTCOMES];
 	uint64_t memory, cold_starts, cpu_kills, memory_kills, wall_kills, budget_kills;
 	uint64_t evictions, shed, deploys, failed_deploys, dropped_lines;
+	uint64_t code_bytes;
+	JSNativeCounts native;
 };
 
 /**
