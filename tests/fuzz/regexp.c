@@ -1,14 +1,18 @@
 /*
  * The input is a byte of flags, a byte that says which allocation fails, a pattern, a newline and a
  * text. Pattern and text must give the same match in Latin-1 and in UTF-16; and are also UTF-16.
+ * Each time, native code must give what the matcher gives.
  */
 #include <string.h>
+#include <sys/mman.h>
 
-#include "engine/regexp/regexp.h"
+#include "engine/native/backend.h"
+#include "engine/regexp/native.h"
 #include "fuzz.h"
 
 #define MAX_SOURCE 128
 #define MAX_STACK_BYTES (256 << 10)
+#define CODE_SIZE (4 << 20)
 
 struct host {
 	const char *stack_start;
@@ -24,6 +28,16 @@ void *lre_realloc(void *opaque, void *block, size_t size)
 		return --host->allocations_left ? realloc(block, size) : NULL;
 	free(block);
 	return NULL;
+}
+
+void *js_backend_alloc(void *host, size_t size)
+{
+	return lre_realloc(host, NULL, size);
+}
+
+void js_backend_free(void *host, void *block)
+{
+	free(block);
 }
 
 bool lre_check_stack_overflow(void *opaque, size_t size)
@@ -52,6 +66,48 @@ static struct regexp_text copy_text(struct weft_str bytes, size_t from_width, si
 	return (struct regexp_text){ units, length, to_width == 2 };
 }
 
+/* Each piece of code takes the place of the one before. */
+static void *generate_code(struct sljit_compiler *compiler)
+{
+	static struct sljit_generate_code_buffer room = { .size = CODE_SIZE };
+	char *code;
+
+	if (!room.buffer)
+		room.buffer = mmap(NULL, CODE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (mprotect(room.buffer, CODE_SIZE, PROT_READ | PROT_WRITE))
+		abort();
+	code = sljit_generate_code(compiler, SLJIT_GENERATE_CODE_BUFFER, &room);
+	if (!code || mprotect(room.buffer, CODE_SIZE, PROT_READ | PROT_EXEC))
+		abort();
+	__builtin___clear_cache(code, code + sljit_get_generated_code_size(compiler));
+	return code;
+}
+
+static void compare_with_native(struct host *host, const struct regexp_program *program,
+				struct regexp_text text, uint32_t start, bool is_sticky,
+				enum regexp_status expected, const int32_t *captures)
+{
+	struct sljit_compiler *compiler = sljit_create_compiler(host);
+	size_t size = 2 * sizeof(*captures) * program->group_count;
+	struct regexp_native *native;
+
+	if (!compiler)
+		return;
+	native = regexp_translate(program, is_sticky, compiler, host);
+	if (native) {
+		int32_t *found = calloc(size, 1);
+		enum regexp_status status;
+
+		regexp_link(native, compiler, generate_code(compiler));
+		status = regexp_run(native, text.units, text.length, start, found, host);
+		assert(status < 0 || expected < 0 ||
+		       (status == expected && !memcmp(found, captures, size)));
+		free(found);
+	}
+	free(native);
+	sljit_free_compiler(compiler);
+}
+
 /* Frees both texts. @digest gets a number that stands for the captures. */
 static enum regexp_status search(struct host host, unsigned flags, struct regexp_text source,
 				 struct regexp_text text, uint64_t *digest)
@@ -67,11 +123,15 @@ static enum regexp_status search(struct host host, unsigned flags, struct regexp
 		assert(status != REGEXP_BAD_SYNTAX && !status == !!program);
 	}
 	if (program) {
+		uint32_t start = flags & REGEXP_GLOBAL ? text.length / 2 : 0;
+		int64_t patience = INT64_MAX;
+
 		host.is_matching = true;
 		captures = calloc(program->group_count, 2 * sizeof(*captures));
-		status = regexp_match(program, text.units, text.length,
-				      flags & REGEXP_GLOBAL ? text.length / 2 : 0,
-				      flags & REGEXP_STICKY, captures, &host);
+		status = regexp_match(program, text.units, text.length, start,
+				      flags & REGEXP_STICKY, captures, &patience, &host);
+		compare_with_native(&host, program, text, start, flags & REGEXP_STICKY, status,
+				    captures);
 	}
 	*digest = 0;
 	for (size_t i = 0; program && status == REGEXP_MATCH && i < program->group_count; i++) {

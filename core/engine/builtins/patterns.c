@@ -147,8 +147,12 @@ static no_inline void js_free_pattern(JSRuntime *rt, struct js_pattern *pattern)
 	for (uint32_t i = 0; pattern->group_names && i < either->group_count; i++)
 		JS_FreeAtomRT(rt, pattern->group_names[i]);
 	js_free_rt(rt, pattern->group_names);
-	js_free_rt(rt, pattern->programs[0]);
-	js_free_rt(rt, pattern->programs[1]);
+	for (int i = 0; i < 2; i++) {
+		if (pattern->natives[i])
+			js_native_free(rt, pattern->natives[i]->code);
+		js_free_rt(rt, pattern->natives[i]);
+		js_free_rt(rt, pattern->programs[i]);
+	}
 	js_free_string(rt, pattern->source);
 	JS_FreeAtomRT(rt, pattern->key);
 	js_free_rt(rt, pattern);
@@ -165,8 +169,10 @@ static size_t js_pattern_size(const struct js_pattern *pattern)
 	size_t size =
 		sizeof(*pattern) + ((size_t)pattern->source->len << pattern->source->is_wide_char);
 
-	for (int i = 0; i < 2; i++)
+	for (int i = 0; i < 2; i++) {
 		size += pattern->programs[i] ? pattern->programs[i]->size : 0;
+		size += pattern->natives[i] ? pattern->natives[i]->size : 0;
+	}
 	return size;
 }
 
@@ -265,7 +271,15 @@ static struct js_pattern *js_find_pattern(JSContext *ctx, JSString *source, unsi
 	return pattern;
 }
 
-/* The caller has a reference of its own. */
+/* The caller has a reference of its own, since the pool may drop the pattern. */
+static void js_pattern_has_grown(JSRuntime *rt, struct js_pattern *pattern, size_t size)
+{
+	if (!pattern->is_kept)
+		return;
+	rt->patterns->pools[pattern->origin].size += size;
+	js_trim_pool(rt, pattern->origin);
+}
+
 static no_inline const struct regexp_program *
 js_compile_pattern(JSContext *ctx, struct js_pattern *pattern, bool for_wide)
 {
@@ -278,10 +292,8 @@ js_compile_pattern(JSContext *ctx, struct js_pattern *pattern, bool for_wide)
 		return NULL;
 	}
 	pattern->programs[for_wide] = program;
-	if (pattern->is_kept) {
-		ctx->rt->patterns->pools[pattern->origin].size += program->size;
-		js_trim_pool(ctx->rt, pattern->origin);
-	}
+	pattern->patience[for_wide] = js_first_patience(ctx->rt, program);
+	js_pattern_has_grown(ctx->rt, pattern, program->size);
 	return program;
 }
 

@@ -8,7 +8,7 @@
 #ifndef WEFT_ENGINE_BUILTINS_PATTERNS_H
 #define WEFT_ENGINE_BUILTINS_PATTERNS_H
 
-#include "engine/regexp/regexp.h"
+#include "engine/regexp/native.h"
 #include "engine/types.h"
 
 enum js_pattern_origin {
@@ -21,6 +21,8 @@ struct js_pattern {
 	struct js_pattern *next_in_bucket, *next_in_pool;
 	JSString *source;
 	struct regexp_program *programs[2]; /* for Latin-1, and for wide texts */
+	struct regexp_native *natives[2];   /* for each program, once it is hot */
+	int64_t patience[2];		    /* the matcher's steps until then */
 	JSAtom *group_names;		    /* for each group, once a match has needed them */
 	JSAtom key;			    /* the source's atom */
 	uint32_t references;
@@ -46,5 +48,13 @@ static void js_free_patterns(JSRuntime *rt);
 static const struct regexp_program *js_compile_pattern(JSContext *ctx, struct js_pattern *pattern,
 						       bool for_wide);
 static int js_throw_regexp_status(JSContext *ctx, enum regexp_status status);
+static void js_pattern_has_grown(JSRuntime *rt, struct js_pattern *pattern, size_t size);
+
+/* hot_patterns.c */
+static int64_t js_first_patience(JSRuntime *rt, const struct regexp_program *program);
+/* Is regexp_match() for a pattern that has its program. It makes native code when that is due. */
+static inline enum regexp_status js_match_pattern(JSContext *ctx, struct js_pattern *pattern,
+						  JSString *subject, uint32_t start, bool is_sticky,
+						  int32_t *captures);
 
 #endif

@@ -44,8 +44,8 @@ static force_inline int js_search_at(struct js_search *search, int64_t start, bo
 	/* The matcher polls only within one long match, and a method may ask for millions. */
 	if (js_poll_interrupts(search->ctx))
 		return -1;
-	status = regexp_match(search->program, strv(subject), subject->len, start, is_sticky,
-			      search->captures, search->ctx);
+	status = js_match_pattern(search->ctx, search->pattern, subject, start, is_sticky,
+				  search->captures);
 	return likely(status >= 0) ? (int)status : js_throw_regexp_status(search->ctx, status);
 }
 

@@ -3,6 +3,7 @@
 #include "engine/regexp/text.h"
 
 #define INLINE_SLOTS 48
+#define STEPS_IN_CALL 4
 
 static bool is_group_set(const struct matcher *m, uint32_t group)
 {
@@ -337,7 +338,8 @@ static no_inline enum regexp_status run_code_points(struct matcher *m, const voi
 
 static no_inline enum regexp_status match_from(const struct regexp_program *program,
 					       const void *units, uint32_t length, uint32_t start,
-					       bool is_sticky, int32_t *captures, void *opaque)
+					       bool is_sticky, int32_t *captures, int64_t *patience,
+					       void *opaque)
 {
 	struct slot inline_slots[INLINE_SLOTS], *slots = inline_slots;
 	enum regexp_status status;
@@ -358,12 +360,15 @@ static no_inline enum regexp_status match_from(const struct regexp_program *prog
 	m.era = 1;
 	m.steps_left = STEPS_BETWEEN_POLLS;
 	m.steps_in_turn = 1 + program->code_length / WORDS_IN_STEP;
+	m.patience = patience;
 	m.start = m.next_start = start;
 	m.is_sticky = is_sticky;
 
 	status = program->encoding == LATIN1	 ? run_latin1(&m, units, length) :
 		 program->encoding == CODE_UNITS ? run_code_units(&m, units, length) :
 						   run_code_points(&m, units, length);
+	*patience -= STEPS_BETWEEN_POLLS - m.steps_left +
+		     (is_sticky ? 0 : (min_int64(m.start, length) - start) / UNITS_IN_STEP);
 	for (uint32_t i = 0; status == REGEXP_MATCH && i < 2 * program->group_count; i++)
 		captures[i] = slots[i].value;
 	if (m.stack != m.inline_stack)
@@ -387,8 +392,10 @@ SPECIALIZED size_t find_first_start(struct subject s, const struct regexp_progra
 
 enum regexp_status regexp_match(const struct regexp_program *program, const void *units,
 				uint32_t length, uint32_t start, bool is_sticky, int32_t *captures,
-				void *opaque)
+				int64_t *patience, void *opaque)
 {
+	int64_t from = start;
+
 	is_sticky |= program->is_anchored;
 	if (program->encoding == LATIN1)
 		start = find_first_start(subject_of(program, LATIN1, units, length), program, start,
@@ -399,7 +406,8 @@ enum regexp_status regexp_match(const struct regexp_program *program, const void
 	else
 		start = find_first_start(subject_of(program, CODE_POINTS, units, length), program,
 					 start, is_sticky);
+	*patience -= STEPS_IN_CALL + (is_sticky ? 0 : (start - from) / UNITS_IN_STEP);
 	if (start > length)
 		return REGEXP_OK;
-	return match_from(program, units, length, start, is_sticky, captures, opaque);
+	return match_from(program, units, length, start, is_sticky, captures, patience, opaque);
 }

@@ -36,7 +36,7 @@ struct matcher {
 	struct regexp_entry *stack, *stack_limit; /* two entries always fit at the limit */
 	struct slot *slots;
 	uint64_t era; /* changes whenever the newest choice does */
-	int64_t steps_left, steps_in_turn;
+	int64_t steps_left, steps_in_turn, *patience;
 	size_t start, next_start;
 	bool is_sticky;
 	enum regexp_status failure;
@@ -97,9 +97,13 @@ SPECIALIZED bool set_slot(struct matcher *m, struct regexp_entry **top, uint32_t
 
 static no_inline bool poll_interrupt(struct matcher *m)
 {
+	*m->patience -= STEPS_BETWEEN_POLLS - m->steps_left;
 	m->steps_left = STEPS_BETWEEN_POLLS;
 	m->failure = REGEXP_INTERRUPTED;
-	return !lre_check_timeout(m->opaque);
+	if (lre_check_timeout(m->opaque))
+		return false;
+	m->failure = REGEXP_OUT_OF_PATIENCE;
+	return *m->patience >= 0;
 }
 
 SPECIALIZED bool take_steps(struct matcher *m, size_t count)

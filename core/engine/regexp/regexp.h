@@ -36,6 +36,7 @@ enum regexp_status {
 	REGEXP_TOO_DEEP = -3,
 	REGEXP_STACK_FULL = -4,
 	REGEXP_INTERRUPTED = -5,
+	REGEXP_OUT_OF_PATIENCE = -6,
 };
 
 /* Latin-1, or UTF-16 if it is wide. */
@@ -74,10 +75,13 @@ enum regexp_status regexp_compile(struct regexp_text source, unsigned flags, boo
  * regexp_match() - finds the first match from @start, or only at @start if @is_sticky
  *
  * Only a match writes to @captures: the start and end of each group, or -1 for both.
+ *
+ * The steps that it takes are subtracted from @patience. A long match gives up once that is negative,
+ * so that the caller can start again in native code.
  */
 enum regexp_status regexp_match(const struct regexp_program *program, const void *units,
 				uint32_t length, uint32_t start, bool is_sticky, int32_t *captures,
-				void *opaque);
+				int64_t *patience, void *opaque);
 
 /** regexp_group_name() - is empty if the group has none */
 struct regexp_text regexp_group_name(const struct regexp_program *program, uint32_t group);
