@@ -4,20 +4,70 @@
 #define DAYS_IN_4_YEARS 1461
 /* From 1 March of the year -400,000, which is before every date, to 1970. */
 #define DAYS_BEFORE_1970 (1000 * DAYS_IN_400_YEARS + 719468)
+#define MS_IN_DAY 86400000
 
 /* In years that start in March, a leap day ends its year, its century or its 400 years. */
-static inline void js_civil_date(int64_t days, double fields[3])
+static force_inline void split_days(uint32_t days, int *fields)
 {
-	uint32_t quarters = 4 * (uint32_t)(days + DAYS_BEFORE_1970) + 3;
+	uint32_t quarters = 4 * days + 3;
 	uint32_t centuries = quarters / DAYS_IN_400_YEARS,
 		 in_century = quarters % DAYS_IN_400_YEARS | 3;
 	uint32_t years = in_century / DAYS_IN_4_YEARS, day = in_century % DAYS_IN_4_YEARS / 4;
 	/* From March on, each five months have 153 days. */
-	uint32_t month = (5 * day + 2) / 153, in_month = day - (153 * month + 2) / 5;
+	uint32_t month = (5 * day + 2) / 153;
 
-	fields[0] = (int32_t)(100 * centuries + years + (month >= 10)) - 400000;
-	fields[1] = month >= 10 ? month - 10 : month + 2;
-	fields[2] = in_month + 1;
+	fields[JS_YEAR] = (int)(100 * centuries + years + (month >= 10)) - 400000;
+	fields[JS_MONTH] = month >= 10 ? month - 10 : month + 2;
+	fields[JS_DAY] = day - (153 * month + 2) / 5 + 1;
+	fields[JS_WEEKDAY] = (days + 3) % 7;
+}
+
+/* As get_date_fields(). */
+static force_inline int split_date(JSContext *ctx, JSValueConst date, int *fields, bool is_local,
+				   bool force)
+{
+	uint64_t since_start = (uint64_t)DAYS_BEFORE_1970 * MS_IN_DAY;
+	int offset = 0;
+	uint32_t ms;
+	double time;
+
+	if (JS_ThisTimeValue(ctx, &time, date))
+		return -1;
+	if (!isnan(time)) {
+		offset = is_local ? js_local_offset(ctx, time, false) : 0;
+		since_start += (int64_t)time + offset;
+	} else if (!force) {
+		return 0;
+	}
+	split_days(since_start / MS_IN_DAY, fields);
+	ms = since_start % MS_IN_DAY;
+	fields[JS_HOURS] = ms / 3600000;
+	fields[JS_MINUTES] = ms / 60000 % 60;
+	fields[JS_SECONDS] = ms / 1000 % 60;
+	fields[JS_MILLISECONDS] = ms % 1000;
+	fields[JS_OFFSET] = offset / 60000;
+	return 1;
+}
+
+static int get_date_fields(JSContext *ctx, JSValueConst date, double *fields, int is_local,
+			   int force)
+{
+	int whole[JS_DATE_FIELD_COUNT], is_valid = split_date(ctx, date, whole, is_local, force);
+
+	for (int i = 0; is_valid > 0 && i < JS_DATE_FIELD_COUNT; i++)
+		fields[i] = whole[i];
+	return is_valid;
+}
+
+static JSValue get_date_field(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv,
+			      int magic)
+{
+	int fields[JS_DATE_FIELD_COUNT],
+		is_valid = split_date(ctx, this_val, fields, magic & 1, false);
+
+	if (is_valid <= 0)
+		return is_valid ? JS_EXCEPTION : JS_NAN;
+	return js_int32(magic & 0x100 ? fields[JS_YEAR] - 1900 : fields[magic >> 4]);
 }
 
 /* These return the end of what they have written, which is followed by @after unless that is 0. */
@@ -48,16 +98,16 @@ static char *put_year(char *to, int year, bool is_iso, char after)
 	return put_digits(to, size, is_iso || size > 99999 ? 6 : size > 9999 ? 5 : 4, after);
 }
 
-static char *put_date(char *to, const double *fields, int style)
+static char *put_date(char *to, const int *fields, int style)
 {
-	int year = (int)fields[0], month = (int)fields[1], day = (int)fields[2];
+	int year = fields[JS_YEAR], month = fields[JS_MONTH], day = fields[JS_DAY];
 
 	if (style == JS_DATE_ISO) {
 		to = put_year(to, year, true, '-');
 		to = put_digits(to, month + 1, 2, '-');
 		return put_digits(to, day, 2, 0);
 	}
-	to = put_name(to, day_names, (int)fields[7], style == JS_DATE_UTC ? ',' : 0);
+	to = put_name(to, day_names, fields[JS_WEEKDAY], style == JS_DATE_UTC ? ',' : 0);
 	*to++ = ' ';
 	if (style == JS_DATE_UTC)
 		to = put_name(put_digits(to, day, 2, ' '), month_names, month, ' ');
@@ -66,15 +116,15 @@ static char *put_date(char *to, const double *fields, int style)
 	return put_year(to, year, false, 0);
 }
 
-static char *put_time(char *to, const double *fields, int style)
+static char *put_time(char *to, const int *fields, int style)
 {
-	int offset = (int)fields[8];
+	int offset = fields[JS_OFFSET];
 
-	to = put_digits(to, (int)fields[3], 2, ':');
-	to = put_digits(to, (int)fields[4], 2, ':');
-	to = put_digits(to, (int)fields[5], 2, style == JS_DATE_ISO ? '.' : ' ');
+	to = put_digits(to, fields[JS_HOURS], 2, ':');
+	to = put_digits(to, fields[JS_MINUTES], 2, ':');
+	to = put_digits(to, fields[JS_SECONDS], 2, style == JS_DATE_ISO ? '.' : ' ');
 	if (style == JS_DATE_ISO)
-		return put_digits(to, (int)fields[6], 3, 'Z');
+		return put_digits(to, fields[JS_MILLISECONDS], 3, 'Z');
 	if (style == JS_DATE_UTC)
 		return put_name(to, "GMT", 0, 0);
 	to = put_name(to, "GMT", 0, offset < 0 ? '-' : '+');
@@ -86,9 +136,9 @@ static JSValue get_date_string(JSContext *ctx, JSValueConst this_val, int argc, 
 {
 	int style = magic & ~(JS_DATE_PART | JS_TIME_PART), is_valid;
 	char text[48], *end = text;
-	double fields[9];
+	int fields[JS_DATE_FIELD_COUNT];
 
-	is_valid = get_date_fields(ctx, this_val, fields, style == JS_DATE_LOCAL, false);
+	is_valid = split_date(ctx, this_val, fields, style == JS_DATE_LOCAL, false);
 	if (is_valid < 0)
 		return JS_EXCEPTION;
 	if (!is_valid)

@@ -4,8 +4,29 @@
 
 #include "engine/types.h"
 
-/* Sets the year, the month from 0 and the day from 1, for a count of @days since 1970. */
-static inline void js_civil_date(int64_t days, double fields[3]);
+/* The month counts from 0, the weekday from Sunday, and the offset from UTC is in minutes. */
+enum js_date_field {
+	JS_YEAR,
+	JS_MONTH,
+	JS_DAY,
+	JS_HOURS,
+	JS_MINUTES,
+	JS_SECONDS,
+	JS_MILLISECONDS,
+	JS_WEEKDAY,
+	JS_OFFSET,
+	JS_DATE_FIELD_COUNT,
+};
+
+/*
+ * Returns 1, or -1 if it has thrown. For an invalid date it returns 0, unless it is told to @force
+ * the fields of the time 0.
+ */
+static int get_date_fields(JSContext *ctx, JSValueConst date, double *fields, int is_local,
+			   int force);
+
+/* Its `magic` is 16 times the field, plus 1 for local time, plus 256 for getYear(). */
+static JSCFunctionMagic get_date_field;
 
 /* The `magic` of get_date_string() is a style with one part or both. */
 enum {
