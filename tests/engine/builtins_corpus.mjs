@@ -79,6 +79,23 @@ export default {
     yield [9, 10, 9999999, 10000000, -1, -999999, -1000000, -2147483648, 2147483647].map((n) => `${n}|${String(n).length}`).join();
   },
 
+  *"a fraction of 16 or 17 digits is printed and read exactly"() {
+    const pick = random(3), bits = new DataView(new ArrayBuffer(8));
+    for (let exponent = 1000; exponent < 1076; exponent++) {
+      const numbers = [];
+      for (let i = 0; i < 60; i++) {
+        // Few bits make ties, and the first two are a power of two and the double below one.
+        bits.setUint32(0, (exponent << 20) | (i < 2 ? -i & 0xfffff : pick(1 << 20)));
+        bits.setUint32(4, i < 2 ? -i : ((pick(1 << 16) << 16) | pick(1 << 16)) << (i % 2) * pick(32));
+        const n = bits.getFloat64(0), longer = n.toPrecision(19);
+        numbers.push(n, +longer, JSON.parse(longer.slice(0, 18) + "51"));
+      }
+      yield numbers.join();
+    }
+    for (let power = -6; power < 16; power++) yield [-2, -1, 0, 1, 2].map((step) => +`1e${power}` * (1 + step * 2 ** -52)).join();
+    yield ["562949953421312.0625", "562949953421312.1875", "562949953421312.0626", "999999999999999.9999"].map(Number).join();
+  },
+
   *"the calendar"() {
     const pick = random(2), times = [0, -1, 8.64e15, -8.64e15, -62167219200000, -62167219200001, 253402300799999, 253402300800000, NaN];
     for (const year of [-400, -100, 1600, 1900, 2000, 2024, 2100]) times.push(Date.UTC(year, 2) - 1, Date.UTC(year, 2), Date.UTC(year, 0) - 1);

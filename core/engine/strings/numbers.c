@@ -2,6 +2,8 @@
 
 /* A decimal of no more digits than this is the only such one that rounds to its double. */
 #define EXACT_DIGITS 15
+/* This many always fit in 64 bits. */
+#define WORD_DIGITS 19
 
 /* All that a double holds exactly, so that dividing by one rounds only once. */
 static const double powers_of_ten[] = {
@@ -74,6 +76,40 @@ static JSValue js_int_to_radix(JSContext *ctx, int32_t n, uint32_t radix)
 	return end - at == 1 ? js_new_string_char(ctx, *at) : js_new_string8_len(ctx, at, end - at);
 }
 
+/* Every one that is asked for is below 2 ** 53. */
+static inline uint64_t power_of_five(int exponent)
+{
+	return (int64_t)(powers_of_ten[exponent] *
+			 uint64_as_float64((uint64_t)(1023 - exponent) << 52));
+}
+
+/*
+ * The fewest digits that identify @size, perhaps with zeros after them; or 0 if that is not simple.
+ * *@places gives at most EXACT_DIGITS digits at first, and is raised as needed.
+ *
+ * @size times 10 ** places is exactly its mantissa times 5 ** places, over a power of two. On that
+ * scale the doubles are 5 ** places apart, so a decimal must be nearer than half of that.
+ */
+static force_inline uint64_t shortest_digits(double size, int *places)
+{
+	uint64_t bits = float64_as_uint64(size), fraction = bits << 12 >> 12,
+		 gap = power_of_five(*places);
+
+	for (int last = *places + 2; *places <= last; ++*places, gap *= 5) {
+		int shift = 1075 - (int)(bits >> 52) - *places;
+		unsigned __int128 scaled = (unsigned __int128)(fraction | UINT64_C(1) << 52) * gap;
+		uint64_t unit = UINT64_C(1) << shift, rest = (uint64_t)scaled & (unit - 1);
+		bool rounds_up = rest > unit / 2;
+
+		/* Two decimals may be equally near, and below a power of two the doubles are closer. */
+		if (rest && (!fraction || (rest == unit / 2 && unit < gap)))
+			return 0;
+		if (2 * (rounds_up ? unit - rest : rest) < gap)
+			return (uint64_t)(scaled >> shift) + rounds_up;
+	}
+	return 0;
+}
+
 static int js_format_short_number(char *to, double d)
 {
 	double size = fabs(d);
@@ -89,9 +125,8 @@ static int js_format_short_number(char *to, double d)
 	places = EXACT_DIGITS - (digits ? count_digits(digits) : 0);
 	while (!digits && size * powers_of_ten[places] < powers_of_ten[EXACT_DIGITS - 1])
 		places++;
-	digits = (uint64_t)(size * powers_of_ten[places] + 0.5);
-	if ((double)digits > powers_of_ten[EXACT_DIGITS] ||
-	    (double)digits / powers_of_ten[places] != size)
+	digits = shortest_digits(size, &places);
+	if (!digits)
 		return 0;
 	for (; places >= 4 && digits % 10000 == 0; places -= 4)
 		digits /= 10000;
@@ -114,6 +149,21 @@ static int js_format_short_fixed(char *to, double d, int places)
 	return scaled >> 64 ? 0 : write_decimal(to, d < 0, scaled, places);
 }
 
+/* @digits / 10 ** @places, rounded once. Neither is zero. */
+static no_inline double divide_exactly(uint64_t digits, int places)
+{
+	uint64_t divisor = power_of_five(places), quotient;
+	/* This gives the quotient 62 or 63 bits. */
+	int shift = __builtin_clzll(digits) + 62 - __builtin_clzll(divisor);
+	unsigned __int128 dividend = (unsigned __int128)digits << shift;
+
+	quotient = dividend / divisor;
+	/* A remainder only has to break a tie, which the lowest bit does. */
+	quotient |= quotient * divisor != (uint64_t)dividend;
+	return (double)(int64_t)quotient *
+	       uint64_as_float64((uint64_t)(1023 - shift - places) << 52);
+}
+
 static inline const uint8_t *js_read_short_decimal(const uint8_t *at, const uint8_t *end,
 						   double *value)
 {
@@ -130,9 +180,10 @@ static inline const uint8_t *js_read_short_decimal(const uint8_t *at, const uint
 	}
 	for (point = ++at; at < end && is_digit(*at); at++)
 		digits = digits * 10 + (*at - '0');
-	if (at - start > EXACT_DIGITS + 1)
+	if (at - start > WORD_DIGITS + 1)
 		return NULL;
-	*value = (double)(int64_t)digits / powers_of_ten[at - point];
+	*value = digits >> 53 ? divide_exactly(digits, at - point) :
+				(double)(int64_t)digits / powers_of_ten[at - point];
 	return at;
 }
 

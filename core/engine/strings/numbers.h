@@ -1,6 +1,6 @@
 /*
- * Numbers to and from text, for those of at most 15 significant digits: nearly all that programs
- * print or read. Any other is left to dtoa.c, which works with big integers.
+ * Numbers to and from text, for those that need no exponent and are below 10 ** 15: nearly all that
+ * programs print or read. Any other is left to dtoa.c, which works with big integers.
  */
 #ifndef WEFT_ENGINE_STRINGS_NUMBERS_H
 #define WEFT_ENGINE_STRINGS_NUMBERS_H
