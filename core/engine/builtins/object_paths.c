@@ -58,3 +58,76 @@ static JSValue js_quick_object_tag(JSContext *ctx, JSValueConst value)
 		return JS_UNINITIALIZED;
 	}
 }
+
+/* HasProperty() and then Get(). An absent field is JS_UNINITIALIZED. */
+static force_inline JSValue js_descriptor_field(JSContext *ctx, JSValueConst object, JSAtom key)
+{
+	struct js_place place;
+	int is_present;
+
+	if (js_locate(ctx->rt, JS_VALUE_GET_OBJ(object), key, &place) &&
+	    !(place.flags & JS_PROP_TMASK))
+		return place.holder ? js_dup(place.property->u.value) : JS_UNINITIALIZED;
+	is_present = JS_HasProperty(ctx, object, key);
+	if (is_present <= 0)
+		return is_present ? JS_EXCEPTION : JS_UNINITIALIZED;
+	return JS_GetProperty(ctx, object, key);
+}
+
+/* In the order in which they are read. Those with an @attribute are booleans. */
+static const struct {
+	JSAtom key;
+	int has, attribute;
+} js_descriptor_fields[] = {
+	{ JS_ATOM_enumerable, JS_PROP_HAS_ENUMERABLE, JS_PROP_ENUMERABLE },
+	{ JS_ATOM_configurable, JS_PROP_HAS_CONFIGURABLE, JS_PROP_CONFIGURABLE },
+	{ JS_ATOM_value, JS_PROP_HAS_VALUE, 0 },
+	{ JS_ATOM_writable, JS_PROP_HAS_WRITABLE, JS_PROP_WRITABLE },
+	{ JS_ATOM_get, JS_PROP_HAS_GET, 0 },
+	{ JS_ATOM_set, JS_PROP_HAS_SET, 0 },
+};
+
+static int js_read_descriptor(JSContext *ctx, JSPropertyDescriptor *descriptor, JSValueConst object)
+{
+	for (size_t i = 0; i < countof(js_descriptor_fields); i++) {
+		JSAtom key = js_descriptor_fields[i].key;
+		JSValue value = js_descriptor_field(ctx, object, key);
+
+		if (JS_IsUninitialized(value))
+			continue;
+		if (JS_IsException(value))
+			return -1;
+		descriptor->flags |= js_descriptor_fields[i].has;
+		if (js_descriptor_fields[i].attribute) {
+			if (js_take_truth(ctx, ctx->rt, value))
+				descriptor->flags |= js_descriptor_fields[i].attribute;
+		} else if (key == JS_ATOM_value) {
+			descriptor->value = value;
+		} else {
+			*(key == JS_ATOM_get ? &descriptor->getter : &descriptor->setter) = value;
+			if (!JS_IsUndefined(value) && !JS_IsFunction(ctx, value)) {
+				JS_ThrowTypeError(ctx, "%s must be a function",
+						  key == JS_ATOM_get ? "Getter" : "Setter");
+				return -1;
+			}
+		}
+	}
+	if (!(descriptor->flags & (JS_PROP_HAS_GET | JS_PROP_HAS_SET)) ||
+	    !(descriptor->flags & (JS_PROP_HAS_VALUE | JS_PROP_HAS_WRITABLE)))
+		return 0;
+	JS_ThrowTypeError(
+		ctx,
+		"Invalid property descriptor. Cannot both specify accessors and a value or writable attribute");
+	return -1;
+}
+
+static int js_obj_to_desc(JSContext *ctx, JSPropertyDescriptor *descriptor, JSValueConst object)
+{
+	*descriptor = (JSPropertyDescriptor){ 0, JS_UNDEFINED, JS_UNDEFINED, JS_UNDEFINED };
+	if (!JS_IsObject(object))
+		JS_ThrowTypeError(ctx, "Property description must be an object");
+	else if (!js_read_descriptor(ctx, descriptor, object))
+		return 0;
+	js_free_desc(ctx, descriptor);
+	return -1;
+}

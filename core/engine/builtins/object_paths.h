@@ -7,4 +7,7 @@
 /* Object.prototype.toString() */
 static JSValue js_quick_object_tag(JSContext *ctx, JSValueConst value);
 
+/* ToPropertyDescriptor(). Returns 0 or -1. */
+static int js_obj_to_desc(JSContext *ctx, JSPropertyDescriptor *descriptor, JSValueConst object);
+
 #endif
