@@ -121,7 +121,7 @@ js_operator JSValue js_step_iterator(JSContext *ctx, JSValue *record, int *is_do
 	return value;
 }
 
-static no_inline int js_next_of_record(JSContext *ctx, JSValue *record, JSValue *result)
+static no_inline int js_step_record(JSContext *ctx, JSValue *record, JSValue *result)
 {
 	JSValue value = JS_UNDEFINED;
 	int is_done = true;
@@ -139,6 +139,20 @@ static no_inline int js_next_of_record(JSContext *ctx, JSValue *record, JSValue 
 	}
 	result[0] = value;
 	result[1] = js_bool(is_done);
+	return 0;
+}
+
+/* Bytecode comes here at the end of every array, so that case is kept apart from the others. */
+static no_inline int js_next_of_record(JSContext *ctx, JSValue *record, JSValue *result)
+{
+	JSValue array = record[0];
+
+	if (!js_is_cursor(record[1]) || !JS_VALUE_IS_SAME(JS_VALUE_GET_OBJ(array)->prop[0].u.value,
+							  js_int32(JS_VALUE_GET_INT(record[1]))))
+		return js_step_record(ctx, record, result);
+	record[0] = record[1] = result[0] = JS_UNDEFINED;
+	result[1] = JS_TRUE;
+	JS_FreeValue(ctx, array);
 	return 0;
 }
 

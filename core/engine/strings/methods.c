@@ -35,6 +35,21 @@ static force_inline JSValue call_on_string(JSContext *ctx, JSValueConst this_val
 		return call_on_string(ctx, this_val, argc, argv, 0, method);                     \
 	}
 
+/*
+ * The same for a method that takes @count positions. Its inlined copy has nothing to convert, so it
+ * calls nothing until its last step, and saves no registers.
+ */
+#define POSITION_METHOD(name, method, count)                                                     \
+	static JSValue name(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv) \
+	{                                                                                        \
+		JSString *p = js_flat_or_null(this_val);                                         \
+                                                                                                 \
+		if (unlikely(!p || !js_is_int(argv[0]) ||                                        \
+			     ((count) > 1 && !js_is_int(argv[1]) && !JS_IsUndefined(argv[1]))))  \
+			return call_on_converted(ctx, this_val, argc, argv, 0, method);          \
+		return method(ctx, p, argc, argv, 0);                                            \
+	}
+
 /* What to_position() gives if it has thrown. */
 #define NO_POSITION INT64_MIN
 
@@ -64,8 +79,8 @@ static inline int relative_position(int64_t position, int len)
 	return clamp_position(position < 0 ? position + len : position, len);
 }
 
-static inline JSValue string_at(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
-				int magic)
+static force_inline JSValue string_at(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
+				      int magic)
 {
 	int64_t at = to_position(ctx, argv[0], 0);
 
@@ -75,9 +90,10 @@ static inline JSValue string_at(JSContext *ctx, JSString *p, int argc, JSValueCo
 		at += p->len;
 	return at >= 0 && at < p->len ? js_new_string_char(ctx, string_get(p, at)) : JS_UNDEFINED;
 }
-STRING_METHOD(js_string_at, string_at)
+POSITION_METHOD(js_string_at, string_at, 1)
 
-static inline JSValue char_at(JSContext *ctx, JSString *p, int argc, JSValueConst *argv, int magic)
+static force_inline JSValue char_at(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
+				    int magic)
 {
 	int64_t at = to_position(ctx, argv[0], 0);
 
@@ -85,10 +101,10 @@ static inline JSValue char_at(JSContext *ctx, JSString *p, int argc, JSValueCons
 		return js_new_string_char(ctx, string_get(p, at));
 	return at == NO_POSITION ? JS_EXCEPTION : js_empty_string(ctx->rt);
 }
-STRING_METHOD(js_string_charAt, char_at)
+POSITION_METHOD(js_string_charAt, char_at, 1)
 
-static inline JSValue char_code_at(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
-				   int magic)
+static force_inline JSValue char_code_at(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
+					 int magic)
 {
 	int64_t at = to_position(ctx, argv[0], 0);
 
@@ -96,10 +112,10 @@ static inline JSValue char_code_at(JSContext *ctx, JSString *p, int argc, JSValu
 		return js_int32(string_get(p, at));
 	return at == NO_POSITION ? JS_EXCEPTION : JS_NAN;
 }
-STRING_METHOD(js_string_charCodeAt, char_code_at)
+POSITION_METHOD(js_string_charCodeAt, char_code_at, 1)
 
-static inline JSValue code_point_at(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
-				    int magic)
+static force_inline JSValue code_point_at(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
+					  int magic)
 {
 	int64_t at = to_position(ctx, argv[0], 0);
 	int index = at, c;
@@ -109,19 +125,7 @@ static inline JSValue code_point_at(JSContext *ctx, JSString *p, int argc, JSVal
 	c = string_get(p, index);
 	return js_int32(is_hi_surrogate(c) ? string_getc(p, &index) : c);
 }
-STRING_METHOD(js_string_codePointAt, code_point_at)
-
-/* Its inlined copy of @method has nothing to convert, so it calls nothing until its last step. */
-#define CUTTING_METHOD(name, method)                                                             \
-	static JSValue name(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv) \
-	{                                                                                        \
-		JSString *p = js_flat_or_null(this_val);                                         \
-                                                                                                 \
-		if (unlikely(!p || !js_is_int(argv[0]) ||                                        \
-			     (!js_is_int(argv[1]) && !JS_IsUndefined(argv[1]))))                 \
-			return call_on_converted(ctx, this_val, argc, argv, 0, method);          \
-		return method(ctx, p, argc, argv, 0);                                            \
-	}
+POSITION_METHOD(js_string_codePointAt, code_point_at, 1)
 
 /* Converts the first two arguments, in order. Returns false if it has thrown. */
 static force_inline bool to_two_positions(JSContext *ctx, JSString *p, JSValueConst *argv,
@@ -144,7 +148,7 @@ static force_inline JSValue string_slice(JSContext *ctx, JSString *p, int argc, 
 	return js_sub_string(ctx, p, relative_position(start, p->len),
 			     relative_position(end, p->len));
 }
-CUTTING_METHOD(js_string_slice, string_slice)
+POSITION_METHOD(js_string_slice, string_slice, 2)
 
 static force_inline JSValue string_substring(JSContext *ctx, JSString *p, int argc,
 					     JSValueConst *argv, int magic)
@@ -156,7 +160,7 @@ static force_inline JSValue string_substring(JSContext *ctx, JSString *p, int ar
 	return js_sub_string(ctx, p, clamp_position(min_int64(a, b), p->len),
 			     clamp_position(max_int64(a, b), p->len));
 }
-CUTTING_METHOD(js_string_substring, string_substring)
+POSITION_METHOD(js_string_substring, string_substring, 2)
 
 static force_inline JSValue string_substr(JSContext *ctx, JSString *p, int argc, JSValueConst *argv,
 					  int magic)
@@ -168,7 +172,7 @@ static force_inline JSValue string_substr(JSContext *ctx, JSString *p, int argc,
 	start = relative_position(start, p->len);
 	return js_sub_string(ctx, p, start, start + clamp_position(count, p->len - start));
 }
-CUTTING_METHOD(js_string_substr, string_substr)
+POSITION_METHOD(js_string_substr, string_substr, 2)
 
 /* A new reference, or NULL if it has thrown. */
 static force_inline JSString *to_flat_string(JSContext *ctx, JSValueConst value)

@@ -42,6 +42,30 @@ static size_t utf8_length(JSString *p, enum lone_surrogates rule)
 	return bytes;
 }
 
+/* Copies the ASCII at the start of @from, at most @len units. Returns how many. */
+static force_inline size_t copy_ascii(uint8_t *to, const void *from, bool wide, size_t len)
+{
+	const uint16_t *units = from;
+	size_t at = 0;
+
+	if (!wide) {
+		len = js_ascii_prefix8(from, len);
+		js_copy_bytes(to, from, len);
+		return len;
+	}
+	for (; at + 16 <= len; at += 16) {
+		js_u8x16 first = js_load128(units + at), second = js_load128(units + at + 8), bytes;
+
+		if (js_fold128(first | second) & JS_EACH_UNIT(0xff80))
+			break;
+		bytes = js_narrow16(first, second);
+		memcpy(to + at, &bytes, sizeof(bytes));
+	}
+	for (; at < len && units[at] < 0x80; at++)
+		to[at] = units[at];
+	return at;
+}
+
 /* Writes as many whole code points as fit. Returns the bytes written; *@read is the units read. */
 static size_t write_utf8(JSString *p, enum lone_surrogates rule, uint8_t *to, size_t room,
 			 size_t *read)
@@ -55,8 +79,8 @@ static size_t write_utf8(JSString *p, enum lone_surrogates rule, uint8_t *to, si
 		uint8_t bytes[UTF8_CHAR_LEN_MAX];
 
 		if (js_unit_at(chars, wide, at) < 0x80) {
-			run = ascii_run(chars, wide, at, min_int64(len - at, room - written));
-			js_copy_units(to + written, false, js_string_chars_at(p, at), wide, run);
+			run = copy_ascii(to + written, js_string_chars_at(p, at), wide,
+					 min_int64(len - at, room - written));
 			next += run;
 		} else {
 			run = utf8_encode(bytes, next_code_point(p, chars, &next, rule));
