@@ -252,3 +252,10 @@ void function_collect_garbage(struct function *function)
 	expect_agent_stack(&function->js.agent);
 	JS_RunGC(function->js.heap.rt);
 }
+
+void function_shrink(struct function *function)
+{
+	expect_agent_stack(&function->js.agent);
+	JS_DropNativeCode(function->js.heap.rt);
+	JS_RunGC(function->js.heap.rt);
+}

@@ -104,6 +104,9 @@ void function_closing(struct function *function);
 
 void function_collect_garbage(struct function *function);
 
+/** function_shrink() - free its native code as well as its garbage. Context: a task of its own. */
+void function_shrink(struct function *function);
+
 /** function_set_state() - freeze, thaw or evict a function that has loaded. Context: any stack. */
 static inline void function_set_state(struct function *function, enum weft_document_state state)
 {

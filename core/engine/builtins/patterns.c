@@ -297,6 +297,31 @@ js_compile_pattern(JSContext *ctx, struct js_pattern *pattern, bool for_wide)
 	return program;
 }
 
+static void js_drop_native_pattern(JSRuntime *rt, struct js_pattern *pattern, bool is_wide)
+{
+	struct regexp_native *native = pattern->natives[is_wide];
+
+	if (!native)
+		return;
+	if (pattern->is_kept)
+		rt->patterns->pools[pattern->origin].size -= native->size;
+	js_native_free(rt, native->code);
+	js_free_rt(rt, native);
+	pattern->natives[is_wide] = NULL;
+	pattern->patience[is_wide] = js_first_patience(rt, pattern->programs[is_wide]);
+}
+
+static void js_drop_native_patterns(JSRuntime *rt)
+{
+	for (uint32_t i = 0; rt->patterns && i < rt->patterns->bucket_count; i++) {
+		for (struct js_pattern *each = rt->patterns->buckets[i]; each;
+		     each = each->next_in_bucket) {
+			js_drop_native_pattern(rt, each, false);
+			js_drop_native_pattern(rt, each, true);
+		}
+	}
+}
+
 /* After the last object has been freed. */
 static void js_free_patterns(JSRuntime *rt)
 {

@@ -44,6 +44,8 @@ static struct js_pattern *js_find_pattern(JSContext *ctx, JSString *source, unsi
 					  enum js_pattern_origin origin);
 static inline void js_release_pattern(JSRuntime *rt, struct js_pattern *pattern);
 static void js_free_patterns(JSRuntime *rt);
+/* Each pattern that had native code is left to the matcher until it is hot again. */
+static void js_drop_native_patterns(JSRuntime *rt);
 
 static const struct regexp_program *js_compile_pattern(JSContext *ctx, struct js_pattern *pattern,
 						       bool for_wide);

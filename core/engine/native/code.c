@@ -90,3 +90,9 @@ void js_native_free(JSRuntime *rt, void *code)
 	if (code)
 		rt->native.hooks->free(rt->native.space, code);
 }
+
+void JS_DropNativeCode(JSRuntime *rt)
+{
+	assert(!rt->current_stack_frame);
+	js_drop_native_patterns(rt);
+}

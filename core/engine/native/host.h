@@ -61,5 +61,7 @@ typedef struct JSNativeHost {
 int JS_SetUpNativeCode(void);
 /* Call it before the runtime runs any script. */
 void JS_SetNativeHost(JSRuntime *rt, const JSNativeHost *host);
+/* Free all native code, which is made again if it grows hot. No stack may be running script. */
+void JS_DropNativeCode(JSRuntime *rt);
 
 #endif

@@ -1,4 +1,7 @@
-/* Which instances are in memory. An idle one is frozen: its garbage is collected and its timers wait. */
+/*
+ * Which instances are in memory. An idle one is frozen: its garbage and its native code are freed, and
+ * its timers wait.
+ */
 #include "host/run/residency.h"
 
 #include "host/run/invocation.h"
@@ -135,11 +138,11 @@ void residency_forget(struct instance *instance)
 	counter_add(&shard->counters.instances, -1);
 }
 
-static void collect_garbage(struct weft_task *task)
+static void shrink(struct weft_task *task)
 {
 	struct instance *instance = container_of(task, struct instance, chore);
 
-	function_collect_garbage(&instance->function);
+	function_shrink(&instance->function);
 }
 
 static void freeze(struct instance *instance)
@@ -154,7 +157,7 @@ static void freeze(struct instance *instance)
 	}
 	set_frozen(instance, true);
 	function_set_state(&instance->function, WEFT_DOCUMENT_FROZEN);
-	weft_task_init(&instance->chore, WEFT_SOURCE_HOST, collect_garbage);
+	weft_task_init(&instance->chore, WEFT_SOURCE_HOST, shrink);
 	weft_task_post(instance_agent(instance), &instance->chore);
 }
 
