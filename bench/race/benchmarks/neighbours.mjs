@@ -9,7 +9,7 @@ import { CPUS, cpuSeconds, start } from "../processes.mjs";
 import { race } from "../race.mjs";
 import { HELLO, bundle, tenants } from "../workloads.mjs";
 
-const WAYS = ["idle", "loop", "regexp", "indexOf", "copies"];
+const WAYS = ["idle", "loop", "regexp", "indexOf", "copies", "arithmetic", "compiling"];
 const title = "hello, beside a tenant that spins";
 
 /** @param {number} port @param {string} tenant @param {string} target */
@@ -39,7 +39,7 @@ async function latencies(port, seconds) {
 
 /** @type {import("../race.mjs").Benchmark} */
 export default {
-  about: "a tenant's latency while another on its thread spins, in script or inside a built-in",
+  about: "a tenant's latency while another on its thread spins, in script, in a built-in or in a compiler",
   async run(settings) {
     const source = tenants(HELLO, 1);
     fs.copyFileSync(bundle("spin"), path.join(source, "spin.js"));
