@@ -47,6 +47,36 @@ test("what is held only through wide arrays survives, and goes when they do", as
   assert.equal(ref.deref(), undefined);
 });
 
+test("an object with more references than the collector's counter holds lives and dies exactly", async () => {
+  for (const count of [61000, 65535, 65536, 65537, 131072]) {
+    let hub = { spokes: [] };
+    for (let i = 0; i < count; i++) hub.spokes.push(hub);
+    const ref = new WeakRef(hub);
+    gc();
+    assert.equal(hub.spokes.length, count);
+    let outside = Array(65536).fill(hub);
+    hub = null;
+    await sleep();
+    gc();
+    assert.equal(ref.deref().spokes[count - 1], outside[0]);
+    outside = null;
+    await sleep();
+    gc();
+    assert.equal(ref.deref(), undefined);
+  }
+});
+
+test("a cycle is found through a value that has become an accessor", async () => {
+  const make = () => {
+    const object = { a: 1, b: 2 };
+    return new WeakRef(Object.defineProperty(object, "b", { get: () => object }));
+  };
+  const ref = make();
+  await sleep();
+  gc();
+  assert.equal(ref.deref(), undefined);
+});
+
 test("cycles of every kind are collected as they are made, so a loop stays small", () => {
   const cycles = {
     objects: "const a = {}; a.b = { a };",

@@ -42,6 +42,7 @@ int JS_DefineLazyProperty(JSContext *ctx, JSValueConst obj, JSAtom prop, JSLazyF
 	if (js_init_lazy_property(ctx, pr, JS_AUTOINIT_ID_HOST + i, (void *)opaque))
 		return -1;
 	prs->flags = (flags & JS_PROP_C_W_E) | JS_PROP_AUTOINIT;
+	p->shape->has_special = true;
 	free_property(rt, &old, old_flags);
 	return true;
 }

@@ -26,6 +26,8 @@ static no_inline JSShape *js_make_function_shape(JSContext *ctx, int index)
 	if (!ctx->ready_shapes[index])
 		ctx->ready_shapes[index] = js_new_shape_with2(ctx, object_or_null(proto),
 							      2 + has_prototype, properties);
+	if (ctx->ready_shapes[index])
+		ctx->ready_shapes[index]->has_special = false; /* see JS_LAZY_PROTOTYPE */
 	return ctx->ready_shapes[index];
 }
 
@@ -228,25 +230,47 @@ static JSValue js_bind_easily(JSContext *ctx, JSValueConst func, int argc, JSVal
 	return JS_MKPTR(JS_TAG_OBJECT, p);
 }
 
-static void js_bytecode_function_finalizer(JSRuntime *rt, JSValueConst func)
+static JS_ALWAYS_INLINE void js_finalize_closure(JSRuntime *rt, JSObject *p)
 {
-	JSObject *p = JS_VALUE_GET_OBJ(func);
 	JSFunctionBytecode *b = p->u.func.function_bytecode;
 	JSVarRef **variables = p->u.func.var_refs;
 
 	if (p->u.func.home_object)
-		js_release(rt, JS_MKPTR(JS_TAG_OBJECT, p->u.func.home_object));
-	if (!b)
+		js_drop_child(rt, JS_MKPTR(JS_TAG_OBJECT, p->u.func.home_object));
+	if (unlikely(!b))
 		return;
-	for (int i = variables ? b->closure_var_count : 0; i > 0; i--) {
-		JSVarRef *variable = variables[i - 1];
-
-		if (variable && JS_REF_COUNT(variable) > 1)
-			JS_REF_COUNT(variable)--;
-		else
-			free_var_ref(rt, variable);
+	for (size_t i = likely(variables) ? b->closure_var_count : 0; i > 0; i--) {
+		if (likely(variables[i - 1]))
+			js_drop_variable(rt, variables[i - 1]);
 	}
-	if (!p->has_inner_elements)
+	if (unlikely(!p->has_inner_elements))
 		js_free_rt(rt, variables);
 	js_release(rt, JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b));
+}
+
+static void js_bytecode_function_finalizer(JSRuntime *rt, JSValueConst func)
+{
+	js_finalize_closure(rt, JS_VALUE_GET_OBJ(func));
+}
+
+/* An open variable of a frame on the stack is not tracked, so @mark ignores it. */
+static JS_ALWAYS_INLINE void js_mark_closure(JSRuntime *rt, JSObject *p, JS_MarkFunc *mark)
+{
+	JSFunctionBytecode *b = p->u.func.function_bytecode;
+	JSVarRef **variables = p->u.func.var_refs;
+
+	if (p->u.func.home_object)
+		mark(rt, &p->u.func.home_object->header);
+	if (unlikely(!b))
+		return;
+	for (size_t i = likely(variables) ? b->closure_var_count : 0; i > 0; i--) {
+		if (likely(variables[i - 1]))
+			mark(rt, &variables[i - 1]->header);
+	}
+	mark(rt, &b->header);
+}
+
+static void js_bytecode_function_mark(JSRuntime *rt, JSValueConst func, JS_MarkFunc *mark)
+{
+	js_mark_closure(rt, JS_VALUE_GET_OBJ(func), mark);
 }

@@ -35,6 +35,10 @@ static inline JSValueConst js_own_prototype(JSValueConst func);
 static bool js_is_easy_to_bind(JSContext *ctx, JSValueConst func);
 static JSValue js_bind_easily(JSContext *ctx, JSValueConst func, int argc, JSValueConst *argv);
 
+/* For the table of classes, and the same for the collector to do in line. */
 static void js_bytecode_function_finalizer(JSRuntime *rt, JSValueConst func);
+static void js_bytecode_function_mark(JSRuntime *rt, JSValueConst func, JS_MarkFunc *mark);
+static JS_ALWAYS_INLINE void js_finalize_closure(JSRuntime *rt, JSObject *p);
+static JS_ALWAYS_INLINE void js_mark_closure(JSRuntime *rt, JSObject *p, JS_MarkFunc *mark);
 
 #endif

@@ -49,6 +49,51 @@ static force_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int 
 	return *open = variable;
 }
 
+static no_inline void js_free_open_variable(JSRuntime *rt, JSVarRef *variable)
+{
+	JSStackFrame *sf = variable->stack_frame;
+	bool holds_frame = variable->is_coro;
+
+	assert(js_frame_open_variables(sf)[variable->var_ref_idx] == variable);
+	js_frame_open_variables(sf)[variable->var_ref_idx] = NULL;
+	remove_gc_object(&variable->header);
+	js_give_block(rt, variable);
+	if (holds_frame)
+		js_release_coro(rt, sf->cur_gc_obj);
+}
+
+/* Returns whether that was the last reference to a closed variable, whose @value the caller gets. */
+static force_inline bool js_unref_variable(JSRuntime *rt, JSVarRef *variable, JSValue *value)
+{
+	assert(JS_REF_COUNT(variable) > 0);
+	if (--JS_REF_COUNT(variable))
+		return false;
+	if (!variable->is_detached) {
+		js_free_open_variable(rt, variable);
+		return false;
+	}
+	*value = variable->value;
+	remove_gc_object(&variable->header);
+	js_give_block(rt, variable);
+	return true;
+}
+
+static force_inline void js_drop_variable(JSRuntime *rt, JSVarRef *variable)
+{
+	JSValue value;
+
+	if (js_unref_variable(rt, variable, &value))
+		js_drop_child(rt, value);
+}
+
+static void free_var_ref(JSRuntime *rt, JSVarRef *variable)
+{
+	JSValue value;
+
+	if (variable && js_unref_variable(rt, variable, &value))
+		js_release(rt, value);
+}
+
 static void js_frame_set_owner(JSRuntime *rt, JSStackFrame *sf, JSGCObjectHeader *owner)
 {
 	JSVarRef **open = js_frame_open_variables(sf), **end = open + sf->code->var_ref_count;

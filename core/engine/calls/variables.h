@@ -11,6 +11,10 @@
 js_frame_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int index,
 				      bool is_parameter);
 
+/* These give up a reference. The first takes NULL; the second is for the finalizer of an object. */
+static void free_var_ref(JSRuntime *rt, JSVarRef *variable);
+js_frame_inline void js_drop_variable(JSRuntime *rt, JSVarRef *variable);
+
 /* A generator is made after its parameters are set, by when some of them may have been captured. */
 static void js_frame_set_owner(JSRuntime *rt, JSStackFrame *sf, JSGCObjectHeader *owner);
 

@@ -1,9 +1,11 @@
 /*
- * The cycle collector. It takes from each count the references that come from the objects it looks
- * at. What still has a count is held from outside, and so is all that it leads to; the rest is garbage.
+ * The cycle collector. It counts the references that the objects it looks at make to each other. What
+ * has more references than those is held from outside, and so is all that it leads to; the rest is
+ * garbage.
  *
  * Most collections look only at young objects, so a reference from an old one counts as from outside.
- * A collection allocates nothing, since it is needed most when memory is short.
+ * A collection allocates nothing, since it is needed most when memory is short. So it counts by
+ * adding to js_block.offset, whose true value follows from the block's place in its arena.
  */
 
 #define JS_GC_FIRST_AT ((size_t)192 * 1024)
@@ -12,20 +14,31 @@
 #define JS_GC_YOUNG_STEP ((size_t)8 * 1024)
 #define JS_GC_STACK_SIZE 256
 
+/* An offset wraps around after this many references, which take 512 KiB. */
+#define JS_GC_WRAP (UINT16_MAX + 1)
+/* Any further object whose offset wraps is taken to be held. */
+#define JS_GC_MAX_WRAPPED 1024
+
 /**
  * struct js_collection
- * @states:  those of the objects that it looks at
- * @arenas:  those that have such objects
+ * @arenas:  those that have objects to look at
  * @to_scan: while tracing, the arenas that may have objects which are held but not yet traced
  * @count:   how many objects it looks at
  * @reached: how many of them are not garbage
  * @stack:   reached objects whose children are yet to be visited
+ * @wrapped: the blocks whose reference counts are lowered by what their offsets could not count
+ * @found:   see js_find_blocks()
  */
 struct js_collection {
-	unsigned int states, depth;
+	unsigned int depth, wrapped_count;
 	struct list_head arenas, to_scan;
 	size_t count, reached;
+	struct js_block *found[UINT8_MAX];
 	JSGCObjectHeader *stack[JS_GC_STACK_SIZE];
+	struct {
+		struct js_block *block;
+		int ref_count;
+	} wrapped[JS_GC_MAX_WRAPPED];
 };
 
 static void js_init_collector(JSRuntime *rt)
@@ -72,8 +85,8 @@ void JS_MarkValue(JSRuntime *rt, JSValueConst value, JS_MarkFunc *mark)
 	js_mark_value(rt, value, mark);
 }
 
-static no_inline void js_mark_special_property(JSRuntime *rt, JSProperty *property, int flags,
-					       JS_MarkFunc *mark)
+static void js_mark_special_property(JSRuntime *rt, JSProperty *property, int flags,
+				     JS_MarkFunc *mark)
 {
 	JSContext *realm;
 
@@ -94,17 +107,29 @@ static no_inline void js_mark_special_property(JSRuntime *rt, JSProperty *proper
 	}
 }
 
+static no_inline void js_mark_properties(JSRuntime *rt, JSObject *object, JS_MarkFunc *mark)
+{
+	const JSShapeProperty *keys = get_shape_prop(object->shape);
+
+	for (int i = 0; i < object->shape->prop_count; i++) {
+		if (keys[i].flags & JS_PROP_TMASK)
+			js_mark_special_property(rt, &object->prop[i], keys[i].flags, mark);
+		else
+			js_mark_value(rt, object->prop[i].u.value, mark);
+	}
+}
+
 /* @mark ignores what is not tracked. A deleted property is a plain undefined. */
 static JS_ALWAYS_INLINE void js_mark_object(JSRuntime *rt, JSObject *object, JS_MarkFunc *mark)
 {
-	JSShapeProperty *key = get_shape_prop(object->shape);
-	JSProperty *property = object->prop, *end = property + object->shape->prop_count;
+	JSShape *shape = object->shape;
+	JSProperty *property = object->prop, *end = property + shape->prop_count;
 
-	mark(rt, &object->shape->header);
-	for (; property != end; property++, key++) {
-		if (unlikely(key->flags & JS_PROP_TMASK))
-			js_mark_special_property(rt, property, key->flags, mark);
-		else
+	mark(rt, &shape->header);
+	if (unlikely(shape->has_special)) {
+		js_mark_properties(rt, object, mark);
+	} else {
+		for (; property != end; property++)
 			js_mark_value(rt, property->u.value, mark);
 	}
 	if (unlikely(object->has_weak_records))
@@ -114,6 +139,8 @@ static JS_ALWAYS_INLINE void js_mark_object(JSRuntime *rt, JSObject *object, JS_
 
 		for (uint32_t left = object->u.array.count; left; left--)
 			js_mark_value(rt, *value++, mark);
+	} else if (object->class_id == JS_CLASS_BYTECODE_FUNCTION) {
+		js_mark_closure(rt, object, mark);
 	} else if (object->class_id != JS_CLASS_OBJECT) {
 		JSClassGCMark *mark_class = rt->class_array[object->class_id].gc_mark;
 
@@ -132,51 +159,57 @@ static inline struct js_arena *js_arena_at(struct list_head *link)
 	return list_entry(link, struct js_arena, link);
 }
 
-static inline void js_subtract_reference(JSRuntime *rt, JSGCObjectHeader *child)
+/*
+ * Lists in @run->found the blocks that are in one of @states. It has no branch to mispredict, so the
+ * processor fetches the whole arena at once.
+ */
+static JS_ALWAYS_INLINE size_t js_find_blocks(struct js_collection *run, struct js_arena *arena,
+					      unsigned int states)
 {
-	if (js_block_of(child)->gc_state & rt->collector.run->states) {
-		assert(JS_REF_COUNT(child) > 0);
-		JS_REF_COUNT(child)--;
+	size_t count = 0;
+
+	js_for_each_block(block, arena) {
+		run->found[count] = block;
+		count += (block->gc_state & states) != 0;
 	}
+	return count;
 }
 
-static inline void js_restore_reference(JSRuntime *rt, JSGCObjectHeader *child)
+static no_inline void js_carry_wrap(struct js_collection *run, struct js_block *block)
 {
-	if (js_block_of(child)->gc_state & (JS_GC_SUSPECT | JS_GC_REACHED))
-		JS_REF_COUNT(child)++;
-}
+	unsigned int i = 0;
 
-/* When the stack is full the child is left to a scan of its arena, which sees that it has a count. */
-static inline void js_reach_child(JSRuntime *rt, JSGCObjectHeader *child)
-{
-	struct js_collection *run = rt->collector.run;
-
-	js_restore_reference(rt, child);
-	if (js_block_of(child)->gc_state != JS_GC_SUSPECT)
+	while (i < run->wrapped_count && run->wrapped[i].block != block)
+		i++;
+	if (i == JS_GC_MAX_WRAPPED)
 		return;
-	if (likely(run->depth < JS_GC_STACK_SIZE)) {
-		js_block_of(child)->gc_state = JS_GC_REACHED;
-		run->stack[run->depth++] = child;
-	} else {
-		js_move_arena(js_arena_of(child), &run->to_scan, false);
+	if (i == run->wrapped_count) {
+		run->wrapped[i].block = block;
+		run->wrapped[i].ref_count = block->ref_count;
+		run->wrapped_count++;
 	}
+	block->ref_count -= JS_GC_WRAP;
 }
 
-static void js_subtract_inner_references(JSRuntime *rt, struct js_collection *run)
+static inline void js_count_reference(JSRuntime *rt, JSGCObjectHeader *child)
+{
+	struct js_block *block = js_block_of(child);
+
+	if ((block->gc_state & rt->collector.states) && unlikely(!++block->offset))
+		js_carry_wrap(rt->collector.run, block);
+}
+
+static no_inline void js_count_inner_references(JSRuntime *rt, struct js_collection *run)
 {
 	struct list_head *link, *next;
-	unsigned int states = run->states;
 
-	list_for_each_safe(link, next, &run->to_scan) {
+	list_for_each_safe(link, next, &run->arenas) {
 		struct js_arena *arena = js_arena_at(link);
-		size_t count = 0;
+		size_t count = js_find_blocks(run, arena, rt->collector.states);
 
-		js_for_each_block(block, arena) {
-			if (!(block->gc_state & states))
-				continue;
-			block->gc_state = JS_GC_SUSPECT;
-			mark_children(rt, js_header_in(block), js_subtract_reference);
-			count++;
+		for (size_t i = 0; i < count; i++) {
+			run->found[i]->gc_state = JS_GC_SUSPECT;
+			mark_children(rt, js_header_in(run->found[i]), js_count_reference);
 		}
 		run->count += count;
 		arena->is_young = false;
@@ -185,9 +218,55 @@ static void js_subtract_inner_references(JSRuntime *rt, struct js_collection *ru
 	}
 }
 
+/* It also puts the offsets and the reference counts right again. */
+static no_inline void js_find_held_objects(struct js_collection *run)
+{
+	struct list_head *link, *next;
+
+	list_for_each_safe(link, next, &run->arenas) {
+		struct js_arena *arena = js_arena_at(link);
+		bool has_held = false;
+
+		js_for_each_block(block, arena) {
+			int offset = (int)((char *)(block + 1) - (char *)arena);
+			int from_outside = block->ref_count - (block->offset - offset);
+
+			assert(from_outside >= 0 || block->gc_state != JS_GC_SUSPECT);
+			block->offset = offset;
+			/* One test, as each of the two alone is hard to predict. */
+			if (unlikely((int64_t)from_outside * (block->gc_state & JS_GC_SUSPECT) !=
+				     0)) {
+				block->gc_state = JS_GC_HELD;
+				has_held = true;
+			}
+		}
+		if (has_held)
+			js_move_arena(arena, &run->to_scan, false);
+	}
+	for (unsigned int i = 0; i < run->wrapped_count; i++)
+		run->wrapped[i].block->ref_count = run->wrapped[i].ref_count;
+}
+
+/* When the stack is full the child is left to a scan of its arena. */
+static inline void js_reach_child(JSRuntime *rt, JSGCObjectHeader *child)
+{
+	struct js_collection *run;
+
+	if (js_block_of(child)->gc_state != JS_GC_SUSPECT)
+		return;
+	run = rt->collector.run;
+	if (likely(run->depth < JS_GC_STACK_SIZE)) {
+		js_block_of(child)->gc_state = JS_GC_OLD;
+		run->stack[run->depth++] = child;
+	} else {
+		js_block_of(child)->gc_state = JS_GC_HELD;
+		js_move_arena(js_arena_of(child), &run->to_scan, false);
+	}
+}
+
 static void js_trace_from(JSRuntime *rt, struct js_collection *run, struct js_block *root)
 {
-	root->gc_state = JS_GC_REACHED;
+	root->gc_state = JS_GC_OLD;
 	run->stack[run->depth++] = js_header_in(root);
 	while (run->depth) {
 		run->reached++;
@@ -195,50 +274,40 @@ static void js_trace_from(JSRuntime *rt, struct js_collection *run, struct js_bl
 	}
 }
 
-static void js_trace_held_objects(JSRuntime *rt, struct js_collection *run)
+static no_inline void js_trace_held_objects(JSRuntime *rt, struct js_collection *run)
 {
 	while (!list_empty(&run->to_scan)) {
 		struct js_arena *arena = js_arena_at(run->to_scan.next);
 
 		js_move_arena(arena, &run->arenas, false);
 		js_for_each_block(block, arena) {
-			if (block->gc_state == JS_GC_SUSPECT && block->ref_count)
+			if (block->gc_state == JS_GC_HELD)
 				js_trace_from(rt, run, block);
 		}
 	}
 }
 
-/* Garbage is freed by the usual steps, which expect the true counts. */
-static void js_restore_garbage_references(JSRuntime *rt, struct js_collection *run)
+/* Every cycle has an object or a function's code in it, so the other kinds go by their counts. */
+static no_inline void js_sweep(JSRuntime *rt, struct js_collection *run)
 {
 	struct list_head *link;
 
-	list_for_each(link, &run->arenas) {
-		js_for_each_block(block, js_arena_at(link)) {
-			if (block->gc_state == JS_GC_SUSPECT)
-				mark_children(rt, js_header_in(block), js_restore_reference);
-		}
-	}
-}
-
-/* Every cycle has an object or a function's code in it, so the other kinds go by their counts. */
-static void js_sweep(JSRuntime *rt, struct js_collection *run)
-{
 	rt->gc_phase = JS_GC_PHASE_REMOVE_CYCLES;
-	while (!list_empty(&run->arenas)) {
-		struct js_arena *arena = js_arena_at(run->arenas.next);
+	list_for_each(link, &run->arenas) {
+		size_t count = js_find_blocks(run, js_arena_at(link), JS_GC_SUSPECT);
 
-		js_for_each_block(block, arena) {
-			if (!(block->gc_state & (JS_GC_SUSPECT | JS_GC_REACHED)))
+		for (size_t i = 0; i < count; i++) {
+			struct js_block *block = run->found[i];
+
+			/* It may have been freed since it was found. */
+			if (block->gc_state != JS_GC_SUSPECT)
 				continue;
-			if (block->gc_state == JS_GC_SUSPECT &&
-			    (block->gc_type == JS_GC_OBJ_TYPE_JS_OBJECT ||
-			     block->gc_type == JS_GC_OBJ_TYPE_FUNCTION_BYTECODE))
+			if (block->gc_type == JS_GC_OBJ_TYPE_JS_OBJECT ||
+			    block->gc_type == JS_GC_OBJ_TYPE_FUNCTION_BYTECODE)
 				js_free_garbage(rt, js_header_in(block));
 			else
 				block->gc_state = JS_GC_OLD;
 		}
-		js_move_arena(arena, &run->to_scan, false);
 	}
 	rt->gc_phase = JS_GC_PHASE_NONE;
 }
@@ -256,7 +325,7 @@ static void js_plan_next_collection(JSRuntime *rt, const struct js_collection *r
 		was_worthwhile ? 0 : min_int64(collector->young_size * 2, in_use / 2);
 	collector->young_size = max_int64(collector->young_size, collector->least_young_size);
 	collector->next_at = in_use + collector->young_size;
-	if (run->states & JS_GC_OLD)
+	if (collector->states & JS_GC_OLD)
 		collector->full_at = in_use + in_use / 2 + 3 * collector->least_young_size;
 }
 
@@ -264,20 +333,21 @@ static void js_collect(JSRuntime *rt, bool is_full)
 {
 	struct js_collection run;
 
-	run.states = JS_GC_YOUNG | JS_GC_SUSPECT | (is_full ? JS_GC_OLD : 0);
-	run.depth = run.count = run.reached = 0;
+	run.depth = run.wrapped_count = 0;
+	run.count = run.reached = 0;
 	init_list_head(&run.arenas);
 	init_list_head(&run.to_scan);
+	rt->collector.states = JS_GC_YOUNG | JS_GC_SUSPECT | (is_full ? JS_GC_OLD : 0);
 	rt->collector.run = &run;
 
-	js_pin_arenas(rt, &run.to_scan, is_full);
-	js_subtract_inner_references(rt, &run);
+	js_pin_arenas(rt, &run.arenas, is_full);
+	js_count_inner_references(rt, &run);
+	js_find_held_objects(&run);
 	js_trace_held_objects(rt, &run);
 	if (run.reached != run.count)
-		js_restore_garbage_references(rt, &run);
-	js_sweep(rt, &run);
-	while (!list_empty(&run.to_scan))
-		js_settle_arena(rt, js_arena_at(run.to_scan.next));
+		js_sweep(rt, &run);
+	while (!list_empty(&run.arenas))
+		js_settle_arena(rt, js_arena_at(run.arenas.next));
 
 	rt->collector.run = NULL;
 	js_plan_next_collection(rt, &run);

@@ -21,7 +21,8 @@ enum js_gc_state {
 	JS_GC_OLD = 1 << 1,
 	/* During a collection: not known to be reachable, and in the end garbage. */
 	JS_GC_SUSPECT = 1 << 2,
-	JS_GC_REACHED = 1 << 3,
+	/* During a collection: reachable, but its children have not been visited. */
+	JS_GC_HELD = 1 << 3,
 	/* Garbage that has been finalized, but that other garbage still points to. */
 	JS_GC_ZOMBIE = 1 << 4,
 };
@@ -34,11 +35,13 @@ enum js_gc_state {
  * @least_young_size: it rises with each collection, so only a busy runtime keeps much garbage
  * @deferred:   what waits to be freed; see js_defer_free()
  * @run:        the collection that is under way
+ * @states:     those of the objects that it looks at
  */
 struct js_collector {
 	size_t next_at, full_at, young_size, least_young_size;
 	uintptr_t deferred;
 	struct js_collection *run;
+	uint8_t states;
 };
 
 static void js_init_collector(JSRuntime *rt);
@@ -62,10 +65,13 @@ static void js_free_value_rt(JSRuntime *rt, JSValue value);
 /* JS_FreeValueRT() for hot paths. */
 static JS_ALWAYS_INLINE void js_drop_value(JSRuntime *rt, JSValue value);
 
+/* The same for what an object holds, while that object is being freed. */
+static JS_ALWAYS_INLINE void js_drop_child(JSRuntime *rt, JSValue value);
+
 /* The last step in freeing an object or a function's code, in place of remove_gc_object(). */
 static JS_ALWAYS_INLINE void js_free_finalized(JSRuntime *rt, JSGCObjectHeader *header);
 
 /* Finalizes an object or a function's code, whatever its count. */
-static void js_free_garbage(JSRuntime *rt, JSGCObjectHeader *header);
+static JS_ALWAYS_INLINE void js_free_garbage(JSRuntime *rt, JSGCObjectHeader *header);
 
 #endif

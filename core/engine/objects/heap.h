@@ -19,7 +19,7 @@
 
 /**
  * struct js_block - the word before every allocation
- * @offset:    from the arena to the allocation
+ * @offset:    from the arena to the allocation, but for a part of each collection
  * @gc_type:   a JSGCObjectTypeEnum, if the collector tracks it
  * @gc_state:  an enum js_gc_state, which is zero unless the collector tracks it
  * @ref_count: for the owner's use, if it counts references

@@ -31,6 +31,13 @@ static inline void *js_lazy_pointer(const JSProperty *property)
 	return (void *)(uintptr_t)(property->u.lazy >> JS_LAZY_POINTER_SHIFT);
 }
 
+_Static_assert(JS_LAZY_PROTOTYPE == JS_TAG_INT, "see JS_LAZY_PROTOTYPE");
+
+static inline bool js_is_lazy_prototype(const JSProperty *property)
+{
+	return (uint16_t)property->u.lazy == JS_LAZY_PROTOTYPE;
+}
+
 static int js_init_lazy_property(JSContext *ctx, JSProperty *property, int id, void *opaque)
 {
 	struct js_lazy_property *box;
@@ -55,7 +62,7 @@ static inline struct js_lazy_property js_read_lazy_property(JSRuntime *rt,
 	if (property->u.lazy & JS_LAZY_IS_BOXED)
 		return *(struct js_lazy_property *)js_lazy_pointer(property);
 	return (struct js_lazy_property){
-		.realm = property->u.lazy == JS_LAZY_PROTOTYPE ? NULL : rt->first_realm,
+		.realm = js_is_lazy_prototype(property) ? NULL : rt->first_realm,
 		.opaque = js_lazy_pointer(property),
 		.id = (uint8_t)property->u.lazy,
 	};

@@ -16,8 +16,13 @@ struct js_lazy_property {
 	int id;
 };
 
-/* For JSProperty.u.lazy: a function's `prototype`, which is made in the function's own realm. */
+/*
+ * For JSProperty.u.lazy: a function's `prototype`, which is made in the function's own realm. It holds
+ * nothing, and has the tag of an integer, so it may be freed and marked as if it were a value.
+ */
 #define JS_LAZY_PROTOTYPE ((uint64_t)JS_AUTOINIT_ID_PROTOTYPE)
+
+static inline bool js_is_lazy_prototype(const JSProperty *property);
 
 /* A pair with neither function. On failure it throws and returns NULL. */
 static struct js_accessors *js_new_accessors(JSContext *ctx);
