@@ -1,6 +1,6 @@
 /* What constructors learn of their instances: how large they grow, and `instanceof`. */
 
-static force_inline JSValue js_new_instance(JSContext *ctx, JSValueConst proto)
+static no_inline JSValue js_new_instance_slowly(JSContext *ctx, JSValueConst proto)
 {
 	JSShape *empty = js_empty_shape(ctx, JS_VALUE_GET_OBJ(proto));
 	JSObject *p;
@@ -11,6 +11,17 @@ static force_inline JSValue js_new_instance(JSContext *ctx, JSValueConst proto)
 	return likely(p) ? JS_MKPTR(JS_TAG_OBJECT, p) : JS_EXCEPTION;
 }
 
+static force_inline JSValue js_new_instance(JSContext *ctx, JSValueConst proto)
+{
+	JSShape *empty = js_recall_empty_shape(ctx->rt, JS_VALUE_GET_OBJ(proto));
+	JSObject *p = NULL;
+
+	if (likely(empty))
+		p = js_new_object_at_hand(ctx->rt, empty,
+					  empty->instance_size ?: JS_DEFAULT_CAPACITY);
+	return likely(p) ? JS_MKPTR(JS_TAG_OBJECT, p) : js_new_instance_slowly(ctx, proto);
+}
+
 static void js_note_instance_size(JSRuntime *rt, const JSObject *p)
 {
 	int size = p->shape->prop_count;
@@ -18,7 +29,7 @@ static void js_note_instance_size(JSRuntime *rt, const JSObject *p)
 
 	if (size > JS_MAX_INNER_CAPACITY)
 		return;
-	empty = find_hashed_shape_proto(rt, p->shape->proto);
+	empty = js_find_empty_shape(rt, p->shape->proto);
 	if (empty && empty->instance_size < size)
 		empty->instance_size = size;
 }

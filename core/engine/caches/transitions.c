@@ -64,9 +64,42 @@ static no_inline JSShape *js_new_empty_shape(JSContext *ctx, JSObject *proto)
 	return sh;
 }
 
+static force_inline JSShape **js_empty_shape_slot(JSRuntime *rt, const JSObject *proto)
+{
+	return &rt->empty_shapes[(uintptr_t)proto * 0x9e3779b97f4a7c15 >>
+				 (64 - JS_EMPTY_SHAPE_BITS)];
+}
+
+static inline void js_forget_empty_shape(JSRuntime *rt, const JSShape *sh)
+{
+	if (!sh->prop_count && *js_empty_shape_slot(rt, sh->proto) == sh)
+		*js_empty_shape_slot(rt, sh->proto) = NULL;
+}
+
+static no_inline JSShape *js_search_empty_shape(JSRuntime *rt, JSObject *proto)
+{
+	JSShape *sh = find_hashed_shape_proto(rt, proto);
+
+	if (sh)
+		*js_empty_shape_slot(rt, proto) = sh;
+	return sh;
+}
+
+static force_inline JSShape *js_recall_empty_shape(JSRuntime *rt, const JSObject *proto)
+{
+	JSShape *sh = *js_empty_shape_slot(rt, proto);
+
+	return likely(sh && sh->proto == proto) ? sh : NULL;
+}
+
+static force_inline JSShape *js_find_empty_shape(JSRuntime *rt, JSObject *proto)
+{
+	return js_recall_empty_shape(rt, proto) ?: js_search_empty_shape(rt, proto);
+}
+
 static force_inline JSShape *js_empty_shape(JSContext *ctx, JSObject *proto)
 {
-	JSShape *sh = find_hashed_shape_proto(ctx->rt, proto);
+	JSShape *sh = js_find_empty_shape(ctx->rt, proto);
 
 	return likely(sh) ? js_dup_shape(sh) : js_new_empty_shape(ctx, proto);
 }

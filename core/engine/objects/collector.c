@@ -373,9 +373,14 @@ static no_inline void js_collect_now(JSRuntime *rt)
 		js_collect(rt, false);
 }
 
+static JS_ALWAYS_INLINE bool js_collection_is_due(JSRuntime *rt)
+{
+	return unlikely(rt->heap.in_use > rt->collector.next_at);
+}
+
 static JS_ALWAYS_INLINE void js_collect_if_due(JSRuntime *rt)
 {
-	if (unlikely(rt->heap.in_use > rt->collector.next_at))
+	if (js_collection_is_due(rt))
 		js_collect_now(rt);
 }
 

@@ -45,6 +45,7 @@ struct js_collector {
 };
 
 static void js_init_collector(JSRuntime *rt);
+static JS_ALWAYS_INLINE bool js_collection_is_due(JSRuntime *rt);
 static JS_ALWAYS_INLINE void js_collect_if_due(JSRuntime *rt);
 
 /* @type is a JSGCObjectTypeEnum. */

@@ -35,7 +35,19 @@ static no_inline JSObject *js_fail_to_make_object(JSContext *ctx, JSShape *shape
 	return NULL;
 }
 
-/* A block of @size bytes with the common fields set, but for the properties' place. */
+/* Sets the common fields, but for the properties' place. */
+static JS_ALWAYS_INLINE void js_init_object(JSObject *object, JSShape *shape, JSClassID class_id)
+{
+	/* This is add_gc_object(), for a block whose arena is known to be young. */
+	js_block_of(object)->gc_type = JS_GC_OBJ_TYPE_JS_OBJECT;
+	js_block_of(object)->gc_state = JS_GC_YOUNG;
+	JS_REF_COUNT(object) = 1;
+	object->shape = shape;
+	object->class_id = class_id;
+	object->flags = 0;
+	object->extensible = true;
+}
+
 static JS_ALWAYS_INLINE JSObject *js_allocate_object(JSContext *ctx, JSShape *shape,
 						     JSClassID class_id, size_t size)
 {
@@ -45,15 +57,14 @@ static JS_ALWAYS_INLINE JSObject *js_allocate_object(JSContext *ctx, JSShape *sh
 	object = js_take_block(ctx->rt, size);
 	if (unlikely(!object))
 		return js_fail_to_make_object(ctx, shape);
-	/* This is add_gc_object(), for a block whose arena is known to be young. */
-	js_block_of(object)->gc_type = JS_GC_OBJ_TYPE_JS_OBJECT;
-	js_block_of(object)->gc_state = JS_GC_YOUNG;
-	JS_REF_COUNT(object) = 1;
-	object->flags = 0;
-	object->extensible = true;
-	object->class_id = class_id;
-	object->shape = shape;
+	js_init_object(object, shape, class_id);
 	return object;
+}
+
+/* The block for an object, if neither the collector nor another arena is needed first. */
+static JS_ALWAYS_INLINE JSObject *js_take_object_at_hand(JSRuntime *rt, size_t size)
+{
+	return js_collection_is_due(rt) ? NULL : js_take_block_at_hand(rt, size);
 }
 
 static no_inline JSObject *js_new_wide_object(JSContext *ctx, JSShape *shape, JSClassID class_id,
@@ -106,6 +117,21 @@ static JS_ALWAYS_INLINE JSObject *js_new_object_of_class(JSContext *ctx, JSShape
 static JS_ALWAYS_INLINE JSObject *js_new_object(JSContext *ctx, JSShape *shape, uint32_t capacity)
 {
 	return js_new_object_of_class(ctx, shape, JS_CLASS_OBJECT, capacity, 0);
+}
+
+static JS_ALWAYS_INLINE JSObject *js_new_object_at_hand(JSRuntime *rt, JSShape *shape,
+							uint32_t capacity)
+{
+	JSObject *object;
+
+	assert(capacity >= (uint32_t)shape->prop_count && capacity <= JS_MAX_INNER_CAPACITY);
+	object = js_take_object_at_hand(rt, JS_OBJECT_HEAD_SIZE + capacity * sizeof(JSProperty));
+	if (likely(object)) {
+		js_init_object(object, js_dup_shape(shape), JS_CLASS_OBJECT);
+		object->prop = (JSProperty *)&object->u;
+		object->prop_capacity = capacity;
+	}
+	return object;
 }
 
 static inline void *js_object_extra(JSObject *object)
@@ -200,30 +226,55 @@ JSValue JS_NewObject(JSContext *ctx)
 	return first;
 }
 
-/* An array has no use for the first word of u.array, so its length is kept there. */
-static JSObject *js_new_array(JSContext *ctx, uint32_t capacity)
-{
-	size_t start = JS_OBJECT_HEAD_SIZE + JS_CLASS_DATA_SIZE(array);
-	uint32_t inner = likely(capacity <= JS_MAX_INNER_CAPACITY) ? capacity : 0;
-	JSObject *array = js_allocate_object(ctx, js_dup_shape(ctx->array_shape), JS_CLASS_ARRAY,
-					     start + inner * sizeof(JSValue));
+#define JS_ARRAY_HEAD_SIZE (JS_OBJECT_HEAD_SIZE + JS_CLASS_DATA_SIZE(array))
 
-	if (unlikely(!array))
-		return NULL;
+/* An array has no use for the first word of u.array, so its length is kept there. */
+static JS_ALWAYS_INLINE void js_init_array(JSObject *array, uint32_t inner_capacity)
+{
 	array->is_exotic = true;
 	array->fast_array = true;
 	array->has_inner_elements = true;
 	array->prop = &array->u.array.length;
 	array->prop_capacity = 1;
 	array->u.array.length.u.value = js_int32(0);
-	array->u.array.u.values = (JSValue *)((char *)array + start);
+	array->u.array.u.values = (JSValue *)((char *)array + JS_ARRAY_HEAD_SIZE);
 	array->u.array.count = 0;
-	array->u.array.u1.size = inner;
-	if (unlikely(inner != capacity) && expand_fast_array(ctx, array, capacity)) {
+	array->u.array.u1.size = inner_capacity;
+}
+
+static JS_ALWAYS_INLINE JSObject *js_new_array_at_hand(JSContext *ctx, uint32_t capacity)
+{
+	JSObject *array;
+
+	if (unlikely(capacity > JS_MAX_INNER_CAPACITY))
+		return NULL;
+	array = js_take_object_at_hand(ctx->rt, JS_ARRAY_HEAD_SIZE + capacity * sizeof(JSValue));
+	if (likely(array)) {
+		js_init_object(array, js_dup_shape(ctx->array_shape), JS_CLASS_ARRAY);
+		js_init_array(array, capacity);
+	}
+	return array;
+}
+
+static no_inline JSObject *js_new_array_slowly(JSContext *ctx, uint32_t capacity)
+{
+	uint32_t inner = capacity <= JS_MAX_INNER_CAPACITY ? capacity : 0;
+	JSObject *array = js_allocate_object(ctx, js_dup_shape(ctx->array_shape), JS_CLASS_ARRAY,
+					     JS_ARRAY_HEAD_SIZE + inner * sizeof(JSValue));
+
+	if (unlikely(!array))
+		return NULL;
+	js_init_array(array, inner);
+	if (inner != capacity && expand_fast_array(ctx, array, capacity)) {
 		JS_FreeValue(ctx, JS_MKPTR(JS_TAG_OBJECT, array));
 		return NULL;
 	}
 	return array;
+}
+
+static no_inline JSObject *js_new_array(JSContext *ctx, uint32_t capacity)
+{
+	return js_new_array_at_hand(ctx, capacity) ?: js_new_array_slowly(ctx, capacity);
 }
 
 static inline JSValue js_finish_array(JSObject *array, uint32_t count)
@@ -241,19 +292,31 @@ JSValue JS_NewArray(JSContext *ctx)
 	return likely(array) ? JS_MKPTR(JS_TAG_OBJECT, array) : JS_EXCEPTION;
 }
 
-/* It takes over @values. */
-JSValue JS_NewArrayFrom(JSContext *ctx, int count, const JSValue *values)
+static JS_ALWAYS_INLINE JSValue js_fill_new_array(JSObject *array, int count, const JSValue *values)
 {
-	JSObject *array = js_new_array(ctx, count ?: JS_DEFAULT_CAPACITY);
-
-	if (unlikely(!array)) {
-		for (int i = 0; i < count; i++)
-			JS_FreeValue(ctx, values[i]);
-		return JS_EXCEPTION;
-	}
 	for (int i = 0; i < count; i++)
 		array->u.array.u.values[i] = values[i];
 	return js_finish_array(array, count);
+}
+
+static no_inline JSValue js_array_from_slowly(JSContext *ctx, int count, const JSValue *values)
+{
+	JSObject *array = js_new_array_slowly(ctx, count ?: JS_DEFAULT_CAPACITY);
+
+	if (likely(array))
+		return js_fill_new_array(array, count, values);
+	for (int i = 0; i < count; i++)
+		JS_FreeValue(ctx, values[i]);
+	return JS_EXCEPTION;
+}
+
+/* It takes over @values. */
+no_inline JSValue JS_NewArrayFrom(JSContext *ctx, int count, const JSValue *values)
+{
+	JSObject *array = js_new_array_at_hand(ctx, count ?: JS_DEFAULT_CAPACITY);
+
+	return likely(array) ? js_fill_new_array(array, count, values) :
+			       js_array_from_slowly(ctx, count, values);
 }
 
 static JSValue js_create_array(JSContext *ctx, int count, JSValueConst *values)

@@ -28,6 +28,10 @@ static JS_ALWAYS_INLINE JSObject *js_new_object_of_class(JSContext *ctx, JSShape
 							 JSClassID class_id, uint32_t capacity,
 							 size_t extra_size);
 
+/* The first of them, if it needs no call; otherwise NULL. It takes a new reference to @shape. */
+static JS_ALWAYS_INLINE JSObject *js_new_object_at_hand(JSRuntime *rt, JSShape *shape,
+							uint32_t capacity);
+
 /* It is valid only until a property is added. */
 static inline void *js_object_extra(JSObject *object);
 
