@@ -11,14 +11,12 @@ static no_inline JSShape *js_make_function_shape(JSContext *ctx, int index)
 	JSShapeProperty properties[] = {
 		{ .atom = JS_ATOM_length, .flags = JS_PROP_CONFIGURABLE },
 		{ .atom = JS_ATOM_name, .flags = JS_PROP_CONFIGURABLE },
-		{ .atom = JS_ATOM_prototype, .flags = JS_PROP_WRITABLE },
+		{ .atom = JS_ATOM_prototype, .flags = JS_PROP_WRITABLE | JS_PROP_AUTOINIT },
 	};
 	JSValueConst proto = ctx->function_proto;
 	bool has_prototype = index == JS_CONSTRUCTOR_SHAPE || (index & JS_FUNC_GENERATOR);
 
-	if (index == JS_CONSTRUCTOR_SHAPE)
-		properties[JS_FUNCTION_PROTOTYPE].flags |= JS_PROP_AUTOINIT;
-	else if (index != JS_FUNC_NORMAL)
+	if (index != JS_CONSTRUCTOR_SHAPE && index != JS_FUNC_NORMAL)
 		proto = js_class_proto(ctx, func_kind_to_class_id[index]);
 	if (JS_IsException(proto))
 		return NULL;
@@ -31,18 +29,31 @@ static no_inline JSShape *js_make_function_shape(JSContext *ctx, int index)
 	return ctx->ready_shapes[index];
 }
 
+/* The string that @name lends, or NULL if it is an index or a symbol. */
+static force_inline JSString *js_plain_name(JSRuntime *rt, JSAtom name)
+{
+	JSString *text;
+
+	if (unlikely(__JS_AtomIsTaggedInt(name)))
+		return NULL;
+	text = rt->atom_array[name ?: JS_ATOM_empty_string];
+	return likely(text->atom_type == JS_ATOM_TYPE_STRING) ? text : NULL;
+}
+
 /* The caller fills in the prototype, if there are three properties. */
 static force_inline JSObject *js_allocate_function(JSContext *ctx, JSClassID class_id, int index,
 						   uint32_t count, int length, JSAtom name,
 						   size_t extra_size)
 {
 	JSShape *shape = ctx->ready_shapes[index];
+	JSString *plain;
 	JSValue text;
 	JSObject *p;
 
 	if (unlikely(!shape) && !(shape = js_make_function_shape(ctx, index)))
 		return NULL;
-	text = name ? JS_AtomToString(ctx, name) : js_empty_string(ctx->rt);
+	plain = js_plain_name(ctx->rt, name);
+	text = likely(plain) ? js_dup_string(plain) : JS_AtomToString(ctx, name);
 	if (unlikely(JS_IsException(text)))
 		return NULL;
 	p = js_new_object_of_class(ctx, js_dup_shape(shape), class_id, count, extra_size);
@@ -66,29 +77,53 @@ static JSObject *js_new_native_function(JSContext *ctx, JSClassID class_id, int 
 	return p;
 }
 
+/* Captures the variables of @func from the one at @first on. On failure it frees @func. */
+static no_inline JSValue js_capture_from(JSContext *ctx, JSObject *func, size_t first,
+					 JSVarRef **closure, JSStackFrame *sf)
+{
+	const JSFunctionBytecode *b = func->u.func.function_bytecode;
+	JSVarRef **variables = func->u.func.var_refs;
+	size_t count = b->closure_var_count;
+
+	for (size_t i = first; i < count; i++) {
+		int type = b->closure_var[i].closure_type, index = b->closure_var[i].var_idx;
+
+		if (type != JS_CLOSURE_LOCAL && type != JS_CLOSURE_ARG) {
+			variables[i] = closure[index];
+			JS_REF_COUNT(variables[i])++;
+			continue;
+		}
+		variables[i] = get_var_ref(ctx, sf, index, type == JS_CLOSURE_ARG);
+		if (unlikely(!variables[i])) {
+			memset(variables + i, 0, (count - i) * sizeof(JSVarRef *));
+			JS_FreeValue(ctx, JS_MKPTR(JS_TAG_OBJECT, func));
+			return JS_EXCEPTION;
+		}
+	}
+	return JS_MKPTR(JS_TAG_OBJECT, func);
+}
+
 /* Gives @func its code and its variables, which go in @variables. On failure it frees @func. */
 static force_inline JSValue js_capture(JSContext *ctx, JSObject *func, JSFunctionBytecode *b,
 				       JSVarRef **variables, JSVarRef **closure, JSStackFrame *sf)
 {
 	const JSClosureVar *wanted = b->closure_var;
-	int count = b->closure_var_count;
+	size_t count = b->closure_var_count;
 
 	func->u.func.function_bytecode = b;
 	func->u.func.var_refs = variables;
-	for (int i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		int type = wanted[i].closure_type;
 
-		if (type != JS_CLOSURE_LOCAL && type != JS_CLOSURE_ARG) {
+		if (type == JS_CLOSURE_LOCAL || type == JS_CLOSURE_ARG) {
+			variables[i] = js_capture_at_hand(ctx->rt, sf, wanted[i].var_idx,
+							  type == JS_CLOSURE_ARG);
+			if (unlikely(!variables[i]))
+				return js_capture_from(ctx, func, i, closure, sf);
+		} else {
 			assert(type == JS_CLOSURE_REF || type == JS_CLOSURE_GLOBAL_REF);
 			variables[i] = closure[wanted[i].var_idx];
 			JS_REF_COUNT(variables[i])++;
-			continue;
-		}
-		variables[i] = get_var_ref(ctx, sf, wanted[i].var_idx, type == JS_CLOSURE_ARG);
-		if (unlikely(!variables[i])) {
-			memset(variables + i, 0, (count - i) * sizeof(JSVarRef *));
-			JS_FreeValue(ctx, JS_MKPTR(JS_TAG_OBJECT, func));
-			return JS_EXCEPTION;
 		}
 	}
 	return JS_MKPTR(JS_TAG_OBJECT, func);
@@ -108,26 +143,70 @@ static JSValue js_closure2(JSContext *ctx, JSValue func, JSFunctionBytecode *b, 
 			return JS_EXCEPTION;
 		}
 	}
-	return js_capture(ctx, p, b, variables, closure, sf);
+	p->u.func.var_refs = variables;
+	return js_capture_from(ctx, p, 0, closure, sf);
 }
 
-/* Its `prototype` is what the generators that it makes inherit from. */
-static no_inline JSObject *js_allocate_generator_function(JSContext *ctx,
-							  const JSFunctionBytecode *b, size_t size)
+/* A generator function has a word between its properties and its variables. */
+static inline JSObject **js_waiting_generator(JSObject *func)
 {
-	bool is_async = b->func_kind & JS_FUNC_ASYNC;
-	JSValue proto = JS_NewObjectProto(
-		ctx, js_class_proto(ctx, is_async ? JS_CLASS_ASYNC_GENERATOR : JS_CLASS_GENERATOR));
+	assert(func->class_id == JS_CLASS_GENERATOR_FUNCTION && func->has_inner_elements);
+	return (JSObject **)((JSProperty *)(func + 1) + JS_FUNCTION_PROTOTYPE + 1);
+}
+
+static no_inline JSValue js_closure_slowly(JSContext *ctx, JSValue code, JSVarRef **closure,
+					   JSStackFrame *sf)
+{
+	JSFunctionBytecode *b = JS_VALUE_GET_PTR(code);
+	bool is_generator = b->func_kind & JS_FUNC_GENERATOR;
+	bool is_constructor = b->has_prototype && !is_generator;
+	size_t spare = b->func_kind == JS_FUNC_GENERATOR;
+	JSObject *p = js_allocate_function(ctx, JS_CLASS_BYTECODE_FUNCTION,
+					   is_constructor ? JS_CONSTRUCTOR_SHAPE : b->func_kind,
+					   2 + (is_constructor || is_generator),
+					   b->defined_arg_count, b->func_name,
+					   (spare + b->closure_var_count) * sizeof(JSVarRef *));
+
+	if (unlikely(!p)) {
+		JS_FreeValue(ctx, code);
+		return JS_EXCEPTION;
+	}
+	p->class_id = func_kind_to_class_id[b->func_kind];
+	p->is_constructor = is_constructor;
+	p->has_inner_elements = true;
+	if (is_constructor || is_generator)
+		p->prop[JS_FUNCTION_PROTOTYPE].u.lazy = JS_LAZY_PROTOTYPE;
+	if (spare)
+		*js_waiting_generator(p) = NULL;
+	return js_capture(ctx, p, b, (JSVarRef **)js_object_extra(p) + spare, closure, sf);
+}
+
+/* A function that is neither a generator nor async, and lacks only its code and its variables. */
+static force_inline JSObject *js_function_at_hand(JSContext *ctx, const JSFunctionBytecode *b,
+						  bool is_constructor)
+{
+	JSShape *shape = ctx->ready_shapes[is_constructor ? JS_CONSTRUCTOR_SHAPE : JS_FUNC_NORMAL];
+	JSString *name = js_plain_name(ctx->rt, b->func_name);
+	size_t count = 2 + is_constructor;
+	JSProperty *properties;
 	JSObject *p;
 
-	if (JS_IsException(proto))
+	if (unlikely(!shape || !name))
 		return NULL;
-	p = js_allocate_function(ctx, func_kind_to_class_id[b->func_kind], b->func_kind, 3,
-				 b->defined_arg_count, b->func_name, size);
-	if (p)
-		p->prop[JS_FUNCTION_PROTOTYPE].u.value = proto;
-	else
-		JS_FreeValue(ctx, proto);
+	p = js_take_object_at_hand(ctx->rt, sizeof(*p) + count * sizeof(JSProperty) +
+						    b->closure_var_count * sizeof(JSVarRef *));
+	if (unlikely(!p))
+		return NULL;
+	js_init_object(p, js_dup_shape(shape), JS_CLASS_BYTECODE_FUNCTION);
+	p->is_constructor = is_constructor;
+	p->has_inner_elements = true;
+	p->prop_capacity = count;
+	p->prop = properties = (JSProperty *)(p + 1);
+	p->u.func.home_object = NULL;
+	properties[JS_FUNCTION_LENGTH].u.value = js_int32(b->defined_arg_count);
+	properties[JS_FUNCTION_NAME].u.value = js_dup_string(name);
+	if (is_constructor)
+		properties[JS_FUNCTION_PROTOTYPE].u.lazy = JS_LAZY_PROTOTYPE;
 	return p;
 }
 
@@ -135,35 +214,19 @@ static no_inline JSValue js_closure(JSContext *ctx, JSValue code, JSVarRef **clo
 				    JSStackFrame *sf)
 {
 	JSFunctionBytecode *b = JS_VALUE_GET_PTR(code);
-	JSObject *p;
-	size_t size;
+	JSObject *p = NULL;
 
 	/* A stub keeps its whole function, once some closure of it has been called. */
-	if (b->whole) {
-		js_replace(ctx->rt, &code, js_dup(JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b->whole)));
-		b = JS_VALUE_GET_PTR(code);
+	if (b->whole && likely(JS_REF_COUNT(b) > 1)) {
+		JS_REF_COUNT(b)--;
+		b = b->whole;
+		JS_REF_COUNT(b)++;
 	}
-	size = b->closure_var_count * sizeof(JSVarRef *);
-	if (unlikely(b->func_kind & JS_FUNC_GENERATOR)) {
-		p = js_allocate_generator_function(ctx, b, size);
-	} else if (b->has_prototype) {
-		p = js_allocate_function(ctx, JS_CLASS_BYTECODE_FUNCTION, JS_CONSTRUCTOR_SHAPE, 3,
-					 b->defined_arg_count, b->func_name, size);
-		if (likely(p)) {
-			p->prop[JS_FUNCTION_PROTOTYPE].u.lazy = JS_LAZY_PROTOTYPE;
-			p->is_constructor = true;
-		}
-	} else {
-		p = js_allocate_function(ctx, JS_CLASS_BYTECODE_FUNCTION, b->func_kind, 2,
-					 b->defined_arg_count, b->func_name, size);
-		if (likely(p) && b->func_kind == JS_FUNC_ASYNC)
-			p->class_id = JS_CLASS_ASYNC_FUNCTION;
-	}
-	if (unlikely(!p)) {
-		JS_FreeValue(ctx, code);
-		return JS_EXCEPTION;
-	}
-	p->has_inner_elements = true;
+	if (likely(b->func_kind == JS_FUNC_NORMAL))
+		p = b->has_prototype ? js_function_at_hand(ctx, b, true) :
+				       js_function_at_hand(ctx, b, false);
+	if (unlikely(!p))
+		return js_closure_slowly(ctx, JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b), closure, sf);
 	return js_capture(ctx, p, b, js_object_extra(p), closure, sf);
 }
 
@@ -176,6 +239,18 @@ static inline JSValue *js_name_slot(JSContext *ctx, JSValueConst func)
 		  p->shape == ctx->ready_shapes[JS_FUNC_ASYNC]))
 		return &p->prop[JS_FUNCTION_NAME].u.value;
 	return NULL;
+}
+
+static inline bool js_name_function(JSContext *ctx, JSValueConst func, JSAtom name)
+{
+	JSString *text = js_plain_name(ctx->rt, name);
+	JSValue *slot = js_name_slot(ctx, func);
+
+	if (!text || !slot || JS_VALUE_GET_TAG(*slot) != JS_TAG_STRING ||
+	    JS_VALUE_GET_STRING(*slot)->len)
+		return false;
+	js_replace(ctx->rt, slot, js_dup_string(text));
+	return true;
 }
 
 static inline JSValueConst js_own_prototype(JSValueConst func)

@@ -28,6 +28,12 @@ static JSValue js_closure2(JSContext *ctx, JSValue func, JSFunctionBytecode *b, 
 /* Where the name of @func is, if its properties are still those that js_closure() gave it. */
 static inline JSValue *js_name_slot(JSContext *ctx, JSValueConst func);
 
+/* Gives @name to a function that has none, if that is simple; or returns false. */
+static inline bool js_name_function(JSContext *ctx, JSValueConst func, JSAtom name);
+
+/* Where a generator function notes the generator that waits for its `prototype`; see generators.h. */
+static inline JSObject **js_waiting_generator(JSObject *func);
+
 /* The `prototype` of @func, borrowed; or undefined if finding it might run script or allocate. */
 static inline JSValueConst js_own_prototype(JSValueConst func);
 

@@ -18,12 +18,55 @@ static force_inline void js_hold_frame(JSRuntime *rt, JSVarRef *variable)
 	add_gc_object(rt, &variable->header, JS_GC_OBJ_TYPE_VAR_REF);
 }
 
+static force_inline const JSVarDef *js_definition_of(const JSStackFrame *sf, size_t index,
+						     bool is_parameter)
+{
+	return &sf->code->vardefs[is_parameter ? index : sf->code->arg_count + index];
+}
+
+static force_inline JSValue *js_variable_in(JSStackFrame *sf, size_t index, bool is_parameter)
+{
+	return (is_parameter ? js_frame_parameters(sf) : js_frame_locals(sf)) + index;
+}
+
+static force_inline void js_open_variable(JSVarRef *variable, JSStackFrame *sf, JSValue *value,
+					  uint32_t open_index)
+{
+	JS_REF_COUNT(variable) = 1;
+	variable->is_detached = variable->is_lexical = variable->is_const = variable->is_coro =
+		false;
+	variable->pvalue = value;
+	variable->var_ref_idx = open_index;
+	variable->stack_frame = sf;
+}
+
+static force_inline JSVarRef *js_capture_at_hand(JSRuntime *rt, JSStackFrame *sf, size_t index,
+						 bool is_parameter)
+{
+	const JSVarDef *definition = js_definition_of(sf, index, is_parameter);
+	JSVarRef **open, *variable;
+
+	if (unlikely(!definition->is_captured))
+		return NULL;
+	open = js_frame_open_variables(sf) + definition->var_ref_idx;
+	if (*open) {
+		JS_REF_COUNT(*open)++;
+		return *open;
+	}
+	if (unlikely(js_frame_owner(sf)))
+		return NULL;
+	variable = js_take_ready_block(rt, sizeof(*variable));
+	if (likely(variable))
+		js_open_variable(variable, sf, js_variable_in(sf, index, is_parameter),
+				 definition->var_ref_idx);
+	return *open = variable;
+}
+
 static force_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int index,
 					  bool is_parameter)
 {
-	const JSFunctionBytecode *b = sf->code;
-	const JSVarDef *definition = &b->vardefs[is_parameter ? index : b->arg_count + index];
-	JSValue *value = (is_parameter ? js_frame_parameters(sf) : js_frame_locals(sf)) + index;
+	const JSVarDef *definition = js_definition_of(sf, index, is_parameter);
+	JSValue *value = js_variable_in(sf, index, is_parameter);
 	JSVarRef **open, *variable;
 
 	if (unlikely(!definition->is_captured))
@@ -38,12 +81,7 @@ static force_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int 
 		JS_ThrowOutOfMemory(ctx);
 		return NULL;
 	}
-	JS_REF_COUNT(variable) = 1;
-	variable->is_detached = variable->is_lexical = variable->is_const = variable->is_coro =
-		false;
-	variable->pvalue = value;
-	variable->var_ref_idx = definition->var_ref_idx;
-	variable->stack_frame = sf;
+	js_open_variable(variable, sf, value, definition->var_ref_idx);
 	if (unlikely(js_frame_owner(sf)))
 		js_hold_frame(ctx->rt, variable);
 	return *open = variable;

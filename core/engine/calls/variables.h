@@ -11,6 +11,10 @@
 js_frame_inline JSVarRef *get_var_ref(JSContext *ctx, JSStackFrame *sf, int index,
 				      bool is_parameter);
 
+/* The same if it needs no call. Otherwise it returns NULL, and does not throw. */
+js_frame_inline JSVarRef *js_capture_at_hand(JSRuntime *rt, JSStackFrame *sf, size_t index,
+					     bool is_parameter);
+
 /* These give up a reference. The first takes NULL; the second is for the finalizer of an object. */
 static void free_var_ref(JSRuntime *rt, JSVarRef *variable);
 js_frame_inline void js_drop_variable(JSRuntime *rt, JSVarRef *variable);

@@ -322,16 +322,6 @@ static JS_ALWAYS_INLINE void *js_take_ready_block(JSRuntime *rt, size_t size)
 	return likely(arena->free) ? js_take_from(arena) : NULL;
 }
 
-static JS_ALWAYS_INLINE void *js_take_block_at_hand(JSRuntime *rt, size_t size)
-{
-	struct js_arena *arena;
-
-	if (unlikely(size > JS_MAX_SMALL_SIZE))
-		return NULL;
-	arena = rt->heap.current[js_size_class(size)];
-	return likely(arena->free) ? js_take_from(arena) : NULL;
-}
-
 static JS_ALWAYS_INLINE void js_give_block(JSRuntime *rt, void *pointer)
 {
 	struct js_arena *arena = js_arena_of(pointer);

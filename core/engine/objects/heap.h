@@ -97,9 +97,6 @@ static JS_ALWAYS_INLINE void js_give_block(JSRuntime *rt, void *pointer);
 /* NULL unless a block is ready. It calls nothing, so its caller need save no registers. */
 static JS_ALWAYS_INLINE void *js_take_ready_block(JSRuntime *rt, size_t size);
 
-/* js_take_block() if that needs no call, and otherwise NULL. A caller then saves no registers. */
-static JS_ALWAYS_INLINE void *js_take_block_at_hand(JSRuntime *rt, size_t size);
-
 static inline struct js_arena *js_arena_of(const void *pointer);
 static void js_make_arena_young(JSRuntime *rt, struct js_arena *arena);
 static inline void js_move_arena(struct js_arena *arena, struct list_head *list, bool to_front);

@@ -64,7 +64,7 @@ static JS_ALWAYS_INLINE JSObject *js_allocate_object(JSContext *ctx, JSShape *sh
 /* The block for an object, if neither the collector nor another arena is needed first. */
 static JS_ALWAYS_INLINE JSObject *js_take_object_at_hand(JSRuntime *rt, size_t size)
 {
-	return js_collection_is_due(rt) ? NULL : js_take_block_at_hand(rt, size);
+	return js_collection_is_due(rt) ? NULL : js_take_ready_block(rt, size);
 }
 
 static no_inline JSObject *js_new_wide_object(JSContext *ctx, JSShape *shape, JSClassID class_id,

@@ -32,6 +32,10 @@ static JS_ALWAYS_INLINE JSObject *js_new_object_of_class(JSContext *ctx, JSShape
 static JS_ALWAYS_INLINE JSObject *js_new_object_at_hand(JSRuntime *rt, JSShape *shape,
 							uint32_t capacity);
 
+/* For making other classes in that way: a block or NULL, and then its common fields but for `prop`. */
+static JS_ALWAYS_INLINE JSObject *js_take_object_at_hand(JSRuntime *rt, size_t size);
+static JS_ALWAYS_INLINE void js_init_object(JSObject *object, JSShape *shape, JSClassID class_id);
+
 /* It is valid only until a property is added. */
 static inline void *js_object_extra(JSObject *object);
 
