@@ -131,25 +131,25 @@ static force_inline bool js_cached_length(const JSFieldSite *site, JSValueConst 
 	return true;
 }
 
-static force_inline bool js_cached_add(JSRuntime *rt, const JSFieldSite *site, JSValueConst object,
-				       JSValue value)
+/* Gives @p the shape with the id @to_id, which has one property more, and takes over @value. */
+static force_inline bool js_add_as_known(JSRuntime *rt, JSObject *p, uint64_t to_id, JSValue value)
 {
-	JSShape *from, *to;
-	JSObject *p;
+	JSShape *from = p->shape, *to = js_shape_of_id(rt, to_id);
 
-	if (unlikely(!JS_IsObject(object)))
-		return false;
-	p = JS_VALUE_GET_OBJ(object);
-	from = p->shape;
-	if (unlikely(from->id + JS_FIELD_ADDED != site->id || !p->extensible))
-		return false;
-	to = js_shape_of_id(rt, site->where);
-	if (unlikely(!to || (uint32_t)to->prop_count > p->prop_capacity))
+	if (unlikely(!p->extensible || !to || (uint32_t)to->prop_count > p->prop_capacity))
 		return false;
 	p->prop[from->prop_count].u.value = value;
 	p->shape = js_dup_shape(to);
 	JS_REF_COUNT(from)--; /* its guard still holds it */
 	return true;
+}
+
+static force_inline bool js_cached_add(JSRuntime *rt, const JSFieldSite *site, JSValueConst object,
+				       JSValue value)
+{
+	return likely(JS_IsObject(object) &&
+		      JS_VALUE_GET_OBJ(object)->shape->id + JS_FIELD_ADDED == site->id) &&
+	       js_add_as_known(rt, JS_VALUE_GET_OBJ(object), site->where, value);
 }
 
 static force_inline bool js_cached_put(JSRuntime *rt, const JSFieldSite *site, JSValueConst object,

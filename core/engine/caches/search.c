@@ -86,23 +86,11 @@ static force_inline int js_append_value(JSContext *ctx, JSObject *p, JSAtom atom
 	return 0;
 }
 
-/* The atom, which @key lends, or JS_ATOM_NULL if it is neither a flat string nor a symbol. */
 static force_inline JSAtom js_key_atom(JSRuntime *rt, JSValueConst key)
 {
 	if (JS_VALUE_GET_TAG(key) != JS_TAG_STRING && !JS_IsSymbol(key))
 		return JS_ATOM_NULL;
 	return js_string_atom(rt, JS_VALUE_GET_PTR(key));
-}
-
-static force_inline JSProperty *js_get_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key)
-{
-	JSAtom atom = JS_IsObject(object) ? js_key_atom(rt, key) : JS_ATOM_NULL;
-	struct js_place place;
-
-	if (!atom || !js_locate(rt, JS_VALUE_GET_OBJ(object), atom, &place) ||
-	    (place.flags & JS_PROP_TMASK))
-		return NULL;
-	return place.property;
 }
 
 static int js_put_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value)
@@ -118,14 +106,6 @@ static int js_put_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst v
 	if (!js_put_adds(ctx->rt, p, atom, &place))
 		return 0;
 	return js_append_value(ctx, p, atom, js_dup(value)) ?: 1;
-}
-
-static force_inline int js_put_keyed(JSContext *ctx, JSValueConst object, JSValueConst key,
-				     JSValueConst value)
-{
-	JSAtom atom = JS_IsObject(object) ? js_key_atom(ctx->rt, key) : JS_ATOM_NULL;
-
-	return atom ? js_put_plain(ctx, JS_VALUE_GET_OBJ(object), atom, value) : 0;
 }
 
 static int js_define_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value)
@@ -154,17 +134,6 @@ static int js_define_keyed(JSContext *ctx, JSValueConst object, JSValueConst key
 						   JS_PROP_C_W_E | JS_PROP_THROW);
 	JS_FreeValue(ctx, value);
 	return done;
-}
-
-static force_inline int js_has_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key)
-{
-	JSAtom atom = JS_IsObject(object) ? js_key_atom(rt, key) : JS_ATOM_NULL;
-	struct js_place place;
-
-	if (!atom || !js_locate(rt, JS_VALUE_GET_OBJ(object), atom, &place) ||
-	    (place.holder && js_has_hooks(rt, place.holder->class_id)))
-		return -1;
-	return place.holder != NULL;
 }
 
 static force_inline int js_has_own_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key)

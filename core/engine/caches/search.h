@@ -1,9 +1,4 @@
-/*
- * Properties under a key that is known only at run time: `o[k]`, `k in o` and hasOwnProperty().
- *
- * These have no cache. A string remembers its atom and a shape is a hash table, so a search costs
- * what a cache's would, and objects that are used as maps disturb nothing.
- */
+/* Searching an object's shape, which is a hash table, and those of its prototypes. */
 #ifndef WEFT_ENGINE_CACHES_SEARCH_H
 #define WEFT_ENGINE_CACHES_SEARCH_H
 
@@ -34,22 +29,21 @@ static inline bool js_put_adds(JSRuntime *rt, JSObject *p, JSAtom atom,
 /* Adds a property that @p is free to take, and takes over @value. */
 static inline int js_append_value(JSContext *ctx, JSObject *p, JSAtom atom, JSValue value);
 
+/* The atom, which @key lends, or JS_ATOM_NULL if it is neither a flat string nor a symbol. */
+static inline JSAtom js_key_atom(JSRuntime *rt, JSValueConst key);
+
 /*
- * These do the cases in which no script runs, and lend their arguments. They return NULL or 0 to
- * leave the case to the general path; a store returns 1 when done, and -1 for an exception.
+ * These do the cases in which no script runs, and lend their arguments. They return 0 to leave the
+ * case to the general path, 1 when done, and -1 for an exception.
  */
-static inline JSProperty *js_get_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key);
 static int js_put_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value);
 /* @p is extensible and not exotic. */
 static int js_define_plain(JSContext *ctx, JSObject *p, JSAtom atom, JSValueConst value);
-static inline int js_put_keyed(JSContext *ctx, JSValueConst object, JSValueConst key,
-			       JSValueConst value);
 
 /* `{ [key]: value }`, in every case. It takes over @value, and returns -1 for an exception. */
 static int js_define_keyed(JSContext *ctx, JSValueConst object, JSValueConst key, JSValue value);
 
 /* True or false, or -1 to leave the case to the general path. */
-static inline int js_has_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key);
 static inline int js_has_own_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key);
 
 #endif

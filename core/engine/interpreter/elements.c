@@ -174,28 +174,111 @@ static JSValue js_index_as_int(JSValue key)
 										 key;
 }
 
-static no_inline JSValue js_get_element(JSContext *ctx, JSValueConst object, JSValue key)
+static force_inline bool js_is_index(JSValueConst key)
 {
-	JSProperty *property = js_get_keyed(ctx->rt, object, key);
+	return js_is_int(key) && JS_VALUE_GET_INT(key) >= 0;
+}
 
+static force_inline bool js_is_plain_sparse_array(JSContext *ctx, JSObject *p)
+{
+	return p->class_id == JS_CLASS_ARRAY && !p->fast_array && js_has_plain_array_proto(ctx, p);
+}
+
+static no_inline JSValue js_get_element_slowly(JSContext *ctx, JSValueConst object, JSValue key)
+{
+	JSProperty *property;
+
+	key = js_index_as_int(key);
+	if (js_is_index(key) && JS_IsObject(object)) {
+		JSAtom atom = __JS_AtomFromUInt32(JS_VALUE_GET_INT(key));
+		JSObject *p = JS_VALUE_GET_OBJ(object);
+
+		if (p->class_id == JS_CLASS_OBJECT)
+			return JS_GetProperty(ctx, object, atom);
+		if (js_is_plain_sparse_array(ctx, p) && !find_own_property1(p, atom))
+			return JS_UNDEFINED;
+	}
+	property = js_search_keyed(ctx->rt, object, key);
 	if (!property)
-		return JS_GetPropertyValue(ctx, object, js_index_as_int(key));
+		return JS_GetPropertyValue(ctx, object, key);
 	js_release(ctx->rt, key);
 	return js_dup(property->u.value);
 }
 
+static no_inline JSValue js_free_key(JSRuntime *rt, JSValue key, JSValue result)
+{
+	js_free_value_rt(rt, key);
+	return result;
+}
+
+static no_inline JSValue js_get_element(JSContext *ctx, JSValueConst object, JSValue key)
+{
+	JSProperty *property = js_recall_keyed(ctx->rt, object, key);
+	JSValue value;
+
+	if (unlikely(!property))
+		return js_get_element_slowly(ctx, object, key);
+	value = js_dup(property->u.value);
+	return likely(--JS_REF_COUNT(JS_VALUE_GET_PTR(key))) ? value :
+							       js_free_key(ctx->rt, key, value);
+}
+
+/* Fills a hole, or adds an element past the end. It returns as js_put_plain() does. */
+static int js_add_sparse_element(JSContext *ctx, JSObject *array, int32_t index, JSValueConst value)
+{
+	JSAtom atom = __JS_AtomFromUInt32(index);
+	JSValueConst length = array->prop[0].u.value;
+	JSProperty *element;
+
+	if (!array->extensible || !(get_shape_prop(array->shape)->flags & JS_PROP_WRITABLE) ||
+	    !js_is_int(length) || index == INT32_MAX || find_own_property1(array, atom))
+		return 0;
+	element = add_property(ctx, array, atom, JS_PROP_C_W_E);
+	if (unlikely(!element))
+		return -1;
+	element->u.value = js_dup(value);
+	if (index >= JS_VALUE_GET_INT(length))
+		array->prop[0].u.value = js_int32(index + 1);
+	return 1;
+}
+
+static no_inline int js_put_element_slowly(JSContext *ctx, JSValueConst object, JSValue key,
+					   JSValue value)
+{
+	JSObject *p = object_or_null(object);
+	int done = 0;
+
+	key = js_index_as_int(key);
+	if (!p || !js_is_index(key))
+		done = js_put_keyed(ctx, object, key, value);
+	else if (p->class_id == JS_CLASS_OBJECT)
+		done = js_put_plain(ctx, p, __JS_AtomFromUInt32(JS_VALUE_GET_INT(key)), value);
+	else if (js_is_plain_sparse_array(ctx, p))
+		done = js_add_sparse_element(ctx, p, JS_VALUE_GET_INT(key), value);
+	if (done) {
+		js_release(ctx->rt, key);
+		js_release(ctx->rt, value);
+	} else {
+		done = JS_SetPropertyValue(ctx, object, key, value, JS_PROP_THROW_STRICT);
+	}
+	if (p && p->class_id == JS_CLASS_ARRAY && !p->fast_array)
+		js_make_dense_if_full(ctx, p);
+	return done;
+}
+
+static no_inline int js_release_both(JSRuntime *rt, JSValue key, JSValue old)
+{
+	js_release(rt, key);
+	js_release(rt, old);
+	return true;
+}
+
 static no_inline int js_put_element(JSContext *ctx, JSValueConst object, JSValue key, JSValue value)
 {
-	int done = js_put_keyed(ctx, object, key, value);
-
-	if (!done) {
-		done = JS_SetPropertyValue(ctx, object, js_index_as_int(key), value,
-					   JS_PROP_THROW_STRICT);
-		if (JS_IsArray(object) && !JS_VALUE_GET_OBJ(object)->fast_array)
-			js_make_dense_if_full(ctx, JS_VALUE_GET_OBJ(object));
-		return done;
-	}
-	js_release(ctx->rt, key);
-	js_release(ctx->rt, value);
-	return done;
+	if (!js_recall_keyed_store(ctx->rt, object, key, &value))
+		return js_put_element_slowly(ctx, object, key, value);
+	if (JS_VALUE_HAS_REF_COUNT(value) || unlikely(JS_REF_COUNT(JS_VALUE_GET_PTR(key)) == 1))
+		return js_release_both(ctx->rt, key, value);
+	JS_REF_COUNT(JS_VALUE_GET_PTR(key))--;
+	return true;
 }
