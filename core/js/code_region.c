@@ -29,7 +29,7 @@
 #define MIN_GAP (128 * MIB)
 #define GAP_RANGE (768 * MIB)
 
-/* The view that is written goes anywhere in this range, in which Linux puts nothing by itself. */
+/* The view that is written goes anywhere in this range, far below where Linux puts most things. */
 #define FAR_START (1ULL << 40)
 #define FAR_RANGE (1ULL << 46)
 
@@ -160,7 +160,7 @@ unsigned int js_region_free_chunks(void)
 
 static uint64_t run_mask(unsigned int first, unsigned int count)
 {
-	return UINT64_MAX >> (JS_REGION_MAX_RUN - count) << first;
+	return count < JS_REGION_MAX_RUN ? ((UINT64_C(1) << count) - 1) << first : UINT64_MAX;
 }
 
 /* Return: the first of @count bits in a row that it has set, or -1. */
