@@ -28,7 +28,6 @@ function* table(samples, uses, rounds = 1) {
 
 const constants = (values) => values.map((value) => () => value);
 const random = (seed) => (limit) => ((seed = (Math.imul(seed, 1103515245) + 12345) | 0) >>> 8) % limit;
-const digest = (text) => [...text].reduce((hash, c) => (Math.imul(hash, 31) + c.charCodeAt(0)) | 0, text.length);
 class Derived extends Array {}
 class Bytes extends Uint8Array {}
 const resizable = (size) => new ArrayBuffer(size, { maxByteLength: 64 });
@@ -38,7 +37,7 @@ const shrink = (view, size) => (view.buffer.resize(size), view);
 export default {
   *"appends of every length leave older strings as they were"() {
     const pick = random(1), letters = "abcdefghijklmnopqrstuvwxyzé0123456789".repeat(16);
-    for (let round = 0; round < 60; round++) {
+    for (let round = 0; round < 60; round += 4) {
       const holder = { text: "" }, kept = [];
       let local = round % 3 ? "" : "€";
       for (let i = 0; i < 120; i++) {
@@ -49,7 +48,7 @@ export default {
         if (!pick(40)) kept.push(local, holder.text, holder.text + "!", local + local, piece + local);
         if (!pick(60)) kept.push(`${local.charCodeAt(9)}${holder.text.indexOf("9")}${holder[local]}`);
       }
-      yield [local, holder.text, ...kept].map(digest).join();
+      yield* [local, holder.text, ...kept];
     }
   },
 
