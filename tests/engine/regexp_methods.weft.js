@@ -37,6 +37,30 @@ test("a changed getter or method is seen by each method that the standard has re
   assert.equal(readersOf(RegExp.prototype, "constructor"), "matchAll split");
   assert.equal(readersOf(RegExp.prototype, Symbol.match), "match matchAll split");
   assert.equal(readersOf(RegExp, Symbol.species), "matchAll split");
+  for (const way of ["matchAll", "replace", "search", "split"]) assert.equal(readersOf(RegExp.prototype, Symbol[way]), way);
+});
+
+test("a failure on the first character resets lastIndex, if the flags use it and it may be written", () => {
+  const after = (regexp, way) => (regexp.test("a"), (regexp.lastIndex = 1), [way(regexp), regexp.lastIndex]);
+  for (const [way, failed] of [[(r) => r.exec("bb"), null], [(r) => r.test("bb"), false], [(r) => "bb".match(r), null], [(r) => "bb".replace(r, ""), "bb"]]) {
+    assert.equal([/^a/, /^a/g, /a/y, /a/gy].map((regexp) => after(regexp, way)), [[failed, 1], [failed, 0], [failed, 0], [failed, 0]]);
+    assert.throws(() => way(Object.freeze(/a/y)), "TypeError");
+  }
+  assert.equal(after(/b/y, (r) => r.test("ab")), [true, 2]);
+});
+
+test("removing a match at either end leaves the rest, and is the last match", () => {
+  const rest = "é".repeat(100);
+  const cases = [[/^ +/, `  ${rest} `], [/^ +/g, `  ${rest}`], [/ +$/, `${rest}  `], [/ +/g, ` ${rest}  `], [/^ +/gm, ` ${rest}\n  `], [/^/g, rest], [/.*/, rest]];
+  assert.equal(cases.map(([regexp, text]) => [text.replace(regexp, ""), RegExp.lastMatch]), [
+    [`${rest} `, "  "], [rest, "  "], [rest, "  "], [rest, "  "], [`${rest}\n`, "  "], [rest, ""], ["", rest],
+  ]);
+});
+
+test("matchAll starts its own copy at lastIndex, and steps over whole characters", () => {
+  const starts = (regexp, lastIndex) => [[..."😀a".matchAll(Object.assign(regexp, { lastIndex }))].map((match) => match.index), regexp.lastIndex];
+  assert.equal([starts(/(?:)/gu, -1), starts(/(?:)/g, 1), starts(/a/g, 9)], [[[0, 2, 3], -1], [[1, 2, 3], 1], [[], 9]]);
+  assert.equal([...RegExp.prototype[Symbol.matchAll].call(/a/, "aa")].length, 1);
 });
 
 test("an object's own exec, and a lastIndex that is frozen or no number, are respected", () => {

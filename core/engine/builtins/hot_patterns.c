@@ -1,8 +1,8 @@
 /* Decides when a pattern gets native code, and matches with that or with the matcher. */
 
 /* The matcher runs for about as long as a translation would take. */
-#define JS_PATIENCE_FOR_PATTERN 1000
-#define JS_PATIENCE_FOR_WORD 16
+#define JS_PATIENCE_FOR_PATTERN 2000
+#define JS_PATIENCE_FOR_WORD 32
 /* After a failure, so many more steps pass that the next try costs nothing beside them. */
 #define JS_PATIENCE_AFTER_FAILURE (1 << 24)
 #define JS_PATTERN_NAME_SIZE 80

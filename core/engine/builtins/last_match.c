@@ -12,7 +12,7 @@ static inline void js_free_last_match(JSContext *ctx)
 }
 
 /* true under a function of the host's own, which script takes to be native */
-static bool js_in_host_library(JSRuntime *rt)
+static force_inline bool js_in_host_library(JSRuntime *rt)
 {
 	for (JSStackFrame *sf = rt->current_stack_frame; sf; sf = sf->prev_frame) {
 		JSAtom filename;
@@ -29,30 +29,40 @@ static bool js_in_host_library(JSRuntime *rt)
 	return false;
 }
 
-static int js_set_last_match(JSContext *ctx, JSString *subject, const int32_t *captures, int count)
+static no_inline int js_grow_last_match(JSContext *ctx, int count)
 {
 	JSLastMatch *m = &ctx->last_match;
+	int32_t *larger = js_realloc(ctx, m->captures, 2 * sizeof(*larger) * count);
+
+	if (!larger)
+		return -1;
+	m->captures = larger;
+	m->capacity = count;
+	return 0;
+}
+
+static force_inline int js_set_last_match(JSContext *ctx, JSString *subject,
+					  const int32_t *captures, int count)
+{
+	JSLastMatch *m = &ctx->last_match;
+	JSString *old;
+	int32_t *copy;
 
 	if (js_in_host_library(ctx->rt))
 		return 0;
-	if (unlikely(count > m->capacity)) {
-		int32_t *larger = js_realloc(ctx, m->captures, 2 * sizeof(*larger) * count);
-
-		if (!larger)
-			return -1;
-		m->captures = larger;
-		m->capacity = count;
-	}
-	for (int i = 0; i < 2 * count; i++)
-		m->captures[i] = captures[i];
+	if (unlikely(count > m->capacity) && js_grow_last_match(ctx, count))
+		return -1;
 	m->capture_count = count;
-	if (m->subject != subject) {
+	for (copy = m->captures; count--; copy += 2, captures += 2)
+		memcpy(copy, captures, 2 * sizeof(*copy));
+	old = m->subject;
+	if (old != subject) {
 		js_dup(JS_MKPTR(JS_TAG_STRING, subject));
-		if (m->subject)
-			js_free_string(ctx->rt, m->subject);
 		m->subject = subject;
+		if (old)
+			js_free_string(ctx->rt, old);
 	}
-	if (m->input) {
+	if (unlikely(m->input)) {
 		js_free_string(ctx->rt, m->input);
 		m->input = NULL;
 	}

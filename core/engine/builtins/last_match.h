@@ -13,7 +13,8 @@ typedef struct JSLastMatch {
 } JSLastMatch;
 
 static inline void js_free_last_match(JSContext *ctx);
-static int js_set_last_match(JSContext *ctx, JSString *subject, const int32_t *captures, int count);
+static inline int js_set_last_match(JSContext *ctx, JSString *subject, const int32_t *captures,
+				    int count);
 static JSValue js_regexp_get_last_match(JSContext *ctx, JSValueConst this_val, int magic);
 static JSValue js_regexp_set_input(JSContext *ctx, JSValueConst this_val, JSValueConst val,
 				   int magic);

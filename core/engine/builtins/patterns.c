@@ -21,6 +21,18 @@ struct js_patterns {
 	struct js_pattern *buckets[];
 };
 
+/* Or 0, if the letter is no flag's. */
+static int js_regexp_flag_of(unsigned letter)
+{
+	static const uint8_t flags['z'] = {
+		['d'] = REGEXP_HAS_INDICES,  ['g'] = REGEXP_GLOBAL,  ['i'] = REGEXP_IGNORE_CASE,
+		['m'] = REGEXP_MULTILINE,    ['s'] = REGEXP_DOT_ALL, ['u'] = REGEXP_UNICODE,
+		['v'] = REGEXP_UNICODE_SETS, ['y'] = REGEXP_STICKY,
+	};
+
+	return letter < countof(flags) ? flags[letter] : 0;
+}
+
 static int js_parse_regexp_flags(JSContext *ctx, JSValueConst flags)
 {
 	JSValue text;
@@ -34,11 +46,9 @@ static int js_parse_regexp_flags(JSContext *ctx, JSValueConst flags)
 		return -1;
 	letters = JS_VALUE_GET_STRING(text);
 	for (int i = 0; i < letters->len && found >= 0; i++) {
-		int letter = string_get(letters, i), bit = 0;
+		int flag = js_regexp_flag_of(string_get(letters, i));
 
-		while (bit < 8 && REGEXP_FLAG_LETTERS[bit] != letter)
-			bit++;
-		found = bit == 8 || found & 1 << bit ? -1 : found | 1 << bit;
+		found = !flag || found & flag ? -1 : found | flag;
 	}
 	JS_FreeValue(ctx, text);
 	if (found >= 0 && (found & REGEXP_EITHER_UNICODE) != REGEXP_EITHER_UNICODE)

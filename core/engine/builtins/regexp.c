@@ -226,14 +226,32 @@ static bool js_has_builtin_getter(JSObject *object, JSAtom key, JSCFunctionType 
 	       getter->u.cfunc.magic == magic;
 }
 
-/* Its only own property is then lastIndex, which is writable and holds an integer. */
+/* Its only own property is then lastIndex, which is writable. */
+static force_inline bool js_is_plain_regexp(JSContext *ctx, const JSObject *object)
+{
+	return object->shape == ctx->regexp_shape && object->class_id == JS_CLASS_REGEXP;
+}
+
+/* Its lastIndex then holds an integer too. */
 static force_inline bool js_regexp_exec_is_untouched(JSContext *ctx, JSValueConst regexp)
 {
 	JSObject *p = JS_VALUE_GET_OBJ(regexp);
 
-	return p->shape == ctx->regexp_shape && p->class_id == JS_CLASS_REGEXP &&
-	       JS_VALUE_GET_TAG(p->prop[0].u.value) == JS_TAG_INT &&
+	return js_is_plain_regexp(ctx, p) && JS_VALUE_GET_TAG(p->prop[0].u.value) == JS_TAG_INT &&
 	       JS_IsCFunction(ctx, js_own_data(p->shape->proto, JS_ATOM_exec), js_regexp_exec, 0);
+}
+
+static force_inline bool js_regexp_has_method(JSContext *ctx, JSValueConst object, JSAtom key,
+					      JSCFunction *function)
+{
+	JSObject *p = JS_VALUE_GET_OBJ(object);
+	JSValueConst method;
+
+	if (!js_is_plain_regexp(ctx, p))
+		return false;
+	method = js_own_data(p->shape->proto, key);
+	return JS_IsCFunction(ctx, method, function, 0) &&
+	       JS_VALUE_GET_OBJ(method)->u.cfunc.realm == ctx;
 }
 
 static no_inline bool js_check_regexp_getters(JSContext *ctx, JSObject *regexp)
@@ -253,11 +271,19 @@ static no_inline bool js_check_regexp_getters(JSContext *ctx, JSObject *regexp)
 }
 
 /* The getters are looked at again only when the shape's id has changed. */
-static bool js_regexp_flags_are_untouched(JSContext *ctx, JSValueConst regexp)
+static force_inline bool js_regexp_flags_are_untouched(JSContext *ctx, JSValueConst regexp)
 {
 	return js_regexp_exec_is_untouched(ctx, regexp) &&
 	       (ctx->regexp_shape->id == ctx->untouched_regexp_id ||
 		js_check_regexp_getters(ctx, JS_VALUE_GET_OBJ(regexp)));
+}
+
+static bool js_is_untouched_global_regexp(JSContext *ctx, JSValueConst value)
+{
+	return JS_IsObject(value) && js_regexp_flags_are_untouched(ctx, value) &&
+	       JS_VALUE_GET_OBJ(value)->u.regexp->flags & REGEXP_GLOBAL &&
+	       JS_IsObject(
+		       js_own_data(JS_VALUE_GET_OBJ(value)->shape->proto, JS_ATOM_Symbol_match));
 }
 
 /* Whether a copy would be made by this realm's RegExp, which reads Symbol.match on the way. */

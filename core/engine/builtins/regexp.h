@@ -33,8 +33,17 @@ static JSValue js_regexp_get_flags(JSContext *ctx, JSValueConst this_val);
 static int js_prepare_regexp_checks(JSContext *ctx);
 /* Each of these asks what the one before does, and more. */
 static inline bool js_regexp_exec_is_untouched(JSContext *ctx, JSValueConst regexp);
-static bool js_regexp_flags_are_untouched(JSContext *ctx, JSValueConst regexp);
+static inline bool js_regexp_flags_are_untouched(JSContext *ctx, JSValueConst regexp);
 static bool js_regexp_species_is_untouched(JSContext *ctx, JSValueConst regexp);
+
+/* Whether the check that matchAll() and replaceAll() make would pass, and run no script. */
+static bool js_is_untouched_global_regexp(JSContext *ctx, JSValueConst value);
+/* Whether @object is a RegExp whose @key is this realm's @function, which may then be called. */
+static inline bool js_regexp_has_method(JSContext *ctx, JSValueConst object, JSAtom key,
+					JSCFunction *function);
+
+/* quickjs.c */
+static JSCFunction js_regexp_Symbol_match, js_regexp_Symbol_replace, js_regexp_Symbol_split;
 
 /* regexp_exec.c */
 static JSValue js_regexp_exec(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv);
@@ -45,6 +54,7 @@ static JSValue js_regexp_match_directly(JSContext *ctx, JSObject *regexp, JSStri
 static JSValue js_regexp_search_directly(JSContext *ctx, JSObject *regexp, JSString *subject);
 static JSValue js_regexp_split_directly(JSContext *ctx, JSObject *regexp, JSString *subject,
 					uint32_t limit);
+static JSValue js_regexp_match_all_directly(JSContext *ctx, JSObject *regexp, JSValueConst subject);
 /* @subject is a string, and @replacement is a string or a function. */
 static JSValue js_regexp_replace_directly(JSContext *ctx, JSObject *regexp, JSValueConst subject,
 					  JSValueConst replacement);

@@ -145,33 +145,42 @@ static no_inline const JSAtom *js_make_group_names(const struct js_search *searc
 	return names;
 }
 
-/* The `groups` object for the groups' @values, or undefined if no group has a name. */
-static JSValue js_named_groups(const struct js_search *search, const JSValue *values)
+static no_inline JSValue js_make_named_groups(const struct js_search *search, const JSValue *values)
 {
 	JSContext *ctx = search->ctx;
 	const JSAtom *names;
 	JSValue groups;
 
-	if (!search->program->names)
-		return JS_UNDEFINED;
 	names = search->pattern->group_names ?: js_make_group_names(search);
 	if (!names)
 		return JS_EXCEPTION;
 	groups = JS_NewObjectProto(ctx, JS_NULL);
 	for (uint32_t i = 1; i < search->program->group_count && !JS_IsException(groups); i++) {
-		JSAtom name = names[i];
+		JSObject *object = JS_VALUE_GET_OBJ(groups);
+		JSProperty *property;
 
-		/* Of the groups that share a name, at most one took part. */
-		if (!name || (JS_IsUndefined(values[i]) &&
-			      find_own_property1(JS_VALUE_GET_OBJ(groups), name)))
+		if (!names[i])
 			continue;
-		if (JS_DefinePropertyValue(ctx, groups, name, js_dup(values[i]), JS_PROP_C_W_E) <
-		    0) {
+		/* Of the groups that share a name, at most one took part. */
+		if (find_own_property(&property, object, names[i])) {
+			if (JS_IsUndefined(property->u.value))
+				property->u.value = js_dup(values[i]);
+			continue;
+		}
+		property = add_property(ctx, object, names[i], JS_PROP_C_W_E);
+		if (!property) {
 			JS_FreeValue(ctx, groups);
 			return JS_EXCEPTION;
 		}
+		property->u.value = js_dup(values[i]);
 	}
 	return groups;
+}
+
+/* The `groups` object for the groups' @values, or undefined if no group has a name. */
+static force_inline JSValue js_named_groups(const struct js_search *search, const JSValue *values)
+{
+	return search->program->names ? js_make_named_groups(search, values) : JS_UNDEFINED;
 }
 
 /* Takes @value over, which may be an exception. */
@@ -250,11 +259,17 @@ static JSValue js_match_result(const struct js_search *search)
 	if (count > array->u.array.u1.size && expand_fast_array(ctx, array, count))
 		goto fail;
 	for (size_t i = 0; i < count; i++) {
-		JSValue text = js_capture_text(search, &search->captures[2 * i]);
+		const int32_t *capture = &search->captures[2 * i];
+		JSValue *values = array->u.array.u.values;
 
-		if (JS_IsException(text))
+		/* A group is often the whole match, or the whole of the group around it. */
+		if (i && !memcmp(capture, capture - 2, 2 * sizeof(*capture)))
+			values[i] = js_dup(values[i - 1]);
+		else
+			values[i] = js_capture_text(search, capture);
+		if (JS_IsException(values[i]))
 			goto fail;
-		array->u.array.u.values[array->u.array.count++] = text;
+		array->u.array.count = i + 1;
 	}
 	if (search->program->names) {
 		JSValue groups = js_named_groups(search, array->u.array.u.values);
@@ -300,35 +315,79 @@ static force_inline JSValue js_subject_string(JSContext *ctx, JSValueConst value
 								  JS_ToString(ctx, value);
 }
 
-static JSValue js_regexp_exec(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv)
+/*
+ * A parser tries many patterns at each position, and most fail on the first character. This finds
+ * that out before anything is set up. @regexp has the shape that it was made with.
+ */
+static force_inline bool js_fails_at_once(JSObject *regexp, JSString *subject)
+{
+	const struct js_pattern *pattern = regexp->u.regexp;
+	const struct regexp_program *program = pattern->programs[subject->is_wide_char];
+	JSValue *last_index = &regexp->prop[0].u.value;
+	int start = 0;
+
+	if (!program || !(program->is_anchored || pattern->flags & REGEXP_STICKY) ||
+	    JS_VALUE_GET_TAG(*last_index) != JS_TAG_INT)
+		return false;
+	if (pattern->flags & (REGEXP_GLOBAL | REGEXP_STICKY))
+		start = max_int(JS_VALUE_GET_INT(*last_index), 0);
+	if (regexp_may_start(program, start < subject->len ? string_get(subject, start) : 0))
+		return false;
+	if (pattern->flags & (REGEXP_GLOBAL | REGEXP_STICKY))
+		*last_index = js_int32(0);
+	return true;
+}
+
+static no_inline JSValue js_exec_on_string(JSContext *ctx, JSObject *regexp, JSString *subject)
+{
+	return js_builtin_exec(ctx, regexp, subject, true);
+}
+
+static no_inline JSValue js_test_on_string(JSContext *ctx, JSObject *regexp, JSString *subject)
+{
+	return js_builtin_exec(ctx, regexp, subject, false);
+}
+
+static no_inline JSValue js_exec_on_anything(JSContext *ctx, JSValueConst regexp, JSValueConst text)
 {
 	JSValue subject, result;
 
-	if (!js_get_regexp(ctx, this_val, true))
+	if (!js_get_regexp(ctx, regexp, true))
 		return JS_EXCEPTION;
-	subject = js_subject_string(ctx, argv[0]);
+	subject = js_subject_string(ctx, text);
 	if (JS_IsException(subject))
 		return subject;
-	result = js_builtin_exec(ctx, JS_VALUE_GET_OBJ(this_val), JS_VALUE_GET_STRING(subject),
-				 true);
+	result = js_exec_on_string(ctx, JS_VALUE_GET_OBJ(regexp), JS_VALUE_GET_STRING(subject));
 	JS_FreeValue(ctx, subject);
 	return result;
 }
 
-static JSValue js_regexp_test(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv)
+static JSValue js_regexp_exec(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv)
+{
+	JSObject *regexp = JS_VALUE_GET_OBJ(this_val);
+	JSString *subject = JS_VALUE_GET_STRING(argv[0]);
+
+	if (unlikely(JS_VALUE_GET_TAG(argv[0]) != JS_TAG_STRING || !JS_IsObject(this_val) ||
+		     !js_is_plain_regexp(ctx, regexp)))
+		return js_exec_on_anything(ctx, this_val, argv[0]);
+	return js_fails_at_once(regexp, subject) ? JS_NULL :
+						   js_exec_on_string(ctx, regexp, subject);
+}
+
+static no_inline JSValue js_test_on_anything(JSContext *ctx, JSValueConst regexp, JSValueConst text)
 {
 	JSValue subject, result;
 
-	if (!JS_IsObject(this_val))
+	if (!JS_IsObject(regexp))
 		return JS_ThrowTypeErrorNotAnObject(ctx);
-	subject = js_subject_string(ctx, argv[0]);
+	subject = js_subject_string(ctx, text);
 	if (JS_IsException(subject))
 		return subject;
-	if (likely(js_regexp_exec_is_untouched(ctx, this_val))) {
-		result = js_builtin_exec(ctx, JS_VALUE_GET_OBJ(this_val),
-					 JS_VALUE_GET_STRING(subject), false);
+	if (js_regexp_exec_is_untouched(ctx, regexp)) {
+		result = js_test_on_string(ctx, JS_VALUE_GET_OBJ(regexp),
+					   JS_VALUE_GET_STRING(subject));
 	} else {
-		JSValue match = JS_RegExpExec(ctx, this_val, subject);
+		JSValue match = JS_RegExpExec(ctx, regexp, subject);
 
 		result = JS_IsException(match) ? match : js_bool(!JS_IsNull(match));
 		JS_FreeValue(ctx, match);
@@ -337,8 +396,21 @@ static JSValue js_regexp_test(JSContext *ctx, JSValueConst this_val, int argc, J
 	return result;
 }
 
+static JSValue js_regexp_test(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv)
+{
+	JSObject *regexp = JS_VALUE_GET_OBJ(this_val);
+	JSString *subject = JS_VALUE_GET_STRING(argv[0]);
+
+	if (unlikely(JS_VALUE_GET_TAG(argv[0]) != JS_TAG_STRING || !JS_IsObject(this_val) ||
+		     !js_regexp_exec_is_untouched(ctx, this_val)))
+		return js_test_on_anything(ctx, this_val, argv[0]);
+	return js_fails_at_once(regexp, subject) ? JS_FALSE :
+						   js_test_on_string(ctx, regexp, subject);
+}
+
 /* Ends the search, and returns @result unless @has_failed. */
-static JSValue js_search_return(struct js_search *search, JSValue result, bool has_failed)
+static force_inline JSValue js_search_return(struct js_search *search, JSValue result,
+					     bool has_failed)
 {
 	js_search_end(search);
 	if (!has_failed)
@@ -356,7 +428,8 @@ static JSValue js_regexp_match_directly(JSContext *ctx, JSObject *regexp, JSStri
 	int found;
 
 	if (!(flags & REGEXP_GLOBAL))
-		return js_builtin_exec(ctx, regexp, subject, true);
+		return js_fails_at_once(regexp, subject) ? JS_NULL :
+							   js_exec_on_string(ctx, regexp, subject);
 	regexp->prop[0].u.value = js_int32(0);
 	if (js_search_begin(&search, ctx, regexp, subject))
 		return JS_EXCEPTION;
@@ -438,4 +511,32 @@ static JSValue js_regexp_split_directly(JSContext *ctx, JSObject *regexp, JSStri
 	if (found)
 		return js_search_return(&search, pieces, found < 0 || js_search_publish(&search));
 	return js_search_return(&search, pieces, js_split_into(&search, pieces, limit));
+}
+
+/* @subject is a flat string. */
+static JSValue js_regexp_match_all_directly(JSContext *ctx, JSObject *regexp, JSValueConst subject)
+{
+	struct js_pattern *pattern = regexp->u.regexp;
+	JSValue copy = js_copy_regexp(ctx, JS_UNDEFINED, pattern, JS_UNDEFINED), iterator;
+	JSRegExpStringIteratorData *state;
+
+	if (JS_IsException(copy))
+		return copy;
+	JS_VALUE_GET_OBJ(copy)->prop[0].u.value =
+		js_int32(max_int(JS_VALUE_GET_INT(regexp->prop[0].u.value), 0));
+	iterator = JS_NewObjectClass(ctx, JS_CLASS_REGEXP_STRING_ITERATOR);
+	state = JS_IsException(iterator) ? NULL : js_malloc(ctx, sizeof(*state));
+	if (!state) {
+		JS_FreeValue(ctx, iterator);
+		JS_FreeValue(ctx, copy);
+		return JS_EXCEPTION;
+	}
+	*state = (JSRegExpStringIteratorData){
+		.iterating_regexp = copy,
+		.iterated_string = js_dup(subject),
+		.global = !!(pattern->flags & REGEXP_GLOBAL),
+		.unicode = !!(pattern->flags & REGEXP_EITHER_UNICODE),
+	};
+	JS_SetOpaqueInternal(iterator, state);
+	return iterator;
 }

@@ -2,6 +2,7 @@
 
 /* Beside the groups, a replacer gets the position, the string, and perhaps the named groups. */
 #define JS_REPLACER_EXTRA_ARGUMENTS 3
+#define JS_FIRST_MATCHES_SIZE 240
 
 struct js_replacement {
 	struct js_search search;
@@ -10,20 +11,36 @@ struct js_replacement {
 	int unclosed; /* the template has no `>` from here on */
 };
 
+/* Most parts are a few characters, which cost less to copy than a call does. */
+static force_inline int js_add_part(struct js_replacement *r, JSString *text, int start, int end)
+{
+	StringBuffer *output = &r->output;
+	void *to;
+
+	if (end <= start)
+		return 0;
+	if (unlikely(text->is_wide_char != output->is_wide_char))
+		return string_buffer_concat(output, text, start, end);
+	to = string_buffer_extend(output, end - start, false);
+	if (unlikely(!to))
+		return -1;
+	js_copy_bytes(to, js_string_chars_at(text, start),
+		      (size_t)(end - start) << text->is_wide_char);
+	return 0;
+}
+
 static int js_add_capture(struct js_replacement *r, const int32_t *capture)
 {
-	return capture[0] < 0 ?
-		       0 :
-		       string_buffer_concat(&r->output, r->search.subject, capture[0], capture[1]);
+	return js_add_part(r, r->search.subject, capture[0], capture[1]);
 }
 
 /* Copies what comes before @match, and skips the match itself. */
-static int js_skip_match(struct js_replacement *r, const int32_t *match)
+static force_inline int js_skip_match(struct js_replacement *r, const int32_t *match)
 {
 	int start = r->copied;
 
 	r->copied = match[1];
-	return string_buffer_concat(&r->output, r->search.subject, start, match[0]);
+	return js_add_part(r, r->search.subject, start, match[0]);
 }
 
 /* Adds the group whose name is at @start to @end of @template. */
@@ -86,7 +103,7 @@ static int js_add_substitution(struct js_replacement *r, JSString *template, int
 	return string_buffer_putc8(&r->output, '$') ? -1 : next + (sign == '$');
 }
 
-static int js_add_template(struct js_replacement *r, JSString *template, int dollar)
+static no_inline int js_add_template(struct js_replacement *r, JSString *template, int dollar)
 {
 	int start = 0;
 
@@ -102,7 +119,7 @@ static int js_add_template(struct js_replacement *r, JSString *template, int dol
 }
 
 /* Finds the match after the current one, if all are to be replaced. */
-static int js_find_next_to_replace(struct js_search *search)
+static force_inline int js_find_next_to_replace(struct js_search *search)
 {
 	unsigned flags = search->pattern->flags;
 
@@ -113,12 +130,13 @@ static int js_find_next_to_replace(struct js_search *search)
 
 static int js_replace_by_template(struct js_replacement *r, JSString *template)
 {
-	int first_dollar = string_indexof_char(template, '$', 0), found;
+	int first_dollar = template->len ? string_indexof_char(template, '$', 0) : -1, found;
 
 	r->unclosed = template->len;
 	do {
 		if (js_skip_match(r, r->search.captures) ||
-		    js_add_template(r, template, first_dollar))
+		    (first_dollar < 0 ? js_add_part(r, template, 0, template->len) :
+					js_add_template(r, template, first_dollar)))
 			return -1;
 		found = js_find_next_to_replace(&r->search);
 	} while (found > 0);
@@ -172,7 +190,9 @@ static int js_replace_by_function(struct js_replacement *r, JSValueConst replace
 		return -1;
 	js_dbuf_init(ctx, &earlier_matches);
 	while (status > 0 && r->search.pattern->flags & REGEXP_GLOBAL) {
-		if (dbuf_put(&earlier_matches, r->search.captures, match_size))
+		if ((!earlier_matches.size &&
+		     dbuf_claim(&earlier_matches, JS_FIRST_MATCHES_SIZE)) ||
+		    dbuf_put(&earlier_matches, r->search.captures, match_size))
 			status = js_throw_regexp_status(ctx, REGEXP_NO_MEMORY);
 		else
 			status = js_find_next_to_replace(&r->search);
@@ -192,9 +212,52 @@ static int js_replace_by_function(struct js_replacement *r, JSValueConst replace
 	return status;
 }
 
-static JSValue js_replace_matches(JSContext *ctx, JSObject *regexp, JSString *subject,
-				  JSString *template, JSValueConst replacer)
+/* Whether the match is the only one, and is at an end of the subject. */
+static bool js_is_lone_match_at_end(const struct js_search *search)
 {
+	const int32_t *match = search->captures;
+
+	if (search->pattern->flags & REGEXP_GLOBAL)
+		return search->program->is_anchored && !match[0];
+	return !match[0] || match[1] == (int32_t)search->subject->len;
+}
+
+/* What is left can share the subject's characters, so a parser that eats its input stays linear. */
+static JSValue js_cut_match_off(const struct js_search *search)
+{
+	const int32_t *match = search->captures;
+
+	if (js_search_publish(search))
+		return JS_EXCEPTION;
+	if (match[0])
+		return js_sub_string(search->ctx, search->subject, 0, match[0]);
+	return js_sub_string(search->ctx, search->subject, match[1], search->subject->len);
+}
+
+/* The first match has been found. */
+static no_inline JSValue js_replace_found(struct js_replacement *r, JSString *template,
+					  JSValueConst replacer)
+{
+	JSString *subject = r->search.subject;
+
+	if (template && !template->len && js_is_lone_match_at_end(&r->search))
+		return js_cut_match_off(&r->search);
+	r->copied = 0;
+	if (string_buffer_init(r->search.ctx, &r->output, min_int(subject->len, 1 << 16) + 16) ||
+	    (template ? js_replace_by_template(r, template) :
+			js_replace_by_function(r, replacer)) ||
+	    js_add_part(r, subject, r->copied, subject->len)) {
+		string_buffer_free(&r->output);
+		return JS_EXCEPTION;
+	}
+	return string_buffer_end(&r->output);
+}
+
+/* @replacement is a flat string or a function. */
+static JSValue js_replace_matches(JSContext *ctx, JSObject *regexp, JSString *subject,
+				  JSValueConst replacement)
+{
+	JSString *template = JS_IsObject(replacement) ? NULL : JS_VALUE_GET_STRING(replacement);
 	unsigned flags = regexp->u.regexp->flags;
 	JSValue *last_index = &regexp->prop[0].u.value;
 	bool uses_index = (flags & (REGEXP_GLOBAL | REGEXP_STICKY)) == REGEXP_STICKY;
@@ -203,6 +266,8 @@ static JSValue js_replace_matches(JSContext *ctx, JSObject *regexp, JSString *su
 
 	if (flags & REGEXP_GLOBAL)
 		*last_index = js_int32(0);
+	if (js_fails_at_once(regexp, subject))
+		return js_dup(JS_MKPTR(JS_TAG_STRING, subject));
 	if (js_search_begin(&r.search, ctx, regexp, subject))
 		return JS_EXCEPTION;
 	found = js_search_at(&r.search, uses_index ? max_int(JS_VALUE_GET_INT(*last_index), 0) : 0,
@@ -211,34 +276,29 @@ static JSValue js_replace_matches(JSContext *ctx, JSObject *regexp, JSString *su
 		*last_index = js_int32(found ? r.search.captures[1] : 0);
 	if (found <= 0)
 		return js_search_return(&r.search, js_dup(JS_MKPTR(JS_TAG_STRING, subject)), found);
+	return js_search_return(&r.search, js_replace_found(&r, template, replacement), false);
+}
 
-	r.copied = 0;
-	if (string_buffer_init(ctx, &r.output, min_int(subject->len, 1 << 16) + 16) ||
-	    (template ? js_replace_by_template(&r, template) :
-			js_replace_by_function(&r, replacer)) ||
-	    string_buffer_concat(&r.output, subject, r.copied, subject->len)) {
-		string_buffer_free(&r.output);
-		return js_search_return(&r.search, JS_UNDEFINED, true);
-	}
-	return js_search_return(&r.search, string_buffer_end(&r.output), false);
+static no_inline JSValue js_replace_with_ropes(JSContext *ctx, JSObject *regexp,
+					       JSValueConst subject, JSValueConst replacement)
+{
+	JSValue text = js_subject_string(ctx, subject), flat, result = JS_EXCEPTION;
+
+	if (JS_IsException(text))
+		return text;
+	flat = JS_IsObject(replacement) ? js_dup(replacement) : js_subject_string(ctx, replacement);
+	if (!JS_IsException(flat))
+		result = js_replace_matches(ctx, regexp, JS_VALUE_GET_STRING(text), flat);
+	JS_FreeValue(ctx, flat);
+	JS_FreeValue(ctx, text);
+	return result;
 }
 
 static JSValue js_regexp_replace_directly(JSContext *ctx, JSObject *regexp, JSValueConst subject,
 					  JSValueConst replacement)
 {
-	JSValue text = js_subject_string(ctx, subject), template = JS_UNDEFINED,
-		result = JS_EXCEPTION;
-
-	if (JS_IsException(text))
-		return text;
-	if (JS_IsString(replacement))
-		template = js_subject_string(ctx, replacement);
-	if (!JS_IsException(template))
-		result = js_replace_matches(
-			ctx, regexp, JS_VALUE_GET_STRING(text),
-			JS_IsUndefined(template) ? NULL : JS_VALUE_GET_STRING(template),
-			replacement);
-	JS_FreeValue(ctx, template);
-	JS_FreeValue(ctx, text);
-	return result;
+	if (JS_VALUE_GET_TAG(subject) != JS_TAG_STRING ||
+	    (JS_VALUE_GET_TAG(replacement) != JS_TAG_STRING && !JS_IsObject(replacement)))
+		return js_replace_with_ropes(ctx, regexp, subject, replacement);
+	return js_replace_matches(ctx, regexp, JS_VALUE_GET_STRING(subject), replacement);
 }

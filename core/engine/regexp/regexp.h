@@ -83,6 +83,16 @@ enum regexp_status regexp_match(const struct regexp_program *program, const void
 				uint32_t length, uint32_t start, bool is_sticky, int32_t *captures,
 				int64_t *patience, void *opaque);
 
+/** regexp_may_start() - is false if no match starts with @unit, which is 0 for the text's end */
+static inline bool regexp_may_start(const struct regexp_program *program, uint32_t unit)
+{
+	const uint8_t *tables =
+		(const uint8_t *)&program->words[program->code_length + program->data_length];
+
+	return tables[(program->first_guard & ~0xffu) + (unit < 255 ? unit : 255)] &
+	       (uint8_t)program->first_guard;
+}
+
 /** regexp_group_name() - is empty if the group has none */
 struct regexp_text regexp_group_name(const struct regexp_program *program, uint32_t group);
 

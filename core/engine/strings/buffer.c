@@ -10,7 +10,6 @@ static no_inline int enlarge_buffer(StringBuffer *b, int len, bool wide)
 	return string_buffer_widen(b, b->size);
 }
 
-/* Makes the text @len characters longer, and returns where they go; or NULL. */
 static force_inline void *string_buffer_extend(StringBuffer *b, int len, bool wide)
 {
 	void *end;
