@@ -158,14 +158,18 @@ JSValue host_define(JSContext *ctx)
 		JS_METHOD("gc", 0, collect),
 	};
 	JSValue global = JS_GetGlobalObject(ctx), host = JS_NewObject(ctx);
-	JSValue all = JS_NewCFunction(ctx, document_all, "IsHTMLDDA", 0);
 
-	JS_SetIsHTMLDDA(ctx, all);
+	/* Native code tests objects in another way once a runtime has this one. */
+	if (strstr(test.flags, "all")) {
+		JSValue all = JS_NewCFunction(ctx, document_all, "IsHTMLDDA", 0);
+
+		JS_SetIsHTMLDDA(ctx, all);
+		JS_SetPropertyStr(ctx, host, "IsHTMLDDA", all);
+	}
 	JS_SetPropertyFunctionList(ctx, global, globals, ARRAY_SIZE(globals));
 	JS_DefinePropertyValueStr(ctx, global, "$262", JS_DupValue(ctx, host),
 				  JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
 	JS_SetPropertyFunctionList(ctx, host, members, ARRAY_SIZE(members));
-	JS_SetPropertyStr(ctx, host, "IsHTMLDDA", all);
 	JS_SetPropertyStr(ctx, host, "agent", agents_object(ctx));
 	JS_SetPropertyStr(ctx, host, "global", global);
 	return host;

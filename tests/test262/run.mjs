@@ -47,7 +47,7 @@ function readMetadata(name) {
 }
 
 /** A line for the host for each way in which the test is to run. */
-function requestsFor(name, { flags, includes }) {
+function requestsFor(name, { flags, includes, features }) {
   const has = (flag) => flags.includes(flag);
   const harness = has("raw") ? [] : ["assert.js", "sta.js", ...has("async") ? ["doneprintHandle.js"] : [], ...includes];
   const files = [path.join(root, name), ...harness.map((file) => path.join(root, "../harness", file))];
@@ -56,7 +56,8 @@ function requestsFor(name, { flags, includes }) {
   if (has("module")) modes = ["module"];
   else if (has("onlyStrict")) modes = ["strict"];
   else if (has("noStrict") || has("raw")) modes = ["sloppy"];
-  return modes.map((mode) => [`${mode}${has("async") ? " async" : ""}${blocks ? " block" : ""}`, ...files].join("\t"));
+  const needs = [has("async") && "async", blocks && "block", features.includes("IsHTMLDDA") && "all"].filter(Boolean);
+  return modes.map((mode) => [[mode, ...needs].join(" "), ...files].join("\t"));
 }
 
 class Host {

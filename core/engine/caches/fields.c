@@ -385,7 +385,7 @@ static int js_put_known(JSContext *ctx, const JSFieldSite *site, JSObject *p, JS
 		return -1;
 	}
 	js_cached_add(ctx->rt, site, object, value);
-	js_note_instance_size(ctx->rt, p);
+	js_note_instance_size(ctx->rt, p, p->shape->prop_count);
 	return 1;
 }
 

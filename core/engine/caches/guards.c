@@ -87,15 +87,42 @@ static void js_release_guarded_shapes(JSRuntime *rt)
 		guard->keys = NULL;
 		if (keys)
 			JS_FreeValueRT(rt, JS_MKPTR(JS_TAG_OBJECT, keys));
-		if (guard->shape && guard->shape->is_hashed)
+		if (guard->shape && guard->shape->is_hashed && !guard->is_kept)
 			js_free_shape(rt, guard->shape);
 	}
 	rt->guards.held_size = 0;
 }
 
+static void js_mark_kept_shapes(JSRuntime *rt, JS_MarkFunc *mark)
+{
+	for (int i = 1; i < rt->guards.size; i++) {
+		if (rt->guards.table[i].is_kept)
+			mark(rt, &rt->guards.table[i].shape->header);
+	}
+}
+
+static void js_stop_keeping(JSRuntime *rt, JSGuard *guard)
+{
+	guard->is_kept = false;
+	js_free_shape(rt, guard->shape);
+}
+
+static void js_release_orphaned_shapes(JSRuntime *rt)
+{
+	for (int i = 1; i < rt->guards.size; i++) {
+		JSGuard *guard = &rt->guards.table[i];
+
+		if (guard->is_kept && guard->shape->proto && js_is_garbage(guard->shape->proto))
+			js_stop_keeping(rt, guard);
+	}
+}
+
+/* The shapes must have been released. */
 static void js_drop_all_guards(JSRuntime *rt)
 {
 	for (int i = 1; i < rt->guards.size; i++) {
+		if (rt->guards.table[i].is_kept)
+			js_stop_keeping(rt, &rt->guards.table[i]);
 		if (rt->guards.table[i].shape)
 			js_free_guard(rt, rt->guards.table[i].shape);
 	}
@@ -109,8 +136,12 @@ static void js_hold_guarded_shapes(JSRuntime *rt)
 		rt->guards = (JSGuards){ 0 };
 	}
 	for (int i = 1; i < rt->guards.size; i++) {
-		if (rt->guards.table[i].shape)
-			js_hold_shape(rt, rt->guards.table[i].shape);
+		const JSGuard *guard = &rt->guards.table[i];
+
+		if (guard->shape)
+			js_hold_shape(rt, guard->shape);
+		if (guard->is_kept)
+			JS_REF_COUNT(guard->shape)--; /* it was not released */
 	}
 }
 
@@ -180,6 +211,14 @@ static bool js_give_id(JSRuntime *rt, JSShape *sh, int depth_left)
 		if (guard->next)
 			guards->table[guard->next].previous = index;
 	}
+	return true;
+}
+
+static bool js_keep_shape(JSRuntime *rt, JSShape *sh)
+{
+	if (!js_give_id(rt, sh, JS_GUARD_MAX_DEPTH))
+		return false;
+	js_guard_of(rt, sh)->is_kept = sh->is_hashed;
 	return true;
 }
 

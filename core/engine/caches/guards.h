@@ -33,7 +33,8 @@ typedef struct JSGuard {
 	JSShape *shape;
 	JSObject *keys;			/* kept for for-in, and perhaps stale */
 	uint16_t heirs, next, previous; /* the first heir's `previous` is the prototype's guard */
-	uint16_t depth;			/* how many prototypes there are */
+	uint8_t depth;			/* how many prototypes there are */
+	bool is_kept;			/* see js_keep_shape() */
 } JSGuard;
 
 typedef struct JSGuards {
@@ -63,6 +64,15 @@ static inline void js_drop_guard(JSRuntime *rt, JSShape *sh);
 
 /* Whether C code or a proxy's handler answers for this class's properties, other than elements. */
 static inline bool js_has_hooks(JSRuntime *rt, JSClassID class_id);
+
+/*
+ * Native code cannot learn a new id, so a shared shape that it uses keeps its own through collections,
+ * for as long as its prototype lives. Returns false if the shape can have no id.
+ */
+static bool js_keep_shape(JSRuntime *rt, JSShape *sh);
+/* For a full collection: when it counts references, and when it knows what is garbage. */
+static void js_mark_kept_shapes(JSRuntime *rt, JS_MarkFunc *mark);
+static void js_release_orphaned_shapes(JSRuntime *rt);
 
 /* Around a full collection. The shapes that survive it keep their ids. */
 static void js_release_guarded_shapes(JSRuntime *rt);

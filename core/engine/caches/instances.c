@@ -22,9 +22,8 @@ static force_inline JSValue js_new_instance(JSContext *ctx, JSValueConst proto)
 	return likely(p) ? JS_MKPTR(JS_TAG_OBJECT, p) : js_new_instance_slowly(ctx, proto);
 }
 
-static void js_note_instance_size(JSRuntime *rt, const JSObject *p)
+static void js_note_instance_size(JSRuntime *rt, const JSObject *p, int size)
 {
-	int size = p->shape->prop_count;
 	JSShape *empty;
 
 	if (size > JS_MAX_INNER_CAPACITY)

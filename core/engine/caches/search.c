@@ -82,7 +82,7 @@ static force_inline int js_append_value(JSContext *ctx, JSObject *p, JSAtom atom
 	}
 	pr->u.value = value;
 	if (unlikely(is_full))
-		js_note_instance_size(ctx->rt, p);
+		js_note_instance_size(ctx->rt, p, p->shape->prop_count);
 	return 0;
 }
 

@@ -100,6 +100,7 @@ static force_inline void js_frame_init(JSStackFrame *sf, JSValue func, JSFunctio
 	sf->code = b;
 	sf->is_constructor = kind == JS_FRAME_NEW;
 	sf->kind = kind;
+	sf->returns_to = JS_TO_INTERPRETER;
 	sf->argc = argc;
 	sf->this_val = this_val;
 	sf->closure = JS_VALUE_GET_OBJ(func)->u.func.var_refs;

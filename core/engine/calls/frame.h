@@ -39,14 +39,23 @@ enum js_frame_kind {
 	JS_FRAME_COROUTINE,
 };
 
+/* Who goes on after that. */
+enum js_frame_return {
+	JS_TO_INTERPRETER,
+	JS_TO_NATIVE,
+	/* The same, but C must first free the extra arguments. */
+	JS_TO_NATIVE_SLOWLY,
+};
+
 struct JSStackFrame {
 	JSStackFrame *prev_frame;
 	JSValue cur_func;
 	JSFunctionBytecode *code; /* NULL for a C function */
 	bool is_constructor;
 	uint8_t kind;
-	uint32_t
-		argc; /* as many as were passed, though extra ones that are never read may be gone */
+	uint16_t returns_to;
+	/* As many as were passed, though extra ones that are never read may be gone. */
+	uint32_t argc;
 	JSValue this_val;
 	JSValue new_target; /* set only if is_constructor */
 	JSVarRef **closure; /* the variables that the function has captured */
@@ -56,6 +65,7 @@ struct JSStackFrame {
 	union {
 		JSValueConst *argv;	      /* JS_FRAME_ENTRY */
 		JSGCObjectHeader *cur_gc_obj; /* JS_FRAME_COROUTINE: its owner, once there is one */
+		void *resume;		      /* if it returns to native code, the address */
 	};
 };
 

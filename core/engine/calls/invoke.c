@@ -14,7 +14,7 @@ static no_inline JSValue js_run_with_block(JSContext *ctx, size_t size,
 	size += JS_FRAME_BLOCK_SIZE;
 	if (js_check_stack_overflow(rt, size))
 		return JS_ThrowStackOverflow(ctx);
-	rt->frames_top = alloca(size);
+	rt->frames_top = alloca(size + JIT_MAX_DIRECT_ARGUMENTS * sizeof(JSValue));
 	rt->frames_end = rt->frames_top + size / sizeof(JSValue);
 	result = run(ctx, opaque);
 	rt->frames_top = top;
@@ -42,8 +42,7 @@ static force_inline JSValue js_enter(JSRuntime *rt, JSFunctionBytecode *b,
 		sf->is_constructor = true;
 		sf->new_target = call.new_target;
 	}
-	sf->cur_sp = js_frame_locals(sf) + b->var_count;
-	return js_interpret(sf, false);
+	return js_run_new_frame(rt, sf);
 }
 
 static JSValue js_enter_loaded(JSContext *ctx, void *opaque)

@@ -2,9 +2,9 @@
 #ifndef WEFT_ENGINE_CALLS_OPCODES_H
 #define WEFT_ENGINE_CALLS_OPCODES_H
 
-#include "engine/types.h"
+#include "engine/jit/tiers.h"
 
-static JSValue js_interpret(JSStackFrame *sf, bool is_throwing);
+static JSValue js_interpret(JSStackFrame *sf, enum js_start start);
 
 /* Left to itself, gcc loads the address of the table of handlers for every opcode. */
 #if defined(__x86_64__)
@@ -14,23 +14,27 @@ static JSValue js_interpret(JSStackFrame *sf, bool is_throwing);
 #endif
 
 /* Goes on with the first opcode of `callee`, which has just been pushed. */
-#define ENTER_CALLEE()                 \
-	do {                           \
-		sf = callee;           \
-		b = sf->code;          \
-		ctx = b->realm;        \
-		pc = b->byte_code_buf; \
-		sp = stack_buf;        \
-		BREAK;                 \
+#define ENTER_CALLEE()                                                  \
+	do {                                                            \
+		sf = callee;                                            \
+		b = sf->code;                                           \
+		ctx = b->realm;                                         \
+		pc = b->byte_code_buf;                                  \
+		sp = stack_buf;                                         \
+		if (unlikely(b->tier != JS_TIER_COLD || --b->heat < 0)) \
+			goto enter_warm;                                \
+		handlers = dispatch_tables[JS_TIER_COLD];               \
+		BREAK;                                                  \
 	} while (0)
 
-#define RESUME_CALLER(caller)    \
-	do {                     \
-		sf = (caller);   \
-		b = sf->code;    \
-		ctx = b->realm;  \
-		pc = sf->cur_pc; \
-		sp = sf->cur_sp; \
+#define RESUME_CALLER(caller)                        \
+	do {                                         \
+		sf = (caller);                       \
+		b = sf->code;                        \
+		ctx = b->realm;                      \
+		pc = sf->cur_pc;                     \
+		sp = sf->cur_sp;                     \
+		handlers = dispatch_tables[b->tier]; \
 	} while (0)
 
 /* After a call through C, `ret_val` replaces the operands from sf->cur_sp on. There is at least one. */

@@ -39,7 +39,7 @@ static force_inline JSValue js_step(JSContext *ctx, JSAsyncFunctionState *s)
 	sf->prev_frame = rt->current_stack_frame;
 	rt->current_stack_frame = sf;
 	s->is_running = true;
-	result = js_interpret(sf, s->throw_flag);
+	result = js_resume_frame(rt, sf, s->throw_flag);
 	s->is_running = false;
 	rt->current_stack_frame = sf->prev_frame;
 	return result;

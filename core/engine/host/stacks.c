@@ -38,6 +38,7 @@ void JS_SaveStackState(JSRuntime *rt, void *state)
 		rt->in_build_stack_trace,
 		rt->in_prepare_stack_trace,
 	};
+	rt->tiers.saved_stacks++;
 	rt->current_stack_frame = NULL;
 	rt->frames_top = rt->frames_end = NULL;
 	rt->parent_promise = NULL;
@@ -53,6 +54,7 @@ void JS_RestoreStackState(JSRuntime *rt, const void *state)
 	const JSStackState *s = state;
 
 	JS_FreeValueRT(rt, rt->current_exception);
+	rt->tiers.saved_stacks--;
 	rt->current_stack_frame = s->frame;
 	rt->frames_top = s->frames_top;
 	rt->frames_end = s->frames_end;

@@ -223,6 +223,7 @@ static JSFunctionBytecode *new_whole_function(const JSFunctionBytecode *model)
 	b->whole = NULL;
 	b->cpool = (JSValue *)((char *)b + cpool);
 	js_init_sites(b);
+	js_init_tier(b->realm->rt, b);
 	hold_references(b);
 	return b;
 }

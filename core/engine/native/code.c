@@ -95,4 +95,5 @@ void JS_DropNativeCode(JSRuntime *rt)
 {
 	assert(!rt->current_stack_frame);
 	js_drop_native_patterns(rt);
+	js_free_tiers(rt);
 }

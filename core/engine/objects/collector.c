@@ -293,6 +293,8 @@ static no_inline void js_sweep(JSRuntime *rt, struct js_collection *run)
 	struct list_head *link;
 
 	rt->gc_phase = JS_GC_PHASE_REMOVE_CYCLES;
+	if (rt->collector.states & JS_GC_OLD)
+		js_release_orphaned_shapes(rt);
 	list_for_each(link, &run->arenas) {
 		size_t count = js_find_blocks(run, js_arena_at(link), JS_GC_SUSPECT);
 
@@ -342,6 +344,8 @@ static void js_collect(JSRuntime *rt, bool is_full)
 
 	js_pin_arenas(rt, &run.arenas, is_full);
 	js_count_inner_references(rt, &run);
+	if (is_full)
+		js_mark_kept_shapes(rt, js_count_reference);
 	js_find_held_objects(&run);
 	js_trace_held_objects(rt, &run);
 	if (run.reached != run.count)

@@ -14,5 +14,6 @@
 #include "engine/interpreter/handlers/branches.h"
 #include "engine/interpreter/handlers/elements.h"
 #include "engine/interpreter/handlers/fused.h"
+#include "engine/interpreter/handlers/tiers.h"
 
 #pragma GCC diagnostic pop

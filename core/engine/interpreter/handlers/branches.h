@@ -7,6 +7,8 @@ HANDLER(OP_goto)
 jumped_back:
 	if (unlikely(js_poll_interrupts(ctx)))
 		goto exception;
+	if (unlikely(--b->heat < 0))
+		goto warm_up;
 	BREAK;
 }
 

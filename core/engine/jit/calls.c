@@ -1,0 +1,332 @@
+/*
+ * Native code for calls and returns.
+ *
+ * A caller writes the arguments where the next frame starts, and passes the function in JIT_A, `this`
+ * in JIT_B, their count in JIT_C and their address in JIT_D. It gives all of them away. The callee's
+ * prologue makes the rest of the frame. So a site is as quick for many callees as for one.
+ */
+
+/* Longer runs of slots are filled by a loop. */
+#define JIT_UNROLLED_SLOTS 24
+/* A return that must release more slots shares the code for that. */
+#define JIT_INLINE_RELEASES 2
+
+#define JIT_SLOTS(count) ((sljit_sw)(count) * (sljit_sw)sizeof(JSValue))
+
+static struct sljit_jump *jit_if_native(struct jit *c, struct jit_operand code, bool sense)
+{
+	size_t at = offsetof(JSFunctionBytecode, tier);
+
+	return jit_if_bits(c, JIT_AT(code, at & ~3), JS_TIER_NATIVE << 8 * (at & 3), sense);
+}
+
+static void jit_fill_slots(struct jit *c, int first, int count, uint64_t bits)
+{
+	struct sljit_label *again;
+
+	if (count)
+		jit_move(c, JIT_A, JIT_IMM(bits));
+	if (count <= JIT_UNROLLED_SLOTS) {
+		while (count--)
+			jit_move(c, jit_slot(first++), JIT_A);
+		return;
+	}
+	jit_op2(c, SLJIT_ADD, JIT_B, JIT_FRAME, JIT_IMM(jit_slot(first - 1).word));
+	jit_move(c, JIT_C, JIT_IMM(count));
+	again = sljit_emit_label(c->out);
+	jit_move(c, JIT_INDEXED(JIT_B, JIT_C, 3), JIT_A);
+	jit_op2(c, SLJIT_SUB | SLJIT_SET_Z, JIT_C, JIT_C, JIT_IMM(1));
+	sljit_set_label(jit_jump(c, SLJIT_NOT_ZERO), again);
+}
+
+static void jit_refuse_if(struct jit *c, struct sljit_jump *jump)
+{
+	sljit_set_target(jump, (sljit_uw)c->stubs->refused);
+}
+
+/* As js_push_usual_call(). Returns the jump for another number of arguments than it has parameters. */
+static struct sljit_jump *jit_emit_prologue(struct jit *c, struct sljit_label **filled)
+{
+	JSFunctionBytecode *b = c->b;
+	struct sljit_jump *odd;
+
+	sljit_emit_op_dst(c->out, SLJIT_FAST_ENTER, JIT_RETURN_ADDRESS.kind, 0);
+	jit_refuse_if(c, jit_if_poll_is_due(c));
+	jit_op2(c, SLJIT_ADD, JIT_E, JIT_D, JIT_IMM(b->frame_size));
+	jit_refuse_if(c, jit_if(c, JIT_E, SLJIT_GREATER, JIT_IN_RT(frames_end)));
+	odd = jit_if32(c, JIT_C, SLJIT_NOT_EQUAL, JIT_IMM(b->arg_count));
+	*filled = sljit_emit_label(c->out);
+	jit_move(c, JIT_IN_RT(frames_top), JIT_E);
+	jit_move(c, JIT_AT(JIT_D, JIT_SLOTS(b->arg_count) + offsetof(JSStackFrame, prev_frame)),
+		 JIT_FRAME);
+	jit_op2(c, SLJIT_ADD, JIT_FRAME, JIT_D, JIT_IMM(JIT_SLOTS(b->arg_count)));
+	jit_move(c, JIT_IN_RT(current_stack_frame), JIT_FRAME);
+	jit_move(c, JIT_IN_FRAME(cur_func), JIT_A);
+	jit_move(c, JIT_IN_FRAME(code), JIT_IMM(b));
+	jit_op1(c, SLJIT_MOV32, JIT_IN_FRAME(is_constructor),
+		JIT_IMM(jit_frame_word(JS_FRAME_CALL)));
+	jit_op1(c, SLJIT_MOV32, JIT_IN_FRAME(argc), JIT_C);
+	jit_move(c, JIT_IN_FRAME(this_val), JIT_B);
+	if (b->closure_var_count) {
+		jit_pointer_of(c, JIT_A, JIT_A);
+		jit_move(c, JIT_IN_FRAME(closure), JIT_IN_OBJECT(JIT_A, u.func.var_refs));
+	}
+	jit_move(c, JIT_IN_FRAME(base), JIT_D);
+	jit_move(c, JIT_IN_FRAME(cur_pc), JIT_IMM(b->byte_code_buf));
+	jit_move(c, JIT_IN_FRAME(resume), JIT_RETURN_ADDRESS);
+	jit_fill_slots(c, 0, b->var_count, JS_UNDEFINED.bits);
+	jit_fill_slots(c, b->var_count + b->stack_size + JS_FRAME_SPARE, b->var_ref_count, 0);
+	return odd;
+}
+
+static void jit_emit_odd_arguments(struct jit *c, struct sljit_jump *odd,
+				   struct sljit_label *filled)
+{
+	struct sljit_label *again;
+
+	jit_land(c, odd);
+	jit_refuse_if(c, jit_if32(c, JIT_C, SLJIT_GREATER, JIT_IMM(c->b->arg_count)));
+	jit_move(c, JIT_TEMP, JIT_C);
+	again = sljit_emit_label(c->out);
+	jit_move(c, JIT_INDEXED(JIT_D, JIT_TEMP, 3), JIT_BITS(JS_UNDEFINED));
+	jit_op2(c, SLJIT_ADD, JIT_TEMP, JIT_TEMP, JIT_IMM(1));
+	sljit_set_label(jit_if(c, JIT_TEMP, SLJIT_LESS, JIT_IMM(c->b->arg_count)), again);
+	sljit_set_label(jit_jump(c, SLJIT_JUMP), filled);
+}
+
+static void jit_take_result(struct jit *c, int operands)
+{
+	c->state->depth -= operands;
+	jit_forget(c);
+	jit_push_owned(c, 0, JIT_ANY);
+}
+
+static void jit_call_script(struct jit *c, struct jit_value *func, struct jit_value *this_value,
+			    int argc, int operands)
+{
+	struct sljit_jump *is_native;
+
+	jit_flush(c, c->state->depth - operands);
+	jit_move(c, JIT_D, JIT_IN_RT(frames_top));
+	for (int i = 0; i < argc; i++)
+		jit_store(c, JIT_AT(JIT_D, JIT_SLOTS(i)), jit_top(c, argc - 1 - i));
+	if (this_value)
+		jit_store(c, JIT_B, this_value);
+	else
+		jit_move(c, JIT_B, JIT_BITS(JS_UNDEFINED));
+	jit_write_floats(c, ~0u);
+	jit_copy(c, JIT_A, func);
+	if (!func->is_owned)
+		jit_op2(c, SLJIT_ADD32, JIT_REF_COUNT(JIT_E), JIT_REF_COUNT(JIT_E), JIT_IMM(1));
+	jit_move(c, JIT_IN_FRAME(cur_pc), JIT_IMM(c->end));
+	jit_address_of_top(c, JIT_C, operands);
+	jit_move(c, JIT_IN_FRAME(cur_sp), JIT_C);
+	jit_move(c, JIT_C, JIT_IMM(argc));
+	jit_move(c, JIT_E, JIT_IN_OBJECT(JIT_E, u.func.function_bytecode));
+	is_native = jit_if_native(c, JIT_E, true);
+	/* A function that is not loaded has no field for an entry, so the runtime stands in for it. */
+	jit_op2(c, SLJIT_ADD, JIT_E, JIT_RT,
+		JIT_IMM(offsetof(JSRuntime, tiers.slow_entry) -
+			offsetof(JSFunctionBytecode, entry)));
+	jit_land(c, is_native);
+	jit_jump_to(c, SLJIT_FAST_CALL, JIT_MEMBER(JIT_E, JSFunctionBytecode, entry));
+	jit_take_result(c, operands);
+}
+
+static void jit_call_through(struct jit *c, enum jit_caller caller, int operands, uint32_t detail)
+{
+	jit_complete(c);
+	jit_address_of_top(c, JIT_B, 0);
+	jit_move(c, JIT_C, JIT_IMM(c->end));
+	jit_move(c, JIT_D, JIT_IMM(detail));
+	jit_jump_to(c, SLJIT_FAST_CALL, JIT_IMM(c->stubs->callers[caller]));
+	jit_take_result(c, operands);
+}
+
+/* The hints hold the function, and a variable lasts through the call, so few references are counted. */
+static void jit_call_known_c(struct jit *c, int argc, bool is_method)
+{
+	int reg;
+
+	jit_prepare_call_out(c);
+	for (int i = 0; i <= argc; i++) {
+		struct jit_value *value = jit_top(c, i);
+		struct jit_value lasting = *value;
+
+		jit_spill(c, value);
+		if (lasting.place == JIT_IN_SLOT || lasting.place == JIT_IN_CONSTANT)
+			*value = lasting;
+	}
+	if (is_method)
+		jit_copy(c, JIT_B, jit_top(c, argc + 1));
+	else
+		jit_move(c, JIT_B, JIT_BITS(JS_UNDEFINED));
+	jit_move(c, JIT_A, JIT_FRAME);
+	jit_move(c, JIT_C, JIT_IMM(argc));
+	jit_address_of_top(c, JIT_D, argc);
+	jit_call_c(c, jit_call_c_function, SLJIT_ARGS4(W, P, W, 32, P));
+	jit_leave_if(c, jit_if(c, JIT_A, SLJIT_EQUAL, JIT_BITS(JS_EXCEPTION)), JS_EXIT_EXCEPTION);
+	jit_forget(c);
+	reg = jit_take_register(c);
+	jit_move(c, JIT_VALUE(reg), JIT_A);
+	jit_push_owned(c, reg, JIT_ANY);
+	jit_drop(c, argc + 1 + is_method, 1);
+}
+
+static bool jit_call_c_by_hint(struct jit *c, int argc, bool is_method)
+{
+	struct jit_value *callee = jit_top(c, argc);
+	JSValue func;
+
+	if (c->hint->kind != JIT_CALLS_C || !c->hint[1].word ||
+	    jit_has_hint(c, JIT_MANY | JIT_GENERIC))
+		return false;
+	func = (JSValue){ c->b->warm->sightings[c->hint[1].word].what };
+	jit_leave_if(c, jit_if(c, jit_load(c, callee, JIT_A), SLJIT_NOT_EQUAL, JIT_BITS(func)),
+		     JS_EXIT_CALLEE);
+	jit_learn(c, callee, JIT_TYPE(OBJECT), 0);
+	if (!callee->is_owned)
+		*callee = (struct jit_value){ .constant = func,
+					      .fact.types = JIT_TYPE(OBJECT),
+					      .place = JIT_IN_CONSTANT };
+	if (!jit_has_hint(c, JIT_WARY) && jit_builtin(c, JS_VALUE_GET_OBJ(func), argc))
+		jit_drop(c, argc + 1 + is_method, 1);
+	else
+		jit_call_known_c(c, argc, is_method);
+	return true;
+}
+
+static void jit_plain_call(struct jit *c, int argc, bool is_method)
+{
+	struct jit_value *func = jit_top(c, argc);
+	int operands = argc + 1 + is_method;
+
+	if (jit_call_c_by_hint(c, argc, is_method))
+		return;
+	if (c->hint->kind > JIT_CALLS_SCRIPT || argc > JIT_MAX_DIRECT_ARGUMENTS ||
+	    jit_has_hint(c, JIT_WARY | JIT_GENERIC)) {
+		jit_call_through(c, JIT_CALL_ANY, operands, 1 + is_method);
+		return;
+	}
+	jit_guard_class(c, func, JIT_E, JS_CLASS_BYTECODE_FUNCTION, JS_EXIT_CALLEE);
+	jit_call_script(c, func, is_method ? func - 1 : NULL, argc, operands);
+}
+
+static void jit_release_further_slots(JSStackFrame *sf)
+{
+	JSFunctionBytecode *b = sf->code;
+
+	for (int i = JIT_MAX_FACTS; i <= b->arg_count + b->var_count; i++)
+		js_release(b->realm->rt, js_frame_locals(sf)[jit_slot_of_fact(b, i)]);
+}
+
+static void jit_release_slots(struct jit *c)
+{
+	int count = 0, last = 0;
+
+	for (int i = 1; i < c->fact_count; i++) {
+		if (c->state->facts[i].types & JIT_COUNTED) {
+			last = i;
+			count++;
+		}
+	}
+	if (c->fact_count <= c->b->arg_count + c->b->var_count) {
+		last = JIT_MAX_FACTS;
+	} else if (count <= JIT_INLINE_RELEASES) {
+		for (int i = last; i > 0; i--)
+			jit_release(c, jit_slot(jit_slot_of_fact(c->b, i)),
+				    c->state->facts[i].types);
+		jit_jump_to(c, SLJIT_JUMP, JIT_IMM(c->stubs->pop_frame));
+		return;
+	}
+	for (int i = 1; i < c->fact_count; i++)
+		c->rungs[i].types |= i <= last ? c->state->facts[i].types : 0;
+	jit_add_jump(c, &c->rungs[last].jumps, jit_jump(c, SLJIT_JUMP));
+}
+
+/* A ladder that releases the slots from the last to the first, and is entered at the rung needed. */
+static void jit_emit_returns(struct jit *c)
+{
+	bool is_used = c->rungs[JIT_MAX_FACTS].jumps;
+
+	c->state->depth = c->state->floats = 0;
+	if (is_used) {
+		jit_land_all(c, c->rungs[JIT_MAX_FACTS].jumps);
+		jit_move(c, JIT_A, JIT_FRAME);
+		jit_call_c(c, jit_release_further_slots, SLJIT_ARGS1V(P));
+	}
+	for (int i = c->fact_count - 1; i > 0; i--) {
+		is_used |= !!c->rungs[i].jumps;
+		jit_land_all(c, c->rungs[i].jumps);
+		jit_release(c, jit_slot(jit_slot_of_fact(c->b, i)), c->rungs[i].types);
+	}
+	if (is_used)
+		jit_jump_to(c, SLJIT_JUMP, JIT_IMM(c->stubs->pop_frame));
+}
+
+static void jit_return(struct jit *c)
+{
+	struct jit_value *result;
+	struct jit_fact *fact;
+
+	jit_drop(c, c->state->depth - 1, 1);
+	result = jit_top(c, 0);
+	fact = result->place == JIT_IN_SLOT && result->slot != JS_HEADER_SLOT(this_val) &&
+			       !jit_is_captured(c, result->slot) ?
+		       jit_fact_of(c, result->slot) :
+		       NULL;
+	if (fact && (fact->types & JIT_COUNTED)) {
+		/* The variable's own reference goes with the result. */
+		jit_copy(c, JIT_RESULT, result);
+		jit_move(c, jit_slot(result->slot), JIT_BITS(JS_UNDEFINED));
+		fact->types = JIT_TYPE(UNDEFINED);
+	} else {
+		jit_store(c, JIT_RESULT, result);
+	}
+	c->state->depth = c->state->floats = 0;
+	if (c->b->var_ref_count) {
+		jit_move(c, JIT_A, JIT_RT);
+		jit_move(c, JIT_B, JIT_FRAME);
+		jit_call_c(c, close_var_refs, SLJIT_ARGS2V(P, P));
+	}
+	jit_release_slots(c);
+	c->is_reached = false;
+}
+
+static void jit_check_constructor(struct jit *c)
+{
+	jit_leave_if(c, jit_if_bits(c, JIT_IN_FRAME(is_constructor), 0xff, false), JS_EXIT_CALLEE);
+}
+
+static bool jit_call(struct jit *c)
+{
+	switch (c->op) {
+	case OP_call:
+	case OP_call_method:
+		jit_plain_call(c, get_u16(c->pc + 1), c->op == OP_call_method);
+		return true;
+	case OP_call_constructor:
+		jit_call_through(c, JIT_CALL_NEW, get_u16(c->pc + 1) + 2, get_u16(c->pc + 1));
+		jit_learn(c, jit_top(c, 0), JIT_TYPE(OBJECT), 0);
+		return true;
+	case OP_apply:
+		jit_call_through(c, JIT_CALL_SPREAD, 3, get_u16(c->pc + 1));
+		return true;
+	case OP_init_ctor:
+		jit_check_constructor(c);
+		jit_call_through(c, JIT_CALL_SUPER, 0, 0);
+		return true;
+	case OP_check_ctor:
+		jit_check_constructor(c);
+		return true;
+	case OP_return_undef:
+		jit_push_constant(c, JS_UNDEFINED);
+		jit_return(c);
+		return true;
+	case OP_return:
+		jit_return(c);
+		return true;
+	default:
+		return false;
+	}
+}
