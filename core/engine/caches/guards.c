@@ -1,6 +1,6 @@
 /* Shape ids: giving them out, and taking them back when a shape or a prototype changes. */
 
-/* Past either of these, all ids are taken back and the caches learn again. */
+/* Past either of these room is made; see js_make_room_for_guards(). */
 #define JS_GUARDS_MAX 16384
 #define JS_GUARDS_MAX_HELD (2 << 20)
 /* An object with more prototypes gets no id. This bounds the recursion here. */
@@ -222,6 +222,24 @@ static bool js_keep_shape(JSRuntime *rt, JSShape *sh)
 	return true;
 }
 
+/*
+ * First the shapes that only their guards hold are let go, so that those in use keep their ids. If
+ * that frees too little to pay for the search, all ids are taken back and the caches learn again.
+ */
+static no_inline void js_make_room_for_guards(JSRuntime *rt)
+{
+	int count = 0;
+
+	js_release_guarded_shapes(rt);
+	js_hold_guarded_shapes(rt);
+	for (int i = 1; i < rt->guards.size; i++)
+		count += rt->guards.table[i].shape != NULL;
+	if (count > JS_GUARDS_MAX / 4 * 3 || rt->guards.held_size > JS_GUARDS_MAX_HELD / 4 * 3) {
+		js_release_guarded_shapes(rt);
+		js_drop_all_guards(rt);
+	}
+}
+
 static no_inline uint64_t js_guard_object(JSRuntime *rt, JSObject *p)
 {
 	JSGuards *guards = &rt->guards;
@@ -232,10 +250,8 @@ static no_inline uint64_t js_guard_object(JSRuntime *rt, JSObject *p)
 	if (rt->gc_phase != JS_GC_PHASE_NONE || rt->in_free)
 		return 0;
 	if (guards->held_size > JS_GUARDS_MAX_HELD ||
-	    (guards->size == JS_GUARDS_MAX && !guards->first_free)) {
-		js_release_guarded_shapes(rt);
-		js_drop_all_guards(rt);
-	}
+	    (guards->size == JS_GUARDS_MAX && !guards->first_free))
+		js_make_room_for_guards(rt);
 	return js_give_id(rt, p->shape, JS_GUARD_MAX_DEPTH) ? p->shape->id : 0;
 }
 
