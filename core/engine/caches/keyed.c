@@ -78,7 +78,7 @@ static force_inline bool js_recall_keyed_store(JSRuntime *rt, JSValueConst objec
 	JSValue stored = *value;
 	JSProperty *pr;
 
-	if (unlikely(!JS_IsObject(object)))
+	if (unlikely(!JS_IsObject(object)) || !js_may_have_known_keys(p->shape))
 		return false;
 	known = js_find_known_key(rt, p->shape->id, js_ready_atom(key));
 	if (!known)

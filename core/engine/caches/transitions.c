@@ -112,7 +112,7 @@ static no_inline JSProperty *add_property_missed(JSContext *ctx, JSObject *p, JS
 	JSTransition *t = NULL;
 	JSProperty *pr;
 
-	if (sh->is_hashed && !__JS_AtomIsTaggedInt(prop))
+	if (!__JS_AtomIsTaggedInt(prop))
 		t = admit_transition(rt, sh, transition_hash(sh, prop, prop_flags));
 	if (!t)
 		return add_property_uncached(ctx, p, prop, prop_flags);
@@ -132,6 +132,8 @@ static JSProperty *add_property(JSContext *ctx, JSObject *p, JSAtom prop, int pr
 	JSShape *sh = p->shape;
 	JSTransition *t;
 
+	if (unlikely(!sh->is_hashed))
+		return add_property_uncached(ctx, p, prop, prop_flags);
 	if (!ctx->rt->transitions)
 		return add_property_missed(ctx, p, prop, prop_flags);
 	t = get_transition(ctx->rt, transition_hash(sh, prop, prop_flags));

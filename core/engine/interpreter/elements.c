@@ -242,6 +242,19 @@ static int js_add_sparse_element(JSContext *ctx, JSObject *array, int32_t index,
 	return 1;
 }
 
+/* An object that has this many properties when it is assigned a new index is taken for a map. */
+#define JS_SHARED_MAX_BEFORE_INDEX 16
+
+static int js_put_plain_index(JSContext *ctx, JSObject *p, int32_t index, JSValueConst value)
+{
+	JSAtom atom = __JS_AtomFromUInt32(index);
+
+	if (p->shape->is_hashed && p->shape->prop_count >= JS_SHARED_MAX_BEFORE_INDEX &&
+	    !find_own_property1(p, atom) && js_shape_prepare_update(ctx, p, NULL))
+		return -1;
+	return js_put_plain(ctx, p, atom, value);
+}
+
 static no_inline int js_put_element_slowly(JSContext *ctx, JSValueConst object, JSValue key,
 					   JSValue value)
 {
@@ -252,7 +265,7 @@ static no_inline int js_put_element_slowly(JSContext *ctx, JSValueConst object, 
 	if (!p || !js_is_index(key))
 		done = js_put_keyed(ctx, object, key, value);
 	else if (p->class_id == JS_CLASS_OBJECT)
-		done = js_put_plain(ctx, p, __JS_AtomFromUInt32(JS_VALUE_GET_INT(key)), value);
+		done = js_put_plain_index(ctx, p, JS_VALUE_GET_INT(key), value);
 	else if (js_is_plain_sparse_array(ctx, p))
 		done = js_add_sparse_element(ctx, p, JS_VALUE_GET_INT(key), value);
 	if (done) {
@@ -275,7 +288,7 @@ static no_inline int js_release_both(JSRuntime *rt, JSValue key, JSValue old)
 
 static no_inline int js_put_element(JSContext *ctx, JSValueConst object, JSValue key, JSValue value)
 {
-	if (!js_recall_keyed_store(ctx->rt, object, key, &value))
+	if (js_is_int(key) || !js_recall_keyed_store(ctx->rt, object, key, &value))
 		return js_put_element_slowly(ctx, object, key, value);
 	if (JS_VALUE_HAS_REF_COUNT(value) || unlikely(JS_REF_COUNT(JS_VALUE_GET_PTR(key)) == 1))
 		return js_release_both(ctx->rt, key, value);
