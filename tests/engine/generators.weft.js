@@ -89,3 +89,14 @@ test("a generator and its function may die in either order, or together", () => 
   assert.equal(getPrototypeOf(orphans[0]), first);
   assert.equal(getPrototypeOf(first), shared);
 });
+
+test("a loop reads what a delegate returns as a script would", () => {
+  const result = (value, done) => Object.assign([].values().next(), { value, done });
+  const log = [];
+  const watched = { get done() { log.push("done"); return 0; }, get value() { log.push("value"); return 3; } };
+  const results = [result(1, false), result(2, ""), watched, result(4, "yes")];
+  const iterable = { [Symbol.iterator]: () => ((i) => ({ next: () => results[i++] }))(0) };
+  function* outer() { yield yield* iterable; }
+  assert.equal([[...iterable], [...outer()]], [[1, 2, 3], [1, 2, 3, 4]]);
+  assert.equal(log, ["done", "value", "done", "done", "value"]);
+});

@@ -283,3 +283,21 @@ test("a warm site runs a native getter for the object that it is given", () => {
   assert.equal(read(view)[0], "own");
   delete Uint16Array.prototype.byteLength;
 });
+
+test("a store at a site that sees many shapes still calls setters, and minds what is frozen", () => {
+  const makers = Array.from({ length: 8 }, (_, i) => () => ({ [`own${i}`]: i, ...(i & 1 && { length: 0 }) }));
+  const log = [];
+  const withSetter = { set length(value) { log[0] = value; } };
+  const store = fresh("o.length = v; return o");
+  for (let round = 0; round < 4; round++) {
+    warm((i) => assert.equal(store(makers[i & 7](), i).length, i));
+    warm((i) => store(i & 1 ? withSetter : makers[1](), i));
+  }
+  assert.equal(log, [599]);
+  assert.throws(() => store(Object.preventExtensions(makers[0]()), 1), "TypeError");
+  assert.throws(() => store(Object.freeze(makers[1]()), 1), "TypeError");
+  assert.equal(store([1, 2, 3], 1), [1]);
+  assert.throws(() => store([1], -1), "RangeError");
+  assert.throws(() => store(Object.freeze([1]), 1), "TypeError");
+  assert.throws(() => store(Object.seal([1]), 0), "TypeError");
+});

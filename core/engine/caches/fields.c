@@ -395,8 +395,8 @@ static force_inline JSObject *js_finish_put(JSRuntime *rt, JSValue *sp, int resu
 	return NULL;
 }
 
-static no_inline JSObject *js_put_field(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
-					JSAtom atom, JSValue *sp)
+static no_inline JSObject *js_put_field_slowly(JSContext *ctx, JSFunctionBytecode *b,
+					       const uint8_t *pc, JSAtom atom, JSValue *sp)
 {
 	JSRuntime *rt = ctx->rt;
 	JSFieldSite *site = js_site_to_fill(rt, b, pc);
@@ -432,6 +432,44 @@ static no_inline JSObject *js_put_field(JSContext *ctx, JSFunctionBytecode *b, c
 general:
 	return js_finish_put(
 		rt, sp, JS_SetPropertyInternal(ctx, sp[-2], atom, sp[-1], JS_PROP_THROW_STRICT));
+}
+
+/* The rest of js_put_field(), for a site that has just been set from the shared table. */
+static no_inline JSObject *js_put_recalled(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
+					   JSAtom atom, JSValue *sp)
+{
+	if (!js_cached_put(ctx->rt, js_site(b, pc), sp[-2], sp[-1]))
+		return js_put_field_slowly(ctx, b, pc, atom, sp);
+	return js_finish_put(ctx->rt, sp, 0);
+}
+
+static no_inline JSObject *js_put_length(JSContext *ctx, JSObject *array, JSValue *sp)
+{
+	return js_finish_put(ctx->rt, sp,
+			     set_array_length(ctx, array, sp[-1], JS_PROP_THROW_STRICT));
+}
+
+/* A site that is not empty has been written, so it may be written again. */
+static no_inline JSObject *js_put_field(JSContext *ctx, JSFunctionBytecode *b, const uint8_t *pc,
+					JSAtom atom, JSValue *sp)
+{
+	JSFieldSite *site = (JSFieldSite *)js_site(b, pc);
+	uint64_t key = js_field_key(atom, JS_ACCESS_PUT);
+	JSObject *p = JS_VALUE_GET_OBJ(sp[-2]);
+	const JSSharedField *shared;
+
+	if (unlikely(!JS_IsObject(sp[-2])))
+		return js_put_field_slowly(ctx, b, pc, atom, sp);
+	if (atom == JS_ATOM_length && p->class_id == JS_CLASS_ARRAY && js_is_int(sp[-1]) &&
+	    (get_shape_prop(p->shape)->flags & JS_PROP_WRITABLE))
+		return js_put_length(ctx, p, sp);
+	if (!site->id || !ctx->rt->fields.shared)
+		return js_put_field_slowly(ctx, b, pc, atom, sp);
+	shared = js_shared_field(ctx->rt, p->shape->id, key);
+	if ((shared->site.id & ~JS_ID_KIND(3)) != p->shape->id || shared->key != key)
+		return js_put_field_slowly(ctx, b, pc, atom, sp);
+	*site = shared->site;
+	return js_put_recalled(ctx, b, pc, atom, sp);
 }
 
 /* js_put_known() for a definition, public or private. @site may be NULL. */

@@ -118,16 +118,22 @@ static void js_keep_key_list(JSRuntime *rt, JSObject *p, JSObject *holder)
 		JS_FreeValueRT(rt, JS_MKPTR(JS_TAG_OBJECT, old));
 }
 
-static JSValue js_key_list_of(JSContext *ctx, JSValueConst object)
+static force_inline JSObject *js_kept_key_list(JSRuntime *rt, const JSObject *p)
+{
+	JSObject *kept = js_has_id(p->shape) ? js_guard_of(rt, p->shape)->keys : NULL;
+
+	if (kept && ((struct js_key_list *)kept->u.opaque)->id == p->shape->id && !p->is_exotic)
+		return kept;
+	return NULL;
+}
+
+static JSValue js_new_key_list(JSContext *ctx, JSValueConst object)
 {
 	JSObject *p = JS_VALUE_GET_OBJ(object);
-	JSObject *kept = js_has_id(p->shape) ? js_guard_of(ctx->rt, p->shape)->keys : NULL;
 	struct js_key_list *list;
 	JSValue holder;
 	bool may_keep;
 
-	if (kept && ((struct js_key_list *)kept->u.opaque)->id == p->shape->id && !p->is_exotic)
-		return js_dup(JS_MKPTR(JS_TAG_OBJECT, kept));
 	holder = JS_NewObjectProtoClass(ctx, JS_NULL, JS_CLASS_FOR_IN_ITERATOR);
 	if (JS_IsException(holder))
 		return holder;
@@ -143,10 +149,9 @@ static JSValue js_key_list_of(JSContext *ctx, JSValueConst object)
 	return holder;
 }
 
-static int js_for_in_start(JSContext *ctx, JSValue *sp)
+static no_inline int js_for_in_start_slowly(JSContext *ctx, JSValue *sp)
 {
 	sp[0] = JS_UNDEFINED;
-	sp[1] = js_int32(0);
 	if (unlikely(!JS_IsObject(sp[-1]))) {
 		if (JS_IsNull(sp[-1]) || JS_IsUndefined(sp[-1]))
 			return 0;
@@ -154,8 +159,20 @@ static int js_for_in_start(JSContext *ctx, JSValue *sp)
 		if (JS_IsException(sp[-1]))
 			return -1;
 	}
-	sp[0] = js_key_list_of(ctx, sp[-1]);
+	sp[0] = js_new_key_list(ctx, sp[-1]);
 	return JS_IsException(sp[0]) ? -1 : 0;
+}
+
+static no_inline int js_for_in_start(JSContext *ctx, JSValue *sp)
+{
+	JSObject *kept =
+		JS_IsObject(sp[-1]) ? js_kept_key_list(ctx->rt, JS_VALUE_GET_OBJ(sp[-1])) : NULL;
+
+	sp[1] = js_int32(0);
+	if (unlikely(!kept))
+		return js_for_in_start_slowly(ctx, sp);
+	sp[0] = js_dup(JS_MKPTR(JS_TAG_OBJECT, kept));
+	return 0;
 }
 
 /* Whether a listed key is still there to visit, or -1. A proxy's `has` trap is not asked. */
@@ -186,13 +203,17 @@ static no_inline int js_for_in_next_checked(JSContext *ctx, const struct js_key_
 					    JSValue *sp)
 {
 	uint32_t at = JS_VALUE_GET_INT(sp[-1]);
+	const JSObject *p = JS_VALUE_GET_OBJ(sp[-3]);
 	int present = false;
 	JSAtom key = JS_ATOM_NULL;
 
 	while (!present && at < list->element_count + list->count) {
 		key = list->element_count ? __JS_AtomFromUInt32(at) : list->keys[at].atom;
 		sp[-1] = js_int32(++at);
-		present = js_still_has_key(ctx, sp[-3], key);
+		if (list->element_count && p->fast_array && at <= p->u.array.count)
+			present = true;
+		else
+			present = js_still_has_key(ctx, sp[-3], key);
 	}
 	if (present < 0)
 		return -1;

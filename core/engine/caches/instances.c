@@ -1,5 +1,8 @@
 /* What constructors learn of their instances: how large they grow, and `instanceof`. */
 
+/* An instance with more properties may be a map, and says nothing of the others. */
+#define JS_MAX_INSTANCE_SIZE 64
+
 static no_inline JSValue js_new_instance_slowly(JSContext *ctx, JSValueConst proto)
 {
 	JSShape *empty = js_empty_shape(ctx, JS_VALUE_GET_OBJ(proto));
@@ -16,7 +19,7 @@ static force_inline JSValue js_new_instance(JSContext *ctx, JSValueConst proto)
 	JSShape *empty = js_recall_empty_shape(ctx->rt, JS_VALUE_GET_OBJ(proto));
 	JSObject *p = NULL;
 
-	if (likely(empty))
+	if (likely(empty && empty->instance_size <= JS_MAX_INNER_CAPACITY))
 		p = js_new_object_at_hand(ctx->rt, empty,
 					  empty->instance_size ?: JS_DEFAULT_CAPACITY);
 	return likely(p) ? JS_MKPTR(JS_TAG_OBJECT, p) : js_new_instance_slowly(ctx, proto);
@@ -26,7 +29,7 @@ static void js_note_instance_size(JSRuntime *rt, const JSObject *p, int size)
 {
 	JSShape *empty;
 
-	if (size > JS_MAX_INNER_CAPACITY)
+	if (size > JS_MAX_INSTANCE_SIZE)
 		return;
 	empty = js_find_empty_shape(rt, p->shape->proto);
 	if (empty && empty->instance_size < size)

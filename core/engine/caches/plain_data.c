@@ -115,6 +115,10 @@ static int js_copy_plain_data(JSContext *ctx, JSObject *target, JSObject *source
 	}
 	if (!js_is_plain_data(rt, source))
 		return 0;
+	/* An assignment often replaces what is there, so only a literal is grown in one step. */
+	if (!assign && source->shape->prop_count <= JS_SHARED_MAX_PROPS &&
+	    js_reserve_properties(ctx, target, empty->prop_count + source->shape->prop_count))
+		return -1;
 	for (int i = 0; done > 0 && i < source->shape->prop_count; i++) {
 		JSShapeProperty prs = get_shape_prop(source->shape)[i];
 

@@ -241,16 +241,35 @@ static inline JSValue *js_name_slot(JSContext *ctx, JSValueConst func)
 	return NULL;
 }
 
-static inline bool js_name_function(JSContext *ctx, JSValueConst func, JSAtom name)
+static force_inline bool js_name_function(JSContext *ctx, JSValueConst func, JSAtom name)
 {
+	JSString *empty = ctx->rt->atom_array[JS_ATOM_empty_string];
 	JSString *text = js_plain_name(ctx->rt, name);
 	JSValue *slot = js_name_slot(ctx, func);
 
-	if (!text || !slot || JS_VALUE_GET_TAG(*slot) != JS_TAG_STRING ||
-	    JS_VALUE_GET_STRING(*slot)->len)
+	if (!text || !slot || !JS_VALUE_IS_SAME(*slot, JS_MKPTR(JS_TAG_STRING, empty)))
 		return false;
-	js_replace(ctx->rt, slot, js_dup_string(text));
+	*slot = js_dup_string(text);
+	JS_REF_COUNT(empty)--; /* the table of atoms holds it to the end */
 	return true;
+}
+
+static force_inline JSValue js_prefix_name(JSContext *ctx, const char *prefix, JSValue name)
+{
+	JSString *text = JS_VALUE_GET_STRING(name), *joined;
+	int length = (int)strlen(prefix);
+
+	if (JS_VALUE_GET_TAG(name) != JS_TAG_STRING || text->is_wide_char ||
+	    text->len > JS_STRING_LEN_MAX - length)
+		return JS_ConcatString3(ctx, prefix, name, "");
+	joined = js_alloc_string(ctx, length + text->len, false);
+	if (joined) {
+		memcpy(str8(joined), prefix, length);
+		memcpy(str8(joined) + length, str8(text), text->len);
+		str8(joined)[joined->len] = '\0';
+	}
+	js_release(ctx->rt, name);
+	return joined ? JS_MKPTR(JS_TAG_STRING, joined) : JS_EXCEPTION;
 }
 
 static inline JSValueConst js_own_prototype(JSValueConst func)
@@ -283,7 +302,7 @@ static JSValue js_bind_easily(JSContext *ctx, JSValueConst func, int argc, JSVal
 	JSBoundFunction *bound;
 	JSValue name;
 
-	name = JS_ConcatString3(ctx, "bound ", js_dup(target->prop[JS_FUNCTION_NAME].u.value), "");
+	name = js_prefix_name(ctx, "bound ", js_dup(target->prop[JS_FUNCTION_NAME].u.value));
 	if (JS_IsException(name))
 		return name;
 	p = js_new_native_function(ctx, JS_CLASS_BOUND_FUNCTION,

@@ -31,6 +31,9 @@ static inline JSValue *js_name_slot(JSContext *ctx, JSValueConst func);
 /* Gives @name to a function that has none, if that is simple; or returns false. */
 static inline bool js_name_function(JSContext *ctx, JSValueConst func, JSAtom name);
 
+/* Joins a constant such as "get " to @name, which is taken over and may be an exception. */
+static inline JSValue js_prefix_name(JSContext *ctx, const char *prefix, JSValue name);
+
 /* Where a generator function notes the generator that waits for its `prototype`; see generators.h. */
 static inline JSObject **js_waiting_generator(JSObject *func);
 

@@ -92,7 +92,50 @@ static JSValue js_advance_cursor(JSContext *ctx, JSValue *record, int *is_done)
 	return JS_GetPropertyUint32(ctx, record[0], index);
 }
 
-/* JS_IteratorNext(), with a short way to the iterators of arrays, collections and strings. */
+/* The value in an iterator's @result, which is taken over. */
+static no_inline JSValue js_unpack_result(JSContext *ctx, JSValue result, int *is_done)
+{
+	JSObject *p = object_or_null(result);
+	JSValue value;
+
+	if (p && p->shape == ctx->ready_shapes[JS_ITERATOR_RESULT_SHAPE] &&
+	    JS_IsBool(p->prop[1].u.value)) {
+		*is_done = JS_VALUE_GET_BOOL(p->prop[1].u.value);
+		value = *is_done ? JS_UNDEFINED : js_dup(p->prop[0].u.value);
+	} else {
+		value = JS_GetProperty(ctx, result, JS_ATOM_done);
+		*is_done = !JS_IsException(value) && JS_ToBoolFree(ctx, value);
+		if (!JS_IsException(value))
+			value = *is_done ? JS_UNDEFINED :
+					   JS_GetProperty(ctx, result, JS_ATOM_value);
+	}
+	JS_FreeValue(ctx, result);
+	return value;
+}
+
+/* A step gave @value: that of the iteration, or if *@is_done is 2 a result object. */
+static force_inline JSValue js_finish_step(JSContext *ctx, JSValue value, int *is_done)
+{
+	if (likely(!*is_done))
+		return value;
+	if (JS_IsException(value)) {
+		*is_done = false;
+		return value;
+	}
+	if (*is_done == 2)
+		return js_unpack_result(ctx, value, is_done);
+	JS_FreeValue(ctx, value);
+	return JS_UNDEFINED;
+}
+
+static JSValue JS_IteratorNext(JSContext *ctx, JSValueConst iterator, JSValueConst method, int argc,
+			       JSValueConst *argv, int *is_done)
+{
+	return js_finish_step(ctx, JS_IteratorNext2(ctx, iterator, method, argc, argv, is_done),
+			      is_done);
+}
+
+/* The same, with a short way to generators, and the iterators of arrays, collections and strings. */
 js_operator JSValue js_step_iterator(JSContext *ctx, JSValue *record, int *is_done)
 {
 	const JSObject *method = JS_VALUE_GET_OBJ(record[1]),
@@ -102,6 +145,12 @@ js_operator JSValue js_step_iterator(JSContext *ctx, JSValue *record, int *is_do
 
 	if (!JS_IsObject(record[1]) || method->class_id != JS_CLASS_C_FUNCTION)
 		return JS_IteratorNext(ctx, record[0], record[1], 0, NULL, is_done);
+	if (method->u.cfunc.c_function.iterator_next == js_generator_next) {
+		value = JS_UNDEFINED;
+		value = js_generator_next(ctx, record[0], 1, &value, is_done,
+					  method->u.cfunc.magic);
+		return js_finish_step(ctx, value, is_done);
+	}
 	if (method->u.cfunc.c_function.iterator_next == js_map_iterator_next)
 		return js_map_iterator_next(ctx, record[0], 0, NULL, is_done,
 					    method->u.cfunc.magic);

@@ -27,6 +27,10 @@ struct js_iteration_cache {
 /* Whether @value is an array that would get the built-in iterator. It runs no script. */
 js_operator bool js_iterates_plainly(JSContext *ctx, JSValueConst value);
 
+/* Calls @method, and returns the next value; or sets *@is_done and returns undefined. */
+static JSValue JS_IteratorNext(JSContext *ctx, JSValueConst iterator, JSValueConst method, int argc,
+			       JSValueConst *argv, int *is_done);
+
 /* The usual case of js_next_of_record(); false if it is not that. */
 js_operator bool js_quick_next(JSValue *record, JSValue *value);
 

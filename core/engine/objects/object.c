@@ -210,6 +210,32 @@ static JSValue js_new_empty_object(JSContext *ctx, JSShape *shape, JSClassID cla
 	return JS_MKPTR(JS_TAG_OBJECT, object);
 }
 
+static no_inline JSValue js_new_object_with_proto(JSContext *ctx, JSObject *proto,
+						  JSClassID class_id)
+{
+	JSShape *shape = unlikely(js_has_hooks(ctx->rt, class_id)) ?
+				 js_new_shape_nohash(ctx, proto, JS_PROP_INITIAL_HASH_SIZE, 0) :
+				 js_empty_shape(ctx, proto);
+
+	return likely(shape) ? js_new_empty_object(ctx, shape, class_id) : JS_EXCEPTION;
+}
+
+/* @proto is an object, null, or an exception, which is passed on. */
+JSValue JS_NewObjectProtoClass(JSContext *ctx, JSValueConst proto, JSClassID class_id)
+{
+	JSObject *object = NULL;
+	JSShape *shape;
+
+	if (unlikely(JS_IsException(proto)))
+		return JS_EXCEPTION;
+	if (class_id == JS_CLASS_OBJECT) {
+		shape = js_recall_empty_shape(ctx->rt, object_or_null(proto));
+		object = shape ? js_new_object_at_hand(ctx->rt, shape, JS_DEFAULT_CAPACITY) : NULL;
+	}
+	return object ? JS_MKPTR(JS_TAG_OBJECT, object) :
+			js_new_object_with_proto(ctx, object_or_null(proto), class_id);
+}
+
 JSValue JS_NewObject(JSContext *ctx)
 {
 	JSShape **shape = &ctx->ready_shapes[JS_EMPTY_OBJECT_SHAPE];
