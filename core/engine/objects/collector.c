@@ -293,8 +293,10 @@ static no_inline void js_sweep(JSRuntime *rt, struct js_collection *run)
 	struct list_head *link;
 
 	rt->gc_phase = JS_GC_PHASE_REMOVE_CYCLES;
-	if (rt->collector.states & JS_GC_OLD)
+	if (rt->collector.states & JS_GC_OLD) {
 		js_release_orphaned_shapes(rt);
+		js_free_deferred(rt);
+	}
 	list_for_each(link, &run->arenas) {
 		size_t count = js_find_blocks(run, js_arena_at(link), JS_GC_SUSPECT);
 

@@ -72,6 +72,9 @@ static JS_ALWAYS_INLINE void js_drop_child(JSRuntime *rt, JSValue value);
 /* The last step in freeing an object or a function's code, in place of remove_gc_object(). */
 static JS_ALWAYS_INLINE void js_free_finalized(JSRuntime *rt, JSGCObjectHeader *header);
 
+/* What waits has a link in its header, so a sweep must free it before it looks at more blocks. */
+static JS_ALWAYS_INLINE void js_free_deferred(JSRuntime *rt);
+
 /* Finalizes an object or a function's code, whatever its count. */
 static JS_ALWAYS_INLINE void js_free_garbage(JSRuntime *rt, JSGCObjectHeader *header);
 

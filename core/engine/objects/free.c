@@ -157,6 +157,14 @@ static no_inline void js_free_in_turn(JSRuntime *rt, uintptr_t next, JSGCPhaseEn
 	rt->gc_phase = phase_after;
 }
 
+static JS_ALWAYS_INLINE void js_free_deferred(JSRuntime *rt)
+{
+	while (rt->collector.deferred & JS_DEFERRED_ZOMBIE)
+		js_give_block(rt, (void *)(js_take_deferred(rt) - JS_DEFERRED_ZOMBIE));
+	if (unlikely(rt->collector.deferred))
+		js_free_in_turn(rt, js_take_deferred(rt), JS_GC_PHASE_REMOVE_CYCLES);
+}
+
 static JS_ALWAYS_INLINE void js_free_garbage(JSRuntime *rt, JSGCObjectHeader *header)
 {
 	if (likely(JS_GC_TYPE(header) == JS_GC_OBJ_TYPE_JS_OBJECT)) {
@@ -167,10 +175,7 @@ static JS_ALWAYS_INLINE void js_free_garbage(JSRuntime *rt, JSGCObjectHeader *he
 	} else {
 		free_function_bytecode(rt, (JSFunctionBytecode *)header);
 	}
-	while (rt->collector.deferred & JS_DEFERRED_ZOMBIE)
-		js_give_block(rt, (void *)(js_take_deferred(rt) - JS_DEFERRED_ZOMBIE));
-	if (unlikely(rt->collector.deferred))
-		js_free_in_turn(rt, js_take_deferred(rt), JS_GC_PHASE_REMOVE_CYCLES);
+	js_free_deferred(rt);
 }
 
 static JS_ALWAYS_INLINE void js_free_tracked(JSRuntime *rt, void *pointer,
