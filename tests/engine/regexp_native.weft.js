@@ -74,6 +74,18 @@ test("a search by blocks finds a character at every place, and none outside the 
   }
 });
 
+test("a search for a later unit, for two units or for a line's start misses no match", () => {
+  for (const filler of ["e", "€", "😀"]) {
+    for (const [regexp, text] of [[/\w\w@/u, "ab@"], [/tenant/u, "tenant"], [/t[^]?ns|tea/iu, "T-ns"], [/^\w+;/mu, "\u2028word;"], [/^\w+;/m, "\rword;"]]) {
+      warm(regexp, filler + text);
+      const lead = /^\s/.test(text) ? 1 : 0;
+      for (const after of [0, 1, 7, 20])
+        assert.equal(list(40, (at) => (filler.repeat(at) + text + filler.repeat(after)).search(regexp)), list(40, (at) => at * filler.length + lead));
+      assert.equal(list(40, (at) => `${filler.repeat(at)}${text}`.slice(0, -1).search(regexp)), list(40, () => -1));
+    }
+  }
+});
+
 test("native code has 64 MiB to backtrack, and is charged for what it takes", () => {
   const deep = (count, memoryMb) => whenHot("/^(?:()()()()()()()()a)*ab/", `"a".repeat(${count}) + "b"`, { sandbox: true, memoryMb });
   assert.equal(deep(100000, 128), true);

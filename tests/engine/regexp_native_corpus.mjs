@@ -97,7 +97,7 @@ export function printBatch(seed, rounds, timeoutMs) {
     flags = `d${[..."ggimsuuy"].filter((letter) => !below(letter === "y" ? 6 : 3)).join("")}`.replace(/(.)\1/g, "$1");
     groups = [];
     const pattern = disjunction(pick([0, 1, 1, 2, 2, 3]));
-    const regexp = new RegExp(pattern.source + "()".repeat(Math.max(2 - groups.length, 0)), flags);
+    const regexp = new RegExp((below(8) ? "" : "^") + pattern.source + "()".repeat(Math.max(2 - groups.length, 0)), flags);
     const cases = times(6, () => makeText(pattern)).map((text) => [text, below(2) * below(text.length + 2)]);
     const { result, error } = runScript("run()", { globals: { run: () => outcomes(regexp, cases) }, timeoutMs });
     console.log(error?.name === "TimeoutError" ? "slow" : show([String(regexp), cases, result ?? error.message]));

@@ -6,7 +6,7 @@
 #define LOW_SURROGATES 0xdc00
 #define SURROGATES_IN_HALF 0x400
 
-static const uint32_t no_others[] = { 0 };
+static const uint32_t no_others[] = { 0 }, all_others[] = { 1, 256 };
 
 static struct native_class class_of(struct translator *t, const uint32_t *operands)
 {

@@ -5,8 +5,6 @@
 /* A shorter span is paid for by the turn that it is in. */
 #define MAX_UNCOUNTED_SPAN 16
 
-static const uint32_t all_others[] = { 1, 256 };
-
 /* Takes up to @count characters, and leaves in R_LIMIT how many were missing. */
 static void take_counted(struct translator *t, struct native_class class, uint32_t count,
 			 struct target *done)
@@ -159,7 +157,27 @@ static void translate_lazy_span(struct translator *t, const uint32_t *pc)
 	t->possible = guard->bytes;
 }
 
-/* Moves to the first position at which the first guard holds. That is never inside a pair. */
+static void search_for_line(struct translator *t, struct native_set *guard, struct target *none)
+{
+	static const uint32_t others_in_line[] = { 3, 256, 0x2028, 0x202a };
+	struct target *in_line = new_target(t), *line_end = new_target(t), *start = new_target(t);
+
+	branch(t, R_POSITION, SLJIT_EQUAL, NUMBER(0), start);
+	advance(t, BACKWARD);
+	place(t, in_line);
+	skip_to_stop(t, t->line_break_set.bytes, others_in_line);
+	take_up_to(t, (struct native_class){ &t->in_line_set, others_in_line, false }, R_LENGTH,
+		   line_end);
+	place(t, line_end);
+	branch(t, R_POSITION, SLJIT_GREATER_EQUAL, R_LENGTH, none);
+	advance(t, FORWARD);
+	place(t, start);
+	load_guard_byte(t);
+	branch_on_byte(t, guard, ALL_BYTES, false, in_line);
+	t->possible = guard->bytes;
+}
+
+/* Moves to where a match may start. The first guard holds there, and it is not inside a pair. */
 static void search_for_start(struct translator *t, struct target *none)
 {
 	struct native_set *guard = set_named(t, t->program->first_guard);
@@ -167,9 +185,14 @@ static void search_for_start(struct translator *t, struct target *none)
 	struct target *end = set_has(&guard->bytes, GUARD_END) ? found : none;
 
 	forget_byte(t);
+	if (t->prefix.starts_line && share_of(&guard->bytes) >= LINE_BREAK_SHARE) {
+		search_for_line(t, guard, none);
+		return;
+	}
+	if (!skip_to_prefix(t))
+		skip_to_stop(t, guard->bytes, others_failing(&guard->bytes));
 	if (is_empty_set(other_bytes(&guard->bytes)))
 		return;
-	skip_to_stop(t, guard->bytes, set_has(&guard->bytes, GUARD_HIGH) ? no_others : all_others);
 	branch(t, R_POSITION, SLJIT_GREATER_EQUAL, R_LENGTH, end);
 	place(t, next);
 	t->possible.bits[0] &= ~(1ull << GUARD_END);

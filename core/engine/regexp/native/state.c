@@ -168,8 +168,36 @@ static void return_to_depth(struct translator *t, uint32_t slot, bool restores)
 	t->is_loaded = false;
 }
 
+/* For a reference to one group, forwards, where neither case nor pairs matter. */
+static void translate_plain_reference(struct translator *t, uint32_t group)
+{
+	struct target *next = new_target(t), *done = new_target(t);
+
+	move32(t, R_OTHER, SLOT(2 * group, value));
+	move32(t, R_LIMIT, SLOT(2 * group + 1, value));
+	compute(t, SLJIT_OR, R_A, R_OTHER, R_LIMIT);
+	branch(t, R_A, SLJIT_SIG_LESS, NUMBER(0), done);
+	compute(t, SLJIT_SUB, R_A, R_LIMIT, R_OTHER);
+	compute(t, SLJIT_SUB, R_B, R_LENGTH, R_POSITION);
+	branch(t, R_A, SLJIT_GREATER, R_B, on_failure(t));
+	branch(t, R_A, SLJIT_EQUAL, NUMBER(0), done);
+	spend_steps(t, R_A);
+	place(t, next);
+	load_unit(t, R_A, R_OTHER);
+	load_unit(t, R_B, R_POSITION);
+	branch(t, R_A, SLJIT_NOT_EQUAL, R_B, on_failure(t));
+	advance(t, FORWARD);
+	add_to(t, R_OTHER, 1);
+	branch(t, R_OTHER, SLJIT_LESS, R_LIMIT, next);
+	place(t, done);
+}
+
 static void translate_reference(struct translator *t, const uint32_t *pc)
 {
+	if (pc[0] == OP_REFERENCE && t->program->encoding != CODE_POINTS) {
+		translate_plain_reference(t, pc[1]);
+		return;
+	}
 	move(t, FRAME(units), R_TEXT);
 	move(t, FRAME(length), R_LENGTH);
 	point_at(t, R_CHAR, FRAME(call));

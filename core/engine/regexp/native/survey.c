@@ -156,6 +156,7 @@ static void read_sets(struct translator *t)
 	}
 	add_byte(&t->line_break_set.bytes, '\n');
 	add_byte(&t->line_break_set.bytes, '\r');
+	t->in_line_set.bytes = other_bytes(&t->line_break_set.bytes);
 }
 
 /* Returns false if the program is too large, or there is no memory. */
@@ -169,5 +170,7 @@ static bool survey(struct translator *t)
 		return false;
 	t->turn_cost = (1 + weight / WORDS_IN_STEP) * UNITS_IN_STEP;
 	survey_slots(t);
+	if (!t->is_sticky)
+		survey_prefix(t);
 	return true;
 }

@@ -76,6 +76,7 @@ struct junction {
 	struct byte_set possible;
 	const uint32_t *loop_end; /* the last instruction that leads back here */
 	bool follows_fork;
+	uint8_t offsets; /* see prefix.c */
 };
 
 struct native_set {
@@ -109,6 +110,16 @@ struct detour {
 	bool moves;
 };
 
+#define MAX_PREFIX 8
+#define LINE_BREAK_SHARE 15 /* see share_of() */
+
+/* Every match has at least this many units, and each passes its guard. */
+struct prefix {
+	struct byte_set units[MAX_PREFIX];
+	uint32_t length;
+	bool starts_line;
+};
+
 struct slot_use {
 	bool is_always_set;   /* once, on every way to a match: it needs no first or old value */
 	bool is_repeated;     /* it is set in a loop */
@@ -124,7 +135,8 @@ struct translator {
 	/* What the survey finds. */
 	struct junction **junctions; /* for each word of the code */
 	struct slot_use *slots;
-	struct native_set *sets, word_set, line_break_set;
+	struct native_set *sets, word_set, line_break_set, in_line_set;
+	struct prefix prefix;
 	uint32_t turn_cost;
 	bool uses_stack, stack_may_grow, uses_eras, has_references, has_leading_span;
 
@@ -179,7 +191,12 @@ static void test_units(struct translator *t, const uint32_t *tests, uint32_t cou
 static void leave_pair(struct translator *t, enum direction direction);
 static void emit_character_routines(struct translator *t);
 
+/* prefix.c */
+static void survey_prefix(struct translator *t);
+
 /* skip.c */
+static uint32_t share_of(const struct byte_set *set);
+static bool skip_to_prefix(struct translator *t);
 static void skip_to_stop(struct translator *t, struct byte_set stops, const uint32_t *passed);
 
 /* spans.c */
