@@ -91,6 +91,11 @@ static void jit_box_int64(struct jit *c, struct jit_operand to, struct jit_opera
 {
 	struct sljit_jump *fits;
 
+	/* A result may be boxed in the register that it is in. */
+	if (to.kind == number.kind) {
+		jit_move(c, JIT_SPARE, number);
+		number = JIT_SPARE;
+	}
 	jit_op2(c, SLJIT_SHL, to, number, JIT_IMM(32));
 	jit_op1(c, SLJIT_MOV_S32, JIT_TEMP, number);
 	fits = jit_if(c, JIT_TEMP, SLJIT_EQUAL, number);
