@@ -131,10 +131,14 @@ static bool jit_is_same_field(const struct jit_field *a, const struct jit_field 
 	       (a->kind == JIT_OWN ? a->index == b->index : a->property == b->property);
 }
 
+/*
+ * Even where no script runs, an object may be given a copy of its shape, or all ids may be taken back
+ * (caches/guards.c). Its properties stay where they are, but adding one needs the very shape.
+ */
 static bool jit_has_known_shape(struct jit *c, const struct jit_fields *fields,
 				const struct jit_value *object)
 {
-	return fields->count == 1 && object->fact.shape &&
+	return fields->count == 1 && fields->cases[0].kind != JIT_ADDED && object->fact.shape &&
 	       c->shape_ids[object->fact.shape] == fields->cases[0].shape->id;
 }
 
