@@ -1,0 +1,12 @@
+// Runs native_exits.mjs in the modes that compile from what they have seen, whatever the suite's own mode is.
+import assert from "node:assert/strict";
+import test from "node:test";
+import { ROOT, run } from "../support/weft.mjs";
+
+for (const WEFT_JIT_TEST of ["", "early"]) {
+  test(`native code is left for each reason, and learns from it: ${WEFT_JIT_TEST || "by default"}`, async () => {
+    const { code, stdout, stderr } = await run(["run", "tests/engine/native_exits.mjs"], { cwd: ROOT, env: { WEFT_JIT_TEST } });
+    assert.equal(code, 0, stdout + stderr);
+    assert.match(stdout, /^[1-9]\d* passed, 0 failed\n$/);
+  });
+}
