@@ -19,14 +19,17 @@ const HOT = handler(`
   if (path !== "/") globalThis.kept = new Uint8Array(path.slice(1) << 20);
   return new Response(String(work()));`, `
   const text = "ab1 ".repeat(20000);
-  function sum(count) {
-    let total = 0;
-    for (let i = 0; i < count; i++) total = (total + i) | 0;
-    return total;
-  }
-  const work = () => text.match(/[a-z]+\\d/g).length + sum(60000);`);
+  // Between requests it is suspended in the middle of its compiled loop.
+  const sums = (function* sum() {
+    for (;;) {
+      let total = 0;
+      for (let i = 0; i < 60000; i++) total = (total + i) | 0;
+      yield total;
+    }
+  })();
+  const work = () => text.match(/[a-z]+\\d/g).length + sums.next().value;`);
 const HOT_ANSWER = "200 1799990000";
-const KINDS = ["pattern"];
+const KINDS = ["function", "pattern"];
 const compilations = (tenant, kind) => `jit_compilations_total{tenant="${tenant}",kind="${kind}"}`;
 
 async function warm(server, tenant) {
@@ -97,19 +100,37 @@ test("kills in compiled code and in the compilers free all code, and cost a neig
   }
   for (const name of Object.keys(RUNAWAYS)) {
     await server.reaches(`jit_code_bytes{tenant="${name}"}`, 0);
-    if (name.startsWith("pattern")) assert.ok(await server.metric(`jit_compilations_total{tenant="${name}"`), name);
+    assert.ok(await server.metric(`jit_compilations_total{tenant="${name}"`), name);
   }
   assert.ok(residentKiB(server) * 1024 <= (await server.metric('jit_code_bytes{tenant="hot"}')));
 });
 
-test("the perf map names each piece of code, in a new private file, whatever the name holds", async (t) => {
-  const source = `${HOT}\nnew RegExp("(?:b|\\n0 1 forged\\u2028)+1", "g")[Symbol.match](text);`;
+test("a neighbour is answered while those run on its thread, and the code of one that compiles for ever stays bounded", async (t) => {
+  const DAY_MS = "86400000", names = Object.keys(RUNAWAYS);
+  const files = Object.fromEntries(names.map((name) => [`${name}.js`, handler(RUNAWAYS[name])]));
+  const server = await wrappedHost(t, 'exec "$@"', { ...files, "neighbour.js": COUNTER }, ["--cpu-ms", DAY_MS, "--wall-ms", DAY_MS],
+    { threads: 1, env: { WEFT_JIT_TEST: "eager" } });
+  const ended = [];
+  for (const name of names) server.get(name).catch(() => {}).then(() => ended.push(name));
+  for (const name of names) await eventually(() => server.metric(`jit_code_bytes{tenant="${name}"}`), `${name} was compiled`);
+  let served = 0;
+  await eventually(async () => {
+    assert.equal(await server.get("neighbour"), `200 ${++served}`);
+    return served > 3 && (await server.metric(compilations("functions", "function"))) > 300;
+  });
+  assert.ok((await server.metric('jit_code_bytes{tenant="functions"}')) < 256 * 1024);
+  assert.deepEqual([ended, await server.metric("jit_refusals_total")], [[], 0]);
+});
+
+test("the perf map names each piece of code, in a new private file, in printable ASCII", async (t) => {
+  const source = `${HOT}\n(function café() { for (let i = 0; i < 60000; i++); })();`;
   const target = `${tempDir(t, { target: "untouched" })}/target`;
   const server = await wrappedHost(t, `ln -sf ${target} /tmp/perf-$$.map; exec "$@"`, { "hot.js": source }, ["--perf-map", ...ONE_INSTANCE]);
   const file = `/tmp/perf-${server.pid}.map`, lines = () => fs.readFileSync(file, "latin1").split("\n").slice(0, -1);
   t.after(() => fs.rmSync(file));
   await warm(server, "hot");
-  await eventually(async () => lines().length === (await server.metric("jit_compilations_total")));
+  // The one more is the code that an instance's functions share.
+  await eventually(async () => lines().length === (await server.metric("jit_compilations_total")) + 1);
   assert.deepEqual([fs.lstatSync(file).mode, fs.readFileSync(target, "utf8")], [fs.constants.S_IFREG | 0o600, "untouched"]);
 
   // perf reads the map only for addresses in memory that it takes for anonymous.
@@ -120,7 +141,7 @@ test("the perf map names each piece of code, in a new private file, whatever the
     assert.ok(parseInt(address, 16) >= from && parseInt(address, 16) < to);
     return name;
   });
-  assert.ok(names.includes("/[a-z]+\\d/g") && names.some((name) => name.includes("forged")), names.join("\n"));
+  assert.ok(names.includes("/[a-z]+\\d/g") && ["sum ", "caf?? "].every((word) => names.some((name) => name.startsWith(word))), names.join("\n"));
 });
 
 test("weft run says what it compiled, and off beats the test modes", async (t) => {
