@@ -223,11 +223,12 @@ static void code_changed(char *code, size_t size)
 
 /*
  * A page that is mapped in both views counts twice in the resident size. Unmapping interrupts other
- * cores, so it waits until a write reaches the end of the page.
+ * cores, so it waits until a write reaches the last line of the page.
  */
 static void unmap_written(size_t offset, size_t size)
 {
-	size_t from = offset & -region.page_size, to = (offset + size) & -region.page_size;
+	size_t from = offset & -region.page_size;
+	size_t to = (offset + size + JS_CODE_LINE - 1) & -region.page_size;
 
 	if (from < to)
 		madvise(region.write + from, to - from, MADV_DONTNEED);

@@ -13,6 +13,9 @@
 
 #define JS_REGION_SIZE (1024 * MIB)
 
+/* Each piece of code starts on a cache line. */
+#define JS_CODE_LINE ((size_t)64)
+
 /* The most chunks in a row. */
 #define JS_REGION_MAX_RUN 64
 

@@ -10,7 +10,7 @@
 #include "js/code.h"
 #include "js/code_region.h"
 
-#define LINE ((size_t)64)
+#define LINE JS_CODE_LINE
 #define WORD_BITS 64
 
 /*
@@ -18,6 +18,13 @@
  * greedy are refused first, and a tenant that has an instance on each of 64 threads leaves a third.
  */
 #define SHARES 64
+
+/*
+ * Freeing an extent takes a system call, and a kill frees them all in one go. So a new one is this
+ * fraction of what the agent holds, up to a number of chunks.
+ */
+#define GROWTH_PART 4
+#define MAX_GROWTH 16U
 
 /**
  * struct extent - chunks in a row
@@ -124,9 +131,8 @@ static void release_extent(struct weft_resource *resource)
 	weft_ledger_free(space->ledger, extent);
 }
 
-static struct extent *add_extent(struct js_code_space *space, size_t size)
+static struct extent *add_extent(struct js_code_space *space, size_t chunks)
 {
-	size_t chunks = units_for(size, js_region_chunk_size());
 	size_t lines = chunks * js_region_chunk_size() / LINE, words = lines / WORD_BITS;
 	size_t bytes = sizeof(struct extent) + 2 * words * sizeof(uint64_t);
 	struct extent *extent;
@@ -162,8 +168,8 @@ void js_code_space_init(struct js_code_space *space, struct weft_ledger *ledger,
 
 void *js_code_reserve(struct js_code_space *space, size_t size)
 {
-	size_t lines = units_for(size, LINE);
-	struct extent *extent;
+	size_t lines = units_for(size, LINE), needed, wanted;
+	struct extent *extent = NULL;
 
 	if (!size || size > JS_REGION_MAX_RUN * js_region_chunk_size())
 		return NULL;
@@ -173,7 +179,11 @@ void *js_code_reserve(struct js_code_space *space, size_t size)
 		if (code)
 			return code;
 	}
-	extent = add_extent(space, size);
+	needed = units_for(size, js_region_chunk_size());
+	wanted = min(space->account->chunks / GROWTH_PART, MAX_GROWTH);
+	if (wanted > needed)
+		extent = add_extent(space, wanted);
+	extent = extent ?: add_extent(space, needed);
 	return extent ? add_piece(extent, lines) : NULL;
 }
 
