@@ -34,6 +34,7 @@ const RUNAWAYS = {
   child_memory: `runScript("${hoard("new Uint8Array(1e6)")}", { sandbox: true, memoryMb: 4000 });`,
   doubling: 'setInterval(() => {}, 1e6); await 0; for (let text = "x"; ; text.includes("y")) text += text;',
   realms: hoard("new ShadowRealm()"),
+  native_code: hoard('((hot) => (hot(), hot))(new Function(`for (let i = 0; i < 2000; i++); return ${kept.length};`))'),
 };
 
 test("whatever a tenant spins or allocates in, it is stopped", async (t) => {

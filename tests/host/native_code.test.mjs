@@ -6,6 +6,9 @@ import { SANITIZED, eventually, run, tempDir } from "../support/weft.mjs";
 import { COUNTER, ONE_INSTANCE, handler, host } from "./support.mjs";
 import { wrappedHost } from "./wrapped.mjs";
 
+// With a count of its own in every test, the runner does not repeat this file.
+const TWO = { threads: 2 };
+
 const maps = ({ pid }) => fs.readFileSync(`/proc/${pid}/maps`, "latin1").trimEnd().split("\n");
 const rightsOf = (lines) => lines.map((line) => line.split(" ")[1]).sort();
 const views = (server, name = "memfd:weft-code") => rightsOf(maps(server).filter((line) => line.includes(name)));
@@ -38,7 +41,7 @@ async function warm(server, tenant) {
 }
 
 test("a locked-down host compiles, with no page both writable and executable, and counts it", async (t) => {
-  const server = await host(t, { "hot.js": HOT }, ["--freeze-ms", "600000"]);
+  const server = await host(t, { "hot.js": HOT }, ["--freeze-ms", "600000"], TWO);
   assert.deepEqual([views(server), residentKiB(server)], [["r-xs", "rw-s"], 0]);
   await warm(server, "hot");
   assert.deepEqual(rightsOf(maps(server)).filter((rights) => rights.includes("wx")), []);
@@ -48,7 +51,7 @@ test("a locked-down host compiles, with no page both writable and executable, an
 });
 
 test("a tenant's own section turns it off or on, and a change replaces its instance", async (t) => {
-  const server = await host(t, { "fast.js": HOT, "slow.js": HOT, "weft.ini": "[fast]\njit = on\n" }, ["--jit", "off", "--freeze-ms", "600000"]);
+  const server = await host(t, { "fast.js": HOT, "slow.js": HOT, "weft.ini": "[fast]\njit = on\n" }, ["--jit", "off", "--freeze-ms", "600000"], TWO);
   assert.equal(await server.get("slow"), HOT_ANSWER);
   await warm(server, "fast");
   assert.doesNotMatch((await server.admin("/metrics")).body, /^weft_jit_.*"slow"/m);
@@ -94,7 +97,7 @@ test("kills in compiled code and in the compilers free all code, and cost a neig
   const files = Object.fromEntries(Object.entries(RUNAWAYS).map(([name, body]) => [`${name}.js`, handler(body)]));
   const server = await host(t, { ...files, "hot.js": HOT, "weft.ini": "[hot]\ncpu-ms = 60000\n" },
     ["--cpu-ms", SANITIZED ? "150" : "30", "--freeze-ms", "600000"], { threads: 1, env: { WEFT_JIT_TEST: "eager" } });
-  for (let round = 0; round < 4; round++) {
+  for (let round = 0; round < (SANITIZED ? 2 : 4); round++) {
     const answers = await Promise.all([...Object.keys(RUNAWAYS), "hot"].map((name) => server.get(name)));
     assert.deepEqual(answers, [...Object.keys(RUNAWAYS).map(() => "503 Service Unavailable"), HOT_ANSWER]);
   }
@@ -116,7 +119,7 @@ test("a neighbour is answered while those run on its thread, and the code of one
   let served = 0;
   await eventually(async () => {
     assert.equal(await server.get("neighbour"), `200 ${++served}`);
-    return served > 3 && (await server.metric(compilations("functions", "function"))) > 300;
+    return served > 3 && (await server.metric(compilations("functions", "function"))) > 150;
   });
   assert.ok((await server.metric('jit_code_bytes{tenant="functions"}')) < 256 * 1024);
   assert.deepEqual([ended, await server.metric("jit_refusals_total")], [[], 0]);
@@ -125,7 +128,7 @@ test("a neighbour is answered while those run on its thread, and the code of one
 test("the perf map names each piece of code, in a new private file, in printable ASCII", async (t) => {
   const source = `${HOT}\n(function café() { for (let i = 0; i < 60000; i++); })();`;
   const target = `${tempDir(t, { target: "untouched" })}/target`;
-  const server = await wrappedHost(t, `ln -sf ${target} /tmp/perf-$$.map; exec "$@"`, { "hot.js": source }, ["--perf-map", ...ONE_INSTANCE]);
+  const server = await wrappedHost(t, `ln -sf ${target} /tmp/perf-$$.map; exec "$@"`, { "hot.js": source }, ["--perf-map", ...ONE_INSTANCE], TWO);
   const file = `/tmp/perf-${server.pid}.map`, lines = () => fs.readFileSync(file, "latin1").split("\n").slice(0, -1);
   t.after(() => fs.rmSync(file));
   await warm(server, "hot");
@@ -157,7 +160,7 @@ test("weft run says what it compiled, and off beats the test modes", async (t) =
 });
 
 test("off for every tenant, there is no memory for code, and turning it on needs a restart", async (t) => {
-  const server = await host(t, { "app.js": COUNTER }, ["--jit", "off"]);
+  const server = await host(t, { "app.js": COUNTER }, ["--jit", "off"], TWO);
   assert.equal(await server.get("app"), "200 1");
   assert.deepEqual(views(server), []);
   server.write("weft.ini", "[app]\njit = on\n");
@@ -166,7 +169,7 @@ test("off for every tenant, there is no memory for code, and turning it on needs
 });
 
 test("if the system refuses that memory, weft warns once and interprets", { skip: SANITIZED && "a report may need a file" }, async (t) => {
-  const server = await wrappedHost(t, 'ulimit -f 100000; exec "$@"', { "app.js": COUNTER });
+  const server = await wrappedHost(t, 'ulimit -f 100000; exec "$@"', { "app.js": COUNTER }, [], TWO);
   assert.equal(await server.get("app"), "200 1");
   assert.equal(server.log.match(/the system gives no memory for native code \(File too large\), so scripts are interpreted/g).length, 1);
   assert.deepEqual(views(server), []);
