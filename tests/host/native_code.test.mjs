@@ -36,8 +36,12 @@ const KINDS = ["function", "pattern"];
 const compilations = (tenant, kind) => `jit_compilations_total{tenant="${tenant}",kind="${kind}"}`;
 
 async function warm(server, tenant) {
-  assert.equal(await server.get(tenant), HOT_ANSWER);
-  for (const kind of KINDS) await eventually(() => server.metric(compilations(tenant, kind)), `${tenant} compiled a ${kind}`);
+  for (const kind of KINDS) {
+    await eventually(async () => {
+      assert.equal(await server.get(tenant), HOT_ANSWER);
+      return server.metric(compilations(tenant, kind));
+    }, `${tenant} compiled a ${kind}`);
+  }
 }
 
 test("a locked-down host compiles, with no page both writable and executable, and counts it", async (t) => {
@@ -126,14 +130,14 @@ test("a neighbour is answered while those run on its thread, and the code of one
 });
 
 test("the perf map names each piece of code, in a new private file, in printable ASCII", async (t) => {
-  const source = `${HOT}\n(function café() { for (let i = 0; i < 60000; i++); })();`;
+  const source = `${HOT}\n(function café() { for (let i = 0; i < 1e6; i++); })();`;
   const target = `${tempDir(t, { target: "untouched" })}/target`;
   const server = await wrappedHost(t, `ln -sf ${target} /tmp/perf-$$.map; exec "$@"`, { "hot.js": source }, ["--perf-map", ...ONE_INSTANCE], TWO);
   const file = `/tmp/perf-${server.pid}.map`, lines = () => fs.readFileSync(file, "latin1").split("\n").slice(0, -1);
   t.after(() => fs.rmSync(file));
-  await warm(server, "hot");
+  assert.equal(await server.get("hot"), HOT_ANSWER);
   // The one more is the code that an instance's functions share.
-  await eventually(async () => lines().length === (await server.metric("jit_compilations_total")) + 1);
+  await eventually(async () => lines().length > 3 && lines().length === (await server.metric("jit_compilations_total")) + 1);
   assert.deepEqual([fs.lstatSync(file).mode, fs.readFileSync(target, "utf8")], [fs.constants.S_IFREG | 0o600, "untouched"]);
 
   // perf reads the map only for addresses in memory that it takes for anonymous.
