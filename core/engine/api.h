@@ -62,6 +62,23 @@ typedef JSValue JSLazyFunc(JSContext *ctx, const void *opaque);
 int JS_DefineLazyProperty(JSContext *ctx, JSValueConst obj, JSAtom prop, JSLazyFunc *make,
 			  const void *opaque, int flags);
 
+/* An object of a class of the host's, whose opaque is 'size' zeroed bytes of its own block. They
+   are valid until its finalizer returns. Unless 'proto' is an object, the class's is used. */
+JSValue JS_NewHostObject(JSContext *ctx, JSValueConst proto, JSClassID class_id, size_t size,
+			 void **data);
+
+/* These two lend what they find, until script next runs. They run none, and throw nothing. */
+
+/* What JS_GetProperty() would give; JS_UNINITIALIZED if that takes a getter or a hook. */
+JSValueConst JS_PeekProperty(JSContext *ctx, JSValueConst object, JSAtom atom);
+/* False unless 'value' is an array without holes that would get the built-in iterator. */
+bool JS_PeekElements(JSContext *ctx, JSValueConst value, const JSValueConst **elements,
+		     uint32_t *count);
+
+/* A result of JS_ToCStringLen() as a string that keeps those bytes, and is of no use to script.
+   It is borrowed from 'text'. */
+JSValue JS_GetCStringHolder(const char *text);
+
 bool JS_IsSharedArrayBuffer(JSValueConst obj);
 /* the bytes of a buffer, typed array or DataView; NULL if it has none */
 uint8_t *JS_GetBufferSourceBytes(JSValueConst obj, size_t *psize);
@@ -136,6 +153,8 @@ int JS_ObservePromise(JSContext *ctx, JSValueConst promise, JSCFunctionData *fun
 /* Have the handler called at the next call or branch. It is async-signal-safe,
    and from inside the handler it asks for one more call. */
 void JS_RequestInterrupt(JSRuntime *rt);
+/* Call the handler if that is due, as a loop of the engine's would. Return -1 if it threw. */
+int JS_PollInterrupt(JSContext *ctx);
 
 /* The host keeps the waiters. The engine has checked the arguments and CanBlock.
    wait() returns the result string or, if 'async', the { async, value } object;

@@ -62,8 +62,16 @@ static inline JSValueConst js_arg(int argc, JSValueConst *argv, int index)
 	return index < argc ? argv[index] : JS_UNDEFINED;
 }
 
+void js_throw_missing_args(JSContext *ctx, int argc, int needed, const char *function);
+
 /** js_need_args() - a TypeError that names @function if @argc is below @needed */
-int js_need_args(JSContext *ctx, int argc, int needed, const char *function);
+static inline int js_need_args(JSContext *ctx, int argc, int needed, const char *function)
+{
+	if (likely(argc >= needed))
+		return 0;
+	js_throw_missing_args(ctx, argc, needed, function);
+	return -1;
+}
 
 /** js_member() - a member of a dictionary argument, which may be undefined or null */
 JSValue js_member(JSContext *ctx, JSValueConst dictionary, const char *name);
@@ -74,14 +82,19 @@ int js_member_bool(JSContext *ctx, JSValueConst dictionary, const char *name);
 /** js_to_enum() - the index of @value in the NULL-ended @names; a TypeError names @what */
 int js_to_enum(JSContext *ctx, JSValueConst value, const char *const *names, const char *what);
 
+typedef int js_item_fn(JSContext *ctx, JSValueConst item, void *arg);
+
 /** js_iterate() - call @each for every item of an iterable object, until it returns non-zero */
-int js_iterate(JSContext *ctx, JSValueConst iterable,
-	       int (*each)(JSContext *ctx, JSValueConst item, void *arg), void *arg);
+int js_iterate(JSContext *ctx, JSValueConst iterable, js_item_fn *each, void *arg);
 
 /** js_copy_properties() - define on @to each own, enumerable, string-keyed property of @from */
 int js_copy_properties(JSContext *ctx, JSValueConst to, JSValueConst from);
 
-void js_str_release(struct weft_str *str);
+static inline void js_str_release(struct weft_str *str)
+{
+	if (str->data)
+		JS_FreeCStringRT(js_agent_self()->current_heap->rt, str->data);
+}
 
 /* Frees the result of one of the next three when its variable goes out of scope. */
 #define JS_AUTO_STR __attribute__((cleanup(js_str_release)))
@@ -90,6 +103,29 @@ void js_str_release(struct weft_str *str);
 struct weft_str js_to_dom_string(JSContext *ctx, JSValueConst value);  /* WTF-8 */
 struct weft_str js_to_usv_string(JSContext *ctx, JSValueConst value);  /* UTF-8 */
 struct weft_str js_to_byte_string(JSContext *ctx, JSValueConst value); /* Latin-1 */
+
+/**
+ * js_peek_latin1() - borrow the characters of @value, which need not have a NUL after them
+ *
+ * Return: false, with no throw, unless it is a flat string that has a byte for each.
+ */
+static inline bool js_peek_latin1(JSValueConst value, struct weft_str *text)
+{
+	bool wide;
+
+	if (JS_VALUE_GET_TAG(value) != JS_TAG_STRING)
+		return false;
+	text->data = JS_GetStringUnits(value, &text->len, &wide);
+	return !wide;
+}
+
+/** js_peek_is() - whether js_peek_latin1() finds just @wanted */
+static inline bool js_peek_is(JSValueConst value, struct weft_str wanted)
+{
+	struct weft_str text;
+
+	return js_peek_latin1(value, &text) && weft_str_equal(text, wanted);
+}
 
 static inline JSValue js_from_utf8(JSContext *ctx, struct weft_str str)
 {
@@ -247,8 +283,14 @@ JSValue js_new(JSContext *ctx, const struct js_class *class, JSValueConst new_ta
 /** js_unwrap() - the data of an object of @class or of a class below it; else NULL, with no throw */
 void *js_unwrap(JSValueConst value, const struct js_class *class);
 
-/** js_this() - the same, with a TypeError */
-void *js_this(JSContext *ctx, JSValueConst value, const struct js_class *class);
+/* The slow path of js_this(). */
+void *js_this_of_heir(JSContext *ctx, JSValueConst value, const struct js_class *class);
+
+/** js_this() - js_unwrap(), with a TypeError */
+static inline void *js_this(JSContext *ctx, JSValueConst value, const struct js_class *class)
+{
+	return JS_GetOpaque(value, class->id) ?: js_this_of_heir(ctx, value, class);
+}
 
 /** js_class_of() - the class of an object that js_new() made, or NULL */
 const struct js_class *js_class_of(JSValueConst value);

@@ -1,6 +1,7 @@
 /* Web interfaces: one engine class each, and in each realm a constructor made on first use. */
 #include <stdlib.h>
 
+#include "js/atoms.h"
 #include "js/js_internal.h"
 
 JS_REGISTRY(js_class);
@@ -59,7 +60,7 @@ void *js_unwrap(JSValueConst value, const struct js_class *class)
 	return NULL;
 }
 
-void *js_this(JSContext *ctx, JSValueConst value, const struct js_class *class)
+void *js_this_of_heir(JSContext *ctx, JSValueConst value, const struct js_class *class)
 {
 	void *data = js_unwrap(value, class);
 
@@ -76,7 +77,6 @@ static void finalize(JSRuntime *rt, JSValueConst value)
 		if (each->finalize)
 			each->finalize(rt, data);
 	}
-	js_free_rt(rt, data);
 }
 
 static void mark(JSRuntime *rt, JSValueConst value, JS_MarkFunc *mark_value)
@@ -91,11 +91,14 @@ static void mark(JSRuntime *rt, JSValueConst value, JS_MarkFunc *mark_value)
 
 int js_class_register(JSRuntime *rt, const struct js_class *class)
 {
-	JSClassDef def = { .class_name = class->name,
-			   .finalizer = finalize,
-			   .gc_mark = mark,
-			   .exotic = class->exotic };
+	JSClassDef def = { .class_name = class->name, .exotic = class->exotic };
 
+	for (const struct js_class *each = class; each; each = each->parent) {
+		if (each->finalize)
+			def.finalizer = finalize;
+		if (each->mark)
+			def.gc_mark = mark;
+	}
 	return JS_IsRegisteredClass(rt, class->id) ? 0 : JS_NewClass(rt, class->id, &def);
 }
 
@@ -170,41 +173,23 @@ JSValue js_constructor(JSContext *ctx, const struct js_class *class)
 	return JS_DupValue(ctx, *slot);
 }
 
-static JSValue new_subclass_object(JSContext *ctx, const struct js_class *class,
-				   JSValueConst new_target)
-{
-	JS_AUTO JSValue prototype = JS_GetPropertyStr(ctx, new_target, "prototype");
-
-	if (JS_IsException(prototype))
-		return JS_EXCEPTION;
-	if (!JS_IsObject(prototype))
-		return JS_NewObjectClass(ctx, class->id);
-	return JS_NewObjectProtoClass(ctx, prototype, class->id);
-}
-
 JSValue js_new(JSContext *ctx, const struct js_class *class, JSValueConst new_target, void *data)
 {
 	JSValue *constructor = constructor_slot(ctx, class);
+	JS_AUTO JSValue prototype = JS_UNDEFINED;
 	JSValue object;
 	void *memory;
 
 	if (unlikely(JS_IsUndefined(*constructor)) && make_class(ctx, class))
 		return JS_EXCEPTION;
-	if (!JS_IsObject(new_target) ||
-	    JS_VALUE_GET_PTR(new_target) == JS_VALUE_GET_PTR(*constructor))
-		object = JS_NewObjectClass(ctx, class->id);
-	else
-		object = new_subclass_object(ctx, class, new_target);
-	if (JS_IsException(object))
-		return object;
-
-	memory = js_mallocz(ctx, max(class->size, sizeof(void *)));
-	if (!memory) {
-		JS_FreeValue(ctx, object);
-		return JS_EXCEPTION;
+	if (JS_IsObject(new_target) && unlikely(!JS_VALUE_IS_SAME(new_target, *constructor))) {
+		prototype = JS_GetProperty(ctx, new_target, JS_ATOM_prototype);
+		if (JS_IsException(prototype))
+			return JS_EXCEPTION;
 	}
-	JS_SetOpaque(object, memory);
-	if (data)
+	object = JS_NewHostObject(ctx, prototype, class->id, max(class->size, sizeof(void *)),
+				  &memory);
+	if (data && !JS_IsException(object))
 		memcpy(data, &memory, sizeof(memory));
 	return object;
 }

@@ -3,13 +3,10 @@
 #include "js/bulk.h"
 #include "js/js_internal.h"
 
-int js_need_args(JSContext *ctx, int argc, int needed, const char *function)
+void js_throw_missing_args(JSContext *ctx, int argc, int needed, const char *function)
 {
-	if (likely(argc >= needed))
-		return 0;
 	JS_ThrowTypeError(ctx, "%s needs %d argument%s, but got %d", function, needed,
 			  needed == 1 ? "" : "s", argc);
-	return -1;
 }
 
 JSValue js_member(JSContext *ctx, JSValueConst dictionary, const char *name)
@@ -45,8 +42,7 @@ int js_to_enum(JSContext *ctx, JSValueConst value, const char *const *names, con
 /* Returns 1 with the next item in @item, 0 at the end, or -1. */
 static int iterator_step(JSContext *ctx, JSValueConst iterator, JSValueConst next, JSValue *item)
 {
-	JS_AUTO JSValue step = JS_Call(ctx, next, iterator, 0, NULL);
-	int done;
+	JS_AUTO JSValue step = JS_Call(ctx, next, iterator, 0, NULL), done = JS_UNDEFINED;
 
 	if (JS_IsException(step))
 		return -1;
@@ -54,15 +50,16 @@ static int iterator_step(JSContext *ctx, JSValueConst iterator, JSValueConst nex
 		JS_ThrowTypeError(ctx, "an iterator's result is not an object");
 		return -1;
 	}
-	done = js_member_bool(ctx, step, "done");
-	if (done)
-		return done < 0 ? -1 : 0;
-	*item = JS_GetPropertyStr(ctx, step, "value");
+	done = JS_GetProperty(ctx, step, JS_ATOM_done);
+	if (JS_IsException(done))
+		return -1;
+	if (JS_ToBool(ctx, done))
+		return 0;
+	*item = JS_GetProperty(ctx, step, JS_ATOM_value);
 	return JS_IsException(*item) ? -1 : 1;
 }
 
-int js_iterate(JSContext *ctx, JSValueConst iterable,
-	       int (*each)(JSContext *ctx, JSValueConst item, void *arg), void *arg)
+static int use_iterator(JSContext *ctx, JSValueConst iterable, js_item_fn *each, void *arg)
 {
 	JS_AUTO JSValue method = JS_IsObject(iterable) ?
 					 JS_GetProperty(ctx, iterable, JS_ATOM_Symbol_iterator) :
@@ -79,7 +76,7 @@ int js_iterate(JSContext *ctx, JSValueConst iterable,
 	iterator = JS_Call(ctx, method, iterable, 0, NULL);
 	if (JS_IsException(iterator))
 		return -1;
-	next = JS_GetPropertyStr(ctx, iterator, "next");
+	next = JS_GetProperty(ctx, iterator, JS_ATOM_next);
 	if (JS_IsException(next))
 		return -1;
 	for (;;) {
@@ -94,10 +91,36 @@ int js_iterate(JSContext *ctx, JSValueConst iterable,
 	}
 }
 
-void js_str_release(struct weft_str *str)
+/* What the built-in iterator would do. @each may run script that changes the array. */
+static int walk_array(JSContext *ctx, JSValueConst array, js_item_fn *each, void *arg)
 {
-	if (str->data)
-		JS_FreeCStringRT(js_agent_self()->current_heap->rt, str->data);
+	for (uint32_t i = 0;; i++) {
+		JS_AUTO JSValue item = JS_UNDEFINED;
+		int64_t length;
+		int result;
+
+		if (JS_GetLength(ctx, array, &length))
+			return -1;
+		if (i >= length)
+			return 0;
+		/* No function is called for each item, so nothing else would notice a stop. */
+		if (JS_PollInterrupt(ctx))
+			return -1;
+		item = JS_GetPropertyUint32(ctx, array, i);
+		result = JS_IsException(item) ? -1 : each(ctx, item, arg);
+		if (result)
+			return result;
+	}
+}
+
+int js_iterate(JSContext *ctx, JSValueConst iterable, js_item_fn *each, void *arg)
+{
+	const JSValueConst *elements;
+	uint32_t count;
+
+	if (JS_PeekElements(ctx, iterable, &elements, &count))
+		return walk_array(ctx, iterable, each, arg);
+	return use_iterator(ctx, iterable, each, arg);
 }
 
 struct weft_str js_to_dom_string(JSContext *ctx, JSValueConst value)

@@ -64,3 +64,8 @@ static int js_local_offset(JSContext *ctx, double time, bool is_local)
 		return 0;
 	return hooks->local_offset(time, is_local) * 1000;
 }
+
+int JS_PollInterrupt(JSContext *ctx)
+{
+	return js_poll_interrupts(ctx) ? -1 : 0;
+}
