@@ -18,9 +18,13 @@ char *weft_buf_grow_with(struct weft_buf *buf, size_t extra, weft_copy_fn *copy)
 	if (buf->failed || __builtin_add_overflow(buf->len + 1, extra, &capacity))
 		goto fail;
 	capacity = max(capacity, buf->capacity + buf->capacity / 2 + MIN_CAPACITY);
-	data = weft_ledger_realloc_with(buf->ledger, buf->data, capacity, copy);
+	data = weft_ledger_realloc_with(buf->ledger, buf->borrows ? NULL : buf->data, capacity,
+					copy);
 	if (!data)
 		goto fail;
+	if (buf->borrows)
+		memcpy(data, buf->data, buf->len);
+	buf->borrows = false;
 	buf->data = data;
 	buf->capacity = capacity;
 	return data + buf->len;
@@ -88,6 +92,7 @@ int weft_buf_read_fd(struct weft_buf *buf, int fd, size_t limit)
 
 void weft_buf_free(struct weft_buf *buf)
 {
-	weft_ledger_free(buf->ledger, buf->data);
+	if (buf->data && !buf->borrows)
+		weft_ledger_free(buf->ledger, buf->data);
 	*buf = (struct weft_buf){ .ledger = buf->ledger };
 }

@@ -35,13 +35,23 @@ static inline bool weft_str_iequal(struct weft_str a, struct weft_str b)
 	return a.len == b.len && (!a.len || !strncasecmp(a.data, b.data, a.len));
 }
 
-/* All zeroes is an empty buffer; set @ledger before the first append to have it charged. */
+/**
+ * struct weft_buf - all zeroes is an empty buffer
+ * @ledger:  set it before the first append to have the buffer charged
+ * @borrows: @data is still the array of WEFT_BUF_IN()
+ */
 struct weft_buf {
 	char *data;
 	size_t len, capacity;
 	struct weft_ledger *ledger;
-	bool failed;
+	bool failed, borrows;
 };
+
+/* Initialises a buffer that allocates only if it outgrows @array. Nobody may take over its @data. */
+#define WEFT_BUF_IN(array, ledger_)                                                              \
+	{                                                                                        \
+		.data = (array), .capacity = sizeof(array), .ledger = (ledger_), .borrows = true \
+	}
 
 /* Frees a buffer when its variable goes out of scope. */
 #define WEFT_AUTO_BUF __attribute__((cleanup(weft_buf_free)))

@@ -99,7 +99,8 @@ static void indent(struct weft_buf *text, int depth)
 static JSValue console_log(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
 			   int level)
 {
-	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(ctx) };
+	char room[256];
+	WEFT_AUTO_BUF struct weft_buf text = WEFT_BUF_IN(room, js_ledger(ctx));
 
 	if (js_realm_ended(ctx))
 		return JS_UNDEFINED;

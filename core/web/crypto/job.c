@@ -144,6 +144,7 @@ static JSValue start(JSContext *ctx, const struct web_operation *operation, int 
 		     JSValueConst *argv, bool wait)
 {
 	struct web_job job = { .operation = operation };
+	char room[2 * EVP_MAX_MD_SIZE];
 	size_t input_len = 0;
 	JSValue result;
 
@@ -163,7 +164,7 @@ static JSValue start(JSContext *ctx, const struct web_operation *operation, int 
 	    (operation->is_slow && operation->is_slow(&job)))
 		return start_work(ctx, &job, input_len, wait);
 
-	job.out.ledger = js_ledger(ctx);
+	job.out = (struct weft_buf)WEFT_BUF_IN(room, js_ledger(ctx));
 	run(&job);
 	result = finish(ctx, &job);
 	weft_buf_free(&job.out);

@@ -50,7 +50,8 @@ static JSValue text_of(JSContext *ctx, const struct weft_buf *text)
 
 bool web_headers_pair(JSContext *ctx, void *data, size_t index, JSValue pair[2])
 {
-	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(ctx) };
+	char room[256];
+	WEFT_AUTO_BUF struct weft_buf text = WEFT_BUF_IN(room, js_ledger(ctx));
 	struct web_headers *headers = data;
 	const struct weft_http_header *items = headers->list.items;
 	const uint32_t *starts;

@@ -22,7 +22,8 @@ JSValue web_incoming_url(JSContext *ctx, const struct web_request *request)
 {
 	struct weft_str scheme = request->secure ? WEFT_STR("https://") : WEFT_STR("http://");
 	struct weft_str target = request->incoming->target;
-	WEFT_AUTO_BUF struct weft_buf url = { .ledger = js_ledger(ctx) };
+	char room[512];
+	WEFT_AUTO_BUF struct weft_buf url = WEFT_BUF_IN(room, js_ledger(ctx));
 
 	weft_buf_add_str(&url, scheme);
 	weft_buf_add_str(&url, request->host);

@@ -146,7 +146,8 @@ static JSValue url_set(JSContext *ctx, JSValueConst self, JSValueConst value, in
 
 static JSValue url_origin(JSContext *ctx, JSValueConst self)
 {
-	WEFT_AUTO_BUF struct weft_buf origin = { .ledger = js_ledger(ctx) };
+	char room[128];
+	WEFT_AUTO_BUF struct weft_buf origin = WEFT_BUF_IN(room, js_ledger(ctx));
 	struct web_url *url = js_this(ctx, self, &web_url_class);
 
 	if (!url)
