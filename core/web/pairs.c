@@ -39,9 +39,9 @@ static JSValue iterator_result(JSContext *ctx, JSValue value, bool done)
 	JS_AUTO JSValue result = JS_IsException(value) ? value : JS_NewObject(ctx);
 
 	if (JS_IsException(result) ||
-	    JS_DefinePropertyValue(ctx, result, JS_ATOM_value, js_take(&held), JS_PROP_C_W_E) < 0 ||
-	    JS_DefinePropertyValue(ctx, result, JS_ATOM_done, JS_NewBool(ctx, done),
-				   JS_PROP_C_W_E) < 0)
+	    JS_AddPlainProperty(ctx, result, JS_ATOM_value, js_take(&held), JS_PROP_C_W_E) < 0 ||
+	    JS_AddPlainProperty(ctx, result, JS_ATOM_done, JS_NewBool(ctx, done), JS_PROP_C_W_E) <
+		    0)
 		return JS_EXCEPTION;
 	return js_take(&result);
 }

@@ -1,5 +1,6 @@
 /* Implements TextEncoder. */
 #include "js/module.h"
+#include "web/words.h"
 
 extern struct js_class web_text_encoder_class;
 
@@ -55,10 +56,8 @@ static JSValue encoder_encode_into(JSContext *ctx, JSValueConst self, int argc, 
 	written = JS_WriteUTF8(text, (char *)room.data, room.len, &read);
 	result = JS_NewObject(ctx);
 	if (JS_IsException(result) ||
-	    JS_DefinePropertyValueStr(ctx, result, "read", JS_NewInt64(ctx, (int64_t)read),
-				      JS_PROP_C_W_E) < 0 ||
-	    JS_DefinePropertyValueStr(ctx, result, "written", JS_NewInt64(ctx, (int64_t)written),
-				      JS_PROP_C_W_E) < 0)
+	    web_word_add(ctx, result, WEB_WORD_read, JS_NewInt64(ctx, (int64_t)read)) ||
+	    web_word_add(ctx, result, WEB_WORD_written, JS_NewInt64(ctx, (int64_t)written)))
 		return JS_EXCEPTION;
 	return js_take(&result);
 }

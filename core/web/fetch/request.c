@@ -5,8 +5,8 @@
 
 #include "web/events/abort.h"
 #include "web/fetch/guard.h"
-#include "web/fetch/words.h"
 #include "web/streams/streams.h"
+#include "web/words.h"
 #include "web/workerd.h"
 
 enum request_mode {
@@ -42,6 +42,8 @@ static const struct weft_str usual_methods[] = {
 	WEB_LITERAL("GET"),    WEB_LITERAL("POST"),    WEB_LITERAL("HEAD"),  WEB_LITERAL("PUT"),
 	WEB_LITERAL("DELETE"), WEB_LITERAL("OPTIONS"), WEB_LITERAL("PATCH"),
 };
+
+_Static_assert(WEB_WORD_PATCH - WEB_WORD_GET + 1 == ARRAY_SIZE(usual_methods), "in the same order");
 
 static int throw_type_error(JSContext *ctx, const char *message)
 {
@@ -292,10 +294,6 @@ static int read_member(JSContext *ctx, struct web_request *request, struct reque
 static int read_dictionary(JSContext *ctx, struct web_request *request, struct request_init *init,
 			   JSValueConst dictionary)
 {
-	const JSAtom *words = web_words(ctx);
-
-	if (!words)
-		return -1;
 	if (!JS_IsObject(dictionary))
 		return throw_type_error(ctx, "a Request's options must be an object");
 	for (enum web_word word = 0; word <= WEB_WORD_window; word++) {
@@ -304,7 +302,7 @@ static int read_dictionary(JSContext *ctx, struct web_request *request, struct r
 
 		/* Libraries learn that a body may be a stream from a getter for `duplex`. */
 		if (counts || (word == WEB_WORD_duplex && web_is_stream(init->body)))
-			value = JS_GetProperty(ctx, dictionary, words[word]);
+			value = web_word_get(ctx, dictionary, word);
 		if (JS_IsException(value))
 			return -1;
 		if (counts && !JS_IsUndefined(value) &&
@@ -456,6 +454,16 @@ static JSValue string_or(JSContext *ctx, JSValueConst value, const char *fallbac
 	return JS_IsString(value) ? JS_DupValue(ctx, value) : JS_NewString(ctx, fallback);
 }
 
+/* Routers compare the method and use it as a key, for which a word needs no hashing. */
+static JSValue method_string(JSContext *ctx, struct weft_str method)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(usual_methods); i++) {
+		if (weft_str_equal(method, usual_methods[i]))
+			return web_word_string(ctx, WEB_WORD_GET + i);
+	}
+	return js_from_utf8(ctx, method);
+}
+
 enum attribute {
 	METHOD = WEB_REQUEST_OPTIONS,
 	URL,
@@ -475,7 +483,7 @@ static JSValue request_get(JSContext *ctx, JSValueConst self, int attribute)
 		return JS_EXCEPTION;
 	switch (attribute) {
 	case METHOD:
-		return js_from_utf8(ctx, request->method);
+		return method_string(ctx, request->method);
 	case URL:
 		return JS_DupValue(ctx, web_request_url(ctx, request));
 	case DESTINATION:

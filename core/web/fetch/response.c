@@ -4,8 +4,8 @@
 #include <weft/http_server.h>
 
 #include "web/fetch/guard.h"
-#include "web/fetch/words.h"
 #include "web/url/url.h"
+#include "web/words.h"
 #include "web/workerd.h"
 
 static const struct weft_http_header json_type = {
@@ -95,16 +95,13 @@ static int read_dictionary(JSContext *ctx, struct web_response *response, JSValu
 		{ WEB_WORD_status, read_status },
 		{ WEB_WORD_statusText, read_status_text },
 	};
-	const JSAtom *words = web_words(ctx);
 
-	if (!words)
-		return -1;
 	if (!JS_IsObject(init)) {
 		JS_ThrowTypeError(ctx, "a Response's options must be an object");
 		return -1;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
-		JS_AUTO JSValue value = JS_GetProperty(ctx, init, words[members[i].word]);
+		JS_AUTO JSValue value = web_word_get(ctx, init, members[i].word);
 
 		if (JS_IsUndefined(value))
 			continue;
