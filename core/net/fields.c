@@ -10,9 +10,16 @@ bool weft_is_token(struct weft_str text)
 		['-'] = 1,	   ['.'] = 1,	       ['0' ... '9'] = 1, ['A' ... 'Z'] = 1,
 		['^' ... 'z'] = 1, ['|'] = 1,	       ['~'] = 1,
 	};
+	const unsigned char *at = (const unsigned char *)text.data;
+	size_t left = text.len;
 
-	for (size_t i = 0; i < text.len; i++) {
-		if (!is_token_char[(unsigned char)text.data[i]])
+	for (; left >= 4; left -= 4, at += 4) {
+		if (!(is_token_char[at[0]] & is_token_char[at[1]] & is_token_char[at[2]] &
+		      is_token_char[at[3]]))
+			return false;
+	}
+	while (left--) {
+		if (!is_token_char[*at++])
 			return false;
 	}
 	return text.len;

@@ -123,7 +123,7 @@ int web_guard_apply(struct weft_ledger *ledger, struct web_header_list *list, en
 	struct web_header_list given = *list;
 	int err = 0;
 
-	*list = (struct web_header_list){ .guard = guard };
+	*list = (struct web_header_list){ .rt = given.rt, .guard = guard };
 	for (uint32_t i = 0; i < given.count && !err; i++) {
 		const struct weft_http_header *entry = &given.items[i];
 

@@ -33,18 +33,57 @@ static void push(struct web_header_list *list, struct weft_str name, struct weft
 	list->size += size_of(entry);
 }
 
-/* Moves the live entries to a new block, which has room for one more with @extra bytes of text. */
-static int rebuild(struct weft_ledger *ledger, struct web_header_list *list, size_t extra)
+/* The text that a block has been given, along with that of entries since replaced or deleted. */
+static struct weft_str stored_text(const struct web_header_list *list)
 {
-	struct web_header_list old = *list;
-	size_t capacity = old.count + old.count / 2 + SPARE_ENTRIES, text = extra;
+	const char *start = (const char *)(list->items + list->capacity);
+
+	return (struct weft_str){ start, list->text - start };
+}
+
+static size_t live_text_size(const struct web_header_list *list)
+{
+	size_t size = 0;
+
+	if (list->capacity)
+		return list->size - list->count * sizeof(*list->items);
+	for (uint32_t i = 0; i < list->count; i++)
+		size += list->items[i].name.len + list->items[i].value.len;
+	return size;
+}
+
+static void copy_block(struct web_header_list *list, const struct web_header_list *from)
+{
+	struct weft_str old = stored_text(from);
+	const char *text = store(list, old).data;
+
+	for (uint32_t i = 0; i < from->count; i++) {
+		struct weft_http_header entry = from->items[i];
+
+		entry.name.data = text + (entry.name.data - old.data);
+		entry.value.data = text + (entry.value.data - old.data);
+		list->items[i] = entry;
+	}
+	list->count = from->count;
+	list->size = from->size;
+}
+
+/*
+ * Gives @list a new block with the entries of @from, and room for one more with @extra bytes of text.
+ * It frees nothing.
+ */
+static int fill_new_block(struct weft_ledger *ledger, struct web_header_list *list,
+			  const struct web_header_list *from, size_t extra)
+{
+	size_t capacity = from->count + from->count / 2 + SPARE_ENTRIES;
+	size_t text = live_text_size(from), size;
+	bool as_one = from->capacity && stored_text(from).len <= text + SPARE_TEXT;
 	struct weft_http_header *items;
 
-	for (uint32_t i = 0; i < old.count; i++)
-		text += old.items[i].name.len + old.items[i].value.len;
+	text = (as_one ? stored_text(from).len : text) + extra;
 	text += text / 2 + SPARE_TEXT;
-
-	items = weft_ledger_alloc(ledger, capacity * sizeof(*items) + text);
+	size = capacity * sizeof(*items) + text;
+	items = list->rt ? js_malloc_rt(list->rt, size) : weft_ledger_alloc(ledger, size);
 	if (!items)
 		return -ENOMEM;
 	list->items = items;
@@ -53,10 +92,21 @@ static int rebuild(struct weft_ledger *ledger, struct web_header_list *list, siz
 	list->capacity = capacity;
 	list->text = (char *)(items + capacity);
 	list->end = list->text + text;
-	for (uint32_t i = 0; i < old.count; i++)
-		push(list, old.items[i].name, old.items[i].value);
-	web_headers_free(ledger, &old);
+	if (as_one)
+		copy_block(list, from);
+	for (uint32_t i = 0; !as_one && i < from->count; i++)
+		push(list, from->items[i].name, from->items[i].value);
 	return 0;
+}
+
+static int rebuild(struct weft_ledger *ledger, struct web_header_list *list, size_t extra)
+{
+	struct web_header_list old = *list;
+	int err = fill_new_block(ledger, list, &old, extra);
+
+	if (!err)
+		web_headers_free(ledger, &old);
+	return err;
 }
 
 static int make_room(struct weft_ledger *ledger, struct web_header_list *list, size_t extra)
@@ -185,8 +235,7 @@ int web_headers_own(struct weft_ledger *ledger, struct web_header_list *list)
 int web_headers_copy(struct weft_ledger *ledger, struct web_header_list *list,
 		     const struct web_header_list *from)
 {
-	web_headers_borrow(list, from->items, from->count);
-	return web_headers_own(ledger, list);
+	return from->count ? fill_new_block(ledger, list, from, 0) : 0;
 }
 
 bool web_is_token(struct weft_str text)
@@ -203,6 +252,23 @@ bool web_is_header_value(struct weft_str text)
 			return false;
 	}
 	return true;
+}
+
+bool web_is_plain_header_text(struct weft_str text)
+{
+	const uint64_t each_byte = UINT64_MAX / 0xff;
+	uint64_t seen = 0, word;
+
+	/* A byte that is below the space borrows, which sets its high bit. */
+	for (size_t i = 0; text.len < sizeof(word) && i < text.len; i++) {
+		word = (unsigned char)text.data[i];
+		seen |= word | (word - ' ');
+	}
+	for (size_t i = 0; text.len >= sizeof(word) && i < text.len; i += sizeof(word)) {
+		memcpy(&word, text.data + min(i, text.len - sizeof(word)), sizeof(word));
+		seen |= word | (word - each_byte * ' ');
+	}
+	return !(seen & each_byte * 0x80);
 }
 
 void web_add_escaped(struct weft_buf *out, struct weft_str bytes)

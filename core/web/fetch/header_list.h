@@ -1,14 +1,16 @@
 /*
  * A header list: names and values in the order and the letter case in which they were given.
  *
- * It either borrows an array, or keeps its entries and their text in one block of a ledger. The
- * first change to a borrowed list copies it. Nothing here calls the engine, so any stack will do.
+ * It either borrows an array, or keeps its entries and their text in one block. The first change to
+ * a borrowed list copies it. Unless a list has a runtime, nothing here calls the engine, and so any
+ * stack will do.
  */
 #ifndef WEFT_WEB_HEADER_LIST_H
 #define WEFT_WEB_HEADER_LIST_H
 
 #include <weft/http.h>
 
+#include "engine/api.h"
 #include "lib/compiler.h"
 
 /* The most that a list may take, with each entry counted as its text and 32 bytes. */
@@ -26,6 +28,8 @@ enum web_guard {
  * @capacity:   the entries that the block has room for; 0 if @items is borrowed
  * @size:       what the block's entries count against the limit
  * @text, @end: the unused part of the block's text
+ * @rt:         optional, and set before there is a block. Blocks then come from its heap, which is
+ *              quicker than the ledger, and every change is a call to the engine.
  * @guard:      an enum web_guard: which of a script's changes are ignored; see guard.h
  * @immutable:  scripts may not change it
  */
@@ -33,6 +37,7 @@ struct web_header_list {
 	struct weft_http_header *items;
 	uint32_t count, capacity, size;
 	char *text, *end;
+	JSRuntime *rt;
 	uint8_t guard;
 	bool immutable;
 };
@@ -46,7 +51,9 @@ static inline void web_headers_borrow(struct web_header_list *list,
 
 static inline void web_headers_free(struct weft_ledger *ledger, struct web_header_list *list)
 {
-	if (list->capacity)
+	if (list->capacity && list->rt)
+		js_free_rt(list->rt, list->items);
+	else if (list->capacity)
 		weft_ledger_free(ledger, list->items);
 }
 
@@ -103,6 +110,9 @@ bool web_is_token(struct weft_str text);
 
 /** web_is_header_value() - it has no CR, LF or NUL */
 bool web_is_header_value(struct weft_str text);
+
+/** web_is_plain_header_text() - it is ASCII from the space on, and so the same in every encoding */
+bool web_is_plain_header_text(struct weft_str text);
 
 static inline bool web_is_http_space(char c)
 {

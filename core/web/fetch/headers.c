@@ -9,6 +9,14 @@
 #include "web/pairs.h"
 #include "web/workerd.h"
 
+#define MAX_SHOWN_NAME ((size_t)64)
+
+/* A longer value is looked through by conversions, which can be preempted. */
+#define MAX_PEEKED_VALUE (16 * KIB)
+
+/* A record with more properties is read one property at a time. */
+#define MAX_PLAIN_RECORD 32
+
 enum change {
 	APPEND,
 	SET
@@ -28,14 +36,13 @@ int web_check(JSContext *ctx, int err)
 	return -1;
 }
 
-static int check_name(JSContext *ctx, struct weft_str name)
+static int throw_bad_name(JSContext *ctx, struct weft_str name)
 {
-	JS_AUTO JSValue text = JS_UNDEFINED, quoted = JS_UNDEFINED;
+	JS_AUTO JSValue text =
+		js_from_latin1(ctx, (struct weft_str){ name.data, min(name.len, MAX_SHOWN_NAME) });
+	JS_AUTO JSValue quoted = JS_UNDEFINED;
 	JS_AUTO_STR struct weft_str shown = { 0 };
 
-	if (likely(web_is_token(name)))
-		return 0;
-	text = js_from_latin1(ctx, (struct weft_str){ name.data, min(name.len, (size_t)64) });
 	if (JS_IsException(text))
 		return -1;
 	quoted = JS_JSONStringify(ctx, text, JS_UNDEFINED, JS_UNDEFINED);
@@ -47,13 +54,31 @@ static int check_name(JSContext *ctx, struct weft_str name)
 	return -1;
 }
 
+static inline int check_name(JSContext *ctx, struct weft_str name)
+{
+	return likely(web_is_token(name)) ? 0 : throw_bad_name(ctx, name);
+}
+
 /* The message leaves the value out, as it may be a secret. */
 static int check_value(JSContext *ctx, struct weft_str name, struct weft_str value)
 {
 	if (likely(web_is_header_value(value)))
 		return 0;
-	JS_ThrowTypeError(ctx, "the value of the header \"%.64s\" has a CR, LF or NUL", name.data);
+	JS_ThrowTypeError(ctx, "the value of the header \"%.*s\" has a CR, LF or NUL",
+			  (int)min(name.len, MAX_SHOWN_NAME), name.data);
 	return -1;
+}
+
+/* js_to_byte_string(), borrowed from @value or else from @converted, which the caller frees. */
+static inline struct weft_str to_name(JSContext *ctx, JSValueConst value,
+				      struct weft_str *converted)
+{
+	struct weft_str name;
+
+	if (likely(js_peek_latin1(value, &name)))
+		return name;
+	*converted = js_to_byte_string(ctx, value);
+	return *converted;
 }
 
 static int check_mutable(JSContext *ctx, const struct web_header_list *list)
@@ -65,18 +90,31 @@ static int check_mutable(JSContext *ctx, const struct web_header_list *list)
 	return -1;
 }
 
-static int put(JSContext *ctx, struct web_header_list *list, struct weft_str name,
+static inline bool peek_plain_value(JSValueConst value, struct weft_str *text)
+{
+	return js_peek_latin1(value, text) && text->len <= MAX_PEEKED_VALUE &&
+	       web_is_plain_header_text(*text);
+}
+
+static int put(JSContext *ctx, struct web_header_list *list, JSValueConst name_arg,
 	       JSValueConst value_arg, enum change how)
 {
-	JS_AUTO_STR struct weft_str given = web_like_workerd(ctx) ?
-						    js_to_usv_string(ctx, value_arg) :
-						    js_to_byte_string(ctx, value_arg);
-	struct weft_str value = web_http_trim(given);
+	JS_AUTO_STR struct weft_str converted_name = { 0 }, converted_value = { 0 };
+	struct weft_str name = to_name(ctx, name_arg, &converted_name), value;
 
+	if (!name.data)
+		return -1;
+	if (unlikely(!peek_plain_value(value_arg, &value))) {
+		value = converted_value = web_like_workerd(ctx) ? js_to_usv_string(ctx, value_arg) :
+								  js_to_byte_string(ctx, value_arg);
+		if (!value.data)
+			return -1;
+	}
+	value = web_http_trim(value);
 	/* Before it is looked through, which would take long. */
 	if (unlikely(name.len + value.len > WEB_HEADERS_MAX_SIZE))
 		return web_check(ctx, -E2BIG);
-	if (!given.data || check_name(ctx, name) || check_value(ctx, name, value) ||
+	if (check_name(ctx, name) || (converted_value.data && check_value(ctx, name, value)) ||
 	    check_mutable(ctx, list))
 		return -1;
 	if (unlikely(list->guard) && !web_guard_allows(list, name, value, how == APPEND))
@@ -111,14 +149,12 @@ static int fill_pair(JSContext *ctx, JSValueConst item, void *list)
 	struct pair pair = { { JS_UNDEFINED, JS_UNDEFINED }, 0 };
 	int err = JS_IsObject(item) ? js_iterate(ctx, item, take_part, &pair) : 0;
 	JS_AUTO JSValue key = pair.parts[0], value = pair.parts[1];
-	JS_AUTO_STR struct weft_str name = { 0 };
 
 	if (err)
 		return -1;
 	if (pair.count != ARRAY_SIZE(pair.parts))
 		return throw_bad_pair(ctx);
-	name = js_to_byte_string(ctx, key);
-	return name.data ? put(ctx, list, name, value, APPEND) : -1;
+	return put(ctx, list, key, value, APPEND);
 }
 
 static int is_enumerable(JSContext *ctx, JSValueConst object, JSAtom atom)
@@ -138,30 +174,51 @@ static int fill_property(JSContext *ctx, struct web_header_list *list, JSValueCo
 			 JSAtom atom)
 {
 	JS_AUTO JSValue key = JS_UNDEFINED, value = JS_UNDEFINED;
-	JS_AUTO_STR struct weft_str name = { 0 };
+	JS_AUTO_STR struct weft_str converted = { 0 };
 	int enumerable = is_enumerable(ctx, record, atom);
 
 	if (enumerable <= 0)
 		return enumerable;
 	key = JS_AtomToValue(ctx, atom);
-	if (JS_IsException(key))
-		return -1;
-	name = js_to_byte_string(ctx, key);
-	if (!name.data)
+	/* A key that is no ByteString is refused before its value is read. */
+	if (JS_IsException(key) || !to_name(ctx, key, &converted).data)
 		return -1;
 	value = JS_GetProperty(ctx, record, atom);
-	return JS_IsException(value) ? -1 : put(ctx, list, name, value, APPEND);
+	return JS_IsException(value) ? -1 : put(ctx, list, key, value, APPEND);
+}
+
+/* Return: 0 or -1; or 1, having done nothing, if reading @record might run script. */
+static int fill_plain_record(JSContext *ctx, struct web_header_list *list, JSValueConst record)
+{
+	JSAtom keys[MAX_PLAIN_RECORD];
+	JSValue values[MAX_PLAIN_RECORD];
+	int count = JS_GetPlainProperties(ctx, record, keys, values, MAX_PLAIN_RECORD);
+	int result = count < 0;
+
+	for (int i = 0; i < count; i++)
+		result |= JS_IsObject(values[i]);
+	for (int i = 0; i < count; i++) {
+		JS_AUTO JSValue key = JS_AtomToValue(ctx, keys[i]), value = values[i];
+
+		JS_FreeAtom(ctx, keys[i]);
+		if (!result)
+			result = JS_IsException(key) ? -1 : put(ctx, list, key, value, APPEND);
+	}
+	return result;
 }
 
 static int fill_record(JSContext *ctx, struct web_header_list *list, JSValueConst record)
 {
 	JSPropertyEnum *keys;
 	uint32_t count;
-	int err = 0;
+	int err = fill_plain_record(ctx, list, record);
 
+	if (likely(err <= 0))
+		return err;
 	if (JS_GetOwnPropertyNames(ctx, &keys, &count, record,
 				   JS_GPN_STRING_MASK | JS_GPN_SYMBOL_MASK))
 		return -1;
+	err = 0;
 	for (uint32_t i = 0; i < count && !err; i++)
 		err = fill_property(ctx, list, record, keys[i].atom);
 	JS_FreePropertyEnum(ctx, keys, count);
@@ -197,13 +254,17 @@ JSValue web_headers_adopt(JSContext *ctx, struct web_header_list *list)
 	if (JS_IsException(object))
 		return object;
 	headers->list = *list;
+	if (!list->capacity)
+		headers->list.rt = JS_GetRuntime(ctx);
 	*list = (struct web_header_list){ 0 };
 	return object;
 }
 
 JSValue web_header_text(JSContext *ctx, struct weft_str value)
 {
-	if (web_like_workerd(ctx) && web_utf8_valid(value))
+	if (web_like_workerd(ctx) &&
+	    (value.len > MAX_PEEKED_VALUE || !web_is_plain_header_text(value)) &&
+	    web_utf8_valid(value))
 		return js_from_utf8(ctx, value);
 	return js_from_latin1(ctx, value);
 }
@@ -224,8 +285,10 @@ static JSValue headers_construct(JSContext *ctx, JSValueConst target, int argc, 
 	struct web_headers *headers;
 	JS_AUTO JSValue object = js_new(ctx, &web_headers_class, target, &headers);
 
-	if (JS_IsException(object) ||
-	    (!JS_IsUndefined(init) && web_headers_fill(ctx, &headers->list, init)))
+	if (JS_IsException(object))
+		return JS_EXCEPTION;
+	headers->list.rt = JS_GetRuntime(ctx);
+	if (!JS_IsUndefined(init) && web_headers_fill(ctx, &headers->list, init))
 		return JS_EXCEPTION;
 	return js_take(&object);
 }
@@ -241,12 +304,9 @@ static void forget_order(struct weft_ledger *ledger, struct web_headers *headers
 static JSValue headers_put(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int how)
 {
 	struct web_headers *headers = js_this(ctx, self, &web_headers_class);
-	JS_AUTO_STR struct weft_str name = { 0 };
 
-	if (!headers || js_need_args(ctx, argc, 2, how == SET ? "Headers.set" : "Headers.append"))
-		return JS_EXCEPTION;
-	name = js_to_byte_string(ctx, argv[0]);
-	if (!name.data || put(ctx, &headers->list, name, argv[1], how))
+	if (!headers || js_need_args(ctx, argc, 2, how == SET ? "Headers.set" : "Headers.append") ||
+	    put(ctx, &headers->list, argv[0], argv[1], how))
 		return JS_EXCEPTION;
 	forget_order(js_ledger(ctx), headers);
 	return JS_UNDEFINED;
@@ -263,11 +323,12 @@ static JSValue headers_look_up(JSContext *ctx, JSValueConst self, int argc, JSVa
 {
 	static const char *const names[] = { "Headers.get", "Headers.has", "Headers.delete" };
 	struct web_headers *headers = js_this(ctx, self, &web_headers_class);
-	JS_AUTO_STR struct weft_str name = { 0 };
+	JS_AUTO_STR struct weft_str converted = { 0 };
+	struct weft_str name;
 
 	if (!headers || js_need_args(ctx, argc, 1, names[what]))
 		return JS_EXCEPTION;
-	name = js_to_byte_string(ctx, argv[0]);
+	name = to_name(ctx, argv[0], &converted);
 	if (!name.data || check_name(ctx, name))
 		return JS_EXCEPTION;
 	if (what == GET)

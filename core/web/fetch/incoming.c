@@ -86,6 +86,7 @@ JSValue web_request_from_http(JSContext *ctx, struct weft_http_request *incoming
 	request->method = incoming->method;
 	request->options[WEB_REDIRECT] = WEB_REDIRECT_MANUAL;
 	web_headers_borrow(&request->message.list, content->headers, content->header_count);
+	request->message.list.rt = JS_GetRuntime(ctx);
 	request->message.list.immutable = true;
 	if (pipe) {
 		web_body_set_stream(ctx, &request->message.body, js_take(&stream));

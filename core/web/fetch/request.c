@@ -430,6 +430,7 @@ static JSValue request_construct(JSContext *ctx, JSValueConst target, int argc, 
 
 	if (JS_IsException(object) || js_need_args(ctx, argc, 1, "Request"))
 		return JS_EXCEPTION;
+	request->message.list.rt = JS_GetRuntime(ctx);
 	err = web_request_init(ctx, request, argv[0], js_arg(argc, argv, 1), &url);
 	if (!err && url.text.len)
 		err = set_string(ctx, &request->url, js_from_buf(ctx, &url.text));

@@ -115,6 +115,7 @@ static int read_init(JSContext *ctx, struct web_response *response, JSValueConst
 {
 	struct web_response *from;
 
+	response->message.list.rt = JS_GetRuntime(ctx);
 	response->status = 200;
 	if (js_is_nullish(init))
 		return 0;
