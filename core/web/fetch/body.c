@@ -140,6 +140,7 @@ int web_body_stream(JSContext *ctx, struct web_body *body)
 	bool used = body->state == WEB_BODY_USED;
 	JS_AUTO_STR struct weft_str text = { 0 };
 	struct weft_str bytes;
+	JSValueConst keeper;
 
 	if (body->state == WEB_BODY_STREAM)
 		return 0;
@@ -151,7 +152,8 @@ int web_body_stream(JSContext *ctx, struct web_body *body)
 		if (!text.data)
 			return -1;
 	}
-	if (web_body_set_stream(ctx, body, web_stream_from_bytes(ctx, bytes, body->value)))
+	keeper = text.data ? JS_GetCStringHolder(text.data) : body->value;
+	if (web_body_set_stream(ctx, body, web_stream_from_bytes(ctx, bytes, keeper)))
 		return -1;
 	if (used)
 		web_stream_take_bytes(body->value, &bytes);

@@ -23,6 +23,17 @@ struct web_source {
 	JSValue waiting, sink;
 };
 
+/*
+ * A string holds nothing but the bytes, which are mostly passed on unread. An object may hold far
+ * more, as a Blob's slice does. Shared bytes are read in pieces, and a text's come as one.
+ */
+static bool is_worth_sharing(JSValueConst keeper, size_t len)
+{
+	if (JS_IsString(keeper))
+		return len && len <= WEB_SNAPSHOT_SIZE;
+	return JS_IsObject(keeper) && len > WEB_SNAPSHOT_SIZE;
+}
+
 JSValue web_stream_from_bytes(JSContext *ctx, struct weft_str bytes, JSValueConst keeper)
 {
 	struct web_stream *stream;
@@ -30,7 +41,7 @@ JSValue web_stream_from_bytes(JSContext *ctx, struct weft_str bytes, JSValueCons
 
 	if (JS_IsException(self))
 		return JS_EXCEPTION;
-	stream->shared = JS_IsObject(keeper) && bytes.len > WEB_SNAPSHOT_SIZE;
+	stream->shared = is_worth_sharing(keeper, bytes.len);
 	if (stream->shared) {
 		stream->buffer = JS_DupValue(ctx, keeper);
 		stream->bytes = bytes;

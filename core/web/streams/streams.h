@@ -27,8 +27,8 @@ bool web_stream_disturbed(JSValueConst stream);
 
 /**
  * web_stream_from_bytes() - a byte stream of @bytes
- * @keeper: an object that keeps them valid and unchanged, so that they need not be copied until
- *          script reads them; or any other value, and they are copied now
+ * @keeper: an object or a string that keeps them valid and unchanged, so that they need not be
+ *          copied until script reads them; or any other value, and they are copied now
  */
 JSValue web_stream_from_bytes(JSContext *ctx, struct weft_str bytes, JSValueConst keeper);
 
