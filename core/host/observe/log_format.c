@@ -1,7 +1,6 @@
 /* A log line as text or as JSON. */
 #include "host/observe/log_format.h"
 
-#include <stdio.h>
 #include <unicode/utf8.h>
 #include <weft/clock.h>
 
@@ -25,6 +24,21 @@ static bool is_plain_ascii(char c)
 	return c >= ' ' && c < 0x7f && c != '"' && c != '\\';
 }
 
+/* Every line has several numbers, and printf() would cost more than all else in it. */
+static inline void write_digits(char *to, uint64_t number, unsigned int radix, size_t width)
+{
+	for (size_t i = width; i--; number /= radix)
+		to[i] = "0123456789abcdef"[number % radix];
+}
+
+static void add_unit_escape(struct weft_buf *out, UChar32 c)
+{
+	char text[] = "\\uXXXX";
+
+	write_digits(text + 2, c, 16, 4);
+	weft_buf_add(out, text, sizeof(text) - 1);
+}
+
 /* In text, a message's later lines are indented, so none can pass for a line of the log. */
 static void add_escaped(struct weft_buf *out, struct weft_str text, bool json)
 {
@@ -44,38 +58,35 @@ static void add_escaped(struct weft_buf *out, struct weft_str text, bool json)
 		else if (c == '\n')
 			weft_buf_puts(out, json ? "\\n" : "\n\t");
 		else if (json && (c == '"' || c == '\\'))
-			weft_buf_printf(out, "\\%c", c);
+			weft_buf_puts(out, c == '"' ? "\\\"" : "\\\\");
 		else if (is_control(c) && (json || c != '\t'))
-			weft_buf_printf(out, "\\u%04x", c);
+			add_unit_escape(out, c);
 		else
 			weft_buf_add(out, text.data + start, at - start);
 	}
 }
 
-/* Every line has several numbers, and printf() would cost more than all else in it. */
-static inline void add_digits(struct weft_buf *out, uint64_t number, unsigned int radix,
-			      size_t width)
-{
-	char digits[16];
-
-	for (size_t i = width; i--; number /= radix)
-		digits[i] = "0123456789abcdef"[number % radix];
-	weft_buf_add(out, digits, width);
-}
-
 static void add_time(struct weft_buf *out, uint64_t unix_ns)
 {
 	struct tm tm = civil_time((int64_t)(unix_ns / WEFT_SEC));
-	const int pairs[] = { tm.tm_mon + 1, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec };
+	char text[] = "YYYY-MM-DDThh:mm:ss.fffZ";
 
-	add_digits(out, tm.tm_year + 1900, 10, 4);
-	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-		weft_buf_putc(out, "--T::"[i]);
-		add_digits(out, pairs[i], 10, 2);
-	}
-	weft_buf_putc(out, '.');
-	add_digits(out, unix_ns % WEFT_SEC / WEFT_MSEC, 10, 3);
-	weft_buf_putc(out, 'Z');
+	write_digits(text, tm.tm_year + 1900, 10, 4);
+	write_digits(text + 5, tm.tm_mon + 1, 10, 2);
+	write_digits(text + 8, tm.tm_mday, 10, 2);
+	write_digits(text + 11, tm.tm_hour, 10, 2);
+	write_digits(text + 14, tm.tm_min, 10, 2);
+	write_digits(text + 17, tm.tm_sec, 10, 2);
+	write_digits(text + 20, unix_ns % WEFT_SEC / WEFT_MSEC, 10, 3);
+	weft_buf_add(out, text, sizeof(text) - 1);
+}
+
+static void add_request(struct weft_buf *out, uint64_t request)
+{
+	char text[16];
+
+	write_digits(text, request, 16, sizeof(text));
+	weft_buf_add(out, text, sizeof(text));
 }
 
 static void start_member(struct weft_buf *out, const char *name)
@@ -105,7 +116,7 @@ static void format_json(uint64_t unix_ns, const struct log_line *line, struct we
 		add_member(out, "tenant", weft_str_of(line->tenant));
 	if (line->request) {
 		start_member(out, "request");
-		add_digits(out, line->request, 16, 16);
+		add_request(out, line->request);
 		weft_buf_putc(out, '"');
 	}
 	if (stack)
@@ -126,7 +137,7 @@ static void format_text(uint64_t unix_ns, const struct log_line *line, struct we
 	add_escaped(out, weft_str_of(line->tenant ?: "weft"), false);
 	if (line->request) {
 		weft_buf_putc(out, ' ');
-		add_digits(out, line->request, 16, 16);
+		add_request(out, line->request);
 	}
 	weft_buf_puts(out, ": ");
 	add_escaped(out, line->text, false);
