@@ -152,10 +152,22 @@ JSValue web_job_wait(JSContext *ctx, const struct web_operation *operation, int 
 		return web_job_start(ctx, &operation, argc, argv);                      \
 	}
 
+/* Web Crypto's hashes, the usual one first. MD5 is only for digests. */
+enum web_hash {
+	WEB_SHA256,
+	WEB_SHA1,
+	WEB_SHA384,
+	WEB_SHA512,
+	WEB_MD5,
+	WEB_HASH_COUNT
+};
+
+extern const struct weft_str web_hash_names[WEB_HASH_COUNT];
+
 /** web_hash_named() - in any case. Return: NULL if there is no such hash. */
 const EVP_MD *web_hash_named(struct weft_str name);
 
-extern const struct web_operation web_digest;
+extern const struct web_operation web_digest, web_hmac_sign, web_hmac_verify;
 
 /* Steps of jobs that node:crypto shares. Each is described where it is defined. */
 bool web_hash_input(const struct web_job *job, const EVP_MD *hash, unsigned char *out);
