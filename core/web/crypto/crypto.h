@@ -13,20 +13,34 @@
 #include "js/bind.h"
 
 /**
+ * struct web_plain_key - the slots of an HMAC key that was imported without JavaScript; see plain.h
+ * @usages: 0 for any other key
+ * @hash:   an enum web_hash
+ */
+struct web_plain_key {
+	uint8_t usages, hash;
+	bool extractable;
+};
+
+/**
  * struct web_key - a CryptoKey
  * @secret: the bytes of a secret key, for which @pair holds nothing
  * @pair:   an EVP_PKEY; a public key may share it with its private key
- * @slots:  what the standard keeps beside the key, as keys.js has it
+ * @slots:  what the standard keeps beside the key, as keys.js has it; made late if it is @plain
  * @shown:  the copies of its algorithm and usages that scripts see
  */
 struct web_key {
 	struct weft_buf secret;
 	struct js_native pair;
 	bool is_private;
+	struct web_plain_key plain;
 	JSValue slots, shown[2];
 };
 
 extern struct js_class web_key_class;
+
+/** web_key_of_secret() - a CryptoKey, with no slots yet, that has a copy of @secret */
+JSValue web_key_of_secret(JSContext *ctx, struct weft_str secret);
 
 /** web_key_new() - a CryptoKey, with no slots yet, that takes a reference to @pair */
 JSValue web_key_new(JSContext *ctx, EVP_PKEY *pair, bool is_private);
