@@ -78,6 +78,36 @@ static void buffer_remembers_a_failed_append(void **state)
 	assert_int_equal(ledger.used, 0);
 }
 
+static void buffer_allocates_only_when_it_outgrows_its_array(void **state)
+{
+	struct weft_ledger ledger;
+	char room[8];
+	struct weft_buf buf = WEFT_BUF_IN(room, &ledger);
+
+	weft_ledger_init(&ledger, NULL, SIZE_MAX);
+	weft_buf_puts(&buf, "1234567");
+	assert_ptr_equal(weft_buf_cstr(&buf), room);
+	assert_int_equal(ledger.used, 0);
+	weft_buf_putc(&buf, '8');
+	assert_string_equal(weft_buf_cstr(&buf), "12345678");
+	assert_int_not_equal(ledger.used, 0);
+	weft_buf_free(&buf);
+	assert_int_equal(ledger.used, 0);
+}
+
+static void refused_buffer_does_not_free_its_array(void **state)
+{
+	struct weft_ledger ledger;
+	char room[8];
+	struct weft_buf buf = WEFT_BUF_IN(room, &ledger);
+
+	weft_ledger_init(&ledger, NULL, 0);
+	weft_buf_puts(&buf, "12345678");
+	assert_null(weft_buf_cstr(&buf));
+	weft_buf_free(&buf);
+	assert_int_equal(ledger.used, 0);
+}
+
 static void handle_whose_serial_has_run_out_is_retired(void **state)
 {
 	static struct weft_handles table = { .serial_floor = UINT32_MAX - 2 };
@@ -165,6 +195,8 @@ int main(void)
 		cmocka_unit_test(big_block_costs_what_was_asked_for_and_keeps_all_of_it),
 		cmocka_unit_test(big_block_is_not_copied_while_the_allocator_has_room_for_it),
 		cmocka_unit_test(buffer_remembers_a_failed_append),
+		cmocka_unit_test(buffer_allocates_only_when_it_outgrows_its_array),
+		cmocka_unit_test(refused_buffer_does_not_free_its_array),
 		cmocka_unit_test(handle_whose_serial_has_run_out_is_retired),
 	};
 

@@ -117,3 +117,68 @@ test("timingSafeEqual compares buffers of one length", () => {
   assert.equal([subtle.timingSafeEqual(DATA, utf8("abc")), subtle.timingSafeEqual(DATA, utf8("abd"))], [true, false]);
   assert.throws(() => subtle.timingSafeEqual(DATA, utf8("ab")), "TypeError");
 });
+
+// A proxy keeps a call from the steps that load no JavaScript.
+const behindProxy = (dictionary) => new Proxy(dictionary, {});
+
+test("HMAC is RFC 2104's for each hash, on both sides of a block's length", async () => {
+  for (const [hash, block] of [["SHA-1", 64], ["SHA-256", 64], ["SHA-384", 128], ["SHA-512", 128]]) {
+    for (const length of [1, block - 1, block, block + 1, 300]) {
+      const bytes = Uint8Array.from({ length }, (_, i) => i * 7 + 1);
+      const data = new Uint8Array(length === 300 ? 70000 : length - 1).fill(length);
+      const padded = new Uint8Array(block);
+      padded.set(length > block ? new Uint8Array(await subtle.digest(hash, bytes)) : bytes);
+      const step = async (pad, rest) => {
+        const stream = new crypto.DigestStream(hash);
+        await ReadableStream.from([padded.map((byte) => byte ^ pad), rest]).pipeTo(stream);
+        return stream.digest;
+      };
+      const expected = new Uint8Array(await step(0x5c, await step(0x36, data)));
+      const key = await secret(bytes, { name: "HMAC", hash }, ["sign", "verify"]);
+      assert.equal(hex(await subtle.sign("HMAC", key, data)), hex(expected));
+      assert.equal(await subtle.verify({ name: "HMAC" }, key, expected, data), true);
+      assert.equal(await subtle.verify("HMAC", key, expected.subarray(1), data), false);
+      expected[length % expected.length] ^= 1;
+      assert.equal(await subtle.verify("HMAC", key, expected, data), false);
+    }
+  }
+});
+
+test("an HMAC key is the same whether or not its arguments were plain data", async () => {
+  const outcome = (promise) => promise.then((value) => (value instanceof ArrayBuffer ? hex(value) : value), String);
+  const describe = async (key) => JSON.stringify([
+    key.type, key.extractable, key.algorithm, key.usages, key.algorithm === key.algorithm,
+    await outcome(subtle.sign("HMAC", key, DATA)), await outcome(subtle.verify("HMAC", key, DATA, DATA)),
+    await outcome(subtle.sign("AES-GCM", key, DATA)), await outcome(subtle.sign("HMAC", key, "abc")),
+    await outcome(subtle.exportKey("jwk", key)), structuredClone(key).algorithm, structuredClone(key).usages,
+  ]);
+  const algorithms = [{ hash: "SHA-256" }, { hash: { name: "SHA-512" } }, { hash: "sha-1" }, { hash: "MD5" }, {}, { hash: "SHA-1", length: 20 }];
+  for (const members of algorithms) {
+    for (const usages of [["sign"], ["verify"], ["verify", "sign"], ["sign", "sign"], ["sign", "encrypt"], []]) {
+      for (const [bytes, extractable] of [[DATA, 1], [DATA.buffer, ""], [new Uint8Array(), true]]) {
+        const algorithm = { name: "HMAC", ...members };
+        const [plain, other] = [algorithm, behindProxy(algorithm)].map((each) => outcome(secret(bytes, each, usages, extractable).then(describe)));
+        assert.equal(await plain, await other);
+      }
+    }
+  }
+});
+
+test("changing what an HMAC key shows changes nothing that it allows", async () => {
+  const usages = ["verify"];
+  const key = await secret(DATA, { name: "HMAC", hash: "SHA-256" }, usages);
+  usages.push("sign");
+  key.usages.push("sign");
+  key.algorithm.hash.name = "SHA-1";
+  await assert.rejects(subtle.sign("HMAC", key, DATA), "InvalidAccessError");
+  assert.equal([structuredClone(key).usages, structuredClone(key).algorithm.hash], [["verify"], { name: "SHA-256" }]);
+});
+
+test("each member of an algorithm is read once", async () => {
+  const read = [];
+  const noting = (name, value) => ({ get: () => (read.push(name), value) });
+  const key = await secret(DATA, Object.create(Object.defineProperties({ name: "HMAC" }, { hash: noting("hash", "SHA-1"), length: noting("length") })), ["sign"]);
+  await subtle.sign(Object.defineProperty({}, "name", noting("sign", "HMAC")), key, DATA);
+  await subtle.digest(Object.defineProperty({}, "name", noting("digest", "SHA-1")), DATA);
+  assert.equal(read, ["hash", "length", "sign", "digest"]);
+});

@@ -202,3 +202,89 @@ test("an async iterable is a body of its chunks, and any other object one of its
   const texts = [new Response(pieces()), post(pieces()), new Response(["a", "b"])].map((message) => message.text());
   assert.equal(await Promise.all(texts), ["ab", "ab", "a,b"]);
 });
+
+test("a header is checked at every length and place, however its strings are held", () => {
+  const long = "abcdefghijklmnopqrstuvwxyz0123456789".repeat(4);
+  for (let length = 1; length <= 26; length++) {
+    for (let at = 0; at < length; at++) {
+      const text = (c) => `a${"b".repeat(at)}${c}${"c".repeat(length - at - 1)}`.slice(1);
+      const headers = new Headers();
+      for (const c of " :\x7fé") assert.throws(() => headers.set(text(c), "1"), /is not a valid header name/);
+      for (const c of "\0\u0100") assert.throws(() => headers.set("a", text(c)), "TypeError");
+      for (const c of "~\x7f\x01é") {
+        headers.set(text("_"), text(c));
+        assert.equal([...headers], [[text("_"), text(c)]]);
+      }
+      assert.throws(() => headers.set("a", `x${text("\n")}x`), /CR, LF or NUL/);
+    }
+  }
+  const [slice, wide] = [long.slice(3, 60), `\u0100${long}`.slice(1)];
+  assert.equal(new Headers([[slice, slice], [wide, ` ${wide} `]]).get(slice), slice);
+  assert.equal(new Headers({ [wide]: ` ${wide}\t` }).get(long), long);
+  assert.throws(() => new Headers().set(slice, "a\rb"), new RegExp(`"${slice}" has a CR`));
+});
+
+test("a record of headers is read one property at a time if that can run script", () => {
+  const record = { a: { toString: () => (delete record.b, (record.c = "4"), "1") }, b: "2", c: "3" };
+  assert.equal([...new Headers(record)], [["a", "1"], ["c", "4"]]);
+  assert.equal([...new Headers(Object.defineProperty({ a: 1, 7: null, b: undefined }, "c", { value: "hidden" }))], [["7", "null"], ["a", "1"], ["b", "undefined"]]);
+  assert.equal([...new Headers({ a: 1n, get b() { return true; } })], [["a", "1"], ["b", "true"]]);
+  assert.equal([...new Headers(Object.fromEntries(Array.from({ length: 40 }, (_, i) => [`h${i}`, i])))].length, 40);
+  assert.throws(() => new Headers({ a: "1", [Symbol("b")]: "2" }), "TypeError");
+  assert.throws(() => new Headers({ a: Symbol("b"), c: "2" }), "TypeError");
+});
+
+test("a list of headers is iterated as script would iterate it", () => {
+  const list = [["a", { toString: () => (list.push(["c", "3"]), (list[1] = ["b", "new"]), "1") }], ["b", "old"]];
+  assert.equal([...new Headers(list)], [["a", "1"], ["b", "new"], ["c", "3"]]);
+  const shrinks = [["a", { toString: () => ((shrinks.length = 0), "1") }], ["b", "2"]];
+  assert.equal([...new Headers(shrinks)], [["a", "1"]]);
+  const own = Object.assign([["a", "1"]], { *[Symbol.iterator]() { yield ["z", "9"]; } });
+  assert.equal([...new Headers(own)], [["z", "9"]]);
+});
+
+test("copies of headers are independent, through replacing, deleting and growing", () => {
+  let [headers, model] = [new Headers(), new Map()];
+  const sorted = (map) => [...map].sort(([a], [b]) => (a < b ? -1 : 1));
+  for (let i = 0; i < 400; i++) {
+    const [name, value] = [`h${(i * 7) % 23}`, "v".repeat((i * i) % 90)];
+    const [old, before] = [headers, sorted(model)];
+    if (i % 3 === 0) headers = i % 2 ? new Headers(old) : new Response(null, new Response(null, { headers })).headers;
+    if (i % 5 === 4) headers.delete(name), model.delete(name);
+    else headers.set(name, value), model.set(name, value);
+    assert.equal([...headers], sorted(model));
+    if (old !== headers) assert.equal([...old], before);
+  }
+});
+
+test("the stream of a text gives its UTF-8 in one chunk that is the reader's own", async () => {
+  for (const text of ["plain", "é€😀\ud800", "a".repeat(300) + "b".repeat(300), "€".repeat(30000), "x".repeat(99).slice(9)]) {
+    const bytes = new TextEncoder().encode(text);
+    const moved = new Response(new Response(text).body);
+    const copy = moved.clone();
+    const reader = moved.body.getReader();
+    const { value } = await reader.read();
+    assert.equal([value.toHex(), value.buffer.byteLength, (await reader.read()).done], [bytes.toHex(), bytes.length, true]);
+    value.fill(0);
+    assert.equal(await copy.text(), text.toWellFormed());
+    assert.equal((await new Response(new Response(text).body).bytes()).toHex(), bytes.toHex());
+  }
+  assert.equal(await new Response("").body.getReader().read(), { value: undefined, done: true });
+});
+
+test("properties that script adds to a Web object leave its data alone", async () => {
+  class Answer extends Response {
+    #kind = "answer";
+    count = 1;
+    kind = () => this.#kind;
+  }
+  const answer = new Answer("text", { status: 201, headers: { a: "1" } });
+  for (let i = 0; i < 50; i++) answer[`p${i}`] = answer[i] = answer;
+  for (let i = 0; i < 50; i++) delete answer[`p${i}`];
+  assert.equal([answer.kind(), answer.count, answer.status, answer.headers.get("a"), await answer.text()], ["answer", 1, 201, "1", "text"]);
+});
+
+test("a request's method reads the same whether or not it is a usual one", () => {
+  for (const method of ["GET", "POST", "HEAD", "PUT", "DELETE", "OPTIONS", "PATCH", "REPORT", "7"])
+    assert.equal(new Request("http://a.example/", { method }).method, method);
+});
