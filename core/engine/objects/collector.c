@@ -11,7 +11,11 @@
 #define JS_GC_FIRST_AT ((size_t)192 * 1024)
 #define JS_GC_MIN_YOUNG_SIZE ((size_t)96 * 1024)
 #define JS_GC_BUSY_YOUNG_SIZE ((size_t)384 * 1024)
+#define JS_GC_MAX_YOUNG_SIZE ((size_t)1536 * 1024)
 #define JS_GC_YOUNG_STEP ((size_t)8 * 1024)
+/* How many young collections there should be between two full ones. */
+#define JS_GC_FEW_YOUNG_RUNS 16
+#define JS_GC_MANY_YOUNG_RUNS 64
 #define JS_GC_STACK_SIZE 256
 
 /* An offset wraps around after this many references, which take 512 KiB. */
@@ -205,7 +209,9 @@ static no_inline void js_count_inner_references(JSRuntime *rt, struct js_collect
 
 	list_for_each_safe(link, next, &run->arenas) {
 		struct js_arena *arena = js_arena_at(link);
-		size_t count = js_find_blocks(run, arena, rt->collector.states);
+		size_t count = js_arena_is_empty(arena) ?
+				       0 :
+				       js_find_blocks(run, arena, rt->collector.states);
 
 		for (size_t i = 0; i < count; i++) {
 			run->found[i]->gc_state = JS_GC_SUSPECT;
@@ -316,6 +322,23 @@ static no_inline void js_sweep(JSRuntime *rt, struct js_collection *run)
 	rt->gc_phase = JS_GC_PHASE_NONE;
 }
 
+/*
+ * Full collections that come soon and find much mean that objects die just after they have become old,
+ * as those of a large request do. Each is then visited several times, so the young get more room.
+ */
+static void js_fit_young_size(struct js_collector *collector, const struct js_collection *run)
+{
+	size_t size = collector->least_young_size;
+
+	if (collector->young_runs && collector->young_runs < JS_GC_FEW_YOUNG_RUNS &&
+	    run->count - run->reached > run->count / 4)
+		size = min_int64(size + size / 2, JS_GC_MAX_YOUNG_SIZE);
+	else if (collector->young_runs >= JS_GC_MANY_YOUNG_RUNS && size > JS_GC_BUSY_YOUNG_SIZE)
+		size -= size / 4;
+	collector->least_young_size = size;
+	collector->young_runs = 0;
+}
+
 /* While little of what is made turns out to be in cycles, collections become rarer. */
 static void js_plan_next_collection(JSRuntime *rt, const struct js_collection *run)
 {
@@ -323,6 +346,10 @@ static void js_plan_next_collection(JSRuntime *rt, const struct js_collection *r
 	size_t in_use = rt->heap.in_use;
 	bool was_worthwhile = run->count - run->reached > run->count / 8;
 
+	if (collector->states & JS_GC_OLD)
+		js_fit_young_size(collector, run);
+	else if (collector->young_runs < JS_GC_MANY_YOUNG_RUNS)
+		collector->young_runs++;
 	if (was_worthwhile && collector->least_young_size < JS_GC_BUSY_YOUNG_SIZE)
 		collector->least_young_size += JS_GC_YOUNG_STEP;
 	collector->young_size =
@@ -330,7 +357,9 @@ static void js_plan_next_collection(JSRuntime *rt, const struct js_collection *r
 	collector->young_size = max_int64(collector->young_size, collector->least_young_size);
 	collector->next_at = in_use + collector->young_size;
 	if (collector->states & JS_GC_OLD)
-		collector->full_at = in_use + in_use / 2 + 3 * collector->least_young_size;
+		collector->full_at =
+			in_use + in_use / 2 + collector->least_young_size +
+			2 * min_int64(collector->least_young_size, JS_GC_BUSY_YOUNG_SIZE);
 }
 
 static void js_collect(JSRuntime *rt, bool is_full)

@@ -36,12 +36,13 @@ enum js_gc_state {
  * @deferred:   what waits to be freed; see js_defer_free()
  * @run:        the collection that is under way
  * @states:     those of the objects that it looks at
+ * @young_runs: the collections since the last full one, as far as they are counted
  */
 struct js_collector {
 	size_t next_at, full_at, young_size, least_young_size;
 	uintptr_t deferred;
 	struct js_collection *run;
-	uint8_t states;
+	uint8_t states, young_runs;
 };
 
 static void js_init_collector(JSRuntime *rt);

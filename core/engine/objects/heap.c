@@ -40,6 +40,11 @@ static inline int js_used_blocks(const struct js_arena *arena)
 	return arena->countdown + arena->floor;
 }
 
+static inline bool js_arena_is_empty(const struct js_arena *arena)
+{
+	return !js_used_blocks(arena);
+}
+
 static inline void js_set_floor(struct js_arena *arena, int floor)
 {
 	arena->countdown = (int16_t)(js_used_blocks(arena) - floor);
@@ -85,14 +90,17 @@ static void js_release_arena(JSRuntime *rt, struct js_arena *arena)
 	rt->mf.js_free(rt->heap.opaque, arena);
 }
 
-static bool js_keep_spare(struct js_arenas *heap, const struct js_arena *arena)
+/* As much as the young may take will be wanted again before the next collection. */
+static bool js_keep_spare(JSRuntime *rt, const struct js_arena *arena)
 {
+	struct js_arenas *heap = &rt->heap;
 	size_t size = arena->block_count * arena->block_size;
 
 	if (js_is_large(arena))
 		return false;
 	if (heap->spare_size + size > heap->spare_limit) {
-		if (heap->spare_limit < JS_SPARE_MAX)
+		if (heap->spare_limit < JS_SPARE_MAX ||
+		    heap->spare_limit < rt->collector.least_young_size)
 			heap->spare_limit += JS_SPARE_STEP;
 		return false;
 	}
@@ -109,7 +117,7 @@ static no_inline void js_settle_arena(JSRuntime *rt, struct js_arena *arena)
 	if (used > js_full_floor(arena)) {
 		js_set_floor(arena, js_full_floor(arena));
 		js_move_arena(arena, arena->is_young ? &heap->young : &heap->old, false);
-	} else if (used || js_keep_spare(heap, arena)) {
+	} else if (used || js_keep_spare(rt, arena)) {
 		js_set_floor(arena, 0);
 		js_move_arena(arena, &heap->with_room[arena->size_class], arena->is_young);
 	} else {

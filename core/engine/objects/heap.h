@@ -98,6 +98,7 @@ static JS_ALWAYS_INLINE void js_give_block(JSRuntime *rt, void *pointer);
 static JS_ALWAYS_INLINE void *js_take_ready_block(JSRuntime *rt, size_t size);
 
 static inline struct js_arena *js_arena_of(const void *pointer);
+static inline bool js_arena_is_empty(const struct js_arena *arena);
 static void js_make_arena_young(JSRuntime *rt, struct js_arena *arena);
 static inline void js_move_arena(struct js_arena *arena, struct list_head *list, bool to_front);
 
