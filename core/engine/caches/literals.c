@@ -127,23 +127,49 @@ static no_inline JSValue js_build_literal(JSContext *ctx, JSFunctionBytecode *b,
 	return JS_MKPTR(JS_TAG_OBJECT, p);
 }
 
+static force_inline JSShape *js_literal_shape(JSRuntime *rt, JSFunctionBytecode *b,
+					      const uint8_t *pc)
+{
+	uint64_t id = *(const uint64_t *)js_site(b, pc);
+
+	return likely(id) ? js_shape_of_id(rt, id) : NULL;
+}
+
+static force_inline JSValue js_fill_literal(JSObject *p, const JSValue *values, int count)
+{
+	JSProperty *properties = p->prop;
+
+	for (int i = 0; i < count; i++)
+		properties[i].u.value = values[i];
+	return JS_MKPTR(JS_TAG_OBJECT, p);
+}
+
+static no_inline JSValue js_make_literal_slowly(JSContext *ctx, JSFunctionBytecode *b,
+						const uint8_t *pc, JSValue *values, int count,
+						int spare)
+{
+	JSShape *sh = js_literal_shape(ctx->rt, b, pc);
+	JSObject *p;
+
+	if (!sh)
+		return js_build_literal(ctx, b, pc, values, count, spare);
+	p = js_new_object(ctx, js_dup_shape(sh), count + spare);
+	if (likely(p))
+		return js_fill_literal(p, values, count);
+	while (count)
+		JS_FreeValue(ctx, values[--count]);
+	return JS_EXCEPTION;
+}
+
 static force_inline JSValue js_make_literal(JSContext *ctx, JSFunctionBytecode *b,
 					    const uint8_t *pc, JSValue *values, int count,
 					    int spare)
 {
-	uint64_t id = *(const uint64_t *)js_site(b, pc);
-	JSShape *sh = likely(id) ? js_shape_of_id(ctx->rt, id) : NULL;
-	JSObject *p;
+	JSShape *sh = js_literal_shape(ctx->rt, b, pc);
+	JSObject *p = NULL;
 
-	if (unlikely(!sh))
-		return js_build_literal(ctx, b, pc, values, count, spare);
-	p = js_new_object(ctx, js_dup_shape(sh), count + spare);
-	if (unlikely(!p)) {
-		while (count)
-			JS_FreeValue(ctx, values[--count]);
-		return JS_EXCEPTION;
-	}
-	for (int i = 0; i < count; i++)
-		p->prop[i].u.value = values[i];
-	return JS_MKPTR(JS_TAG_OBJECT, p);
+	if (likely(sh && count + spare <= JS_MAX_INNER_CAPACITY))
+		p = js_new_object_at_hand(ctx->rt, sh, count + spare);
+	return likely(p) ? js_fill_literal(p, values, count) :
+			   js_make_literal_slowly(ctx, b, pc, values, count, spare);
 }
