@@ -164,17 +164,28 @@ static force_inline void js_count_key_miss(JSRuntime *rt, JSObject *p, JSAtom at
 		js_learn_key(rt, p, atom);
 }
 
+static no_inline JSProperty *js_search_named(JSRuntime *rt, JSObject *p, JSAtom atom)
+{
+	struct js_place place;
+
+	js_count_key_miss(rt, p, atom);
+	if (!js_locate(rt, p, atom, &place) || (place.flags & JS_PROP_TMASK))
+		return NULL;
+	return place.property;
+}
+
+static force_inline JSProperty *js_get_named(JSRuntime *rt, JSObject *p, JSAtom atom)
+{
+	const struct js_known_key *known = js_find_known_key(rt, p->shape->id, atom);
+
+	return likely(known) ? js_site_property(&known->site, p) : js_search_named(rt, p, atom);
+}
+
 static no_inline JSProperty *js_search_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key)
 {
 	JSAtom atom = JS_IsObject(object) ? js_key_atom(rt, key) : JS_ATOM_NULL;
-	struct js_place place;
 
-	if (!atom)
-		return NULL;
-	js_count_key_miss(rt, JS_VALUE_GET_OBJ(object), atom);
-	if (!js_locate(rt, JS_VALUE_GET_OBJ(object), atom, &place) || (place.flags & JS_PROP_TMASK))
-		return NULL;
-	return place.property;
+	return atom ? js_search_named(rt, JS_VALUE_GET_OBJ(object), atom) : NULL;
 }
 
 static force_inline JSProperty *js_get_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key)

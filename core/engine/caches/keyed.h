@@ -45,6 +45,9 @@ static int js_put_keyed(JSContext *ctx, JSValueConst object, JSValueConst key, J
 /* The first of them, for a caller that has tried js_recall_keyed(). */
 static JSProperty *js_search_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key);
 
+/* The same for a constant name, at a site that sees too many shapes to test for each. */
+static inline JSProperty *js_get_named(JSRuntime *rt, JSObject *p, JSAtom atom);
+
 /* True or false, or -1 to leave the case to the general path. */
 static inline int js_has_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key);
 

@@ -220,10 +220,10 @@ static JSValue jit_search_field(JSContext *ctx, JSValueConst object, JSValueCons
 	JSAtom atom = JS_VALUE_GET_INT(name);
 	JSObject *p = likely(JS_IsObject(object)) ? JS_VALUE_GET_OBJ(object) :
 						    js_primitive_holder(ctx, object, atom);
-	struct js_place place;
+	JSProperty *property = likely(p) ? js_get_named(ctx->rt, p, atom) : NULL;
 
-	if (likely(p && js_locate(ctx->rt, p, atom, &place) && !(place.flags & JS_PROP_TMASK)))
-		return place.property->u.value;
+	if (likely(property))
+		return property->u.value;
 	return atom == JS_ATOM_length && JS_IsString(object) ? js_int32(js_string_length(object)) :
 							       JS_UNINITIALIZED;
 }
