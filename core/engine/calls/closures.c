@@ -339,6 +339,7 @@ static JS_ALWAYS_INLINE void js_finalize_closure(JSRuntime *rt, JSObject *p)
 	}
 	if (unlikely(!p->has_inner_elements))
 		js_free_rt(rt, variables);
+	js_forget_closure(b, p);
 	js_release(rt, JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, b));
 }
 

@@ -133,6 +133,7 @@ static void jit_array_push(struct jit *c, JSContext *realm)
 	jit_op1(c, SLJIT_MOV32, count, JIT_B);
 	jit_op2(c, SLJIT_SHL, JIT_VALUE(reg), JIT_B, JIT_IMM(32));
 	jit_move(c, jit_own_field(c, 0), JIT_VALUE(reg));
+	c->inlining.has_effects = true;
 	jit_push(c, JIT_IN_REGISTER, reg, JIT_TYPE(INT));
 }
 

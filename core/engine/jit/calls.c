@@ -6,8 +6,9 @@
  * prologue makes the rest of the frame. So a site is as quick for many callees as for one.
  */
 
-/* Longer runs of slots are filled by a loop. */
-#define JIT_UNROLLED_SLOTS 24
+/* So many slots are filled through a vector register, and more than so many by a loop. */
+#define JIT_PAIRED_SLOTS 6
+#define JIT_UNROLLED_SLOTS 64
 /* A return that must release more slots shares the code for that. */
 #define JIT_INLINE_RELEASES 2
 
@@ -20,22 +21,31 @@ static struct sljit_jump *jit_if_native(struct jit *c, struct jit_operand code, 
 	return jit_if_bits(c, JIT_AT(code, at & ~3), JS_TIER_NATIVE << 8 * (at & 3), sense);
 }
 
+/* Two at a time. */
 static void jit_fill_slots(struct jit *c, int first, int count, uint64_t bits)
 {
+	int pair = SLJIT_SIMD_REG_128 | SLJIT_SIMD_ELEM_64;
 	struct sljit_label *again;
 
 	if (count)
 		jit_move(c, JIT_A, JIT_IMM(bits));
+	while (count && (count < JIT_PAIRED_SLOTS || count % 2))
+		jit_move(c, jit_slot(first + --count), JIT_A);
+	if (!count)
+		return;
+	sljit_emit_simd_replicate(c->out, pair, SLJIT_VR0, JIT_A.kind, 0);
+	pair |= SLJIT_SIMD_STORE;
 	if (count <= JIT_UNROLLED_SLOTS) {
-		while (count--)
-			jit_move(c, jit_slot(first++), JIT_A);
+		for (int i = 0; i < count; i += 2)
+			sljit_emit_simd_mov(c->out, pair, SLJIT_VR0, jit_slot(first + i).kind,
+					    jit_slot(first + i).word);
 		return;
 	}
-	jit_op2(c, SLJIT_ADD, JIT_B, JIT_FRAME, JIT_IMM(jit_slot(first - 1).word));
+	jit_op2(c, SLJIT_ADD, JIT_B, JIT_FRAME, JIT_IMM(jit_slot(first - 2).word));
 	jit_move(c, JIT_C, JIT_IMM(count));
 	again = sljit_emit_label(c->out);
-	jit_move(c, JIT_INDEXED(JIT_B, JIT_C, 3), JIT_A);
-	jit_op2(c, SLJIT_SUB | SLJIT_SET_Z, JIT_C, JIT_C, JIT_IMM(1));
+	sljit_emit_simd_mov(c->out, pair, SLJIT_VR0, JIT_INDEXED(JIT_B, JIT_C, 3).kind, 3);
+	jit_op2(c, SLJIT_SUB | SLJIT_SET_Z, JIT_C, JIT_C, JIT_IMM(2));
 	sljit_set_label(jit_jump(c, SLJIT_NOT_ZERO), again);
 }
 
@@ -79,13 +89,41 @@ static struct sljit_jump *jit_emit_prologue(struct jit *c, struct sljit_label **
 	return odd;
 }
 
+static void jit_release_arguments(JSRuntime *rt, uint32_t argc, uint32_t kept)
+{
+	while (argc > kept)
+		js_release(rt, rt->frames_top[--argc]);
+}
+
+static void jit_drop_extra_arguments(struct jit *c, struct sljit_label *filled)
+{
+	struct sljit_jump *has_too_few = jit_if32(c, JIT_C, SLJIT_LESS, JIT_IMM(c->b->arg_count));
+
+	jit_move(c, JIT_VALUE(2), JIT_A);
+	jit_move(c, JIT_VALUE(3), JIT_B);
+	jit_move(c, JIT_A, JIT_RT);
+	jit_move(c, JIT_B, JIT_C);
+	jit_move(c, JIT_C, JIT_IMM(c->b->arg_count));
+	jit_call_c(c, jit_release_arguments, SLJIT_ARGS3V(P, 32, 32));
+	jit_move(c, JIT_A, JIT_VALUE(2));
+	jit_move(c, JIT_B, JIT_VALUE(3));
+	jit_move(c, JIT_C, JIT_IMM(c->b->arg_count));
+	jit_move(c, JIT_D, JIT_IN_RT(frames_top));
+	jit_op2(c, SLJIT_ADD, JIT_E, JIT_D, JIT_IMM(c->b->frame_size));
+	sljit_set_label(jit_jump(c, SLJIT_JUMP), filled);
+	jit_land(c, has_too_few);
+}
+
 static void jit_emit_odd_arguments(struct jit *c, struct sljit_jump *odd,
 				   struct sljit_label *filled)
 {
 	struct sljit_label *again;
 
 	jit_land(c, odd);
-	jit_refuse_if(c, jit_if32(c, JIT_C, SLJIT_GREATER, JIT_IMM(c->b->arg_count)));
+	if (c->b->ignores_extra_arguments && c->b->warm->has_extra_arguments)
+		jit_drop_extra_arguments(c, filled);
+	else
+		jit_refuse_if(c, jit_if32(c, JIT_C, SLJIT_GREATER, JIT_IMM(c->b->arg_count)));
 	jit_move(c, JIT_TEMP, JIT_C);
 	again = sljit_emit_label(c->out);
 	jit_move(c, JIT_INDEXED(JIT_D, JIT_TEMP, 3), JIT_BITS(JS_UNDEFINED));
@@ -101,11 +139,32 @@ static void jit_take_result(struct jit *c, int operands)
 	jit_push_owned(c, 0, JIT_ANY);
 }
 
-static void jit_call_script(struct jit *c, struct jit_value *func, struct jit_value *this_value,
-			    int argc, int operands)
+/* The function object is in JIT_E. */
+static void jit_call_entry(struct jit *c, const JSObject *known)
 {
+	JSFunctionBytecode *b = known ? known->u.func.function_bytecode : NULL;
 	struct sljit_jump *is_native;
 
+	if (b && !b->is_stub && b->warm) {
+		/* The slow entry may be newer than its last change of tier. */
+		jit_set_tier(c->rt, b, b->tier);
+		jit_jump_to(c, SLJIT_FAST_CALL, JIT_ADDRESS(&b->warm->entry));
+		return;
+	}
+	jit_move(c, JIT_E, JIT_IN_OBJECT(JIT_E, u.func.function_bytecode));
+	is_native = jit_if_native(c, JIT_E, true);
+	/* A function that is not loaded has no field for an entry, so the runtime stands in for it. */
+	jit_op2(c, SLJIT_ADD, JIT_E, JIT_RT,
+		JIT_IMM(offsetof(JSRuntime, tiers.slow_entry) -
+			offsetof(JSFunctionBytecode, entry)));
+	jit_land(c, is_native);
+	jit_jump_to(c, SLJIT_FAST_CALL, JIT_MEMBER(JIT_E, JSFunctionBytecode, entry));
+}
+
+static void jit_call_script(struct jit *c, struct jit_value *func, struct jit_value *this_value,
+			    int argc, int operands, const JSObject *known)
+{
+	jit_refuse_inlining(c);
 	jit_flush(c, c->state->depth - operands);
 	jit_move(c, JIT_D, JIT_IN_RT(frames_top));
 	for (int i = 0; i < argc; i++)
@@ -115,21 +174,19 @@ static void jit_call_script(struct jit *c, struct jit_value *func, struct jit_va
 	else
 		jit_move(c, JIT_B, JIT_BITS(JS_UNDEFINED));
 	jit_write_floats(c, ~0u);
-	jit_copy(c, JIT_A, func);
-	if (!func->is_owned)
+	if (known) {
+		jit_move(c, JIT_A, JIT_BITS(JS_MKPTR(JS_TAG_OBJECT, known)));
+		jit_pointer_of(c, JIT_E, JIT_A);
+	} else {
+		jit_copy(c, JIT_A, func);
+	}
+	if (!func || !func->is_owned)
 		jit_op2(c, SLJIT_ADD32, JIT_REF_COUNT(JIT_E), JIT_REF_COUNT(JIT_E), JIT_IMM(1));
 	jit_move(c, JIT_IN_FRAME(cur_pc), JIT_IMM(c->end));
 	jit_address_of_top(c, JIT_C, operands);
 	jit_move(c, JIT_IN_FRAME(cur_sp), JIT_C);
 	jit_move(c, JIT_C, JIT_IMM(argc));
-	jit_move(c, JIT_E, JIT_IN_OBJECT(JIT_E, u.func.function_bytecode));
-	is_native = jit_if_native(c, JIT_E, true);
-	/* A function that is not loaded has no field for an entry, so the runtime stands in for it. */
-	jit_op2(c, SLJIT_ADD, JIT_E, JIT_RT,
-		JIT_IMM(offsetof(JSRuntime, tiers.slow_entry) -
-			offsetof(JSFunctionBytecode, entry)));
-	jit_land(c, is_native);
-	jit_jump_to(c, SLJIT_FAST_CALL, JIT_MEMBER(JIT_E, JSFunctionBytecode, entry));
+	jit_call_entry(c, known);
 	jit_take_result(c, operands);
 }
 
@@ -181,7 +238,7 @@ static bool jit_call_c_by_hint(struct jit *c, int argc, bool is_method)
 	if (c->hint->kind != JIT_CALLS_C || !c->hint[1].word ||
 	    jit_has_hint(c, JIT_MANY | JIT_GENERIC))
 		return false;
-	func = (JSValue){ c->b->warm->sightings[c->hint[1].word].what };
+	func = (JSValue){ c->code->warm->sightings[c->hint[1].word].what };
 	jit_leave_if(c, jit_if(c, jit_load(c, callee, JIT_A), SLJIT_NOT_EQUAL, JIT_BITS(func)),
 		     JS_EXIT_CALLEE);
 	jit_learn(c, callee, JIT_TYPE(OBJECT), 0);
@@ -196,20 +253,44 @@ static bool jit_call_c_by_hint(struct jit *c, int argc, bool is_method)
 	return true;
 }
 
+/* Returns the callee, if only one has been seen. The hints hold its code, which knows while it lives. */
+static JSObject *jit_guard_callee(struct jit *c, struct jit_value *func)
+{
+	const JSFunctionBytecode *b;
+
+	if (!c->hint[1].word || jit_has_hint(c, JIT_MANY | JIT_WARY))
+		return NULL;
+	b = JS_VALUE_GET_PTR((JSValue){ c->code->warm->sightings[c->hint[1].word].what });
+	if (!b->warm || b->warm->has_many_closures || !JS_IsObject(b->warm->closure))
+		return NULL;
+	jit_leave_if(c,
+		     jit_if(c, jit_load(c, func, JIT_A), SLJIT_NOT_EQUAL,
+			    JIT_ADDRESS(&b->warm->closure)),
+		     JS_EXIT_CALLEE);
+	jit_learn(c, func, JIT_TYPE(OBJECT), 0);
+	return JS_VALUE_GET_OBJ(b->warm->closure);
+}
+
 static void jit_plain_call(struct jit *c, int argc, bool is_method)
 {
-	struct jit_value *func = jit_top(c, argc);
+	struct jit_value *func = jit_top(c, argc), *this_value = is_method ? func - 1 : NULL;
 	int operands = argc + 1 + is_method;
+	JSObject *known;
 
 	if (jit_call_c_by_hint(c, argc, is_method))
 		return;
 	if (c->hint->kind > JIT_CALLS_SCRIPT || argc > JIT_MAX_DIRECT_ARGUMENTS ||
-	    jit_has_hint(c, JIT_WARY | JIT_GENERIC)) {
+	    jit_has_hint(c, JIT_GENERIC)) {
 		jit_call_through(c, JIT_CALL_ANY, operands, 1 + is_method);
 		return;
 	}
-	jit_guard_class(c, func, JIT_E, JS_CLASS_BYTECODE_FUNCTION, JS_EXIT_CALLEE);
-	jit_call_script(c, func, is_method ? func - 1 : NULL, argc, operands);
+	known = jit_guard_callee(c, func);
+	if (!known)
+		jit_guard_class(c, func, JIT_E, JS_CLASS_BYTECODE_FUNCTION, JS_EXIT_CALLEE);
+	if (known && jit_inline(c, known, this_value, argc))
+		jit_drop(c, operands, 1);
+	else
+		jit_call_script(c, func, this_value, argc, operands, known);
 }
 
 static void jit_release_further_slots(JSStackFrame *sf)
@@ -269,6 +350,10 @@ static void jit_return(struct jit *c)
 	struct jit_value *result;
 	struct jit_fact *fact;
 
+	if (c->inlining.callee) {
+		jit_return_inlined(c);
+		return;
+	}
 	jit_drop(c, c->state->depth - 1, 1);
 	result = jit_top(c, 0);
 	fact = result->place == JIT_IN_SLOT && result->slot != JS_HEADER_SLOT(this_val) &&

@@ -21,11 +21,20 @@ static int jit_expected(struct jit *c, const struct jit_value *value, int saw)
 	if (jit_has_hint(c, JIT_GENERIC))
 		return value->fact.types;
 	/* An instruction that has not run is taken to be for integers. */
-	jit_for_each_bit(i, saw ?: JIT_SAW_INT) expected |= types[i];
+	jit_for_each_bit(i, saw ?: JIT_SAW_INT)
+		expected |= types[i];
 	/* Native code may have a double where the interpreter has an integer. */
 	if (value->place == JIT_IN_INT64 && (expected & JIT_TYPE(FLOAT64)))
 		return value->fact.types;
 	return (expected & value->fact.types) ?: value->fact.types;
+}
+
+static bool jit_stores(int op)
+{
+	return op == OP_put_field || op == OP_define_field || op == OP_put_private_field ||
+	       op == OP_define_private_field || op == OP_put_array_el || op == OP_put_var ||
+	       (short_opcode_info(op).fmt == OP_FMT_var_ref && op != OP_get_var_ref &&
+		op != OP_get_var_ref_check);
 }
 
 static void jit_instruction(struct jit *c)
@@ -33,13 +42,19 @@ static void jit_instruction(struct jit *c)
 	if (!jit_variable(c) && !jit_field(c) && !jit_test(c) && !jit_call(c) && !jit_number(c) &&
 	    !jit_element(c) && !jit_control(c))
 		jit_by_helper(c);
+	if (!c->inlining.callee)
+		return;
+	c->inlining.has_effects |= jit_stores(c->op);
+	if (--c->inlining.room < 0)
+		jit_refuse_inlining(c);
 }
 
 static void jit_instructions(struct jit *c)
 {
-	const uint8_t *end = c->b->byte_code_buf + c->b->byte_code_len;
+	const uint8_t *end = c->code->byte_code_buf + c->code->byte_code_len;
 
-	for (c->pc = c->b->byte_code_buf; c->pc < end && !c->has_failed; c->pc = c->end) {
+	for (c->pc = c->code->byte_code_buf;
+	     c->pc < end && !c->has_failed && !c->inlining.is_refused; c->pc = c->end) {
 		struct jit_label *label = jit_label_of(c, c->pc);
 
 		c->end = c->pc + jit_instruction_size(c->pc);
@@ -53,7 +68,7 @@ static void jit_instructions(struct jit *c)
 		if (!c->is_reached)
 			continue;
 		c->op = js_plain_opcode(*c->pc);
-		c->hint = &c->b->warm->hints[jit_offset(c, c->pc)];
+		c->hint = &c->code->warm->hints[jit_offset(c, c->pc)];
 		jit_instruction(c);
 	}
 }
@@ -87,13 +102,23 @@ static void jit_assume_nothing_at_entries(struct jit *c)
 	}
 }
 
+static void jit_check_closure(struct jit *c)
+{
+	struct jit_jumps *is_other = NULL;
+
+	jit_add_jump(c, &is_other,
+		     jit_if(c, JIT_IN_FRAME(cur_func), SLJIT_NOT_EQUAL,
+			    JIT_ADDRESS(&c->b->warm->closure)));
+	jit_leave_at(c, is_other, 0, JS_EXIT_CALLEE);
+}
+
 static void jit_pass(struct jit *c, JSStackFrame *sf, uint32_t offset, const JSValue *sp)
 {
 	struct sljit_label *filled = NULL;
 	struct sljit_jump *odd = NULL;
 
 	c->exits.size = c->records.size = 0;
-	c->subroutine_call_count = 0;
+	c->subroutine_call_count = c->inlined_count = 0;
 	c->has_changed = false;
 	c->pc = NULL;
 	memset(c->rungs, 0, sizeof(c->rungs));
@@ -105,6 +130,9 @@ static void jit_pass(struct jit *c, JSStackFrame *sf, uint32_t offset, const JSV
 	if (c->b->func_kind == JS_FUNC_NORMAL)
 		odd = jit_emit_prologue(c, &filled);
 	jit_assume_new_frame(c);
+	c->body = sljit_emit_label(c->out);
+	if (c->closure)
+		jit_check_closure(c);
 	c->is_reached = true;
 	jit_instructions(c);
 	jit_emit_returns(c);
@@ -161,8 +189,7 @@ static struct jit_code *jit_new_code(struct jit *c)
 	size_t entry_count = 0, check_count = 0;
 	struct jit_code *code;
 
-	jit_for_each_entry(label, c)
-	{
+	jit_for_each_entry(label, c) {
 		entry_count++;
 		check_count += jit_list_checks(c, label, NULL);
 	}
@@ -184,8 +211,7 @@ static void jit_emit_entries(struct jit *c, struct jit_code *code)
 {
 	uint32_t check_count = 0;
 
-	jit_for_each_entry(label, c)
-	{
+	jit_for_each_entry(label, c) {
 		struct jit_entry *entry = &code->entries[code->entry_count++];
 
 		*entry = (struct jit_entry){
@@ -199,8 +225,8 @@ static void jit_emit_entries(struct jit *c, struct jit_code *code)
 		if (!c->state->floats)
 			continue;
 		entry->address = sljit_emit_label(c->out);
-		jit_for_each_bit(i, c->state->floats) jit_fact_of(c, c->float_slots[i])->types =
-			JIT_NUMBER;
+		jit_for_each_bit(i, c->state->floats)
+			jit_fact_of(c, c->float_slots[i])->types = JIT_NUMBER;
 		c->state->floats = 0;
 		jit_load_floats(c, jit_floats_at(label));
 		sljit_set_label(jit_jump(c, SLJIT_JUMP), label->start);
@@ -228,7 +254,8 @@ static struct jit_code *jit_finish(struct jit *c)
 	}
 	for (uint32_t i = 0; i < code->entry_count; i++)
 		code->entries[i].address = jit_address(code->entries[i].address);
-	code->body = code->entries[0].address;
+	code->body = jit_address(c->body);
+	code->is_for_one_closure = c->closure;
 	return code;
 }
 
@@ -237,11 +264,15 @@ static void *jit_reallocate(void *rt, void *block, size_t size)
 	return js_realloc_rt(rt, block, size);
 }
 
-static bool jit_begin(struct jit *c, JSFunctionBytecode *b)
+static bool jit_begin(struct jit *c, JSStackFrame *sf)
 {
-	size_t state_size = jit_state_size(b->stack_size + JS_FRAME_SPARE);
+	JSFunctionBytecode *b = sf->code;
+	size_t state_size = jit_state_size(b->stack_size + JS_FRAME_SPARE + JIT_INLINED_SLOTS);
 
-	c->b = b;
+	c->b = c->code = b;
+	if (b->closure_var_count && !b->warm->has_many_closures &&
+	    JS_VALUE_IS_SAME(sf->cur_func, b->warm->closure))
+		c->closure = JS_VALUE_GET_OBJ(sf->cur_func);
 	c->ctx = b->realm;
 	c->rt = b->realm->rt;
 	c->fact_count = min_int(1 + b->arg_count + b->var_count, JIT_MAX_FACTS);
@@ -284,7 +315,7 @@ static struct jit_code *jit_compile(JSStackFrame *sf, uint32_t offset, const JSV
 		return NULL;
 	b->warm->hints[0].flags |= JIT_SEEN;
 	b->warm->hints[offset].flags |= JIT_SEEN;
-	if (jit_begin(c, b) && jit_passes(c, sf, offset, sp))
+	if (jit_begin(c, sf) && jit_passes(c, sf, offset, sp))
 		code = jit_finish(c);
 	jit_end(c);
 	return code;

@@ -12,7 +12,7 @@
 #ifndef WEFT_ENGINE_JIT_COMPILER_H
 #define WEFT_ENGINE_JIT_COMPILER_H
 
-#include "engine/jit/hints.h"
+#include "engine/jit/fields.h"
 #include "engine/jit/stubs.h"
 #include "engine/jit/values.h"
 
@@ -38,6 +38,7 @@ struct jit_entry {
 struct jit_code {
 	struct jit_code *older;
 	void *text, *entry, *body;
+	bool is_for_one_closure;
 	struct jit_entry *entries;
 	struct jit_check *checks;
 	union jit_record *records;
@@ -61,16 +62,49 @@ struct jit_label {
 	bool is_entry, is_loop, is_reached, is_used;
 };
 
+/**
+ * struct jit_source - the function whose instructions are being compiled, and the one in hand
+ * @closure:  the function object, if only one can run this code
+ * @op:       the plain opcode of the instruction from @pc to @end
+ * @label_at: for each offset, an index into @labels plus one, or zero
+ */
+#define JIT_SOURCE                               \
+	{                                        \
+		JSFunctionBytecode *code;        \
+		JSObject *closure;               \
+		const uint8_t *pc, *end;         \
+		union jit_hint *hint;            \
+		int op;                          \
+		struct jit_label *labels;        \
+		uint32_t *label_at, label_count; \
+	}
+
+struct jit_source JIT_SOURCE;
+
+/**
+ * struct jit_inlining - all zeros unless a call is being inlined (inline.c)
+ * @offset:  of the outermost call, at which the frame has @depth operands
+ * @floor:   how many operands stay as they are where ways meet
+ * @room:    how many more instructions it may have
+ * @is_pure: it is taken neither to have effects nor to make objects
+ */
+struct jit_inlining {
+	struct jit_callee *callee;
+	uint32_t offset;
+	int depth, floor, room;
+	bool is_pure, has_effects, has_made_objects, is_refused;
+};
+
 #define JIT_MAX_SHAPE_IDS 256
 #define JIT_MAX_SUBROUTINE_CALLS 64
 
 /**
  * struct jit - a compile
- * @out:         @dry in a pass that makes no code
- * @state:       before the instruction from @pc to @end, whose plain opcode is @op
+ * @b:           the function of the frame, which is not that of @source in an inlined call
+ * @out:         @dry in a pass that makes no code; every list of jumps is then @dry_jump or empty
+ * @state:       before the instruction
  * @is_reached:  whether the instruction before can go on to this one
  * @has_changed: code of this pass assumed too much, so there must be another
- * @label_at:    for each offset, an index into @labels plus one, or zero
  * @rungs:       the returns that must release each slot and those before it, and its types then
  */
 struct jit {
@@ -80,13 +114,16 @@ struct jit {
 	const struct jit_stubs *stubs;
 	struct sljit_compiler *out, *dry;
 	struct jit_state *state, *kept;
-	const uint8_t *pc, *end;
-	union jit_hint *hint;
-	int op, fact_count;
+	struct sljit_label *body;
+	union {
+		struct jit_source source;
+		struct JIT_SOURCE;
+	};
+	struct jit_inlining inlining;
+	struct jit_jumps dry_jump;
+	int fact_count, inlined_count;
 	bool is_reached, has_changed, has_failed, has_loops, assumes_seen;
 
-	struct jit_label *labels;
-	uint32_t *label_at, label_count;
 	struct {
 		uint32_t offset, depth;
 	} subroutine_calls[JIT_MAX_SUBROUTINE_CALLS];
@@ -105,6 +142,7 @@ struct jit {
 
 /* compile.c. @sf is at @offset, where the code will have an entry. Returns NULL for want of memory. */
 static struct jit_code *jit_compile(JSStackFrame *sf, uint32_t offset, const JSValue *sp);
+static void jit_instructions(struct jit *c);
 static inline bool jit_has_hint(struct jit *c, int flags);
 /* The types that @value may be assumed to have, if @saw is what has been seen in its place. */
 static int jit_expected(struct jit *c, const struct jit_value *value, int saw);
@@ -132,6 +170,7 @@ static bool jit_is_seen(struct jit *c, const uint8_t *pc);
 static struct jit_label *jit_label_of(struct jit *c, const uint8_t *pc);
 static void jit_start_labels(struct jit *c);
 static void jit_arrive(struct jit *c, struct jit_label *label);
+static void jit_approach(struct jit *c, struct jit_label *label, bool is_back);
 static void jit_goto(struct jit *c, const uint8_t *target);
 /* Whether a jump to @target needs no code on its way, once @operands have been dropped. */
 static bool jit_is_direct(struct jit *c, const uint8_t *target, int operands);
@@ -155,6 +194,8 @@ static bool jit_field(struct jit *c);
 static bool jit_element(struct jit *c);
 static bool jit_call(struct jit *c);
 static bool jit_control(struct jit *c);
+static bool jit_literal(struct jit *c);
+static bool jit_getter(struct jit *c, const struct jit_fields *fields);
 static bool jit_builtin(struct jit *c, const JSObject *func, int argc);
 static void jit_switch(struct jit *c);
 static void jit_count_cases(struct jit *c, const uint8_t *pc);
@@ -168,23 +209,29 @@ static void jit_to_index(struct jit *c, struct jit_value *value, int expected,
 static void jit_guard_number(struct jit *c, struct jit_value *value, int expected);
 static void jit_float_argument(struct jit *c, const struct jit_value *value, int to);
 
-/* fields.c. The object is in JIT_A, and the place uses JIT_D. */
-static struct jit_operand jit_own_field(struct jit *c, int index);
-
 /* tiers.c */
 static void jit_free_code(JSRuntime *rt, struct jit_code *code);
 static void jit_note_exit(JSRuntime *rt, JSFunctionBytecode *b, uint32_t offset,
-			  enum js_native_exit reason);
+			  enum js_native_exit reason, bool is_inlined);
+static void jit_set_tier(JSRuntime *rt, JSFunctionBytecode *b, enum js_tier tier);
 
-/* calls.c. The topmost @argc operands are the arguments, and @func is in JIT_E. */
+/* calls.c. The topmost @argc operands are the arguments, and the function is @known, or else in JIT_E.
+ * @func may be NULL for one that is known and is no operand. */
 static void jit_call_script(struct jit *c, struct jit_value *func, struct jit_value *this_value,
-			    int argc, int operands);
+			    int argc, int operands, const JSObject *known);
 /* Replaces @operands with the result of a stub that may push a frame. */
 static void jit_call_through(struct jit *c, enum jit_caller caller, int operands, uint32_t detail);
 static struct sljit_jump *jit_emit_prologue(struct jit *c, struct sljit_label **filled);
 static void jit_emit_odd_arguments(struct jit *c, struct sljit_jump *odd,
 				   struct sljit_label *filled);
 static void jit_emit_returns(struct jit *c);
+
+/* inline.c. The first pushes the result of calling @func, if it returns true. */
+static bool jit_inline(struct jit *c, JSObject *func, const struct jit_value *this_value, int argc);
+static void jit_refuse_inlining(struct jit *c);
+static void jit_push_inlined_slot(struct jit *c, int slot);
+static void jit_put_inlined_slot(struct jit *c, int slot);
+static void jit_return_inlined(struct jit *c);
 
 /* helpers.c */
 typedef bool jit_helper(JSStackFrame *sf, JSValue *sp, const uint8_t *pc);

@@ -67,6 +67,8 @@ static void jit_add_jump(struct jit *c, struct jit_jumps **list, struct sljit_ju
 {
 	struct jit_jumps *link = jump ? sljit_alloc_memory(c->out, sizeof(*link)) : NULL;
 
+	if (c->out == c->dry)
+		*list = &c->dry_jump;
 	if (!link)
 		return;
 	*link = (struct jit_jumps){ jump, *list };
@@ -75,6 +77,11 @@ static void jit_add_jump(struct jit *c, struct jit_jumps **list, struct sljit_ju
 
 static void jit_join_jumps(struct jit_jumps **list, struct jit_jumps *more)
 {
+	/* That of a pass that makes no code. */
+	if (more && !more->jump) {
+		*list = more;
+		return;
+	}
 	while (more) {
 		struct jit_jumps *next = more->next;
 

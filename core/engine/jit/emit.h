@@ -59,16 +59,21 @@ struct jit_operand {
 	JIT_AT(base,        \
 	       (sljit_sw)offsetof(struct js_block, ref_count) - (sljit_sw)sizeof(struct js_block))
 
-/* The machine frame's own area, where registers are saved. */
+/* Homes for the operands of inlined calls, past those in the frame. */
+#define JIT_INLINED_SLOTS 24
+
+/* The machine frame's own area. */
 struct jit_saved {
 	uint64_t values[JIT_VALUE_REGISTERS];
 	double floats[JIT_FLOATS];
+	JSValue inlined[JIT_INLINED_SLOTS];
 };
 
 #define JIT_SAVED(member, i) JIT_AT(JIT_REG(SLJIT_SP), offsetof(struct jit_saved, member) + 8 * (i))
 
-#define JIT_MACHINE_FRAME                                                       \
-	0, SLJIT_ARGS4(W, P, P, W, P_R), 7 | SLJIT_ENTER_FLOAT(2 + JIT_FLOATS), \
+#define JIT_MACHINE_FRAME                                                      \
+	0, SLJIT_ARGS4(W, P, P, W, P_R),                                       \
+		7 | SLJIT_ENTER_FLOAT(2 + JIT_FLOATS) | SLJIT_ENTER_VECTOR(1), \
 		2 + JIT_VALUE_REGISTERS, sizeof(struct jit_saved)
 
 /* A set of types has a bit for each tag, in their order. */

@@ -6,7 +6,8 @@
 /* A head is followed by its values, and a constant's value by the constant. */
 union jit_record {
 	struct {
-		uint64_t offset : 24, depth : 12, floats : 12, size : 12, reason : 4;
+		uint64_t offset : 24, depth : 12, floats : 12, size : 11, reason : 4,
+			is_inlined : 1;
 	} head;
 	struct {
 		int32_t where;
@@ -29,12 +30,14 @@ static void jit_put_record(struct jit *c, union jit_record record)
 
 static void jit_record_state(struct jit *c, uint32_t offset, int reason)
 {
+	bool is_inlined = c->inlining.callee;
+	int depth = is_inlined ? c->inlining.depth : c->state->depth;
 	size_t start = c->records.size;
 
-	jit_put_record(c, (union jit_record){ .head = { offset, c->state->depth, c->state->floats,
-							0, reason } });
-	jit_for_each_value(value, c)
-	{
+	jit_put_record(
+		c, (union jit_record){ .head = { is_inlined ? c->inlining.offset : offset, depth,
+						 c->state->floats, 0, reason, is_inlined } });
+	for (struct jit_value *value = c->state->stack; value != c->state->stack + depth; value++) {
 		bool is_constant = value->place == JIT_IN_CONSTANT;
 
 		if (jit_is_at_home(value))
@@ -50,12 +53,23 @@ static void jit_record_state(struct jit *c, uint32_t offset, int reason)
 			(c->records.size - start) / sizeof(union jit_record);
 }
 
+static bool jit_can_undo_call(struct jit *c)
+{
+	for (int i = c->inlining.depth; i < c->state->depth; i++) {
+		if (jit_holds(&c->state->stack[i]))
+			return false;
+	}
+	return !c->inlining.has_effects;
+}
+
 static void jit_leave_at(struct jit *c, struct jit_jumps *jumps, uint32_t offset, int reason)
 {
 	struct jit_exit *last = NULL, exit = { jumps, c->records.size / sizeof(union jit_record) };
 	size_t start = c->records.size, size;
 
-	if (!jumps)
+	if (jumps && c->inlining.callee && !jit_can_undo_call(c))
+		jit_refuse_inlining(c);
+	if (!jumps || c->out == c->dry)
 		return;
 	jit_record_state(c, offset, reason);
 	if (dbuf_error(&c->records) || dbuf_error(&c->exits))
@@ -150,8 +164,8 @@ static JSValue jit_complete_frame(JSStackFrame *sf, const struct jit_code *code,
 	JSValue *locals = js_frame_locals(sf), *stack = locals + b->var_count;
 	JSRuntime *rt = b->realm->rt;
 
-	jit_for_each_bit(i, head->head.floats) locals[code->float_slots[i]] =
-		js_float64(saved->floats[i]);
+	jit_for_each_bit(i, head->head.floats)
+		locals[code->float_slots[i]] = js_float64(saved->floats[i]);
 	for (; record != head + head->head.size; record++) {
 		JSValue *home = &stack[record->value.index];
 
@@ -166,6 +180,6 @@ static JSValue jit_complete_frame(JSStackFrame *sf, const struct jit_code *code,
 		return __js_poll_interrupts(b->realm) ? JS_EXCEPTION : JS_LEFT_NATIVE;
 	if (head->head.reason == JS_EXIT_EXCEPTION)
 		return JS_EXCEPTION;
-	jit_note_exit(rt, b, head->head.offset, head->head.reason);
+	jit_note_exit(rt, b, head->head.offset, head->head.reason, head->head.is_inlined);
 	return JS_LEFT_NATIVE;
 }

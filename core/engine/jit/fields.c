@@ -5,29 +5,6 @@
  * it searches, and if the search must run script or add a property it goes through the site's cache.
  */
 
-enum jit_field_kind {
-	JIT_OWN,
-	JIT_INHERITED, /* or absent */
-	JIT_GETTER,
-	JIT_ADDED,
-};
-
-struct jit_field {
-	JSShape *shape;
-	enum jit_field_kind kind;
-	union {
-		int index;
-		JSProperty *property;
-		JSObject *getter;
-		JSShape *next;
-	};
-};
-
-struct jit_fields {
-	int count;
-	struct jit_field cases[JIT_MAX_SHAPES];
-};
-
 /* Its number for a fact, or 0. It must have an id. */
 static int jit_use_shape(struct jit *c, JSShape *shape)
 {
@@ -54,7 +31,9 @@ static bool jit_resolve_own(struct jit *c, struct jit_field *field, const JSShap
 	case OP_define_private_field:
 		return false;
 	default:
-		return !(entry->flags & JS_PROP_TMASK);
+		if ((entry->flags & JS_PROP_TMASK) == JS_PROP_GETSET)
+			field->kind = JIT_OWN_GETTER;
+		return field->kind == JIT_OWN_GETTER || !(entry->flags & JS_PROP_TMASK);
 	}
 }
 
@@ -98,11 +77,22 @@ static bool jit_resolve(struct jit *c, struct jit_field *field, JSAtom atom)
 	return !(place.flags & JS_PROP_TMASK);
 }
 
+static int jit_count_getters(const struct jit_fields *fields)
+{
+	int count = 0;
+
+	for (int i = 0; i < fields->count; i++)
+		count += fields->cases[i].kind == JIT_GETTER ||
+			 fields->cases[i].kind == JIT_OWN_GETTER;
+	return count;
+}
+
 /* Returns false if one of the shapes that have been seen needs the general code. */
 static bool jit_list_fields(struct jit *c, struct jit_fields *fields,
 			    const struct jit_value *object, JSAtom atom)
 {
-	const struct jit_sighting *sightings = c->b->warm->sightings;
+	const struct jit_sighting *sightings = c->code->warm->sightings;
+	bool has_getters;
 
 	fields->count = 0;
 	for (uint32_t at = c->hint[1].word; at; at = sightings[at].next) {
@@ -120,15 +110,19 @@ static bool jit_list_fields(struct jit *c, struct jit_fields *fields,
 		memmove(fields->cases + 1, fields->cases, fields->count++ * sizeof(field));
 		fields->cases[0] = field;
 	}
-	if (jit_has_hint(c, JIT_MANY | JIT_WARY))
-		fields->count = 0;
-	return true;
+	if (!jit_has_hint(c, JIT_MANY | JIT_WARY))
+		return true;
+	/* A search calls no getter. */
+	has_getters = jit_count_getters(fields);
+	fields->count = 0;
+	return !has_getters;
 }
 
 static bool jit_is_same_field(const struct jit_field *a, const struct jit_field *b)
 {
 	return a->kind == b->kind &&
-	       (a->kind == JIT_OWN ? a->index == b->index : a->property == b->property);
+	       (a->kind == JIT_OWN || a->kind == JIT_OWN_GETTER ? a->index == b->index :
+								  a->property == b->property);
 }
 
 /*
@@ -142,10 +136,6 @@ static bool jit_has_known_shape(struct jit *c, const struct jit_fields *fields,
 	       c->shape_ids[object->fact.shape] == fields->cases[0].shape->id;
 }
 
-/*
- * Jumps to @chosen[i] for the object in JIT_A, where i is the first case with the effect that its shape
- * needs. For the first case it goes on instead.
- */
 static void jit_choose_field(struct jit *c, const struct jit_fields *fields,
 			     struct jit_value *object, struct jit_jumps **chosen)
 {
@@ -228,52 +218,6 @@ static JSValue jit_search_field(JSContext *ctx, JSValueConst object, JSValueCons
 							       JS_UNINITIALIZED;
 }
 
-static int jit_count_getters(const struct jit_fields *fields)
-{
-	int count = 0;
-
-	for (int i = 0; i < fields->count; i++)
-		count += fields->cases[i].kind == JIT_GETTER;
-	return count;
-}
-
-/* An id stands for the getters of the prototypes, so the function is a constant. */
-static bool jit_call_getter(struct jit *c, const struct jit_fields *fields)
-{
-	struct jit_jumps *chosen[JIT_MAX_SHAPES] = { 0 };
-	JSObject *getter = fields->cases[0].getter;
-	struct jit_value func = { .constant = JS_MKPTR(JS_TAG_OBJECT, getter),
-				  .place = JIT_IN_CONSTANT };
-	int class_id = c->hint->kind, reg;
-	bool is_length = c->op == OP_get_length && is_typed_array(class_id);
-
-	for (int i = 0; i < fields->count; i++) {
-		if (fields->cases[i].kind != JIT_GETTER || fields->cases[i].getter != getter)
-			return false;
-	}
-	is_length = is_length && js_is_c_getter(getter, js_typed_array_get_length);
-	if (!is_length && getter->class_id != JS_CLASS_BYTECODE_FUNCTION)
-		return false;
-	reg = jit_take_register(c);
-	if (is_length)
-		jit_guard_class(c, jit_top(c, 0), JIT_A, class_id, JS_EXIT_SHAPE);
-	else
-		jit_load_object(c, jit_top(c, 0));
-	jit_choose_field(c, fields, jit_top(c, 0), chosen);
-	jit_land_all(c, chosen[0]);
-	if (is_length) {
-		jit_op1(c, SLJIT_MOV32, JIT_VALUE(reg), JIT_IN_OBJECT(JIT_A, u.array.count));
-		jit_push(c, JIT_IN_INT32, reg, JIT_TYPE(INT));
-		jit_drop(c, 1, 1);
-		return true;
-	}
-	if (c->op == OP_get_field2)
-		jit_push_copy(c, 0);
-	jit_move(c, JIT_E, JIT_IMM(getter));
-	jit_call_script(c, &func, jit_top(c, 0), 0, 1);
-	return true;
-}
-
 /* Returns false if it takes the general code. */
 static bool jit_get_plain_field(struct jit *c, JSAtom atom)
 {
@@ -285,7 +229,7 @@ static bool jit_get_plain_field(struct jit *c, JSAtom atom)
 	if (jit_has_hint(c, JIT_GENERIC) || !jit_list_fields(c, &fields, object, atom))
 		return false;
 	if (jit_count_getters(&fields))
-		return expected == JIT_TYPE(OBJECT) && jit_call_getter(c, &fields);
+		return expected == JIT_TYPE(OBJECT) && jit_getter(c, &fields);
 	if (fields.count && expected == JIT_TYPE(OBJECT)) {
 		reg = jit_take_register(c);
 		jit_load_object(c, object);
@@ -476,14 +420,14 @@ static bool jit_field(struct jit *c)
 	switch (c->op) {
 	case OP_get_field:
 	case OP_get_field2:
-		jit_get_field(c, js_operand_atom(c->b, c->pc + 1));
+		jit_get_field(c, js_operand_atom(c->code, c->pc + 1));
 		return true;
 	case OP_get_length:
 		jit_get_length(c);
 		return true;
 	case OP_put_field:
 	case OP_define_field:
-		return jit_put_field(c, js_operand_atom(c->b, c->pc + 1));
+		return jit_put_field(c, js_operand_atom(c->code, c->pc + 1));
 	case OP_get_private_field:
 	case OP_put_private_field:
 	case OP_define_private_field:

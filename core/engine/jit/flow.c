@@ -7,12 +7,12 @@
 
 static inline uint32_t jit_offset(struct jit *c, const uint8_t *pc)
 {
-	return pc - c->b->byte_code_buf;
+	return pc - c->code->byte_code_buf;
 }
 
 static bool jit_is_seen(struct jit *c, const uint8_t *pc)
 {
-	return c->assumes_seen || (c->b->warm->hints[jit_offset(c, pc)].flags & JIT_SEEN);
+	return c->assumes_seen || (c->code->warm->hints[jit_offset(c, pc)].flags & JIT_SEEN);
 }
 
 static struct jit_label *jit_label_of(struct jit *c, const uint8_t *pc)
@@ -35,12 +35,12 @@ static bool jit_goes_on(int op)
 /* First label_at counts the jumps to each instruction. */
 static void jit_count_edges(struct jit *c)
 {
-	const uint8_t *pc = c->b->byte_code_buf, *end = pc + c->b->byte_code_len;
+	const uint8_t *pc = c->code->byte_code_buf, *end = pc + c->code->byte_code_len;
 
 	for (; pc < end; pc += jit_instruction_size(pc)) {
 		if (!jit_is_seen(c, pc))
 			continue;
-		if (c->b->warm->hints[jit_offset(c, pc)].flags & JIT_ENTRY)
+		if (c->code->warm->hints[jit_offset(c, pc)].flags & JIT_ENTRY)
 			jit_count_edge(c, pc);
 		if (jit_jump_target(pc))
 			jit_count_edge(c, jit_jump_target(pc));
@@ -51,15 +51,15 @@ static void jit_count_edges(struct jit *c)
 
 static bool jit_find_labels(struct jit *c)
 {
-	const uint8_t *pc = c->b->byte_code_buf, *end = pc + c->b->byte_code_len;
+	const uint8_t *pc = c->code->byte_code_buf, *end = pc + c->code->byte_code_len;
 	uint32_t count = 0;
 	bool falls = false;
 
-	c->label_at = js_mallocz_rt(c->rt, (c->b->byte_code_len + 1) * sizeof(*c->label_at));
+	c->label_at = js_mallocz_rt(c->rt, (c->code->byte_code_len + 1) * sizeof(*c->label_at));
 	if (!c->label_at)
 		return false;
 	jit_count_edges(c);
-	for (int i = 0; i < c->b->byte_code_len; i++)
+	for (int i = 0; i < c->code->byte_code_len; i++)
 		count += c->label_at[i] != 0;
 	c->labels = js_mallocz_rt(c->rt, count * sizeof(*c->labels));
 	if (!c->labels)
@@ -72,7 +72,8 @@ static bool jit_find_labels(struct jit *c)
 			c->labels[c->label_count] = (struct jit_label){
 				.offset = offset,
 				.edges = edges + falls,
-				.is_entry = c->b->warm->hints[offset].flags & JIT_ENTRY,
+				.is_entry = !c->inlining.callee &&
+					    c->code->warm->hints[offset].flags & JIT_ENTRY,
 			};
 			c->label_at[offset] = ++c->label_count;
 		}
@@ -113,8 +114,7 @@ static uint32_t jit_floats_at(const struct jit_label *label)
 
 static void jit_load_floats(struct jit *c, uint32_t floats)
 {
-	jit_for_each_bit(i, floats & ~c->state->floats)
-	{
+	jit_for_each_bit(i, floats & ~c->state->floats) {
 		jit_push_slot(c, c->float_slots[i]);
 		jit_read_double(c, jit_top(c, 0), JIT_FLOAT(i));
 		c->state->depth--;
@@ -131,8 +131,7 @@ static void jit_agree_on_floats(struct jit *c, struct jit_label *label, bool is_
 
 	if (label->is_loop ? is_back : !label->is_entry)
 		label->wanted |= c->state->floats;
-	jit_for_each_bit(i, label->wanted)
-	{
+	jit_for_each_bit(i, label->wanted) {
 		if (!jit_is_within(jit_fact_of(c, c->float_slots[i])->types, allowed))
 			label->banned |= 1 << i;
 	}
@@ -214,8 +213,8 @@ static void jit_take_state(struct jit *c, const struct jit_label *label)
 	if (!jit_is_merge(label))
 		return;
 	c->state->floats = jit_floats_at(label);
-	jit_for_each_bit(i, c->state->floats) jit_fact_of(c, c->float_slots[i])->types =
-		JIT_TYPE(FLOAT64);
+	jit_for_each_bit(i, c->state->floats)
+		jit_fact_of(c, c->float_slots[i])->types = JIT_TYPE(FLOAT64);
 }
 
 static void jit_arrive(struct jit *c, struct jit_label *label)
@@ -299,8 +298,7 @@ static void jit_admit_later(struct jit *c, const uint8_t *target, int popped, in
 	jit_start_side_way(c);
 	c->state->depth -= popped;
 	c->state->floats = 0;
-	jit_for_each_value(value, c)
-	{
+	jit_for_each_value(value, c) {
 		value->place = JIT_IN_HOME;
 		value->is_owned = true;
 	}

@@ -7,6 +7,7 @@
 
 static void jit_complete(struct jit *c)
 {
+	jit_refuse_inlining(c);
 	jit_flush(c, c->state->depth);
 	jit_write_floats(c, ~0u);
 }
@@ -32,7 +33,7 @@ static void jit_ask_address(struct jit *c, sljit_sw function, const struct jit_v
 	if (second)
 		jit_copy(c, JIT_C, second);
 	jit_move(c, JIT_A, JIT_IMM(c->ctx));
-	jit_call_address(c, function, SLJIT_ARGS4(W, P, W, W, P));
+	jit_call_address(c, function, SLJIT_ARGS3(W, P, W, W));
 	jit_leave_if(c, jit_if(c, JIT_A, SLJIT_EQUAL, JIT_BITS(JS_UNINITIALIZED)), JS_EXIT_TYPE);
 }
 
@@ -56,13 +57,10 @@ static JSValue jit_ask_in(JSContext *ctx, JSValueConst key, JSValueConst object)
 	return jit_answer(js_has_keyed(ctx->rt, object, key));
 }
 
-static JSValue jit_ask_instanceof(JSContext *ctx, JSValueConst value, JSValueConst constructor,
-				  const uint8_t *pc)
+static JSValue jit_ask_instanceof(JSFunctionBytecode *b, JSValueConst value,
+				  JSValueConst constructor, const uint8_t *pc)
 {
-	JSRuntime *rt = ctx->rt;
-
-	return jit_answer(
-		js_cached_instanceof(rt, rt->current_stack_frame->code, pc, value, constructor));
+	return jit_answer(js_cached_instanceof(b->realm->rt, b, pc, value, constructor));
 }
 
 static JSValue jit_ask_typeof(JSContext *ctx, JSValueConst value)
@@ -91,6 +89,28 @@ static bool jit_is_converted(struct jit *c, int types)
 	return true;
 }
 
+static void jit_instanceof(struct jit *c)
+{
+	jit_copy(c, JIT_B, jit_top(c, 1));
+	jit_copy(c, JIT_C, jit_top(c, 0));
+	jit_move(c, JIT_A, JIT_IMM(c->code));
+	jit_move(c, JIT_D, JIT_IMM(c->end));
+	jit_call_c(c, jit_ask_instanceof, SLJIT_ARGS4(W, P, W, W, P));
+	jit_leave_if(c, jit_if(c, JIT_A, SLJIT_EQUAL, JIT_BITS(JS_UNINITIALIZED)), JS_EXIT_TYPE);
+}
+
+static bool jit_typeof_by_hint(struct jit *c)
+{
+	int expected = jit_expected(c, jit_top(c, 0), c->hint->top);
+	JSAtom name = expected & JIT_TEXT ? JS_ATOM_string : JS_ATOM_number;
+
+	if (!jit_is_converted(c, name == JS_ATOM_string ? JIT_TEXT : JIT_NUMBER))
+		return false;
+	jit_drop(c, 1, 0);
+	jit_push_constant(c, JS_MKPTR(JS_TAG_STRING, c->rt->atom_array[name]));
+	return true;
+}
+
 static bool jit_by_question(struct jit *c)
 {
 	int types = JIT_TYPE(BOOL);
@@ -110,10 +130,11 @@ static bool jit_by_question(struct jit *c)
 		jit_ask(c, jit_ask_in, jit_top(c, 1), jit_top(c, 0));
 		break;
 	case OP_instanceof:
-		jit_move(c, JIT_D, JIT_IMM(c->end));
-		jit_ask(c, jit_ask_instanceof, jit_top(c, 1), jit_top(c, 0));
+		jit_instanceof(c);
 		break;
 	case OP_typeof:
+		if (jit_typeof_by_hint(c))
+			return true;
 		jit_ask(c, jit_ask_typeof, jit_top(c, 0), NULL);
 		types = JIT_TYPE(STRING);
 		break;
@@ -358,7 +379,8 @@ static void jit_by_helper(struct jit *c)
 	const JSOpCode *info = &short_opcode_info(c->op);
 	int popped = info->n_pop, depth = c->state->depth;
 
-	if (jit_by_question(c) || (c->op == OP_add && jit_concatenate(c)))
+	if (jit_by_question(c) || (c->op == OP_add && jit_concatenate(c)) ||
+	    ((c->op == OP_literal || c->op == OP_array_from) && jit_literal(c)))
 		return;
 	if (info->fmt == OP_FMT_npop || info->fmt == OP_FMT_npop_u16)
 		popped += get_u16(c->pc + 1);

@@ -44,6 +44,7 @@ static JSWarmCode *jit_new_hints(JSRuntime *rt, JSFunctionBytecode *b)
 	if (!warm)
 		return NULL;
 	warm->sighting_count = 1;
+	warm->closure = JS_EXCEPTION;
 	warm->hints[0].flags = JIT_ENTRY;
 	for (const uint8_t *pc = start; pc < end; pc += jit_instruction_size(pc)) {
 		const uint8_t *target = jit_jump_target(pc);
@@ -174,6 +175,20 @@ static void jit_observe_length(JSFunctionBytecode *b, union jit_hint *hint, JSVa
 		jit_observe_shape(b, hint, value, JS_ATOM_length);
 }
 
+static void jit_observe_callee(JSFunctionBytecode *b, union jit_hint *hint, JSValueConst func)
+{
+	JSFunctionBytecode *code = js_code_of(func);
+
+	if (code->is_stub || (hint->flags & JIT_MANY))
+		return;
+	if (code->warm && (code->warm->has_many_closures || !JS_IsException(code->warm->closure)) &&
+	    !JS_VALUE_IS_SAME(code->warm->closure, func))
+		hint->flags |= JIT_MANY;
+	else
+		jit_sight(b->realm->rt, b->warm, hint,
+			  JS_MKPTR(JS_TAG_FUNCTION_BYTECODE, code).bits, true, 1);
+}
+
 /* The types are those of the first two arguments. */
 static void jit_observe_call(JSFunctionBytecode *b, union jit_hint *hint, JSValue *argv, int argc)
 {
@@ -183,6 +198,7 @@ static void jit_observe_call(JSFunctionBytecode *b, union jit_hint *hint, JSValu
 		hint->second |= jit_saw(argv[1]);
 	if (js_is_plain_function(argv[-1])) {
 		hint->kind |= JIT_CALLS_SCRIPT;
+		jit_observe_callee(b, hint, argv[-1]);
 	} else if (js_is_direct_c_function(argv[-1])) {
 		hint->kind |= JIT_CALLS_C;
 		jit_sight(b->realm->rt, b->warm, hint, argv[-1].bits, true, 1);
@@ -237,6 +253,7 @@ static force_inline void jit_observe_operands(JSFunctionBytecode *b, union jit_h
 	switch (op) {
 	case OP_get_field:
 	case OP_get_field2:
+		jit_observe_class(hint, sp[-1]);
 		jit_observe_shape(b, hint, sp[-1], js_operand_atom(b, pc + 1));
 		break;
 	case OP_put_field:
@@ -274,6 +291,19 @@ static force_inline void jit_observe_operands(JSFunctionBytecode *b, union jit_h
 		jit_observe_arithmetic(hint, OP_mul, sp[-1], js_int32(-1));
 		break;
 	}
+}
+
+static force_inline void jit_observe_frame(JSStackFrame *sf)
+{
+	JSWarmCode *warm = sf->code->warm;
+
+	warm->has_extra_arguments |= sf->argc > sf->code->arg_count;
+	if (warm->has_many_closures || JS_VALUE_IS_SAME(warm->closure, sf->cur_func))
+		return;
+	if (JS_IsException(warm->closure))
+		warm->closure = sf->cur_func;
+	else
+		warm->has_many_closures = true;
 }
 
 static force_inline void jit_observe(JSStackFrame *sf, const uint8_t *pc, JSValue *sp)

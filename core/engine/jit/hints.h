@@ -60,7 +60,7 @@ union jit_hint {
 	uint32_t word;
 };
 
-/* A shape's id, or the bits of a callee, which are then held. */
+/* A shape's id; or the bits of a C function or of a callee's bytecode, which is then held. */
 struct jit_sighting {
 	uint64_t what;
 	uint32_t next; /* an index; the first sighting is unused, so 0 ends a list */
@@ -70,19 +70,24 @@ struct jit_sighting {
 /**
  * struct JSWarmCode - a function's hints and native code
  * @body:     where a frame that has been pushed starts
+ * @entry:    the function's own, or the slow one while its tier is not native
+ * @closure:  the first function object that was watched, until that is freed. It is not held.
  * @code:     the newest, and behind it those that a frame may still return to
  * @debt:     instructions watched since the last compile
  * @seen:     how many different instructions have run
  * @compiles: how often it has been tried
+ * @refused_at: one more than @compiles if it has been found unfit for inlining
  */
 struct JSWarmCode {
-	void *body;
+	void *body, *entry;
+	JSValue closure;
 	struct jit_code *code;
 	JSFunctionBytecode *function;
 	struct list_head link;
 	struct jit_sighting *sightings;
 	uint32_t sighting_count, sighting_room;
-	uint32_t debt, seen, compiles;
+	uint32_t debt, seen, compiles, refused_at;
+	bool has_many_closures, has_extra_arguments;
 	union jit_hint hints[];
 };
 
@@ -93,6 +98,7 @@ static const uint8_t *jit_jump_target(const uint8_t *pc);
 
 /* Returns NULL if there is no memory, or the function is never to be compiled. */
 static JSWarmCode *jit_new_hints(JSRuntime *rt, JSFunctionBytecode *b);
+static inline void jit_observe_frame(JSStackFrame *sf);
 static inline void jit_observe(JSStackFrame *sf, const uint8_t *pc, JSValue *sp);
 /* Acts on JIT_LEFT and JIT_LEARNED, and clears them. */
 static void jit_settle_hints(JSRuntime *rt, JSFunctionBytecode *b);

@@ -23,7 +23,8 @@ static void jit_count_cases(struct jit *c, const uint8_t *pc)
 	int count = 0;
 
 	pc += jit_instruction_size(pc);
-	for (; count++ <= JIT_MAX_CASES && read_case(c->rt, c->b, pc, &found); pc = found.otherwise)
+	for (; count++ <= JIT_MAX_CASES && read_case(c->rt, c->code, pc, &found);
+	     pc = found.otherwise)
 		jit_count_edge(c, found.if_equal);
 	jit_count_edge(c, pc);
 }
@@ -140,7 +141,7 @@ static void jit_switch(struct jit *c)
 {
 	struct jit_jumps *otherwise = NULL, *unseen = NULL;
 	const uint8_t *end = c->end, *pc = c->end;
-	size_t count = count_cases(c->rt, c->b, &end);
+	size_t count = count_cases(c->rt, c->code, &end);
 	struct switch_case found;
 	struct jit_case *cases;
 	uint64_t kind;
@@ -154,7 +155,7 @@ static void jit_switch(struct jit *c)
 	}
 	for (size_t i = 0; i < count; i++, pc = found.otherwise) {
 		/* It can differ from the count only for want of memory for an atom. */
-		if (!read_case(c->rt, c->b, pc, &found) || !jit_label_of(c, found.if_equal))
+		if (!read_case(c->rt, c->code, pc, &found) || !jit_label_of(c, found.if_equal))
 			goto failed;
 		cases[i] = (struct jit_case){ found.key, found.if_equal, NULL, i };
 	}

@@ -117,7 +117,8 @@ static int jit_types_of_kinds(struct jit *c, int kinds)
 
 	if (!c->rt->tiers.has_document_all)
 		kinds &= ~JS_KIND_DOCUMENT_ALL;
-	jit_for_each_bit(i, kinds & JS_KIND_ANY) all |= types[i];
+	jit_for_each_bit(i, kinds & JS_KIND_ANY)
+		all |= types[i];
 	return all;
 }
 
@@ -246,7 +247,10 @@ static void jit_test_equality(struct jit *c, struct jit_outcomes *to)
 	int doubtful = jit_doubtful_types(left->fact.types, right->fact.types);
 	struct jit_operand a;
 
-	if (jit_is_within(left->fact.types | right->fact.types, JIT_NUMBER)) {
+	if (left->place == JIT_IN_CONSTANT) {
+		if (!jit_strictly_equal(c->ctx, left->constant, right->constant) != to->sense)
+			jit_decide(c, to, jit_jump(c, SLJIT_JUMP));
+	} else if (jit_is_within(left->fact.types | right->fact.types, JIT_NUMBER)) {
 		jit_compare_numbers(c, to, OP_strict_eq);
 	} else if (!doubtful) {
 		a = jit_load(c, left, JIT_A);

@@ -2,6 +2,10 @@
 
 /* Calls and turns of loops before a function is watched. */
 #define JIT_WARM_UP 400
+/* So many times that come first, for a runtime, so that a first answer does not wait for the compiler. */
+#define JIT_POSTPONEMENTS 1024
+/* An exit from an inlined call teaches only the callee, so so many compiles are waited for. */
+#define JIT_COMPILES_FOR_CALLEES 4
 
 /* Compiling an instruction takes about as long as watching it so often. */
 #define JIT_DEBT_PER_INSTRUCTION 24
@@ -20,11 +24,31 @@ static void js_init_tier(JSRuntime *rt, JSFunctionBytecode *b)
 	b->warm = NULL;
 }
 
+static void jit_set_tier(JSRuntime *rt, JSFunctionBytecode *b, enum js_tier tier)
+{
+	b->tier = tier;
+	b->warm->entry = tier == JS_TIER_NATIVE ? b->entry : rt->tiers.slow_entry;
+}
+
+static force_inline void js_forget_closure(JSFunctionBytecode *b, JSObject *func)
+{
+	if (!b->is_stub && b->warm &&
+	    unlikely(JS_VALUE_IS_SAME(b->warm->closure, JS_MKPTR(JS_TAG_OBJECT, func)))) {
+		b->warm->closure = JS_EXCEPTION;
+		b->warm->has_many_closures = true;
+	}
+}
+
 static no_inline void js_warm_up(JSRuntime *rt, JSFunctionBytecode *b)
 {
 	b->heat = INT32_MAX;
 	if (b->tier != JS_TIER_COLD || js_native_mode(rt) == JS_NATIVE_OFF)
 		return;
+	if (js_native_mode(rt) == JS_NATIVE_ON && rt->tiers.postponements < JIT_POSTPONEMENTS) {
+		rt->tiers.postponements++;
+		b->heat = JIT_WARM_UP;
+		return;
+	}
 	if (!b->warm) {
 		b->warm = jit_new_hints(rt, b);
 		if (!b->warm)
@@ -34,7 +58,7 @@ static no_inline void js_warm_up(JSRuntime *rt, JSFunctionBytecode *b)
 		list_add(&b->warm->link, &rt->tiers.warm);
 		b->warm->function = b;
 	}
-	b->tier = JS_TIER_WATCHED;
+	jit_set_tier(rt, b, JS_TIER_WATCHED);
 }
 
 static force_inline void js_heat(JSRuntime *rt, JSFunctionBytecode *b)
@@ -97,11 +121,11 @@ static no_inline void jit_compile_frame(JSRuntime *rt, JSStackFrame *sf, uint32_
 		js_native_counts(rt)->functions++;
 	}
 	if (!warm->code) {
-		b->tier = JS_TIER_COLD;
+		jit_set_tier(rt, b, JS_TIER_COLD);
 		b->heat = JIT_WARM_UP << min_int(warm->compiles + 2, 16);
 		return;
 	}
-	b->tier = JS_TIER_NATIVE;
+	jit_set_tier(rt, b, JS_TIER_NATIVE);
 	if (warm->code->older && !jit_may_be_running(rt, sf)) {
 		code = warm->code->older;
 		warm->code->older = NULL;
@@ -120,7 +144,8 @@ static force_inline void *jit_find_entry(const struct jit_code *code, JSStackFra
 		if (entry[count / 2].offset <= offset)
 			entry += count / 2;
 	}
-	if (entry->offset != offset || locals + sf->code->var_count + entry->depth != sp)
+	if (entry->offset != offset || locals + sf->code->var_count + entry->depth != sp ||
+	    (code->is_for_one_closure && !JS_VALUE_IS_SAME(sf->cur_func, sf->code->warm->closure)))
 		return NULL;
 	for (int i = 0; i < entry->check_count; i++) {
 		const struct jit_check *check = &code->checks[entry->first_check + i];
@@ -138,6 +163,8 @@ static no_inline void *js_watch(JSStackFrame *sf, const uint8_t *pc, JSValue *sp
 	JSRuntime *rt = b->realm->rt;
 	JSWarmCode *warm = b->warm;
 
+	if (warm->hints[offset].flags & JIT_ENTRY)
+		jit_observe_frame(sf);
 	/* The instruction that native code has just refused is the interpreter's. */
 	if ((warm->hints[offset].flags & JIT_ENTRY) && !rt->tiers.has_just_left) {
 		void *address;
@@ -155,20 +182,22 @@ static no_inline void *js_watch(JSStackFrame *sf, const uint8_t *pc, JSValue *sp
 }
 
 static void jit_note_exit(JSRuntime *rt, JSFunctionBytecode *b, uint32_t offset,
-			  enum js_native_exit reason)
+			  enum js_native_exit reason, bool is_inlined)
 {
 	union jit_hint *hint = &b->warm->hints[offset];
 
 	js_native_counts(rt)->exits[reason]++;
 	rt->tiers.has_just_left = true;
-	if (reason != JS_EXIT_UNSEEN)
+	/* At the start, it is the function itself that is another. */
+	if (reason != JS_EXIT_UNSEEN && (offset || reason != JS_EXIT_CALLEE) &&
+	    (!is_inlined || b->warm->compiles >= JIT_COMPILES_FOR_CALLEES))
 		hint->flags |= JIT_LEFT;
-	if ((reason == JS_EXIT_OVERFLOW || reason == JS_EXIT_BOUNDS) &&
+	if (!is_inlined && (reason == JS_EXIT_OVERFLOW || reason == JS_EXIT_BOUNDS) &&
 	    !(hint->flags & JIT_UNUSUAL))
 		hint->flags |= JIT_UNUSUAL | JIT_LEARNED;
 	/* Native callers then send the next call through js_watch(). */
 	if (jit_is_due(rt, b->warm))
-		b->tier = JS_TIER_WATCHED;
+		jit_set_tier(rt, b, JS_TIER_WATCHED);
 }
 
 static force_inline JSValue js_run_native(JSRuntime *rt, JSStackFrame *sf, void *address,
@@ -252,6 +281,7 @@ static void js_free_tier(JSRuntime *rt, JSFunctionBytecode *b)
 
 static void js_free_tiers(JSRuntime *rt)
 {
+	rt->tiers.postponements = 0;
 	while (rt->tiers.warm.next && !list_empty(&rt->tiers.warm))
 		js_free_tier(rt, list_entry(rt->tiers.warm.next, JSWarmCode, link)->function);
 	if (!rt->tiers.stubs)

@@ -42,6 +42,7 @@ typedef struct JSTiers {
 	void *slow_entry;	 /* for a function that has no native code */
 	struct list_head warm;	 /* of JSWarmCode; zeros until there is one */
 	uint32_t saved_stacks;
+	uint32_t postponements;
 	bool has_just_left;
 	bool has_document_all;
 } JSTiers;
@@ -49,6 +50,7 @@ typedef struct JSTiers {
 static void js_init_tier(JSRuntime *rt, JSFunctionBytecode *b);
 static void js_mark_tier(JSRuntime *rt, JSFunctionBytecode *b, JS_MarkFunc *mark);
 static void js_free_tier(JSRuntime *rt, JSFunctionBytecode *b);
+js_frame_inline void js_forget_closure(JSFunctionBytecode *b, JSObject *func);
 /* Makes every function cold. No script may be running. */
 static void js_free_tiers(JSRuntime *rt);
 

@@ -17,7 +17,10 @@ static struct jit_operand jit_slot(int slot)
 
 static struct jit_operand jit_home(struct jit *c, int index)
 {
-	return jit_slot(c->b->var_count + index);
+	int in_frame = c->b->stack_size + JS_FRAME_SPARE;
+
+	return index < in_frame ? jit_slot(c->b->var_count + index) :
+				  JIT_SAVED(inlined, index - in_frame);
 }
 
 static struct jit_operand jit_home_of(struct jit *c, const struct jit_value *value)
@@ -60,8 +63,7 @@ static bool jit_is_captured(struct jit *c, int slot)
 
 static int jit_float_of(struct jit *c, int slot)
 {
-	jit_for_each_bit(i, c->state->floats)
-	{
+	jit_for_each_bit(i, c->state->floats) {
 		if (c->float_slots[i] == slot)
 			return i;
 	}
@@ -72,8 +74,7 @@ static uint32_t jit_floats_in_use(struct jit *c)
 {
 	uint32_t floats = c->state->floats;
 
-	jit_for_each_value(value, c)
-	{
+	jit_for_each_value(value, c) {
 		if (value->place == JIT_IN_FLOAT)
 			floats |= 1 << value->reg;
 	}
@@ -158,7 +159,7 @@ static struct jit_operand jit_read_int(struct jit *c, const struct jit_value *va
 	if (boxed.kind == SLJIT_IMM)
 		return JIT_IMM(JS_VALUE_GET_INT(value->constant));
 	if (SLJIT_IS_MEM(boxed.kind))
-		return JIT_AT(JIT_FRAME, boxed.word + 4);
+		return (struct jit_operand){ boxed.kind, boxed.word + 4 };
 	jit_op2(c, SLJIT_ASHR, scratch, boxed, JIT_IMM(32));
 	return scratch;
 }
@@ -221,8 +222,7 @@ static int jit_take(struct jit *c, bool is_float, int count)
 	uint32_t used = 0;
 	int lowest = -1;
 
-	jit_for_each_value(value, c)
-	{
+	jit_for_each_value(value, c) {
 		if (is_float ? value->place == JIT_IN_FLOAT : jit_uses_register(value)) {
 			used |= 1 << value->reg;
 			lowest = lowest < 0 ? value->reg : lowest;
@@ -230,8 +230,7 @@ static int jit_take(struct jit *c, bool is_float, int count)
 	}
 	if (__builtin_ctz(~used) < count)
 		return __builtin_ctz(~used);
-	jit_for_each_value(value, c)
-	{
+	jit_for_each_value(value, c) {
 		if ((is_float ? value->place == JIT_IN_FLOAT : jit_uses_register(value)) &&
 		    value->reg == lowest)
 			jit_spill(c, value);
@@ -251,7 +250,7 @@ static int jit_take_float(struct jit *c)
 
 static struct jit_value *jit_push(struct jit *c, enum jit_place place, int reg, int types)
 {
-	assert(c->state->depth < c->b->stack_size + JS_FRAME_SPARE);
+	assert(c->state->depth < c->b->stack_size + JS_FRAME_SPARE + JIT_INLINED_SLOTS);
 	c->state->depth++;
 	*jit_top(c, 0) = (struct jit_value){ .reg = reg, .fact.types = types, .place = place };
 	return jit_top(c, 0);
@@ -325,7 +324,8 @@ static void jit_own(struct jit *c, struct jit_value *value)
 
 static void jit_own_borrowed(struct jit *c)
 {
-	jit_for_each_value(value, c) jit_own(c, value);
+	jit_for_each_value(value, c)
+		jit_own(c, value);
 }
 
 static void jit_drop(struct jit *c, int count, int kept)
@@ -369,8 +369,7 @@ static void jit_learn(struct jit *c, struct jit_value *value, int types, int sha
 		return;
 	if (of_slot)
 		*of_slot = fact;
-	jit_for_each_value(other, c)
-	{
+	jit_for_each_value(other, c) {
 		if (jit_is_same_value(other, value))
 			other->fact = fact;
 	}
@@ -412,7 +411,13 @@ static bool jit_is_at_home(const struct jit_value *value)
 
 static void jit_flush(struct jit *c, int count)
 {
-	for (struct jit_value *value = c->state->stack; count--; value++) {
+	for (int i = c->inlining.floor; i < count; i++) {
+		struct jit_value *value = &c->state->stack[i];
+
+		if (c->inlining.is_pure) {
+			jit_spill(c, value);
+			continue;
+		}
 		jit_store(c, jit_home_of(c, value), value);
 		value->place = JIT_IN_HOME;
 		value->is_owned = true;
@@ -421,28 +426,36 @@ static void jit_flush(struct jit *c, int count)
 
 static bool jit_is_flushed(struct jit *c, int count)
 {
-	while (count && jit_is_at_home(&c->state->stack[count - 1]))
-		count--;
-	return !count;
+	for (int i = c->inlining.floor; i < count; i++) {
+		const struct jit_value *value = &c->state->stack[i];
+
+		if (c->inlining.is_pure ? value->place != JIT_IN_HOME : !jit_is_at_home(value))
+			return false;
+	}
+	return true;
 }
 
 static void jit_write_floats(struct jit *c, uint32_t floats)
 {
-	jit_for_each_bit(i, floats & c->state->floats)
-	{
+	jit_for_each_bit(i, floats & c->state->floats) {
 		jit_box_double(c, JIT_SPARE, JIT_FLOAT(i));
 		jit_move(c, jit_slot(c->float_slots[i]), JIT_SPARE);
 	}
 	c->state->floats &= ~floats;
 }
 
-static void jit_prepare_call_out(struct jit *c)
+static void jit_spill_captured(struct jit *c)
 {
-	jit_for_each_value(value, c)
-	{
+	jit_for_each_value(value, c) {
 		if (value->place == JIT_IN_SLOT && jit_is_captured(c, value->slot))
 			jit_spill(c, value);
 	}
+}
+
+static void jit_prepare_call_out(struct jit *c)
+{
+	jit_refuse_inlining(c);
+	jit_spill_captured(c);
 	jit_own_borrowed(c);
 	jit_move(c, JIT_IN_FRAME(cur_pc), JIT_IMM(c->end));
 }
@@ -454,8 +467,7 @@ static void jit_forget_shape(struct jit *c, int shape)
 		if (!shape || c->state->facts[i].shape == shape)
 			c->state->facts[i].shape = 0;
 	}
-	jit_for_each_value(value, c)
-	{
+	jit_for_each_value(value, c) {
 		if (!shape || value->fact.shape == shape)
 			value->fact.shape = 0;
 	}

@@ -14,7 +14,7 @@
 #include "engine/jit/emit.h"
 
 /* Nothing is remembered of a function's further slots. */
-#define JIT_MAX_FACTS 96
+#define JIT_MAX_FACTS 256
 
 enum jit_place {
 	/* Where the interpreter has it. */
@@ -124,6 +124,7 @@ static void jit_write_floats(struct jit *c, uint32_t floats);
 
 /* Before a call of C that may run script, but reads no operand; and after any that may have. */
 static void jit_prepare_call_out(struct jit *c);
+static void jit_spill_captured(struct jit *c);
 static void jit_forget(struct jit *c);
 static void jit_forget_shape(struct jit *c, int shape);
 static void jit_forget_slots(struct jit *c);

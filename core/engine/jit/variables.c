@@ -31,13 +31,13 @@ static bool jit_constant(struct jit *c)
 		jit_push_constant(c, js_int32(get_i32(at)));
 		break;
 	case OP_push_const8:
-		jit_push_pool_constant(c, &c->b->cpool[*at]);
+		jit_push_pool_constant(c, &c->code->cpool[*at]);
 		break;
 	case OP_push_const:
-		jit_push_pool_constant(c, &c->b->cpool[get_u32(at)]);
+		jit_push_pool_constant(c, &c->code->cpool[get_u32(at)]);
 		break;
 	case OP_push_atom_value:
-		jit_push_atom(c, js_operand_atom(c->b, at));
+		jit_push_atom(c, js_operand_atom(c->code, at));
 		break;
 	case OP_push_empty_string:
 		jit_push_atom(c, JS_ATOM_empty_string);
@@ -120,7 +120,7 @@ static int jit_float_for(struct jit *c, int slot)
 	return c->float_count++;
 }
 
-static void jit_put_slot(struct jit *c, int slot)
+static void jit_put_own_slot(struct jit *c, int slot)
 {
 	struct jit_fact *fact = jit_fact_of(c, slot), stored;
 	int old_types = fact ? fact->types : JIT_ANY, from, to;
@@ -130,8 +130,7 @@ static void jit_put_slot(struct jit *c, int slot)
 		jit_drop(c, 1, 0);
 		return;
 	}
-	jit_for_each_value(other, c)
-	{
+	jit_for_each_value(other, c) {
 		if (other->place == JIT_IN_SLOT && other->slot == slot)
 			jit_detach(c, other);
 	}
@@ -153,11 +152,27 @@ static void jit_put_slot(struct jit *c, int slot)
 		*fact = stored;
 }
 
+static void jit_put_slot(struct jit *c, int slot)
+{
+	if (c->inlining.callee)
+		jit_put_inlined_slot(c, slot);
+	else
+		jit_put_own_slot(c, slot);
+}
+
+static void jit_get_slot(struct jit *c, int slot)
+{
+	if (c->inlining.callee)
+		jit_push_inlined_slot(c, slot);
+	else
+		jit_push_slot(c, slot);
+}
+
 static void jit_guard_slot(struct jit *c, int slot, int types)
 {
 	struct jit_jumps *failed = NULL;
 
-	jit_push_slot(c, slot);
+	jit_get_slot(c, slot);
 	jit_if_value(c, jit_top(c, 0), types, false, &failed);
 	jit_learn(c, jit_top(c, 0), types, 0);
 	c->state->depth--;
@@ -179,7 +194,7 @@ static bool jit_local(struct jit *c)
 		slot = get_u16(at);
 		break;
 	case OP_FMT_arg:
-		slot = js_argument_slot(c->b->arg_count, get_u16(at));
+		slot = js_argument_slot(c->code->arg_count, get_u16(at));
 		break;
 	default:
 		return false;
@@ -193,22 +208,42 @@ static bool jit_local(struct jit *c)
 	else if (op == OP_close_loc || op == OP_using_dispose || op == OP_using_dispose_async)
 		return false;
 	if (op == OP_get_slot || op == OP_get_loc || op == OP_get_arg || op == OP_get_loc_check) {
-		jit_push_slot(c, slot);
+		jit_get_slot(c, slot);
 		return true;
 	}
 	jit_put_slot(c, slot);
 	if (op == OP_set_slot || op == OP_set_loc || op == OP_set_arg)
-		jit_push_slot(c, slot);
+		jit_get_slot(c, slot);
 	return true;
 }
 
-/* A variable of an outer function. It is never a slot of this frame. */
+/* Leaves its address in JIT_A. Returns whether it is known to be initialized. */
+static bool jit_find_captured(struct jit *c, int index)
+{
+	const JSVarRef *variable = c->closure ? c->closure->u.func.var_refs[index] : NULL;
+
+	if (!variable) {
+		jit_move(c, JIT_A, JIT_IN_FRAME(closure));
+		jit_move(c, JIT_A, JIT_AT(JIT_A, index * sizeof(JSVarRef *)));
+		jit_move(c, JIT_A, JIT_MEMBER(JIT_A, JSVarRef, pvalue));
+		return false;
+	}
+	/* One whose scope has ended stays where it is, and never loses its value. */
+	if (variable->pvalue == &variable->value) {
+		jit_move(c, JIT_A, JIT_IMM(variable->pvalue));
+		return !JS_IsUninitialized(variable->value);
+	}
+	jit_move(c, JIT_A, JIT_ADDRESS(&variable->pvalue));
+	return false;
+}
+
+/* A variable of an outer function. Only for an inlined call can that be this frame's. */
 static bool jit_captured(struct jit *c)
 {
 	bool is_read = c->op == OP_get_var_ref || c->op == OP_get_var_ref_check;
 	struct jit_operand place = JIT_AT(JIT_A, 0);
 	struct jit_jumps *failed = NULL;
-	int types = JIT_ANY, reg = 0;
+	int types = JIT_ANY, reg = 0, possible;
 
 	if (short_opcode_info(c->op).fmt != OP_FMT_var_ref)
 		return false;
@@ -216,9 +251,7 @@ static bool jit_captured(struct jit *c)
 		reg = jit_take_register(c);
 	if (c->op == OP_set_var_ref)
 		jit_push_copy(c, 0);
-	jit_move(c, JIT_A, JIT_IN_FRAME(closure));
-	jit_move(c, JIT_A, JIT_AT(JIT_A, get_u16(c->pc + 1) * sizeof(JSVarRef *)));
-	jit_move(c, JIT_A, JIT_MEMBER(JIT_A, JSVarRef, pvalue));
+	possible = jit_find_captured(c, get_u16(c->pc + 1)) ? JIT_INITIALIZED : JIT_ANY;
 	if (is_read) {
 		jit_move(c, JIT_VALUE(reg), place);
 		place = JIT_VALUE(reg);
@@ -227,13 +260,15 @@ static bool jit_captured(struct jit *c)
 		types = JIT_TYPE(UNINITIALIZED);
 	else if (c->op == OP_get_var_ref_check || c->op == OP_put_var_ref_check)
 		types = JIT_INITIALIZED;
-	jit_if_types(c, place, JIT_ANY, types, false, &failed);
+	jit_if_types(c, place, possible, types, false, &failed);
 	jit_leave_all(c, failed, JS_EXIT_TYPE);
 	if (is_read) {
 		jit_push(c, JIT_IN_REGISTER, reg, types);
 	} else {
 		jit_assign(c, place, types, jit_top(c, 0));
 		jit_drop(c, 1, 0);
+		if (c->inlining.callee)
+			jit_forget(c);
 	}
 	return true;
 }
@@ -256,11 +291,11 @@ static bool jit_global(struct jit *c)
 	if (jit_has_hint(c, JIT_WARY | JIT_GENERIC))
 		return false;
 	reg = c->op == OP_put_var ? 0 : jit_take_register(c);
-	jit_move(c, JIT_A, JIT_IMM(js_site(c->b, c->end)));
+	jit_move(c, JIT_A, JIT_IMM(js_site(c->code, c->end)));
 	jit_move(c, JIT_B, JIT_ADDRESS(&JS_VALUE_GET_OBJ(c->ctx->global_obj)->shape));
 	jit_move(c, JIT_B, JIT_MEMBER(JIT_B, JSShape, id));
 	is_known = jit_if(c, JIT_B, SLJIT_EQUAL, JIT_MEMBER(JIT_A, JSFieldSite, id));
-	jit_move(c, JIT_A, JIT_IN_FRAME(code));
+	jit_move(c, JIT_A, JIT_IMM(c->code));
 	jit_move(c, JIT_B, JIT_IMM(c->end));
 	jit_call_c(c, jit_learn_global, SLJIT_ARGS2(P, P, P));
 	jit_leave_if(c, jit_if(c, JIT_A, SLJIT_EQUAL, JIT_IMM(0)), JS_EXIT_SHAPE);
@@ -277,12 +312,12 @@ static bool jit_global(struct jit *c)
 
 static bool jit_this(struct jit *c)
 {
-	if (!c->b->is_strict_mode) {
+	if (!c->code->is_strict_mode) {
 		if (jit_has_hint(c, JIT_WARY | JIT_GENERIC))
 			return false;
 		jit_guard_slot(c, JS_HEADER_SLOT(this_val), JIT_TYPE(OBJECT));
 	}
-	jit_push_slot(c, JS_HEADER_SLOT(this_val));
+	jit_get_slot(c, JS_HEADER_SLOT(this_val));
 	return true;
 }
 
