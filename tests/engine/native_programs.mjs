@@ -354,4 +354,6 @@ export const program = (seed) => generator(seeded(seed));
 
 // A module that prints what each program does, after `warmUp` calls that it does not print.
 export const programsModule = (sources, warmUp) => `import { exercise } from ${JSON.stringify(new URL("native_world.mjs", import.meta.url).pathname)};
+// By default a runtime watches no function until it has done about so much.
+for (let i = 0; i < 420_000; i++);
 for (const [seed, source] of ${JSON.stringify(sources)}) console.log(await exercise(source, seed, ${warmUp}));`;

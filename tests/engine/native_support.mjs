@@ -2,6 +2,9 @@
 import { jitStats } from "weft:process";
 import { assert } from "../harness.js";
 
+// By default a runtime watches no function until it has done about so much.
+for (let i = 0; i < 420_000; i++);
+
 // Enough for the default mode to watch a small function, and to compile it.
 const CALLS = 900;
 
