@@ -6,8 +6,6 @@ const CALLS = 48;
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys, setPrototypeOf } = Reflect;
 const proxies = new WeakSet();
 
-// An array may come to hold itself.
-Array.prototype.toString = function () { return `array of ${this.length}`; };
 Object.assign(globalThis, { iGlobal$: 0, oGlobal$: null });
 
 function show(value, depth) {
@@ -147,7 +145,10 @@ export async function exercise(source, seed, warmUp) {
   const world = makeWorld(), { usual, odd } = makeValues(world), { main, reset, state } = new Function("world", source)(world);
   // The parameters, the shared variables, and `this`.
   const kinds = [..."iidsooatfkv", ..."idsoatfkvio", "o"], first = kinds.map((kind) => any(usual[kind])), makers = [...first];
+  const { toString } = Array.prototype;
   let lines = "", undo;
+  // An array may come to hold itself.
+  Array.prototype.toString = function () { return `array of ${this.length}`; };
   for (let call = -warmUp; call < CALLS; call++) {
     if (call > 3) {
       kinds.forEach((kind, i) => random(3) || (makers[i] = first[i]));
@@ -174,5 +175,6 @@ export async function exercise(source, seed, warmUp) {
     world.text = "";
   }
   undo?.();
+  Array.prototype.toString = toString;
   return lines.slice(0, -1);
 }
