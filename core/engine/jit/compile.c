@@ -233,7 +233,19 @@ static void jit_emit_entries(struct jit *c, struct jit_code *code)
 	}
 }
 
-static struct jit_code *jit_finish(struct jit *c)
+/* Most functions get their names only as objects. */
+static JSAtom jit_function_name(JSStackFrame *sf)
+{
+	JSProperty *name;
+	JSShapeProperty *entry = find_own_property(&name, JS_VALUE_GET_OBJ(sf->cur_func), JS_ATOM_name);
+
+	if (entry && !(entry->flags & JS_PROP_TMASK) && JS_VALUE_GET_TAG(name->u.value) == JS_TAG_STRING &&
+	    JS_VALUE_GET_STRING(name->u.value)->atom)
+		return JS_VALUE_GET_STRING(name->u.value)->atom;
+	return sf->code->func_name ?: JS_ATOM_empty_string;
+}
+
+static struct jit_code *jit_finish(struct jit *c, JSStackFrame *sf)
 {
 	char function[ATOM_GET_STR_BUF_SIZE], file[ATOM_GET_STR_BUF_SIZE], name[160];
 	struct jit_code *code = jit_new_code(c);
@@ -245,7 +257,7 @@ static struct jit_code *jit_finish(struct jit *c)
 	for (uint32_t i = 0; i < c->label_count; i++)
 		jit_aim(c->labels[i].jumps, c->labels[i].start);
 	snprintf(name, sizeof(name), "%s %s:%d",
-		 JS_AtomGetStrRT(c->rt, function, sizeof(function), c->b->func_name),
+		 JS_AtomGetStrRT(c->rt, function, sizeof(function), jit_function_name(sf)),
 		 JS_AtomGetStrRT(c->rt, file, sizeof(file), c->b->filename), c->b->line_num);
 	code->entry = code->text = js_native_finish(c->rt, c->out, name);
 	if (!code->text) {
@@ -316,7 +328,7 @@ static struct jit_code *jit_compile(JSStackFrame *sf, uint32_t offset, const JSV
 	b->warm->hints[0].flags |= JIT_SEEN;
 	b->warm->hints[offset].flags |= JIT_SEEN;
 	if (jit_begin(c, sf) && jit_passes(c, sf, offset, sp))
-		code = jit_finish(c);
+		code = jit_finish(c, sf);
 	jit_end(c);
 	return code;
 }
