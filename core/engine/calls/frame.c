@@ -172,7 +172,7 @@ static force_inline JSValue js_frame_finish_new(JSRuntime *rt, JSStackFrame *sf,
 static no_inline void js_frame_unwind(JSRuntime *rt, JSStackFrame *sf, JSValue *sp)
 {
 	js_frame_release_values(rt, sf, sp);
-	if (sf->kind == JS_FRAME_ENTRY) {
+	if (sf->kind == JS_FRAME_ENTRY || sf->kind == JS_FRAME_LENT) {
 		js_frame_unlink(rt, sf);
 		return;
 	}

@@ -35,6 +35,8 @@ enum js_frame_kind {
 	JS_FRAME_NEW,
 	/* The result is dropped. */
 	JS_FRAME_SETTER,
+	/* Native code gets the result. The function and `this` are borrowed. */
+	JS_FRAME_LENT,
 	/* js_interpret() returns, and the frame lives on. */
 	JS_FRAME_COROUTINE,
 };

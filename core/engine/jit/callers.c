@@ -180,7 +180,8 @@ static JSValue jit_call_put(JSStackFrame *sf, JSValue *sp, const uint8_t *pc, JS
 }
 
 /* A call that was set up for a prologue, with its arguments where the frame would start. */
-static JSValue jit_call_slowly(JSValue func, JSValue this_val, uint32_t argc, JSStackFrame *sf)
+static JSValue jit_call_slowly(JSValueConst func, JSValueConst this_val, uint32_t argc,
+			       JSStackFrame *sf)
 {
 	JSValue argv[JIT_MAX_DIRECT_ARGUMENTS], result = JS_EXCEPTION;
 	JSContext *ctx = sf->code->realm;
@@ -189,16 +190,13 @@ static JSValue jit_call_slowly(JSValue func, JSValue this_val, uint32_t argc, JS
 	for (uint32_t i = 0; i < argc; i++)
 		argv[i] = js_move_or_copy(rt->frames_top[i], true);
 	if (likely(!js_poll_interrupts(ctx))) {
-		JSStackFrame *callee = js_push_call(rt, func, this_val, argc, argv, JS_FRAME_CALL);
-
-		if (callee)
-			return jit_start_frame(rt, callee);
+		if (js_call_fits(rt, func, argc))
+			return jit_start_frame(rt, js_push_call(rt, js_dup(func), js_dup(this_val),
+								argc, argv, JS_FRAME_CALL));
 		result = JS_Call(ctx, func, this_val, argc, argv);
 	}
 	while (argc)
 		js_release(rt, argv[--argc]);
-	js_release(rt, this_val);
-	js_release(rt, func);
 	return result;
 }
 

@@ -2,7 +2,7 @@
  * Native code for calls and returns.
  *
  * A caller writes the arguments where the next frame starts, and passes the function in JIT_A, `this`
- * in JIT_B, their count in JIT_C and their address in JIT_D. It gives all of them away. The callee's
+ * in JIT_B, their count in JIT_C and their address in JIT_D. It gives the arguments away, and lends the rest. The callee's
  * prologue makes the rest of the frame. So a site is as quick for many callees as for one.
  */
 
@@ -74,7 +74,7 @@ static struct sljit_jump *jit_emit_prologue(struct jit *c, struct sljit_label **
 	jit_move(c, JIT_IN_FRAME(cur_func), JIT_A);
 	jit_move(c, JIT_IN_FRAME(code), JIT_IMM(b));
 	jit_op1(c, SLJIT_MOV32, JIT_IN_FRAME(is_constructor),
-		JIT_IMM(jit_frame_word(JS_FRAME_CALL)));
+		JIT_IMM(jit_frame_word(JS_FRAME_LENT)));
 	jit_op1(c, SLJIT_MOV32, JIT_IN_FRAME(argc), JIT_C);
 	jit_move(c, JIT_IN_FRAME(this_val), JIT_B);
 	if (b->closure_var_count) {
@@ -139,10 +139,8 @@ static void jit_take_result(struct jit *c, int operands)
 	jit_push_owned(c, 0, JIT_ANY);
 }
 
-/* The function object is in JIT_E. */
-static void jit_call_entry(struct jit *c, const JSObject *known)
+static void jit_call_entry(struct jit *c, JSFunctionBytecode *b)
 {
-	JSFunctionBytecode *b = known ? known->u.func.function_bytecode : NULL;
 	struct sljit_jump *is_native;
 
 	if (b && !b->is_stub && b->warm) {
@@ -151,6 +149,7 @@ static void jit_call_entry(struct jit *c, const JSObject *known)
 		jit_jump_to(c, SLJIT_FAST_CALL, JIT_ADDRESS(&b->warm->entry));
 		return;
 	}
+	jit_pointer_of(c, JIT_E, JIT_A);
 	jit_move(c, JIT_E, JIT_IN_OBJECT(JIT_E, u.func.function_bytecode));
 	is_native = jit_if_native(c, JIT_E, true);
 	/* A function that is not loaded has no field for an entry, so the runtime stands in for it. */
@@ -161,33 +160,63 @@ static void jit_call_entry(struct jit *c, const JSObject *known)
 	jit_jump_to(c, SLJIT_FAST_CALL, JIT_MEMBER(JIT_E, JSFunctionBytecode, entry));
 }
 
-static void jit_call_script(struct jit *c, struct jit_value *func, struct jit_value *this_value,
-			    int argc, int operands, const JSObject *known)
+/* Whether it needs no reference of its own during a call. */
+static bool jit_lasts(struct jit *c, const struct jit_value *value)
 {
+	return !(value->fact.types & JIT_COUNTED) || value->place == JIT_IN_CONSTANT ||
+	       (value->place == JIT_IN_SLOT && !jit_is_captured(c, value->slot));
+}
+
+/* Loads an operand that the callee borrows. Returns whether it stays in its home, with a reference. */
+static bool jit_lend(struct jit *c, struct jit_operand to, struct jit_value *value, bool is_held)
+{
+	struct jit_operand home = jit_home(c, value - c->state->stack);
+
+	if (is_held) {
+		jit_store(c, to, value);
+		jit_move(c, home, to);
+		value->place = value->place == JIT_IN_CONSTANT ? JIT_IN_CONSTANT : JIT_IN_HOME;
+		value->is_owned = true;
+	} else {
+		jit_copy(c, to, value);
+		*value = (struct jit_value){ .place = JIT_IN_CONSTANT };
+	}
+	return is_held;
+}
+
+static void jit_call_script(struct jit *c, int argc, bool is_method, JSFunctionBytecode *known)
+{
+	struct jit_value *func = jit_top(c, argc);
+	int base = c->state->depth - argc - 1 - is_method, held = 0;
+
 	jit_refuse_inlining(c);
-	jit_flush(c, c->state->depth - operands);
-	jit_move(c, JIT_D, JIT_IN_RT(frames_top));
+	jit_flush(c, base);
+	if (c->b->func_kind == JS_FUNC_NORMAL)
+		jit_op2(c, SLJIT_ADD, JIT_D, JIT_FRAME,
+			JIT_IMM(c->b->frame_size - JIT_SLOTS(c->b->arg_count)));
+	else
+		jit_move(c, JIT_D, JIT_IN_RT(frames_top));
 	for (int i = 0; i < argc; i++)
 		jit_store(c, JIT_AT(JIT_D, JIT_SLOTS(i)), jit_top(c, argc - 1 - i));
-	if (this_value)
-		jit_store(c, JIT_B, this_value);
+	c->state->depth -= argc;
+	if (is_method)
+		held = jit_lend(c, JIT_B, func - 1, !jit_lasts(c, func - 1));
 	else
 		jit_move(c, JIT_B, JIT_BITS(JS_UNDEFINED));
-	jit_write_floats(c, ~0u);
-	if (known) {
-		jit_move(c, JIT_A, JIT_BITS(JS_MKPTR(JS_TAG_OBJECT, known)));
-		jit_pointer_of(c, JIT_E, JIT_A);
-	} else {
-		jit_copy(c, JIT_A, func);
+	/* A function is a constant only in that it is known. */
+	if (jit_lend(c, JIT_A, func, func->place == JIT_IN_CONSTANT || !jit_lasts(c, func))) {
+		if (is_method && !held)
+			jit_move(c, jit_home(c, base), JIT_BITS(JS_UNDEFINED));
+		held = 1 + is_method;
 	}
-	if (!func || !func->is_owned)
-		jit_op2(c, SLJIT_ADD32, JIT_REF_COUNT(JIT_E), JIT_REF_COUNT(JIT_E), JIT_IMM(1));
+	jit_write_floats(c, ~0u);
 	jit_move(c, JIT_IN_FRAME(cur_pc), JIT_IMM(c->end));
-	jit_address_of_top(c, JIT_C, operands);
+	jit_address_of_top(c, JIT_C, 1 + is_method - held);
 	jit_move(c, JIT_IN_FRAME(cur_sp), JIT_C);
 	jit_move(c, JIT_C, JIT_IMM(argc));
 	jit_call_entry(c, known);
-	jit_take_result(c, operands);
+	jit_take_result(c, 0);
+	jit_drop(c, 1 + is_method, 1);
 }
 
 static void jit_call_through(struct jit *c, enum jit_caller caller, int operands, uint32_t detail)
@@ -271,26 +300,47 @@ static JSObject *jit_guard_callee(struct jit *c, struct jit_value *func)
 	return JS_VALUE_GET_OBJ(b->warm->closure);
 }
 
+static void jit_guard_recursion(struct jit *c, struct jit_value *func)
+{
+	jit_leave_if(c,
+		     jit_if(c, jit_load(c, func, JIT_A), SLJIT_NOT_EQUAL, JIT_IN_FRAME(cur_func)),
+		     JS_EXIT_CALLEE);
+	if (!func->is_owned)
+		*func = (struct jit_value){ .slot = JS_HEADER_SLOT(cur_func),
+					    .fact.types = JIT_TYPE(OBJECT),
+					    .place = JIT_IN_SLOT };
+}
+
 static void jit_plain_call(struct jit *c, int argc, bool is_method)
 {
-	struct jit_value *func = jit_top(c, argc), *this_value = is_method ? func - 1 : NULL;
+	struct jit_value *func = jit_top(c, argc);
 	int operands = argc + 1 + is_method;
 	JSObject *known;
 
 	if (jit_call_c_by_hint(c, argc, is_method))
 		return;
-	if (c->hint->kind > JIT_CALLS_SCRIPT || argc > JIT_MAX_DIRECT_ARGUMENTS ||
+	if (c->hint->kind >= JIT_CALLS_C || argc > JIT_MAX_DIRECT_ARGUMENTS ||
 	    jit_has_hint(c, JIT_GENERIC)) {
 		jit_call_through(c, JIT_CALL_ANY, operands, 1 + is_method);
 		return;
 	}
+	if (c->hint->kind == JIT_CALLS_ITSELF && !c->inlining.callee &&
+	    !jit_has_hint(c, JIT_WARY)) {
+		jit_guard_recursion(c, func);
+		jit_call_script(c, argc, is_method, c->b);
+		return;
+	}
 	known = jit_guard_callee(c, func);
-	if (!known)
-		jit_guard_class(c, func, JIT_E, JS_CLASS_BYTECODE_FUNCTION, JS_EXIT_CALLEE);
-	if (known && jit_inline(c, known, this_value, argc))
+	if (!known) {
+		jit_guard_class(c, func, JIT_A, JS_CLASS_BYTECODE_FUNCTION, JS_EXIT_CALLEE);
+	} else if (jit_inline(c, known, is_method ? func - 1 : NULL, argc)) {
 		jit_drop(c, operands, 1);
-	else
-		jit_call_script(c, func, this_value, argc, operands, known);
+		return;
+	} else if (!jit_lasts(c, func)) {
+		func->place = JIT_IN_CONSTANT;
+		func->constant = JS_MKPTR(JS_TAG_OBJECT, known);
+	}
+	jit_call_script(c, argc, is_method, known ? known->u.func.function_bytecode : NULL);
 }
 
 static void jit_release_further_slots(JSStackFrame *sf)

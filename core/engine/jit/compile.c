@@ -237,9 +237,11 @@ static void jit_emit_entries(struct jit *c, struct jit_code *code)
 static JSAtom jit_function_name(JSStackFrame *sf)
 {
 	JSProperty *name;
-	JSShapeProperty *entry = find_own_property(&name, JS_VALUE_GET_OBJ(sf->cur_func), JS_ATOM_name);
+	JSShapeProperty *entry =
+		find_own_property(&name, JS_VALUE_GET_OBJ(sf->cur_func), JS_ATOM_name);
 
-	if (entry && !(entry->flags & JS_PROP_TMASK) && JS_VALUE_GET_TAG(name->u.value) == JS_TAG_STRING &&
+	if (entry && !(entry->flags & JS_PROP_TMASK) &&
+	    JS_VALUE_GET_TAG(name->u.value) == JS_TAG_STRING &&
 	    JS_VALUE_GET_STRING(name->u.value)->atom)
 		return JS_VALUE_GET_STRING(name->u.value)->atom;
 	return sf->code->func_name ?: JS_ATOM_empty_string;

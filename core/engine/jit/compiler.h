@@ -215,10 +215,8 @@ static void jit_note_exit(JSRuntime *rt, JSFunctionBytecode *b, uint32_t offset,
 			  enum js_native_exit reason, bool is_inlined);
 static void jit_set_tier(JSRuntime *rt, JSFunctionBytecode *b, enum js_tier tier);
 
-/* calls.c. The topmost @argc operands are the arguments, and the function is @known, or else in JIT_E.
- * @func may be NULL for one that is known and is no operand. */
-static void jit_call_script(struct jit *c, struct jit_value *func, struct jit_value *this_value,
-			    int argc, int operands, const JSObject *known);
+/* calls.c. The function must be a script's, and has the code @known unless that is NULL. */
+static void jit_call_script(struct jit *c, int argc, bool is_method, JSFunctionBytecode *known);
 /* Replaces @operands with the result of a stub that may push a frame. */
 static void jit_call_through(struct jit *c, enum jit_caller caller, int operands, uint32_t detail);
 static struct sljit_jump *jit_emit_prologue(struct jit *c, struct sljit_label **filled);

@@ -27,6 +27,15 @@ static void jit_float_op1(struct jit *c, int op, struct jit_operand to, struct j
 	sljit_emit_fop1(c->out, op, to.kind, to.word, from.kind, from.word);
 }
 
+/* x86's move of one double waits for the old value of its register, and that of a vector does not. */
+static void jit_copy_float(struct jit *c, int to, int from)
+{
+	if (to != from)
+		sljit_emit_simd_mov(c->out,
+				    SLJIT_SIMD_REG_128 | SLJIT_SIMD_ELEM_64 | SLJIT_SIMD_FLOAT, to,
+				    from, 0);
+}
+
 static struct sljit_jump *jit_jump(struct jit *c, int condition)
 {
 	return sljit_emit_jump(c->out, condition);

@@ -71,9 +71,9 @@ struct jit_saved {
 
 #define JIT_SAVED(member, i) JIT_AT(JIT_REG(SLJIT_SP), offsetof(struct jit_saved, member) + 8 * (i))
 
-#define JIT_MACHINE_FRAME                                                      \
-	0, SLJIT_ARGS4(W, P, P, W, P_R),                                       \
-		7 | SLJIT_ENTER_FLOAT(2 + JIT_FLOATS) | SLJIT_ENTER_VECTOR(1), \
+#define JIT_MACHINE_FRAME                                                                   \
+	0, SLJIT_ARGS4(W, P, P, W, P_R),                                                    \
+		7 | SLJIT_ENTER_FLOAT(2 + JIT_FLOATS) | SLJIT_ENTER_VECTOR(2 + JIT_FLOATS), \
 		2 + JIT_VALUE_REGISTERS, sizeof(struct jit_saved)
 
 /* A set of types has a bit for each tag, in their order. */
@@ -103,6 +103,7 @@ static void jit_op2(struct jit *c, int op, struct jit_operand to, struct jit_ope
 /* Only sets the flags. */
 static void jit_flags(struct jit *c, int op, struct jit_operand left, struct jit_operand right);
 static void jit_float_op1(struct jit *c, int op, struct jit_operand to, struct jit_operand from);
+static void jit_copy_float(struct jit *c, int to, int from);
 
 static struct sljit_jump *jit_jump(struct jit *c, int condition);
 static struct sljit_jump *jit_if(struct jit *c, struct jit_operand left, int condition,

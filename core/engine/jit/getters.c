@@ -62,7 +62,7 @@ static void jit_push_simple_getter(struct jit *c, const struct jit_fields *field
 /* As bundlers define a module's exports. */
 static void jit_call_own_getter(struct jit *c, const struct jit_fields *fields)
 {
-	struct jit_value func = { .place = JIT_IN_REGISTER, .fact.types = JIT_TYPE(OBJECT) };
+	int reg;
 
 	jit_guard_fields(c, fields, 0);
 	jit_move(c, JIT_E, jit_own_field(c, fields->cases[0].index));
@@ -73,9 +73,10 @@ static void jit_call_own_getter(struct jit *c, const struct jit_fields *fields)
 		     JS_EXIT_CALLEE);
 	if (c->op == OP_get_field2)
 		jit_push_copy(c, 0);
-	func.reg = jit_take_register(c);
-	jit_box_pointer(c, JIT_VALUE(func.reg), JIT_E, JS_TAG_OBJECT);
-	jit_call_script(c, &func, jit_top(c, 0), 0, 1, NULL);
+	reg = jit_take_register(c);
+	jit_box_pointer(c, JIT_VALUE(reg), JIT_E, JS_TAG_OBJECT);
+	jit_push(c, JIT_IN_REGISTER, reg, JIT_TYPE(OBJECT));
+	jit_call_script(c, 0, true, NULL);
 }
 
 static bool jit_getter(struct jit *c, const struct jit_fields *fields)
@@ -97,7 +98,8 @@ static bool jit_getter(struct jit *c, const struct jit_fields *fields)
 		if (!jit_inline(c, getter, jit_top(c, 0), 0)) {
 			if (c->op == OP_get_field2)
 				jit_push_copy(c, 0);
-			jit_call_script(c, NULL, jit_top(c, 0), 0, 1, getter);
+			jit_push_constant(c, JS_MKPTR(JS_TAG_OBJECT, getter));
+			jit_call_script(c, 0, true, getter->u.func.function_bytecode);
 			return true;
 		}
 	} else {

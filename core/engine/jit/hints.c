@@ -197,7 +197,10 @@ static void jit_observe_call(JSFunctionBytecode *b, union jit_hint *hint, JSValu
 	if (argc > 1)
 		hint->second |= jit_saw(argv[1]);
 	if (js_is_plain_function(argv[-1])) {
-		hint->kind |= JIT_CALLS_SCRIPT;
+		hint->kind |=
+			JS_VALUE_IS_SAME(argv[-1], b->realm->rt->current_stack_frame->cur_func) ?
+				JIT_CALLS_ITSELF :
+				JIT_CALLS_SCRIPT;
 		jit_observe_callee(b, hint, argv[-1]);
 	} else if (js_is_direct_c_function(argv[-1])) {
 		hint->kind |= JIT_CALLS_C;

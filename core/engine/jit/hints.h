@@ -36,9 +36,10 @@ enum {
 
 /* For a call, in jit_hint.kind. */
 enum {
-	JIT_CALLS_SCRIPT = 1 << 0,
-	JIT_CALLS_C = 1 << 1,
-	JIT_CALLS_OTHER = 1 << 2,
+	JIT_CALLS_ITSELF = 1 << 0,
+	JIT_CALLS_SCRIPT = 1 << 1,
+	JIT_CALLS_C = 1 << 2,
+	JIT_CALLS_OTHER = 1 << 3,
 };
 
 /* For an element, in jit_hint.kind, in place of the class of the object. */

@@ -99,12 +99,13 @@ static void jit_double_arithmetic(struct jit *c, int op, int to, const struct ji
 {
 	int a = jit_read_double(c, left, JIT_X), b = jit_read_double(c, right, JIT_Y);
 
+	jit_copy_float(c, to, a);
 	sljit_emit_fop2(c->out,
 			op == OP_add ? SLJIT_ADD_F64 :
 			op == OP_sub ? SLJIT_SUB_F64 :
 			op == OP_mul ? SLJIT_MUL_F64 :
 				       SLJIT_DIV_F64,
-			to, 0, a, 0, b, 0);
+			to, 0, to, 0, b, 0);
 }
 
 static struct jit_operand jit_read_int64(struct jit *c, const struct jit_value *value,
@@ -193,7 +194,7 @@ static void jit_divide(struct jit *c, struct jit_value *left, struct jit_value *
 
 static void jit_float_argument(struct jit *c, const struct jit_value *value, int to)
 {
-	jit_float_op1(c, SLJIT_MOV_F64, JIT_REG(to), JIT_REG(jit_read_double(c, value, to)));
+	jit_copy_float(c, to, jit_read_double(c, value, to));
 }
 
 static void jit_remainder(struct jit *c, struct jit_value *left, struct jit_value *right)

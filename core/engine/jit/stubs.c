@@ -58,11 +58,23 @@ static void jit_emit_unlink(struct jit *c)
 static void jit_emit_pop_frame(struct jit *c, struct sljit_label **labels)
 {
 	struct jit_operand word = JIT_IN_FRAME(is_constructor), func = JIT_VALUE(2);
-	struct sljit_jump *not_call, *is_last, *not_new, *not_entry;
+	struct sljit_jump *not_lent, *not_call, *is_last, *not_new, *not_entry;
 	struct jit_jumps *to_pop = NULL;
 	struct sljit_label *pop;
 
 	labels[JIT_STUB_POP_FRAME] = sljit_emit_label(c->out);
+	not_lent = jit_if32(c, word, SLJIT_NOT_EQUAL, JIT_IMM(jit_frame_word(JS_FRAME_LENT)));
+	jit_move(c, JIT_RETURN_ADDRESS, JIT_IN_FRAME(resume));
+	jit_emit_unlink(c);
+	jit_go_back(c);
+
+	jit_land(c, not_lent);
+	jit_op1(c, SLJIT_MOV_U8, JIT_A, JIT_IN_FRAME(kind));
+	not_entry = jit_if(c, JIT_A, SLJIT_NOT_EQUAL, JIT_IMM(JS_FRAME_ENTRY));
+	jit_emit_unlink(c);
+	sljit_emit_return(c->out, SLJIT_MOV, JIT_RESULT.kind, 0);
+
+	jit_land(c, not_entry);
 	not_call = jit_if32(c, word, SLJIT_NOT_EQUAL, JIT_IMM(jit_frame_word(JS_FRAME_CALL)));
 	pop = sljit_emit_label(c->out);
 	jit_release(c, JIT_IN_FRAME(this_val), JIT_ANY);
@@ -92,12 +104,6 @@ static void jit_emit_pop_frame(struct jit *c, struct sljit_label **labels)
 	jit_aim(to_pop, pop);
 
 	jit_land(c, not_new);
-	jit_op1(c, SLJIT_MOV_U8, JIT_A, JIT_IN_FRAME(kind));
-	not_entry = jit_if(c, JIT_A, SLJIT_NOT_EQUAL, JIT_IMM(JS_FRAME_ENTRY));
-	jit_emit_unlink(c);
-	sljit_emit_return(c->out, SLJIT_MOV, JIT_RESULT.kind, 0);
-
-	jit_land(c, not_entry);
 	jit_move(c, JIT_RETURN_ADDRESS, JIT_IN_FRAME(resume));
 	jit_move(c, JIT_A, JIT_FRAME);
 	jit_move(c, JIT_B, JIT_RESULT);

@@ -97,7 +97,7 @@ static void jit_detach(struct jit *c, struct jit_value *value)
 
 	if (from >= 0) {
 		reg = jit_take_float(c);
-		jit_float_op1(c, SLJIT_MOV_F64, JIT_REG(JIT_FLOAT(reg)), JIT_REG(JIT_FLOAT(from)));
+		jit_copy_float(c, JIT_FLOAT(reg), JIT_FLOAT(from));
 	} else {
 		reg = jit_take_register(c);
 		jit_copy(c, JIT_VALUE(reg), value);
@@ -138,7 +138,7 @@ static void jit_put_own_slot(struct jit *c, int slot)
 	from = jit_float_register(c, value);
 	to = from >= 0 ? jit_float_for(c, slot) : -1;
 	if (to >= 0) {
-		jit_float_op1(c, SLJIT_MOV_F64, JIT_REG(JIT_FLOAT(to)), JIT_REG(JIT_FLOAT(from)));
+		jit_copy_float(c, JIT_FLOAT(to), JIT_FLOAT(from));
 		c->state->floats |= 1 << to;
 		jit_drop(c, 1, 0);
 		jit_push_constant(c, JS_UNDEFINED);

@@ -25,6 +25,10 @@ run_plain_opcode:
 stepped:
 	return JS_UNDEFINED;
 
+/* The frame has been popped. */
+return_to_native:
+	native = sf->resume;
+	sf = sf->prev_frame;
 run_native:
 	ret_val = js_run_native(rt, sf, native, ret_val);
 	if (!JS_IsException(ret_val) && !JS_VALUE_IS_SAME(ret_val, JS_LEFT_NATIVE))
