@@ -156,6 +156,15 @@ static JSValue jit_recorded_value(const union jit_record *record, JSValue *local
 	}
 }
 
+static JSValue jit_poll(JSContext *ctx)
+{
+	if (__js_poll_interrupts(ctx))
+		return JS_EXCEPTION;
+	/* The host may ask again at once, and native code would then never get past the poll. */
+	ctx->rt->tiers.has_just_left = ctx->rt->interrupt_counter <= 0;
+	return JS_LEFT_NATIVE;
+}
+
 static JSValue jit_complete_frame(JSStackFrame *sf, const struct jit_code *code, uint32_t index,
 				  const struct jit_saved *saved)
 {
@@ -177,7 +186,7 @@ static JSValue jit_complete_frame(JSStackFrame *sf, const struct jit_code *code,
 	sf->cur_pc = b->byte_code_buf + head->head.offset;
 	sf->cur_sp = stack + head->head.depth;
 	if (head->head.reason == JIT_EXIT_POLL)
-		return __js_poll_interrupts(b->realm) ? JS_EXCEPTION : JS_LEFT_NATIVE;
+		return jit_poll(b->realm);
 	if (head->head.reason == JS_EXIT_EXCEPTION)
 		return JS_EXCEPTION;
 	jit_note_exit(rt, b, head->head.offset, head->head.reason, head->head.is_inlined);
