@@ -79,6 +79,15 @@ static void jit_call_own_getter(struct jit *c, const struct jit_fields *fields)
 	jit_call_script(c, 0, true, NULL);
 }
 
+/* No hint holds a getter's code, so a constant that it returns may be freed with it. */
+static void jit_borrow_constant(struct jit *c)
+{
+	struct jit_value *result = jit_top(c, 0);
+
+	if (result->place == JIT_IN_CONSTANT && (result->fact.types & JIT_COUNTED))
+		jit_spill(c, result);
+}
+
 static bool jit_getter(struct jit *c, const struct jit_fields *fields)
 {
 	JSObject *getter = fields->cases[0].getter;
@@ -102,6 +111,7 @@ static bool jit_getter(struct jit *c, const struct jit_fields *fields)
 			jit_call_script(c, 0, true, getter->u.func.function_bytecode);
 			return true;
 		}
+		jit_borrow_constant(c);
 	} else {
 		return false;
 	}
