@@ -70,6 +70,11 @@ function generator(random) {
     return list.join(", ");
   }
 
+  function callHelper(s, kind, d) {
+    const { use, parameters } = any(s.helpers.filter((each) => each.kind === kind));
+    return parameters ? `${use}(${operands(s, parameters, d + 1)})` : use;
+  }
+
   function call(s, kind, d) {
     const callees = s.functions.filter((each) => each.kind === kind || kind === "v");
     if (!callees.length || !random(5)) {
@@ -159,7 +164,7 @@ function generator(random) {
       () => variable(s, "a"),
       () => variable(s, "a"),
       () => `${e("a")}.slice(${random(2)}, 6)`,
-      !calm && (() => `${e("a")}.${any(["map", "filter"])}(${e("f")})`),
+      !calm && !s.isSmall && (() => `${e("a")}.${any(["map", "filter"])}(${e("f")})`),
     ],
     t: (s) => [() => variable(s, "t")],
     k: (s) => [() => leaf(s, "k")],
@@ -181,6 +186,7 @@ function generator(random) {
     if (!random(confusion)) return `(0, ${value(s, any(KINDS), d)})`;
     if (d > deepest || !random(5)) return leaf(s, kind);
     const e = (other) => value(s, other, d + 1);
+    if (!random(s.isSmall ? 5 : 3) && s.helpers.some((each) => each.kind === kind)) return callHelper(s, kind, d);
     if (random(5) < 3) return pick(...makers[kind](s, d, e));
     return pick(
       () => place(s, kind, d),
@@ -191,7 +197,7 @@ function generator(random) {
       () => any([`(${e(kind)} ${any(["&&", "||", "??"])} ${e(kind)})`, `(${e(any(kinds))}, ${e(kind)})`]),
       // What was read first loses its last reference before it is used.
       (where = place(s, kind, deepest)) => `${any(["same", "first"])}(${where}, ${where} = ${e(kind)}, ${e(any([..."os"]))})`,
-      (!calm || !random(4)) && (() => call(s, kind, d)),
+      !s.isSmall && (!calm || !random(4)) && (() => call(s, kind, d)),
       s.pause && (() => `(${s.pause} ${e(kind)})`),
     );
   }
@@ -248,6 +254,7 @@ function generator(random) {
     return pick(
       () => `${o}.${field} = ${other}.x; ${other}.${any([..."wvu"])} = ${o}.y`,
       () => `delete ${o}.${field}`,
+      s.helpers.length && (() => `if (!(fuel & 3)) ${any(s.helpers).renew}`),
       () => `Reflect.setPrototypeOf(${o}, ${other})`,
       () => `${target(s, "o")} = Object.create(${o}); ${o}.x; ${variable(s, "o")}[k$]; ${o}.${field} = 1`,
       () => `${any(["Object.freeze", "Object.preventExtensions", "accessor"])}(${any([o, variable(s, "a")])})`,
@@ -299,9 +306,49 @@ function generator(random) {
   function body(s, most) {
     const locals = some(1, any([3, 3, 6, 6, 14, random(3) ? 6 : 130]), () => fresh(any(kinds)));
     const head = `${any(["let", "var"])} ${locals.map((name) => `${name} = ${leaf(s, name[0])}`).join(", ")};`;
-    const own = declare(s, ...locals), guarded = () => `try ${block({ ...own, depth: own.depth - 1 }, 4)} catch (error) { log(error); }`;
-    const parts = some(most / 2, most, () => (random(3) ? guarded() : statements(own, 3)[0]));
-    return `{\n${head}\n${parts.join("\n")}\nlog(${own.write.filter((name) => !name.endsWith("$")).slice(-14)});\nreturn ${value(own, s.result, 1)};\n}`;
+    const [helping, own] = helpers(declare(s, ...locals), random(4) ? 0 : 3);
+    const guarded = () => `try ${block({ ...own, depth: own.depth - 1 }, 4)} catch (error) { log(error); }`;
+    const parts = some(most / 2, most, () => (random(3) ? guarded() : statements(own, 3)[0])).join("\n");
+    // Its own helpers are inlined only until it is called again, and makes others.
+    return `{\n${head}\n${helping ? `${helping}\nfor (let turn = 0; turn < 8 && fuel-- > 0; turn++) {\n${parts}\n}` : parts}\nlog(${own.write.filter((name) => !name.endsWith("$")).slice(-14)});\nreturn ${value(own, s.result, 1)};\n}`;
+  }
+
+  // A function, method or getter that is small enough to be inlined. It needs no fuel, as it calls only earlier ones.
+  function helper(outer) {
+    const name = fresh("h"), kind = any(kinds), form = any(["arrow", "arrow", "function", "method", "getter"]);
+    const parameters = form === "getter" ? undefined : some(0, 3, () => any([kind, any(kinds)])), own = (parameters ?? []).map(fresh);
+    let s = own.reduce(declareConstant, inner(outer, { isSmall: true, inClass: false, hasThis: false, hasArguments: false, classes: [] }));
+    const e = (wanted = kind) => value(s, wanted, deepest - random(2)), lines = [];
+    const local = (local, text) => ((s = declare(s, local)), `let ${local} = ${text};`);
+    if (form === "method" || form === "getter") lines.push(local(fresh("o"), "this"));
+    for (let left = random(4); left--; ) {
+      lines.push(pick(
+        (other = any(kinds)) => local(fresh(other), e(other)),
+        () => local(fresh(kind), e()),
+        () => `if (${test(s, deepest)}) return ${e()};`,
+        () => `if (${test(s, deepest)}) ${target(s, kind)} = ${e()};`,
+        () => `switch (${leaf(s, "i")}) { case 0: case 1: return ${e()}; case 2: case 3: case 5: break; default: ${target(s, kind)} = ${e()}; }`,
+      ));
+    }
+    // Nothing can fail after a store, so it comes last.
+    if (random(2)) {
+      const [result, stored] = [fresh(kind), any(kinds)];
+      lines.push(local(result, e()), any([`${place(s, stored, deepest)} = ${e(stored)};`, `${target(s, stored)} = ${leaf(s, stored)};`, `if (${leaf(s, "i")} === 7) ${name} = ${name}_other;`]), `return ${result};`);
+    } else {
+      lines.push(`return ${e()};`);
+    }
+    const text = `(${own.join(", ")}) ${form === "arrow" ? "=> " : ""}{\n${lines.join("\n")}\n}`;
+    const made = { arrow: text, function: `function ${text}`, method: `Object.assign(new Plain(), { run${text} })`, getter: `Object.create(Object.setPrototypeOf({ get run${text} }, new Plain()))` }[form];
+    const use = form === "method" || form === "getter" ? `${name}.run` : name;
+    return [
+      `const ${name}_make = () => ${made}; let ${name} = ${name}_make(), ${name}_other = ${use === name ? "same" : "{ run: same }"};`,
+      { ...outer, helpers: [...outer.helpers, { use, kind, parameters, renew: `${name} = ${name}_make()` }] },
+    ];
+  }
+
+  function helpers(s, count) {
+    const texts = some(count, count, (text) => (([text, s] = helper(s)), text));
+    return [texts.join("\n"), s];
   }
 
   function definition(s, outer = s) {
@@ -333,7 +380,7 @@ set ${any([..."yzw"])}(v) { this.#i = v; }
 
   // The variables that end in $ are there for every function: captured, but for two that are global.
   const shared = [..."idsoatfkv"].map((kind) => `${kind}$`).concat("iGlobal$", "oGlobal$");
-  let s = { read: shared, write: shared, functions: [], generators: [], classes: [], labels: [], depth: 0 };
+  let [helping, s] = helpers({ read: shared, write: shared, helpers: [], functions: [], generators: [], classes: [], labels: [], depth: 0 }, any([0, 3, 6, 9]));
   const definitions = some(0, 3, () => {
     const [text, next] = definition(s);
     s = next;
@@ -344,6 +391,7 @@ set ${any([..."yzw"])}(v) { this.#i = v; }
   return `${isStrict ? '"use strict";' : ""}
 const { log, same, first, poke, hook, accessor, shrink, collect, counter, later, Base, Derived, Plain } = world;
 let fuel, ${shared.slice(0, -2).join(", ")};
+${helping}
 ${definitions.join("\n")}
 ${{ await: "async function", yield: any(["function*", "function*", "async function*"]) }[pause] ?? "function"} main(${PARAMETERS.join(", ")}) ${body(main, 6)}
 return { main, reset(...all) { fuel = 40; [${shared.join(", ")}] = all; }, state: () => [${shared.join(", ")}] };`;
