@@ -89,7 +89,7 @@ function outcomes(regexp, cases) {
   });
 }
 
-// A pattern that backtracks for too long is printed as "slow".
+// A pattern that backtracks for too long is printed as "slow". It has two tries, as the machine may be busy.
 export function printBatch(seed, rounds, timeoutMs) {
   state = Math.imul(seed, 0x9e3779b1) >>> 0;
   for (let round = 0; round < rounds; round++) {
@@ -99,7 +99,10 @@ export function printBatch(seed, rounds, timeoutMs) {
     const pattern = disjunction(pick([0, 1, 1, 2, 2, 3]));
     const regexp = new RegExp((below(8) ? "" : "^") + pattern.source + "()".repeat(Math.max(2 - groups.length, 0)), flags);
     const cases = times(6, () => makeText(pattern)).map((text) => [text, below(2) * below(text.length + 2)]);
-    const { result, error } = runScript("run()", { globals: { run: () => outcomes(regexp, cases) }, timeoutMs });
-    console.log(error?.name === "TimeoutError" ? "slow" : show([String(regexp), cases, result ?? error.message]));
+    const attempt = () => {
+      const { result, error } = runScript("run()", { globals: { run: () => outcomes(regexp, cases) }, timeoutMs });
+      return error?.name === "TimeoutError" ? undefined : show([String(regexp), cases, result ?? error.message]);
+    };
+    console.log(attempt() ?? attempt() ?? "slow");
   }
 }
