@@ -49,7 +49,10 @@ static JSCFunction js_regexp_Symbol_match, js_regexp_Symbol_replace, js_regexp_S
 static JSValue js_regexp_exec(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv);
 static JSValue js_regexp_test(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv);
 
-/* The direct ways. They run no script but a replacer, and the caller has made sure of that. */
+/*
+ * regexp_match.c and regexp_replace.c: the direct ways. They run no script but a replacer, and the
+ * caller has made sure of that.
+ */
 static JSValue js_regexp_match_directly(JSContext *ctx, JSObject *regexp, JSString *subject);
 static JSValue js_regexp_search_directly(JSContext *ctx, JSObject *regexp, JSString *subject);
 static JSValue js_regexp_split_directly(JSContext *ctx, JSObject *regexp, JSString *subject,

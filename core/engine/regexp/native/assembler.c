@@ -4,6 +4,9 @@
 #define MAX_IMMEDIATE 0xffff
 #define TABLE_SIZE (256 * sizeof(uint32_t))
 
+_Static_assert(sizeof(((struct translator *)0)->spare) <= 128,
+	       "more than sljit_alloc_memory() gives");
+
 /* The memory is cleared, and lasts as long as sljit's compiler. */
 static void *allocate_small(struct translator *t, size_t size)
 {
