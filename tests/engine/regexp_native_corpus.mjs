@@ -42,7 +42,7 @@ function group(depth) {
   const last = { text: "" };
   if (!opening.endsWith(":")) groups.push(last);
   const body = disjunction(depth - 1);
-  return piece(`(${opening}${body.source})`, () => (last.text = body.sample()));
+  return piece(`(${opening}${body.source})`, () => (last.text = body.sample().slice(0, 600)));
 }
 
 function term(depth) {
