@@ -5,13 +5,13 @@
 #include "engine/regexp/native/translator.h"
 
 /* Nothing is known from the lowest of @offsets on, if there is one. */
-static void cut_prefix(struct prefix *prefix, uint32_t offsets)
+static void cut_prefix(struct match_prefix *prefix, uint32_t offsets)
 {
 	prefix->length = ctz32(offsets | 1 << prefix->length);
 }
 
 /* Returns the offsets after one more unit. */
-static uint8_t add_to_prefix(struct prefix *prefix, uint8_t offsets, struct byte_set bytes)
+static uint8_t add_to_prefix(struct match_prefix *prefix, uint8_t offsets, struct byte_set bytes)
 {
 	for (uint32_t rest = offsets; rest; rest &= rest - 1)
 		add_bytes(&prefix->units[ctz32(rest)], &bytes);
@@ -102,7 +102,8 @@ static void survey_prefix(struct translator *t)
 
 	while (pc[0] == OP_SAVE)
 		pc += instruction_length(pc);
-	t->prefix = (struct prefix){ .length = MAX_PREFIX, .starts_line = pc[0] == OP_LINE_START };
+	t->prefix = (struct match_prefix){ .length = MAX_PREFIX,
+					   .starts_line = pc[0] == OP_LINE_START };
 	for (; pc < t->data; pc += instruction_length(pc)) {
 		const struct junction *junction = t->junctions[pc - t->program->words];
 

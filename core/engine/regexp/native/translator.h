@@ -114,7 +114,7 @@ struct detour {
 #define LINE_BREAK_SHARE 15 /* see share_of() */
 
 /* Every match has at least this many units, and each passes its guard. */
-struct prefix {
+struct match_prefix {
 	struct byte_set units[MAX_PREFIX];
 	uint32_t length;
 	bool starts_line;
@@ -136,7 +136,7 @@ struct translator {
 	struct junction **junctions; /* for each word of the code */
 	struct slot_use *slots;
 	struct native_set *sets, word_set, line_break_set, in_line_set;
-	struct prefix prefix;
+	struct match_prefix prefix;
 	uint32_t turn_cost;
 	bool uses_stack, stack_may_grow, uses_eras, has_references, has_leading_span;
 
