@@ -76,6 +76,8 @@ static JSValue jit_call_new(JSStackFrame *sf, JSValue *sp, const uint8_t *pc, ui
 	result = JS_CallConstructor2(ctx, argv[-2], argv[-1], argc, argv);
 	if (unlikely(JS_IsException(result)))
 		js_name_callee(ctx, sf->code, pc - 3, jit_operands(sf), argv - 2, true);
+	else if (unlikely(!JS_IsObject(result)))
+		abort(); /* native code takes it for one */
 	return jit_finish_call(ctx->rt, sf, sp, result);
 }
 

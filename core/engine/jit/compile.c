@@ -4,6 +4,10 @@
 #define JIT_MAX_PASSES 32
 /* From this pass on, nothing is assumed of a slot at the head of a loop. */
 #define JIT_PATIENT_PASSES 8
+/* Operands that may be out of the frame, as each costs at every exit and branch. */
+#define JIT_MAX_PENDING 16
+/* A function whose labels and exits take more bytes is not compiled. */
+#define JIT_MAX_TABLES (4 << 20)
 
 static inline bool jit_has_hint(struct jit *c, int flags)
 {
@@ -39,8 +43,12 @@ static bool jit_stores(int op)
 
 static void jit_instruction(struct jit *c)
 {
+	if (!c->inlining.callee && c->state->depth > JIT_MAX_PENDING)
+		jit_flush(c, c->state->depth - JIT_MAX_PENDING);
+	c->has_failed |= c->states_size + c->records.size > JIT_MAX_TABLES;
 	if (!jit_variable(c) && !jit_field(c) && !jit_test(c) && !jit_call(c) && !jit_number(c) &&
-	    !jit_element(c) && !jit_control(c))
+	    !jit_element(c) && !jit_control(c) && !jit_by_question(c) && !jit_concatenate(c) &&
+	    !jit_literal(c))
 		jit_by_helper(c);
 	if (!c->inlining.callee)
 		return;

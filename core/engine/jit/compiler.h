@@ -134,6 +134,7 @@ struct jit {
 	} rungs[JIT_MAX_FACTS + 1];
 
 	DynBuf exits, records;
+	size_t states_size;
 	uint64_t shape_ids[JIT_MAX_SHAPE_IDS];
 	int shape_id_count;
 	int16_t float_slots[JIT_FLOATS];
@@ -195,6 +196,8 @@ static bool jit_element(struct jit *c);
 static bool jit_call(struct jit *c);
 static bool jit_control(struct jit *c);
 static bool jit_literal(struct jit *c);
+static bool jit_by_question(struct jit *c);
+static bool jit_concatenate(struct jit *c);
 static bool jit_getter(struct jit *c, const struct jit_fields *fields);
 static bool jit_builtin(struct jit *c, const JSObject *func, int argc);
 static void jit_switch(struct jit *c);
@@ -219,6 +222,9 @@ static void jit_set_tier(JSRuntime *rt, JSFunctionBytecode *b, enum js_tier tier
 static void jit_call_script(struct jit *c, int argc, bool is_method, JSFunctionBytecode *known);
 /* Replaces @operands with the result of a stub that may push a frame. */
 static void jit_call_through(struct jit *c, enum jit_caller caller, int operands, uint32_t detail);
+
+/* frames.c */
+static void jit_return(struct jit *c);
 static struct sljit_jump *jit_emit_prologue(struct jit *c, struct sljit_label **filled);
 static void jit_emit_odd_arguments(struct jit *c, struct sljit_jump *odd,
 				   struct sljit_label *filled);
@@ -238,9 +244,10 @@ static void jit_call_helper(struct jit *c, jit_helper *helper, const uint8_t *pc
 static void jit_by_helper(struct jit *c);
 static void jit_complete(struct jit *c);
 static void jit_address_of_top(struct jit *c, struct jit_operand to, int below);
+
 /*
- * Calls a function that runs no script, with the context and up to two borrowed values, and leaves if
- * it returns JS_UNINITIALIZED. Its result, which is borrowed, replaces @operands above @kept.
+ * questions.c. Calls a function that runs no script, with the context and up to two borrowed values, and leaves if
+ * it returns JS_UNINITIALIZED. Its result is in JIT_A, and is borrowed too.
  */
 #define jit_ask(c, function, first, second) \
 	jit_ask_address(c, SLJIT_FUNC_ADDR(function), first, second)

@@ -24,6 +24,7 @@ struct jit_operand {
 	((struct jit_operand){ SLJIT_MEM2((base).kind, (index).kind), (shift) })
 #define JIT_ADDRESS(pointer) ((struct jit_operand){ SLJIT_MEM0(), (sljit_sw)(pointer) })
 #define JIT_MEMBER(base, type, member) JIT_AT(base, offsetof(type, member))
+#define JIT_SLOTS(count) ((sljit_sw)(count) * (sljit_sw)sizeof(JSValue))
 #define JIT_BITS(value) JIT_IMM((value).bits)
 
 /* An instruction's own scratch registers. The first four are the arguments of C, and A its result. */

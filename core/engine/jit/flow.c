@@ -168,11 +168,13 @@ static bool jit_merge(struct jit *c, struct jit_label *label)
 	size_t size = jit_state_size(c->state->depth);
 	bool is_wider = false;
 
-	if (!label->state)
+	if (!label->state) {
 		label->state = js_mallocz_rt(c->rt, size);
-	else if (label->state->depth != c->state->depth ||
-		 (label->is_reached && !jit_is_merge(label)))
+		c->states_size += c->inlining.callee ? 0 : size;
+	} else if (label->state->depth != c->state->depth ||
+		   (label->is_reached && !jit_is_merge(label))) {
 		c->has_failed = true;
+	}
 	if (!label->state || c->has_failed) {
 		c->has_failed = true;
 		return false;

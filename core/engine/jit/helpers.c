@@ -2,7 +2,7 @@
  * Instructions that native code leaves to C.
  *
  * Any instruction can be done by one step of the interpreter. The common ones have a helper, which
- * saves entering it. Those that only answer a question need not even have the frame completed.
+ * saves entering it.
  */
 
 static void jit_complete(struct jit *c)
@@ -26,133 +26,7 @@ static void jit_call_helper(struct jit *c, jit_helper *helper, const uint8_t *pc
 	sljit_set_target(jit_if_bits(c, JIT_A, 0xff, true), (sljit_uw)c->stubs->fail);
 }
 
-static void jit_ask_address(struct jit *c, sljit_sw function, const struct jit_value *first,
-			    const struct jit_value *second)
-{
-	jit_copy(c, JIT_B, first);
-	if (second)
-		jit_copy(c, JIT_C, second);
-	jit_move(c, JIT_A, JIT_IMM(c->ctx));
-	jit_call_address(c, function, SLJIT_ARGS3(W, P, W, W));
-	jit_leave_if(c, jit_if(c, JIT_A, SLJIT_EQUAL, JIT_BITS(JS_UNINITIALIZED)), JS_EXIT_TYPE);
-}
-
-static void jit_push_answer(struct jit *c, int types)
-{
-	int reg = jit_take_register(c);
-
-	jit_move(c, JIT_VALUE(reg), JIT_A);
-	jit_push(c, JIT_IN_REGISTER, reg, types);
-}
-
-/* Questions. */
-
-static JSValue jit_answer(int answer)
-{
-	return answer < 0 ? JS_UNINITIALIZED : js_bool(answer);
-}
-
-static JSValue jit_ask_in(JSContext *ctx, JSValueConst key, JSValueConst object)
-{
-	return jit_answer(js_has_keyed(ctx->rt, object, key));
-}
-
-static JSValue jit_ask_instanceof(JSFunctionBytecode *b, JSValueConst value,
-				  JSValueConst constructor, const uint8_t *pc)
-{
-	return jit_answer(js_cached_instanceof(b->realm->rt, b, pc, value, constructor));
-}
-
-static JSValue jit_ask_typeof(JSContext *ctx, JSValueConst value)
-{
-	return JS_MKPTR(JS_TAG_STRING, ctx->rt->atom_array[js_operator_typeof(ctx, value)]);
-}
-
-static JSValue jit_ask_prototype(JSContext *ctx, JSValueConst value)
-{
-	const JSObject *p = object_or_null(value);
-
-	if (!p || (p->class_id != JS_CLASS_OBJECT && p->class_id != JS_CLASS_BYTECODE_FUNCTION) ||
-	    !p->shape->proto)
-		return JS_UNINITIALIZED;
-	return JS_MKPTR(JS_TAG_OBJECT, p->shape->proto);
-}
-
-/* For a conversion, which does nothing to a value of @types. */
-static bool jit_is_converted(struct jit *c, int types)
-{
-	int expected = jit_expected(c, jit_top(c, 0), c->hint->top);
-
-	if (!jit_is_within(expected, types))
-		return false;
-	jit_guard(c, jit_top(c, 0), expected, JS_EXIT_TYPE);
-	return true;
-}
-
-static void jit_instanceof(struct jit *c)
-{
-	jit_copy(c, JIT_B, jit_top(c, 1));
-	jit_copy(c, JIT_C, jit_top(c, 0));
-	jit_move(c, JIT_A, JIT_IMM(c->code));
-	jit_move(c, JIT_D, JIT_IMM(c->end));
-	jit_call_c(c, jit_ask_instanceof, SLJIT_ARGS4(W, P, W, W, P));
-	jit_leave_if(c, jit_if(c, JIT_A, SLJIT_EQUAL, JIT_BITS(JS_UNINITIALIZED)), JS_EXIT_TYPE);
-}
-
-static bool jit_typeof_by_hint(struct jit *c)
-{
-	int expected = jit_expected(c, jit_top(c, 0), c->hint->top);
-	JSAtom name = expected & JIT_TEXT ? JS_ATOM_string : JS_ATOM_number;
-
-	if (!jit_is_converted(c, name == JS_ATOM_string ? JIT_TEXT : JIT_NUMBER))
-		return false;
-	jit_drop(c, 1, 0);
-	jit_push_constant(c, JS_MKPTR(JS_TAG_STRING, c->rt->atom_array[name]));
-	return true;
-}
-
-static bool jit_by_question(struct jit *c)
-{
-	int types = JIT_TYPE(BOOL);
-
-	if (jit_has_hint(c, JIT_WARY | JIT_GENERIC))
-		return false;
-	switch (c->op) {
-	case OP_to_object:
-	case OP_check_object:
-		return jit_is_converted(c, JIT_TYPE(OBJECT));
-	case OP_to_propkey:
-		return jit_is_converted(c, JIT_TYPE(INT) | JIT_TEXT | JIT_TYPE(SYMBOL));
-	case OP_to_propkey2:
-		jit_guard(c, jit_top(c, 1), ~JIT_NULLISH, JS_EXIT_TYPE);
-		return jit_is_converted(c, JIT_TYPE(INT) | JIT_TYPE(STRING) | JIT_TYPE(SYMBOL));
-	case OP_in:
-		jit_ask(c, jit_ask_in, jit_top(c, 1), jit_top(c, 0));
-		break;
-	case OP_instanceof:
-		jit_instanceof(c);
-		break;
-	case OP_typeof:
-		if (jit_typeof_by_hint(c))
-			return true;
-		jit_ask(c, jit_ask_typeof, jit_top(c, 0), NULL);
-		types = JIT_TYPE(STRING);
-		break;
-	case OP_get_super:
-		jit_ask(c, jit_ask_prototype, jit_top(c, 0), NULL);
-		types = JIT_TYPE(OBJECT);
-		break;
-	default:
-		return false;
-	}
-	jit_push_answer(c, types);
-	jit_drop(c, short_opcode_info(c->op).n_pop, 1);
-	return true;
-}
-
-/* Helpers. Each is given the start of its instruction. */
-
-/* The instruction ends at @end, and leaves the operands below @sp if it fails. */
+/* A helper is given the start of its instruction. That ends at @end, and leaves the operands below @sp if it fails. */
 static force_inline JSContext *jit_start_helper(JSStackFrame *sf, JSValue *sp, const uint8_t *end)
 {
 	sf->cur_pc = (uint8_t *)end;
@@ -261,83 +135,6 @@ static bool jit_end_iteration(JSStackFrame *sf, JSValue *sp, const uint8_t *pc)
 	return false;
 }
 
-/* Where the next instructions will store the sum of the two operands, if that is plain to see. */
-static force_inline JSValue *jit_place_of_sum(JSStackFrame *sf, JSValue *sp, const uint8_t *pc)
-{
-	int op = js_plain_opcode(*pc);
-	JSProperty *field;
-
-	if (op == OP_dup || op == OP_insert2)
-		op = js_plain_opcode(*++pc);
-	switch (op) {
-	case OP_put_slot:
-	case OP_set_slot:
-		return &js_frame_locals(sf)[(int8_t)pc[1]];
-	case OP_put_var_ref:
-	case OP_set_var_ref:
-	case OP_put_var_ref_check:
-		return sf->closure[get_u16(pc + 1)]->pvalue;
-	case OP_put_field:
-		field = pc[-1] == OP_dup ? NULL :
-					   js_cached_field(js_site(sf->code, pc + 7), sp[-3]);
-		return field ? &field->u.value : NULL;
-	default:
-		return NULL;
-	}
-}
-
-/* Without the operand's reference, the string of the variable that is appended to may grow in place. */
-static bool jit_append(JSStackFrame *sf, JSValue *sp, const uint8_t *pc)
-{
-	JSContext *ctx = jit_start_helper(sf, sp - 1, pc + 1);
-	JSValue *place = jit_place_of_sum(sf, sp, pc + 1);
-	bool has_failed;
-
-	if (!place || !JS_VALUE_IS_SAME(*place, sp[-2]))
-		return js_append(ctx, sp - 2, sp[-1]);
-	JS_REF_COUNT(JS_VALUE_GET_PTR(*place))--;
-	sf->cur_sp = sp - 2;
-	has_failed = js_append(ctx, place, sp[-1]);
-	if (!has_failed)
-		sp[-2] = js_dup(*place);
-	return has_failed;
-}
-
-/* A variable that the sum is stored in may have become a rope. */
-static void jit_forget_sum_slot(struct jit *c)
-{
-	const uint8_t *pc = c->end + (js_plain_opcode(*c->end) == OP_dup);
-	struct jit_fact *fact;
-
-	if (js_plain_opcode(*pc) != OP_put_slot && js_plain_opcode(*pc) != OP_set_slot)
-		return;
-	fact = jit_fact_of(c, (int8_t)pc[1]);
-	if (fact && (fact->types & JIT_TEXT))
-		fact->types |= JIT_TEXT;
-}
-
-static bool jit_concatenate(struct jit *c)
-{
-	struct jit_value *left = jit_top(c, 1), *right = jit_top(c, 0);
-
-	if (!jit_is_within(jit_expected(c, left, c->hint->second), JIT_TEXT) ||
-	    (jit_expected(c, right, c->hint->top) & JIT_TYPE(OBJECT)))
-		return false;
-	jit_guard(c, left, JIT_TEXT, JS_EXIT_TYPE);
-	jit_guard(c, right, ~JIT_TYPE(OBJECT), JS_EXIT_TYPE);
-	if (right->place == JIT_IN_CONSTANT && right->fact.types == JIT_TYPE(STRING) &&
-	    !js_string_length(right->constant)) {
-		jit_drop(c, 1, 0);
-		return true;
-	}
-	jit_complete(c);
-	jit_call_helper(c, jit_append, c->pc);
-	jit_forget_sum_slot(c);
-	c->state->depth -= 2;
-	jit_push(c, JIT_IN_HOME, 0, JIT_TEXT)->is_owned = true;
-	return true;
-}
-
 /**
  * struct jit_effect - what an instruction does besides popping and pushing
  * @types:    of what it leaves on top, if they are known
@@ -379,9 +176,6 @@ static void jit_by_helper(struct jit *c)
 	const JSOpCode *info = &short_opcode_info(c->op);
 	int popped = info->n_pop, depth = c->state->depth;
 
-	if (jit_by_question(c) || (c->op == OP_add && jit_concatenate(c)) ||
-	    ((c->op == OP_literal || c->op == OP_array_from) && jit_literal(c)))
-		return;
 	if (info->fmt == OP_FMT_npop || info->fmt == OP_FMT_npop_u16)
 		popped += get_u16(c->pc + 1);
 	jit_complete(c);

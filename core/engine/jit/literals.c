@@ -24,7 +24,7 @@ static JSObject *jit_new_array(JSContext *ctx, uint32_t count)
 	return p;
 }
 
-static bool jit_literal(struct jit *c)
+static bool jit_fill_literal(struct jit *c)
 {
 	int count = get_u16(c->pc + 1), reg;
 	const uint64_t *site = c->op == OP_literal ? js_site(c->code, c->pc + 7) : NULL;
@@ -54,4 +54,9 @@ static bool jit_literal(struct jit *c)
 	jit_push_owned(c, reg, JIT_TYPE(OBJECT));
 	c->inlining.has_made_objects = true;
 	return true;
+}
+
+static bool jit_literal(struct jit *c)
+{
+	return (c->op == OP_literal || c->op == OP_array_from) && jit_fill_literal(c);
 }

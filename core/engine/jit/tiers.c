@@ -281,6 +281,9 @@ static void js_free_tier(JSRuntime *rt, JSFunctionBytecode *b)
 
 static void js_free_tiers(JSRuntime *rt)
 {
+	/* A nested run has set frames aside. */
+	if (rt->tiers.saved_stacks && !rt->in_free)
+		return;
 	rt->tiers.postponements = 0;
 	while (rt->tiers.warm.next && !list_empty(&rt->tiers.warm))
 		js_free_tier(rt, list_entry(rt->tiers.warm.next, JSWarmCode, link)->function);
