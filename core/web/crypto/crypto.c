@@ -1,10 +1,10 @@
-/* Crypto and SubtleCrypto. Random values, and the calls of plain.h, load no JavaScript. */
+/* Crypto and SubtleCrypto. Random values and digests load no JavaScript. */
 #include <openssl/crypto.h>
 
 #include "js/bulk.h"
 #include "js/module.h"
 #include "lib/random.h"
-#include "web/crypto/plain.h"
+#include "web/crypto/crypto.h"
 
 #define MAX_RANDOM_VALUES 65536
 #define UUID_BYTES 16
@@ -121,9 +121,6 @@ static JSValue subtle_method(JSContext *ctx, JSValueConst self, int argc, JSValu
 			     int index);
 
 #define DIGEST 0
-#define SIGN 3
-#define VERIFY 4
-#define IMPORT_KEY 8
 #define SUBTLE_METHOD(index, name, length) \
 	[index] = JS_METHOD_MAGIC(name, length, subtle_method, index)
 
@@ -131,37 +128,37 @@ static const JSCFunctionListEntry subtle_members[] = {
 	SUBTLE_METHOD(DIGEST, "digest", 2),
 	SUBTLE_METHOD(1, "encrypt", 3),
 	SUBTLE_METHOD(2, "decrypt", 3),
-	SUBTLE_METHOD(SIGN, "sign", 3),
-	SUBTLE_METHOD(VERIFY, "verify", 4),
+	SUBTLE_METHOD(3, "sign", 3),
+	SUBTLE_METHOD(4, "verify", 4),
 	SUBTLE_METHOD(5, "generateKey", 3),
 	SUBTLE_METHOD(6, "deriveKey", 5),
 	SUBTLE_METHOD(7, "deriveBits", 2),
-	SUBTLE_METHOD(IMPORT_KEY, "importKey", 5),
+	SUBTLE_METHOD(8, "importKey", 5),
 	SUBTLE_METHOD(9, "exportKey", 2),
 	SUBTLE_METHOD(10, "wrapKey", 4),
 	SUBTLE_METHOD(11, "unwrapKey", 7),
 	JS_METHOD("timingSafeEqual", 2, timing_safe_equal),
 };
 
-static JSValue (*const plain_steps[ARRAY_SIZE(subtle_members)])(JSContext *, JSValueConst *) = {
-	[DIGEST] = web_plain_digest,
-	[SIGN] = web_plain_sign,
-	[VERIFY] = web_plain_verify,
-	[IMPORT_KEY] = web_plain_import,
-};
+static bool is_plain_digest(JSContext *ctx, JSValueConst *argv)
+{
+	JS_AUTO_STR struct weft_str name = { 0 };
+
+	if (JS_IsString(argv[0]) && js_is_buffer_source(argv[1]))
+		name = js_to_dom_string(ctx, argv[0]);
+	return web_hash_named(name);
+}
 
 static JSValue call_subtle(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
 			   int index)
 {
 	const JSCFunctionListEntry *member = &subtle_members[index];
-	JSValue result;
 
 	if (!js_this(ctx, self, &web_subtle_class) ||
 	    js_need_args(ctx, argc, member->u.func.length, member->name))
 		return JS_EXCEPTION;
-	result = plain_steps[index] ? plain_steps[index](ctx, argv) : JS_UNINITIALIZED;
-	if (!JS_IsUninitialized(result))
-		return result;
+	if (index == DIGEST && is_plain_digest(ctx, argv))
+		return web_job_start(ctx, &web_digest, argc, argv);
 	return js_builtin_call(ctx, "web/crypto/subtle.js", member->name, argc, argv);
 }
 

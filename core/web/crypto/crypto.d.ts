@@ -82,17 +82,12 @@ declare module "native:crypto/key" {
   export function setSlots(key: CryptoKey, slots: Omit<CryptoKeySlots, "algorithm"> & { algorithm: CryptoKeyParams }): CryptoKey;
 }
 
-declare module "native:crypto/digest" {
+declare module "native:crypto/symmetric" {
   type Bytes = CryptoBytes;
   type Result = Computed<ArrayBuffer>;
   export function digest(hash: string, data: Bytes): Result;
   export function hmacSign(key: CryptoKey, hash: string, data: Bytes): Result;
   export function hmacVerify(key: CryptoKey, hash: string, data: Bytes, signature: Bytes): Computed<boolean>;
-}
-
-declare module "native:crypto/symmetric" {
-  type Bytes = CryptoBytes;
-  type Result = Computed<ArrayBuffer>;
   export function aesCbc(encrypt: number, key: CryptoKey, data: Bytes, iv: Bytes): Result;
   export function aesCtr(encrypt: number, key: CryptoKey, data: Bytes, counter: Bytes, bits: number): Result;
   export function aesGcm(encrypt: number, key: CryptoKey, data: Bytes, iv: Bytes, extra: Bytes | undefined, tagBytes: number): Result;

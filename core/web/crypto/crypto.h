@@ -13,34 +13,20 @@
 #include "js/bind.h"
 
 /**
- * struct web_plain_key - the slots of an HMAC key that was imported without JavaScript; see plain.h
- * @usages: 0 for any other key
- * @hash:   an enum web_hash
- */
-struct web_plain_key {
-	uint8_t usages, hash;
-	bool extractable;
-};
-
-/**
  * struct web_key - a CryptoKey
  * @secret: the bytes of a secret key, for which @pair holds nothing
  * @pair:   an EVP_PKEY; a public key may share it with its private key
- * @slots:  what the standard keeps beside the key, as keys.js has it; made late if it is @plain
+ * @slots:  what the standard keeps beside the key, as keys.js has it
  * @shown:  the copies of its algorithm and usages that scripts see
  */
 struct web_key {
 	struct weft_buf secret;
 	struct js_native pair;
 	bool is_private;
-	struct web_plain_key plain;
 	JSValue slots, shown[2];
 };
 
 extern struct js_class web_key_class;
-
-/** web_key_of_secret() - a CryptoKey, with no slots yet, that has a copy of @secret */
-JSValue web_key_of_secret(JSContext *ctx, struct weft_str secret);
 
 /** web_key_new() - a CryptoKey, with no slots yet, that takes a reference to @pair */
 JSValue web_key_new(JSContext *ctx, EVP_PKEY *pair, bool is_private);
@@ -166,22 +152,10 @@ JSValue web_job_wait(JSContext *ctx, const struct web_operation *operation, int 
 		return web_job_start(ctx, &operation, argc, argv);                      \
 	}
 
-/* Web Crypto's hashes, the usual one first. MD5 is only for digests. */
-enum web_hash {
-	WEB_SHA256,
-	WEB_SHA1,
-	WEB_SHA384,
-	WEB_SHA512,
-	WEB_MD5,
-	WEB_HASH_COUNT
-};
-
-extern const struct weft_str web_hash_names[WEB_HASH_COUNT];
-
 /** web_hash_named() - in any case. Return: NULL if there is no such hash. */
 const EVP_MD *web_hash_named(struct weft_str name);
 
-extern const struct web_operation web_digest, web_hmac_sign, web_hmac_verify;
+extern const struct web_operation web_digest;
 
 /* Steps of jobs that node:crypto shares. Each is described where it is defined. */
 bool web_hash_input(const struct web_job *job, const EVP_MD *hash, unsigned char *out);

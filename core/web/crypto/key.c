@@ -4,9 +4,8 @@
 
 #include "js/bulk.h"
 #include "js/module.h"
-#include "web/crypto/plain.h"
+#include "web/crypto/crypto.h"
 #include "web/messaging/clone.h"
-#include "web/words.h"
 #include "web/workerd.h"
 
 #define MAX_RSA_BITS 16384
@@ -298,11 +297,6 @@ static JSValue from_bytes(JSContext *ctx, enum form form, struct weft_str bytes)
 	return js_take(&object);
 }
 
-JSValue web_key_of_secret(JSContext *ctx, struct weft_str secret)
-{
-	return from_bytes(ctx, SECRET, secret);
-}
-
 static int to_bytes(JSContext *ctx, const struct web_key *key, struct weft_buf *out)
 {
 	js_bulk_add(out, weft_buf_str(&key->secret));
@@ -403,24 +397,11 @@ static JSValue public_of(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 	return key ? web_key_new(ctx, key->pair.ptr, false) : JS_EXCEPTION;
 }
 
-/* Return: its slots, borrowed; or JS_EXCEPTION. */
-static JSValueConst need_slots(JSContext *ctx, struct web_key *key)
-{
-	if (key->plain.usages && !JS_IsObject(key->slots)) {
-		JSValue slots = web_plain_slots(ctx, key);
-
-		if (JS_IsException(slots))
-			return slots;
-		js_assign(ctx, &key->slots, slots);
-	}
-	return key->slots;
-}
-
 static JSValue slots_of(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct web_key *key = js_this(ctx, argv[0], &web_key_class);
+	const struct web_key *key = js_this(ctx, argv[0], &web_key_class);
 
-	return key ? JS_DupValue(ctx, need_slots(ctx, key)) : JS_EXCEPTION;
+	return key ? JS_DupValue(ctx, key->slots) : JS_EXCEPTION;
 }
 
 static JSValue set_slots(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
@@ -462,16 +443,6 @@ enum attribute {
 	EXTRACTABLE
 };
 
-static JSValue copy_attribute(JSContext *ctx, JSValueConst self, const struct web_key *key,
-			      enum attribute attribute)
-{
-	if (key->plain.usages)
-		return attribute == USAGES ? web_plain_usages(ctx, key) :
-					     web_plain_algorithm(ctx, key);
-	return js_builtin_call(ctx, "web/crypto/keys.js",
-			       attribute == USAGES ? "copyUsages" : "copyAlgorithm", 1, &self);
-}
-
 static JSValue key_attribute(JSContext *ctx, JSValueConst self, int attribute)
 {
 	struct web_key *key = js_this(ctx, self, &web_key_class);
@@ -479,14 +450,13 @@ static JSValue key_attribute(JSContext *ctx, JSValueConst self, int attribute)
 
 	if (!key)
 		return JS_EXCEPTION;
-	if (attribute >= TYPE && key->plain.usages)
-		return attribute == TYPE ? web_word_string(ctx, WEB_WORD_secret) :
-					   JS_NewBool(ctx, key->plain.extractable);
 	if (attribute >= TYPE)
 		return JS_GetPropertyStr(ctx, key->slots,
 					 attribute == TYPE ? "type" : "extractable");
 	if (!JS_IsObject(key->shown[attribute])) {
-		copy = copy_attribute(ctx, self, key, attribute);
+		copy = js_builtin_call(ctx, "web/crypto/keys.js",
+				       attribute == USAGES ? "copyUsages" : "copyAlgorithm", 1,
+				       &self);
 		if (JS_IsException(copy))
 			return JS_EXCEPTION;
 		js_assign(ctx, &key->shown[attribute], copy);
@@ -535,10 +505,10 @@ JS_GLOBAL("CryptoKey", JS_IN_MOST, .class = &web_key_class);
 
 static int key_write(JSContext *ctx, struct web_writer *writer, JSValueConst object)
 {
-	struct web_key *key = js_unwrap(object, &web_key_class);
+	const struct web_key *key = js_unwrap(object, &web_key_class);
 	WEFT_AUTO_BUF struct weft_buf bytes = { .ledger = js_ledger(ctx) };
 
-	if (JS_IsException(need_slots(ctx, key)) || to_bytes(ctx, key, &bytes))
+	if (to_bytes(ctx, key, &bytes))
 		return -1;
 	web_write_uint(writer, key->pair.ptr ? SPKI + key->is_private : SECRET);
 	web_write_bytes(writer, weft_buf_str(&bytes));

@@ -17,13 +17,6 @@ export function finishKey(key, type, algorithm, extractable, usages) {
   return setSlots(key, { type, extractable, algorithm, usages });
 }
 
-/**
- * The slots of a key that plain.c imported.
- * @param {string} hash @param {number} length @param {boolean} extractable @param {string[]} usages
- */
-export const hmacSlots = (hash, length, extractable, usages) =>
-  ({ type: "secret", extractable, algorithm: { name: "HMAC", hash, length }, usages });
-
 /** @param {CryptoKey} key */
 export const hashOf = (key) => slotsOf(key).algorithm.hash;
 

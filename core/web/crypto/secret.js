@@ -1,8 +1,7 @@
 // The algorithms that have a secret key: HMAC, AES, HKDF and PBKDF2.
 import { randomFill } from "native:crypto";
-import { hmacSign, hmacVerify } from "native:crypto/digest";
 import { bitsOf, exportBytes, importSecret } from "native:crypto/key";
-import { aesCbc, aesCtr, aesGcm, aesKw, hkdf, pbkdf2 } from "native:crypto/symmetric";
+import { aesCbc, aesCtr, aesGcm, aesKw, hkdf, hmacSign, hmacVerify, pbkdf2 } from "native:crypto/symmetric";
 import { checkJwk, decode, encode, expect } from "./jwk.js";
 import { checkUsages, finishKey, hashOf, noSuchFormat } from "./keys.js";
 import { bytes, fail, hash, optional, uint8, uint16, uint32 } from "./params.js";

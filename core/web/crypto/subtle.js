@@ -1,6 +1,6 @@
 // SubtleCrypto's methods. The binding turns what they return or throw into a promise.
-import { digest as digestWith } from "native:crypto/digest";
 import { slotsOf } from "native:crypto/key";
+import { digest as digestWith } from "native:crypto/symmetric";
 import { parseJwk, serializeJwk, toJwk } from "./jwk.js";
 import { schemes as pairSchemes } from "./pairs.js";
 import { bytes, fail, hash, isObject, nameOf, toFormat, toUsages, upperCase } from "./params.js";

@@ -1,4 +1,4 @@
-/* AES and key derivation. */
+/* Digests, HMAC, AES and key derivation. */
 
 /* HMAC() takes a hash that is already fetched; its successor looks one up, under a lock, each time. */
 #define OPENSSL_SUPPRESS_DEPRECATED
@@ -34,9 +34,11 @@ enum mode {
 	MODES
 };
 
+static const char *const hash_names[] = { "SHA-256", "SHA-1", "SHA-384", "SHA-512", "MD5" };
 static const char *const mode_names[MODES] = { "CBC", "CTR", "GCM", "WRAP" };
 
 static pthread_once_t fetched = PTHREAD_ONCE_INIT;
+static EVP_MD *hashes[ARRAY_SIZE(hash_names)];
 static EVP_CIPHER *ciphers[MODES][3];
 static EVP_KDF *hkdf_method;
 
@@ -44,6 +46,8 @@ static void fetch_algorithms(void)
 {
 	char name[32];
 
+	for (size_t i = 0; i < ARRAY_SIZE(hashes); i++)
+		hashes[i] = EVP_MD_fetch(NULL, hash_names[i], NULL);
 	for (int mode = 0; mode < MODES; mode++) {
 		for (int size = 0; size < 3; size++) {
 			snprintf(name, sizeof(name), "AES-%d-%s", 128 + 64 * size,
@@ -54,7 +58,36 @@ static void fetch_algorithms(void)
 	hkdf_method = EVP_KDF_fetch(NULL, "HKDF", NULL);
 }
 
-/* Key derivation takes any of OpenSSL's hashes. The key is the job's first input. */
+const EVP_MD *web_hash_named(struct weft_str name)
+{
+	pthread_once(&fetched, fetch_algorithms);
+	for (size_t i = 0; i < ARRAY_SIZE(hashes); i++)
+		if (weft_str_iequal(name, weft_str_of(hash_names[i])))
+			return hashes[i];
+	return NULL;
+}
+
+/* Writes the digest of the job's first input. */
+bool web_hash_input(const struct web_job *job, const EVP_MD *hash, unsigned char *out)
+{
+	SSL_AUTO(EVP_MD_CTX) *md = EVP_MD_CTX_new();
+	struct weft_str rest = job->in[0], piece;
+	bool ok = md && EVP_DigestInit_ex(md, hash, NULL);
+
+	while (ok && web_next_piece(&rest, &piece))
+		ok = EVP_DigestUpdate(md, piece.data, piece.len);
+	return ok && !rest.len && EVP_DigestFinal_ex(md, out, NULL);
+}
+
+static bool digest(struct web_job *job)
+{
+	unsigned char *out = web_job_room(job, EVP_MAX_MD_SIZE);
+
+	job->out.len = EVP_MD_get_size(job->hash);
+	return out && web_hash_input(job, job->hash, out);
+}
+
+/* The key is the job's first input. */
 static bool hmac_start(HMAC_CTX *hmac, const struct web_job *job)
 {
 	return hmac && HMAC_Init_ex(hmac, job->in[0].data, (int)job->in[0].len, job->hash, NULL);
@@ -71,6 +104,27 @@ static bool hmac_update(HMAC_CTX *hmac, struct weft_str rest)
 		if (!HMAC_Update(hmac, web_octets(piece), piece.len))
 			return false;
 	return !rest.len;
+}
+
+static bool hmac_sign(struct web_job *job)
+{
+	unsigned char *out = web_job_room(job, EVP_MAX_MD_SIZE);
+	SSL_AUTO(HMAC_CTX) *hmac = HMAC_CTX_new();
+
+	job->out.len = EVP_MD_get_size(job->hash);
+	return out && hmac_start(hmac, job) && hmac_update(hmac, job->in[1]) &&
+	       HMAC_Final(hmac, out, NULL);
+}
+
+static bool hmac_verify(struct web_job *job)
+{
+	struct weft_str signature = job->in[2];
+
+	if (!hmac_sign(job))
+		return false;
+	job->verified = signature.len == job->out.len &&
+			!CRYPTO_memcmp(signature.data, job->out.data, signature.len);
+	return true;
 }
 
 /* AES. Each job has the key, the data and an IV; its first number is 1 to encrypt. */
@@ -327,6 +381,15 @@ bool web_pbkdf2(struct web_job *job)
 	return true;
 }
 
+const struct web_operation web_digest = { .arguments = "hb", .run = digest };
+
+static JSValue native_digest(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return web_job_start(ctx, &web_digest, argc, argv);
+}
+
+WEB_OPERATION(hmac_sign, "shb")
+WEB_OPERATION(hmac_verify, "shbb", .result = WEB_JOB_VERDICT)
 WEB_OPERATION(aes_cbc, "nsbb", .in_place = true)
 WEB_OPERATION(aes_ctr, "nsbbn", .in_place = true)
 WEB_OPERATION(aes_gcm, "nsbbbn", .in_place = true)
@@ -335,9 +398,11 @@ WEB_OPERATION(web_hkdf, "shbbn", .memory = web_hkdf_memory)
 WEB_OPERATION(web_pbkdf2, "shbnn", .is_slow = web_pbkdf2_is_slow)
 
 static const JSCFunctionListEntry functions[] = {
-	JS_METHOD("aesCbc", 0, native_aes_cbc), JS_METHOD("aesCtr", 0, native_aes_ctr),
-	JS_METHOD("aesGcm", 0, native_aes_gcm), JS_METHOD("aesKw", 0, native_aes_kw),
-	JS_METHOD("hkdf", 0, native_web_hkdf),	JS_METHOD("pbkdf2", 0, native_web_pbkdf2),
+	JS_METHOD("digest", 0, native_digest),		JS_METHOD("hmacSign", 0, native_hmac_sign),
+	JS_METHOD("hmacVerify", 0, native_hmac_verify), JS_METHOD("aesCbc", 0, native_aes_cbc),
+	JS_METHOD("aesCtr", 0, native_aes_ctr),		JS_METHOD("aesGcm", 0, native_aes_gcm),
+	JS_METHOD("aesKw", 0, native_aes_kw),		JS_METHOD("hkdf", 0, native_web_hkdf),
+	JS_METHOD("pbkdf2", 0, native_web_pbkdf2),
 };
 
 JS_MODULE("native:crypto/symmetric", JS_EXPORTS(functions));
