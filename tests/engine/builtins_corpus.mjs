@@ -144,6 +144,16 @@ export default {
     }
   },
 
+  *"a DataView follows its buffer to every size"() {
+    for (const length of [undefined, 4]) {
+      const view = new DataView(resizable(16), 8, length);
+      for (const size of [8, 4, 9, 64, 8, 12, 0]) {
+        shrink(view, size);
+        yield ["getUint8", "setUint8", "getFloat32"].flatMap((name) => [0, 3, 7, 50].map((at) => outcome(() => view[name](at, 1)))).join();
+      }
+    }
+  },
+
   *"filling from iterables"() {
     const closing = (...values) => () => (log) => ({ [Symbol.iterator]: () => ({ next: () => ({ done: !values.length, value: values[0] }), return: () => log.push("closed") && {} }) });
     const plain = (make) => () => () => make();
