@@ -1,5 +1,5 @@
 /*
- * Making typed arrays and DataViews, and the usual cases of a DataView's methods.
+ * Making views of buffers, and filling typed arrays from other arrays.
  *
  * What is made here has its JSTypedArray or JSArrayBuffer inside the object. A js_quick_ function is
  * as in array_paths.h.
@@ -24,7 +24,5 @@ static JSValue js_quick_data_view(JSContext *ctx, JSValueConst new_target, int a
 				  JSValueConst *argv);
 
 static JSCFunction js_typed_array_set;
-/* Their `magic` is the class of the typed array that has such elements. */
-static JSCFunctionMagic js_dataview_get, js_dataview_set;
 
 #endif
