@@ -116,6 +116,18 @@ export default {
     "(function () { 'use strict'; arguments.length = a.length; return [].slice.call(arguments, 1); })(1, 2, 3)"], 20);
   },
 
+  *"a visit sees what its callback does to the array"() {
+    const names = ["every", "forEach", "map", "filter", "reduce", "reduceRight"];
+    const visits = (name, change) => `a.${name}((v) => (log.push(v) < 3 && (${change}), 1))`;
+    const ownSpecies = (a) => Object.assign(a, { constructor: { [Symbol.species]: function () { return a; } } });
+    const changes = ["a.length = 0", "a.shift()", "a[5000] = 1", "delete a[2]", "Object.freeze(a)", "a.unshift(7, 8, 9)",
+      "Object.defineProperty(a, 3, { get: () => (a.length = 1), configurable: true })"];
+    yield* table([() => [{}, [2], "x", 4, 5], () => ownSpecies([{}, [2], "x", 4, 5])],
+      [...names, "flatMap", "findLast"].flatMap((name) => changes.map((change) => `JSON.stringify(${visits(name, change)})?.slice(0, 60)`)));
+    yield* table([() => new Uint8Array(resizable(12), 8), () => new Float64Array(resizable(32), 8, 3)],
+      names.flatMap((name) => [0, 9, 64].map((size) => visits(name, `a.buffer.resize(${size})`))));
+  },
+
   *"making and cutting typed arrays"() {
     const filled = (view) => view.map((_, i) => i * 37);
     yield* table([() => filled(new Uint8Array(40)), () => filled(new Int32Array(5)).subarray(1), () => filled(new Float64Array(3)), () => new Uint8ClampedArray(4),
