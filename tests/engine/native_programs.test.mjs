@@ -7,7 +7,7 @@ import { program, programsModule } from "./native_programs.mjs";
 const [FIRST, COUNT] = (process.env.NATIVE_PROGRAMS ?? "0,20").split(",").map(Number);
 const BATCH = 20;
 // The default mode needs a long warm-up, so it gets only some of the programs.
-const HOT = 4, WARM_UP = 460;
+const HOT = 2, WARM_UP = 460;
 
 async function print(cwd, file, mode) {
   const env = { WEFT_JIT_TEST: mode === "early" || mode === "eager" ? mode : "" };

@@ -2,7 +2,8 @@
 // The interpreter is the oracle, so what is printed includes messages and stacks.
 import { seeded } from "../js/corpus.mjs";
 
-const CALLS = 48;
+// Code that has met many odd values assumes little, so a program starts again a few times.
+const LIVES = 3, CALLS = 16, USUAL_CALLS = 5;
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys, setPrototypeOf } = Reflect;
 const proxies = new WeakSet();
 
@@ -139,9 +140,8 @@ async function finish(result, random, log) {
   for (let step = {}, left = 12; !step.done && left--; log(step.value)) step = await result[random(24) ? "next" : random(2) ? "throw" : "return"](step.value);
 }
 
-// Gives a line for each call, but for the first `warmUp`.
-export async function exercise(source, seed, warmUp) {
-  const random = seeded(seed), any = (list) => list[random(list.length)];
+async function live(source, seed, life, warmUp) {
+  const random = seeded(seed * LIVES + life), any = (list) => list[random(list.length)];
   const world = makeWorld(), { usual, odd } = makeValues(world), { main, reset, state } = new Function("world", source)(world);
   // The parameters, the shared variables, and `this`.
   const kinds = [..."iidsooatfkv", ..."idsoatfkvio", "o"], first = kinds.map((kind) => any(usual[kind])), makers = [...first];
@@ -150,7 +150,7 @@ export async function exercise(source, seed, warmUp) {
   // An array may come to hold itself.
   Array.prototype.toString = function () { return `array of ${this.length}`; };
   for (let call = -warmUp; call < CALLS; call++) {
-    if (call > 3) {
+    if (call >= USUAL_CALLS) {
       kinds.forEach((kind, i) => random(3) || (makers[i] = first[i]));
       for (let left = random(4), i; left--; ) (i = random(kinds.length)), (makers[i] = any((random(3) ? odd : usual)[kinds[i]]));
       if (!random(6)) undo = undo ? void undo() : disturb(world, random, seed);
@@ -171,10 +171,17 @@ export async function exercise(source, seed, warmUp) {
       world.hook();
       world.log(...state(), ...(call & 1 ? values.slice(4, 8) : []));
     }
-    if (call >= 0) lines += `${seed}.${call} ${world.text}\n`;
+    if (call >= 0) lines += `${seed}.${life}.${call} ${world.text}\n`;
     world.text = "";
   }
   undo?.();
   Array.prototype.toString = toString;
+  return lines;
+}
+
+// Gives a line for each call, but for the first `warmUp` of each life.
+export async function exercise(source, seed, warmUp) {
+  let lines = "";
+  for (let life = 0; life < LIVES; life++) lines += await live(source, seed, life, warmUp);
   return lines.slice(0, -1);
 }
