@@ -21,7 +21,9 @@ const RELATIONS = ["<", "<=", ">", ">=", "===", "!==", "==", "!="];
 const TYPES = ["number", "string", "object", "undefined", "function", "boolean", "symbol", "bigint"];
 const PARAMETERS = ["i0", "i1", "d0", "s0", "o0", "o1", "a0", "t0", "f0", "k0", "v0"];
 
-function generator(random) {
+// The body of a function of `world`.
+export function program(seed) {
+  const random = seeded(seed);
   const any = (list) => list[random(list.length)];
   const pick = (...makers) => any(makers.filter(Boolean))();
   const some = (least, most, make) => Array.from({ length: least + random(most - least + 1) }, make);
@@ -388,17 +390,16 @@ set ${any([..."yzw"])}(v) { this.#i = v; }
   });
   const pause = any([undefined, undefined, undefined, undefined, "await", "yield"]);
   const main = declare({ ...s, pause, result: "v", hasThis: true, hasArguments: !random(6) }, ...PARAMETERS);
+  // Native code returns from a finally block by itself only to so many places.
+  const ways = `for (const way of [i0, 69]) try { ${Array.from({ length: 70 }, (_, i) => `if (way === ${i}) continue;`).join(" ")} } finally { d0 *= 1.5; }`;
   return `${isStrict ? '"use strict";' : ""}
 const { log, same, first, poke, hook, accessor, shrink, collect, counter, later, Base, Derived, Plain } = world;
 let fuel, ${shared.slice(0, -2).join(", ")};
 ${helping}
 ${definitions.join("\n")}
-${{ await: "async function", yield: any(["function*", "function*", "async function*"]) }[pause] ?? "function"} main(${PARAMETERS.join(", ")}) ${body(main, 6)}
+${{ await: "async function", yield: any(["function*", "function*", "async function*"]) }[pause] ?? "function"} main(${PARAMETERS.join(", ")}) ${body(main, 6).replace("{", seed % 10 ? "{" : `{ ${ways}`)}
 return { main, reset(...all) { fuel = 40; [${shared.join(", ")}] = all; }, state: () => [${shared.join(", ")}] };`;
 }
-
-// The body of a function of `world`.
-export const program = (seed) => generator(seeded(seed));
 
 // A module that prints what each program does, after `warmUp` calls that it does not print.
 export const programsModule = (sources, warmUp) => `import { exercise } from ${JSON.stringify(new URL("native_world.mjs", import.meta.url).pathname)};
