@@ -23,10 +23,14 @@ const piecesOf = (bytes, size) => Array.from({ length: Math.ceil(bytes.length / 
 test("ticks, immediates and timeouts come in that order, each in its context", async () => {
   const storage = new AsyncLocalStorage(), seen = [];
   const note = (name) => seen.push(`${name} ${storage.getStore()}`);
-  storage.run(1, () => timers.setTimeout(note, 1, "timeout"));
-  storage.run(2, () => timers.setImmediate(note, "immediate"));
-  storage.run(3, () => process.nextTick(note, "tick"));
-  await wait(3);
+  // The first rounds may spend the timeout's millisecond on compiling.
+  for (let round = 0; round < 6; round++) {
+    seen.length = 0;
+    storage.run(1, () => timers.setTimeout(note, 1, "timeout"));
+    storage.run(2, () => timers.setImmediate(note, "immediate"));
+    storage.run(3, () => process.nextTick(note, "tick"));
+    await wait(3);
+  }
   assert.equal(seen, ["tick 3", "immediate 2", "timeout 1"]);
 });
 
