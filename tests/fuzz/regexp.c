@@ -13,6 +13,7 @@
 #define MAX_SOURCE 128
 #define MAX_STACK_BYTES (256 << 10)
 #define CODE_SIZE (4 << 20)
+#define FENCED_SIZE (1 << 20) /* whole pages of any size */
 
 struct host {
 	const char *stack_start;
@@ -83,6 +84,23 @@ static void *generate_code(struct sljit_compiler *compiler)
 	return code;
 }
 
+/* ASan does not see what native code reads, so its text lies against a page that cannot be read. */
+static const void *copy_to_fence(struct regexp_text text, bool is_at_end)
+{
+	size_t size = (size_t)text.length << text.is_wide;
+	static char *room;
+
+	if (!room) {
+		room = mmap(NULL, 3 * FENCED_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		room += FENCED_SIZE;
+		if (mprotect(room, FENCED_SIZE, PROT_READ | PROT_WRITE))
+			abort();
+	}
+	if (size > FENCED_SIZE)
+		return text.units;
+	return memcpy(is_at_end ? room + FENCED_SIZE - size : room, text.units, size);
+}
+
 static void compare_with_native(struct host *host, const struct regexp_program *program,
 				struct regexp_text text, uint32_t start, bool is_sticky,
 				enum regexp_status expected, const int32_t *captures)
@@ -94,12 +112,13 @@ static void compare_with_native(struct host *host, const struct regexp_program *
 	if (!compiler)
 		return;
 	native = regexp_translate(program, is_sticky, compiler, host);
-	if (native) {
-		int32_t *found = calloc(size, 1);
-		enum regexp_status status;
-
+	if (native)
 		regexp_link(native, compiler, generate_code(compiler));
-		status = regexp_run(native, text.units, text.length, start, found, host);
+	for (int is_at_end = 0; native && is_at_end < 2; is_at_end++) {
+		int32_t *found = calloc(size, 1);
+		enum regexp_status status = regexp_run(native, copy_to_fence(text, is_at_end),
+						       text.length, start, found, host);
+
 		assert(status < 0 || expected < 0 ||
 		       (status == expected && !memcmp(found, captures, size)));
 		free(found);
