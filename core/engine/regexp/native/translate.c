@@ -41,18 +41,26 @@ static const uint32_t *next_fork(const struct translator *t, const uint32_t *for
 	return second > fork && second[0] == OP_FORK ? second : NULL;
 }
 
+/* Rows can merge. A fork belongs only to the first, or their cost would be quadratic. */
+static uint32_t claim_row(struct translator *t, const uint32_t *fork)
+{
+	uint32_t count = 1;
+
+	for (; (fork = next_fork(t, fork)) && !junction_at(t, fork)->follows_fork; count++)
+		junction_at(t, fork)->follows_fork = true;
+	return count;
+}
+
 /* Goes straight to the first fork of a long row whose first guard holds, or else to its last. */
 static void dispatch_forks(struct translator *t, const uint32_t *pc)
 {
 	struct byte_set left = ALL_BYTES;
-	uint32_t count = 0, table, *entries;
+	uint32_t count = claim_row(t, pc), table, *entries;
 
-	for (const uint32_t *fork = pc; fork; fork = next_fork(t, fork))
-		count++;
 	entries = count < MIN_DISPATCHED_FORKS ? NULL : add_table(t, &table);
 	if (!entries)
 		return;
-	for (const uint32_t *fork = pc; fork; fork = next_fork(t, fork)) {
+	for (const uint32_t *fork = pc; count; fork = next_fork(t, fork)) {
 		struct byte_set taken =
 			--count ? bytes_in_both(left, set_named(t, fork[1])->bytes) : left;
 
@@ -90,8 +98,6 @@ static void translate_fork(struct translator *t, const uint32_t *pc)
 	t->is_loaded = true;
 	if (first <= pc || second <= pc)
 		spend_turn(t);
-	if (next_fork(t, pc))
-		junction_at(t, second)->follows_fork = true;
 
 	if (is_empty_set(for_both) && second == pc + 5) {
 		branch_on_byte(t, first_guard, t->possible, true,
