@@ -6,6 +6,9 @@
 #include "js/js_internal.h"
 #include "js/perf_map.h"
 
+/* A compiler leaves this much under a memory limit, for the allocator's overhead and for the script. */
+#define KEPT_FREE (128 * KIB)
+
 #define EXIT_TEXT(name, text) text,
 const char *const js_exit_names[JS_EXIT_COUNT] = { JS_NATIVE_EXITS(EXIT_TEXT) };
 const char *const js_jit_names[] = { [JS_JIT_ON] = "on", [JS_JIT_OFF] = "off", NULL };
@@ -60,9 +63,18 @@ static void free_code(void *space, void *code)
 	js_code_free(space, code);
 }
 
+/* A refusal by the ledger would end a script that the interpreter has room for. */
+static bool can_spare(void *space, size_t size)
+{
+	const struct js_heap *heap = container_of(space, struct js_heap, code);
+
+	size += KEPT_FREE;
+	return js_code_has_room(heap->ledger, size) && heap->ledger->used + size <= heap->ceiling;
+}
+
 void js_code_attach(struct js_heap *heap)
 {
-	static const JSNativeHooks hooks = { reserve, install, free_code };
+	static const JSNativeHooks hooks = { reserve, install, free_code, can_spare };
 	struct js_code_account *account = &heap->agent->code;
 	JSNativeHost host = {
 		.mode = account->jit == JS_JIT_ON ? mode : JS_NATIVE_OFF,

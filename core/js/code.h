@@ -47,6 +47,9 @@ struct js_code_space {
 void js_code_space_init(struct js_code_space *space, struct weft_ledger *ledger,
 			struct js_code_account *account);
 
+/** js_code_has_room() - whether @ledger would allow @size more bytes; its owner is not told */
+bool js_code_has_room(const struct weft_ledger *ledger, size_t size);
+
 /* See JSNativeHooks. A refusal is never reported to the ledger's owner, which could kill for it. */
 void *js_code_reserve(struct js_code_space *space, size_t size);
 int js_code_install(struct js_code_space *space, void *code, const void *bytes, size_t size);

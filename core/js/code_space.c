@@ -108,7 +108,7 @@ static char *add_piece(struct extent *extent, size_t lines)
 	return NULL;
 }
 
-static bool has_room(const struct weft_ledger *ledger, size_t size)
+bool js_code_has_room(const struct weft_ledger *ledger, size_t size)
 {
 	for (; ledger; ledger = ledger->parent) {
 		if (ledger->used + size > ledger->limit)
@@ -138,7 +138,7 @@ static struct extent *add_extent(struct js_code_space *space, size_t chunks)
 	struct extent *extent;
 
 	if (space->account->chunks + chunks > js_region_free_chunks() / SHARES ||
-	    !has_room(space->ledger, bytes))
+	    !js_code_has_room(space->ledger, bytes))
 		return NULL;
 	extent = weft_ledger_zalloc(space->ledger, bytes);
 	if (!extent)
@@ -195,7 +195,7 @@ static int charge_up_to(struct extent *extent, size_t end)
 	if (end <= extent->charged)
 		return 0;
 	more = units_for(end, page_size) * page_size - extent->charged;
-	if (!has_room(space->ledger, more) ||
+	if (!js_code_has_room(space->ledger, more) ||
 	    js_region_populate(extent->start + extent->charged, more))
 		return -ENOMEM;
 	weft_ledger_charge(space->ledger, more);

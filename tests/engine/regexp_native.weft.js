@@ -93,6 +93,15 @@ test("native code has 64 MiB to backtrack, and is charged for what it takes", ()
   assert.match(deep(100000, 4), /memory/i);
 });
 
+test("a pattern that there is no memory to translate stays with the matcher", () => {
+  const source = String.raw`RegExp("^(?:ab)*c|" + "\\bd".repeat(3000)).test("ab".repeat(3e4) + "c")`;
+  for (const sandbox of [true, false]) {
+    const before = jitStats().refusals;
+    const { result, error } = runScript(source, { sandbox, memoryMb: 2 });
+    assert.equal([result, error?.message, jitStats().refusals > before], [true, undefined, true]);
+  }
+});
+
 test("native code that would never end is stopped, with or without a heap of its own", () => {
   const cases = [
     ["/(a*)*b/", "'a'.repeat(99)"],

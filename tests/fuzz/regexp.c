@@ -31,14 +31,9 @@ void *lre_realloc(void *opaque, void *block, size_t size)
 	return NULL;
 }
 
-void *js_backend_alloc(void *host, size_t size)
+void *js_backend_realloc(void *host, void *block, size_t size)
 {
-	return lre_realloc(host, NULL, size);
-}
-
-void js_backend_free(void *host, void *block)
-{
-	free(block);
+	return lre_realloc(host, block, size);
 }
 
 bool lre_check_stack_overflow(void *opaque, size_t size)
@@ -111,7 +106,7 @@ static void compare_with_native(struct host *host, const struct regexp_program *
 
 	if (!compiler)
 		return;
-	native = regexp_translate(program, is_sticky, compiler, host);
+	native = regexp_translate(program, is_sticky, compiler);
 	if (native)
 		regexp_link(native, compiler, generate_code(compiler));
 	for (int is_at_end = 0; native && is_at_end < 2; is_at_end++) {

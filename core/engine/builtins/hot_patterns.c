@@ -51,7 +51,7 @@ static no_inline void js_translate_pattern(JSContext *ctx, struct js_pattern *pa
 		return;
 	js_name_pattern(name, pattern);
 	native = regexp_translate(pattern->programs[is_wide], pattern->flags & REGEXP_STICKY,
-				  compiler, ctx);
+				  compiler);
 	code = native ? js_native_finish(rt, compiler, name) : NULL;
 	if (code)
 		regexp_link(native, compiler, code);

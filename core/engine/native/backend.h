@@ -21,10 +21,10 @@
 #define SLJIT_UNREACHABLE() assert(!"reached")
 #endif
 
-void *js_backend_alloc(void *rt, size_t size);
-void js_backend_free(void *rt, void *block);
-#define SLJIT_MALLOC(size, rt) js_backend_alloc(rt, size)
-#define SLJIT_FREE(block, rt) js_backend_free(rt, block)
+/* As js_realloc_rt(), but it fails short of the memory limit, where the host might end the script. */
+void *js_backend_realloc(void *rt, void *block, size_t size);
+#define SLJIT_MALLOC(size, rt) js_backend_realloc(rt, NULL, size)
+#define SLJIT_FREE(block, rt) ((void)js_backend_realloc(rt, block, 0))
 
 /* Code is made in a plain buffer, for the address that the host then copies it to. */
 #define SLJIT_EXECUTABLE_ALLOCATOR 0

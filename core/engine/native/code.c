@@ -7,18 +7,22 @@
 #define JS_NATIVE_SIZE_UNIT 4
 #endif
 
-/* Only the compiler of JS_SetUpNativeCode() has no runtime. */
-void *js_backend_alloc(void *rt, size_t size)
+static bool js_native_can_spare(JSRuntime *rt, size_t size)
 {
-	return rt ? js_malloc_rt(rt, size) : malloc(size);
+	return rt->native.hooks->can_spare(rt->native.space, size);
 }
 
-void js_backend_free(void *rt, void *block)
+/* Only the compiler of JS_SetUpNativeCode() has no runtime, and it resizes nothing. */
+void *js_backend_realloc(void *rt, void *block, size_t size)
 {
-	if (rt)
-		js_free_rt(rt, block);
-	else
+	if (!rt) {
 		free(block);
+		return size ? malloc(size) : NULL;
+	}
+	if (!size || js_native_can_spare(rt, size))
+		return js_realloc_rt(rt, block, size);
+	js_native_counts(rt)->refusals++;
+	return NULL;
 }
 
 /* The first compiler writes the processor's features and some constants to sljit's globals. */
@@ -55,10 +59,11 @@ struct sljit_compiler *js_native_begin(JSRuntime *rt)
 static int js_native_generate(JSRuntime *rt, struct sljit_compiler *compiler, void *code,
 			      size_t room, const char *name)
 {
-	struct sljit_generate_code_buffer draft = { .buffer = js_malloc_rt(rt, room),
-						    .size = room };
+	struct sljit_generate_code_buffer draft = { .size = room };
 	int err = -1;
 
+	if (js_native_can_spare(rt, room))
+		draft.buffer = js_malloc_rt(rt, room);
 	if (!draft.buffer)
 		return -1;
 	draft.executable_offset = (sljit_sw)((uintptr_t)code - (uintptr_t)draft.buffer);

@@ -47,6 +47,8 @@ typedef struct JSNativeHooks {
 	int (*install)(void *space, void *code, const void *bytes, size_t size, const char *name);
 	/* Give up the room, whether or not it was filled. */
 	void (*free)(void *space, void *code);
+	/* Whether a compiler may take @size bytes of the runtime's heap, with no harm to the script. */
+	bool (*can_spare)(void *space, size_t size);
 } JSNativeHooks;
 
 /* A runtime that is given none of this only interprets. */

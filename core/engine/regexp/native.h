@@ -24,7 +24,7 @@ struct regexp_call {
 	void *opaque;
 };
 
-/* One block from lre_realloc(). It points into the program, and must not outlive that. */
+/* One block from js_backend_realloc(). It points into the program, and must not outlive that. */
 struct regexp_native {
 	intptr_t (*code)(const void *units, size_t length, size_t start,
 			 const struct regexp_call *call);
@@ -41,7 +41,7 @@ struct regexp_native {
  * code, and calls regexp_link() before it frees the compiler.
  */
 struct regexp_native *regexp_translate(const struct regexp_program *program, bool is_sticky,
-				       struct sljit_compiler *compiler, void *opaque);
+				       struct sljit_compiler *compiler);
 
 void regexp_link(struct regexp_native *native, struct sljit_compiler *compiler, void *code);
 

@@ -108,7 +108,7 @@ static struct operand table_entry_for_char(struct translator *t, uint32_t table)
 }
 
 /* Until regexp_link(), the cell of each address holds its label. */
-static struct regexp_native *collect_data(struct translator *t, void *opaque)
+static struct regexp_native *collect_data(struct translator *t, void *rt)
 {
 	size_t size = t->constants.size + t->tables.size + t->addresses.size;
 	size_t constants = t->constants.size / sizeof(uint64_t);
@@ -117,7 +117,7 @@ static struct regexp_native *collect_data(struct translator *t, void *opaque)
 
 	if (sljit_get_compiler_error(t->compiler))
 		return NULL;
-	native = lre_realloc(opaque, NULL, sizeof(*native) + size);
+	native = js_backend_realloc(rt, NULL, sizeof(*native) + size);
 	if (!native)
 		return NULL;
 	*native = (struct regexp_native){

@@ -457,7 +457,7 @@ static void translate_program(struct translator *t)
 }
 
 struct regexp_native *regexp_translate(const struct regexp_program *program, bool is_sticky,
-				       struct sljit_compiler *compiler, void *opaque)
+				       struct sljit_compiler *compiler)
 {
 	struct translator t = { .compiler = compiler,
 				.program = program,
@@ -468,28 +468,29 @@ struct regexp_native *regexp_translate(const struct regexp_program *program, boo
 	size_t sets_size = count_sets(program) * sizeof(*t.sets);
 	size_t size = junctions_size + sets_size + program->slot_count * sizeof(*t.slots);
 	struct regexp_native *native = NULL;
+	void *rt = sljit_compiler_get_allocator_data(compiler);
 	char *memory;
 
 	if (program->code_length > REGEXP_MAX_NATIVE_WORDS ||
 	    program->slot_count > REGEXP_MAX_NATIVE_SLOTS)
 		return NULL;
-	memory = lre_realloc(opaque, NULL, size);
+	memory = js_backend_realloc(rt, NULL, size);
 	if (!memory)
 		return NULL;
 	t.junctions = (struct junction **)memset(memory, 0, size);
 	t.sets = (struct native_set *)(memory + junctions_size);
 	t.slots = (struct slot_use *)(memory + junctions_size + sets_size);
-	dbuf_init2(&t.constants, opaque, lre_realloc);
-	dbuf_init2(&t.tables, opaque, lre_realloc);
-	dbuf_init2(&t.addresses, opaque, lre_realloc);
+	dbuf_init2(&t.constants, rt, js_backend_realloc);
+	dbuf_init2(&t.tables, rt, js_backend_realloc);
+	dbuf_init2(&t.addresses, rt, js_backend_realloc);
 
 	if (survey(&t)) {
 		translate_program(&t);
-		native = collect_data(&t, opaque);
+		native = collect_data(&t, rt);
 	}
 	free_buffer(&t.constants);
 	free_buffer(&t.tables);
 	free_buffer(&t.addresses);
-	lre_realloc(opaque, memory, 0);
+	js_backend_realloc(rt, memory, 0);
 	return native;
 }

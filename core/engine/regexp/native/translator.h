@@ -174,7 +174,7 @@ static sljit_sw add_constants(struct translator *t, const uint64_t *cells, size_
 static struct operand constant(struct translator *t, uint64_t value);
 static uint32_t *add_table(struct translator *t, uint32_t *number);
 static struct operand table_entry_for_char(struct translator *t, uint32_t table);
-static struct regexp_native *collect_data(struct translator *t, void *opaque);
+static struct regexp_native *collect_data(struct translator *t, void *rt);
 
 /* characters.c */
 static struct native_class class_of(struct translator *t, const uint32_t *operands);
