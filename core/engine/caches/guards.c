@@ -138,8 +138,9 @@ static void js_hold_guarded_shapes(JSRuntime *rt)
 	for (int i = 1; i < rt->guards.size; i++) {
 		const JSGuard *guard = &rt->guards.table[i];
 
-		if (guard->shape)
-			js_hold_shape(rt, guard->shape);
+		if (!guard->shape)
+			continue;
+		js_hold_shape(rt, guard->shape);
 		if (guard->is_kept)
 			JS_REF_COUNT(guard->shape)--; /* it was not released */
 	}

@@ -204,6 +204,12 @@ static void jit_switch(struct jit *c);
 static void jit_count_cases(struct jit *c, const uint8_t *pc);
 static void jit_count_edge(struct jit *c, const uint8_t *target);
 
+/* variables.c. It leaves the address in JIT_A, and returns whether it is known to be initialized. */
+static bool jit_find_captured(struct jit *c, int index);
+
+/* concatenation.c. Where the instructions at @pc will store the sum of two operands, or NULL. */
+static inline JSValue *jit_place_of_sum(JSStackFrame *sf, JSValue *sp, const uint8_t *pc);
+
 /* numbers.c. The result is 32 bits; the second zero-extends an index into @to. */
 static struct jit_operand jit_to_int32(struct jit *c, struct jit_value *value,
 				       struct jit_operand scratch);

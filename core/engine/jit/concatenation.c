@@ -1,6 +1,5 @@
 /* Native code for `+` on a string, which appends in place where it can. */
 
-/* Where the next instructions will store the sum of the two operands, if that is plain to see. */
 static force_inline JSValue *jit_place_of_sum(JSStackFrame *sf, JSValue *sp, const uint8_t *pc)
 {
 	int op = js_plain_opcode(*pc);
@@ -57,6 +56,39 @@ static void jit_forget_sum_slot(struct jit *c)
 		fact->types |= JIT_TEXT;
 }
 
+/* `variable += piece`, with the store that follows, if nothing has come between it and the load. */
+static bool jit_append_to_variable(struct jit *c)
+{
+	struct jit_value *left = jit_top(c, 1);
+	int op = js_plain_opcode(*c->end);
+
+	if (left->is_owned || c->inlining.callee || jit_has_hint(c, JIT_UNUSUAL | JIT_WARY) ||
+	    jit_label_of(c, c->end))
+		return false;
+	if (op == OP_put_slot && left->place == JIT_IN_SLOT && left->slot == get_i8(c->end + 1)) {
+		jit_op2(c, SLJIT_ADD, JIT_A, JIT_FRAME, JIT_IMM(jit_slot(left->slot).word));
+	} else if (op == OP_put_var_ref || op == OP_put_var_ref_check) {
+		jit_find_captured(c, get_u16(c->end + 1));
+		jit_leave_if(c,
+			     jit_if(c, jit_load(c, left, JIT_B), SLJIT_NOT_EQUAL, JIT_AT(JIT_A, 0)),
+			     JS_EXIT_TYPE);
+	} else {
+		return false;
+	}
+	jit_flush(c, c->state->depth - 2);
+	jit_store(c, JIT_C, jit_top(c, 0));
+	c->state->depth -= 2;
+	jit_write_floats(c, ~0u);
+	jit_move(c, JIT_IN_FRAME(cur_pc), JIT_IMM(c->end));
+	jit_move(c, JIT_B, JIT_A);
+	jit_move(c, JIT_A, JIT_IMM(c->ctx));
+	jit_call_c(c, js_append, SLJIT_ARGS3(32, P, P, W));
+	jit_leave_if(c, jit_if32(c, JIT_A, SLJIT_NOT_EQUAL, JIT_IMM(0)), JS_EXIT_EXCEPTION);
+	jit_forget_sum_slot(c);
+	c->end += jit_instruction_size(c->end);
+	return true;
+}
+
 static bool jit_concatenate(struct jit *c)
 {
 	struct jit_value *left, *right;
@@ -75,6 +107,8 @@ static bool jit_concatenate(struct jit *c)
 		jit_drop(c, 1, 0);
 		return true;
 	}
+	if (jit_append_to_variable(c))
+		return true;
 	jit_complete(c);
 	jit_call_helper(c, jit_append, c->pc);
 	jit_forget_sum_slot(c);

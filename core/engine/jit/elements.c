@@ -5,23 +5,21 @@ static const struct {
 	int16_t move;
 	uint8_t shift;
 } jit_typed_elements[] = {
-	[JS_CLASS_UINT8C_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV32_U8, 0 },
-	[JS_CLASS_INT8_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV32_S8, 0 },
-	[JS_CLASS_UINT8_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV32_U8, 0 },
-	[JS_CLASS_INT16_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV32_S16, 1 },
-	[JS_CLASS_UINT16_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV32_U16, 1 },
-	[JS_CLASS_INT32_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV32, 2 },
-	[JS_CLASS_UINT32_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV_U32, 2 },
-	[JS_CLASS_FLOAT32_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV_F32, 2 },
-	[JS_CLASS_FLOAT64_ARRAY - JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV_F64, 3 },
+	[JS_CLASS_UINT8C_ARRAY] = { SLJIT_MOV32_U8, 0 },
+	[JS_CLASS_INT8_ARRAY] = { SLJIT_MOV32_S8, 0 },
+	[JS_CLASS_UINT8_ARRAY] = { SLJIT_MOV32_U8, 0 },
+	[JS_CLASS_INT16_ARRAY] = { SLJIT_MOV32_S16, 1 },
+	[JS_CLASS_UINT16_ARRAY] = { SLJIT_MOV32_U16, 1 },
+	[JS_CLASS_INT32_ARRAY] = { SLJIT_MOV32, 2 },
+	[JS_CLASS_UINT32_ARRAY] = { SLJIT_MOV_U32, 2 },
+	[JS_CLASS_FLOAT32_ARRAY] = { SLJIT_MOV_F32, 2 },
+	[JS_CLASS_FLOAT64_ARRAY] = { SLJIT_MOV_F64, 3 },
 };
-
-#define jit_typed_element(class_id) jit_typed_elements[(class_id)-JS_CLASS_UINT8C_ARRAY]
 
 static bool jit_has_elements(int class_id)
 {
 	return class_id == JS_CLASS_ARRAY ||
-	       (is_typed_array(class_id) && jit_typed_element(class_id).move);
+	       (is_typed_array(class_id) && jit_typed_elements[class_id].move);
 }
 
 /*
@@ -42,7 +40,7 @@ static struct jit_operand jit_element_place(struct jit *c)
 
 	jit_move(c, JIT_D, JIT_IN_OBJECT(JIT_A, u.array.u.ptr));
 	return JIT_INDEXED(JIT_D, JIT_B,
-			   class_id == JS_CLASS_ARRAY ? 3 : jit_typed_element(class_id).shift);
+			   class_id == JS_CLASS_ARRAY ? 3 : jit_typed_elements[class_id].shift);
 }
 
 /* The cases that run no script and make nothing. The result is borrowed. */
@@ -66,7 +64,7 @@ static JSValue jit_search_element(JSContext *ctx, JSValueConst object, JSValueCo
 static void jit_push_typed_element(struct jit *c, struct jit_value *object, struct jit_value *key,
 				   int key_types)
 {
-	int class_id = c->hint->kind, move = jit_typed_element(class_id).move;
+	int class_id = c->hint->kind, move = jit_typed_elements[class_id].move;
 	bool is_float = class_id >= JS_CLASS_FLOAT32_ARRAY;
 	int reg = is_float ? jit_take_float(c) : jit_take_register(c);
 
@@ -136,7 +134,7 @@ static void jit_guard_mutable(struct jit *c)
 
 static void jit_store_typed_element(struct jit *c, struct jit_value *value)
 {
-	int move = jit_typed_element(c->hint->kind).move;
+	int move = jit_typed_elements[c->hint->kind].move;
 	struct jit_operand number;
 
 	jit_guard_mutable(c);

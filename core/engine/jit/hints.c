@@ -240,6 +240,15 @@ static void jit_observe_arithmetic(union jit_hint *hint, int op, JSValueConst fi
 		hint->flags |= JIT_UNUSUAL;
 }
 
+static void jit_observe_append(JSFunctionBytecode *b, union jit_hint *hint, const uint8_t *pc,
+			       JSValue *sp)
+{
+	const JSValue *place = jit_place_of_sum(b->realm->rt->current_stack_frame, sp, pc + 1);
+
+	if (!place || !JS_VALUE_IS_SAME(*place, sp[-2]))
+		hint->flags |= JIT_UNUSUAL;
+}
+
 static force_inline void jit_observe_operands(JSFunctionBytecode *b, union jit_hint *hint,
 					      const uint8_t *pc, JSValue *sp)
 {
@@ -283,6 +292,9 @@ static force_inline void jit_observe_operands(JSFunctionBytecode *b, union jit_h
 		jit_observe_element(hint, sp[-3], sp[-2]);
 		break;
 	case OP_add:
+		if (JS_IsString(sp[-2]))
+			jit_observe_append(b, hint, pc, sp);
+		/* fall through */
 	case OP_sub:
 	case OP_mul:
 	case OP_div:

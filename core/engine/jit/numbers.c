@@ -229,10 +229,9 @@ static void jit_remainder(struct jit *c, struct jit_value *left, struct jit_valu
 
 static void jit_bitwise(struct jit *c, int op, struct jit_value *left, struct jit_value *right)
 {
-	static const int operations[] = {
-		[OP_shl - OP_shl] = SLJIT_MSHL32,  [OP_sar - OP_shl] = SLJIT_MASHR32,
-		[OP_shr - OP_shl] = SLJIT_MLSHR32, [OP_and - OP_shl] = SLJIT_AND32,
-		[OP_xor - OP_shl] = SLJIT_XOR32,   [OP_or - OP_shl] = SLJIT_OR32,
+	static const int16_t operations[] = {
+		[OP_shl] = SLJIT_MSHL32, [OP_sar] = SLJIT_MASHR32, [OP_shr] = SLJIT_MLSHR32,
+		[OP_and] = SLJIT_AND32,	 [OP_xor] = SLJIT_XOR32,   [OP_or] = SLJIT_OR32,
 	};
 	int reg = jit_take_register(c);
 	struct jit_operand to = JIT_VALUE(reg), a = jit_to_int32(c, left, JIT_A),
@@ -243,7 +242,7 @@ static void jit_bitwise(struct jit *c, int op, struct jit_value *left, struct ji
 	if (b.kind == SLJIT_IMM && !b.word && op != OP_and)
 		jit_op1(c, SLJIT_MOV32, to, a);
 	else
-		jit_op2(c, operations[op - OP_shl], to, a, b);
+		jit_op2(c, operations[op], to, a, b);
 	if (op == OP_shr && (b.kind != SLJIT_IMM || !b.word)) {
 		if (jit_has_hint(c, JIT_UNUSUAL)) {
 			jit_op1(c, SLJIT_MOV_U32, to, to);

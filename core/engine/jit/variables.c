@@ -65,14 +65,14 @@ static bool jit_shuffle(struct jit *c)
 		uint8_t copies;
 		char order[6];
 	} shuffles[] = {
-		[OP_dup - OP_dup] = { 1, "" },	       [OP_dup2 - OP_dup] = { 2, "" },
-		[OP_dup3 - OP_dup] = { 3, "" },	       [OP_insert2 - OP_dup] = { 1, "201" },
-		[OP_insert3 - OP_dup] = { 1, "3012" }, [OP_insert4 - OP_dup] = { 1, "40123" },
-		[OP_perm3 - OP_dup] = { 0, "102" },    [OP_perm4 - OP_dup] = { 0, "2013" },
-		[OP_perm5 - OP_dup] = { 0, "30124" },  [OP_swap - OP_dup] = { 0, "10" },
-		[OP_swap2 - OP_dup] = { 0, "2301" },   [OP_rot3l - OP_dup] = { 0, "120" },
-		[OP_rot3r - OP_dup] = { 0, "201" },    [OP_rot4l - OP_dup] = { 0, "1230" },
-		[OP_rot5l - OP_dup] = { 0, "12340" },
+		[OP_dup] = { 1, "" },	      [OP_dup2] = { 2, "" },
+		[OP_dup3] = { 3, "" },	      [OP_insert2] = { 1, "201" },
+		[OP_insert3] = { 1, "3012" }, [OP_insert4] = { 1, "40123" },
+		[OP_perm3] = { 0, "102" },    [OP_perm4] = { 0, "2013" },
+		[OP_perm5] = { 0, "30124" },  [OP_swap] = { 0, "10" },
+		[OP_swap2] = { 0, "2301" },   [OP_rot3l] = { 0, "120" },
+		[OP_rot3r] = { 0, "201" },    [OP_rot4l] = { 0, "1230" },
+		[OP_rot5l] = { 0, "12340" },
 	};
 
 	if (c->op >= OP_drop && c->op <= OP_nip1) {
@@ -81,9 +81,9 @@ static bool jit_shuffle(struct jit *c)
 		jit_push_copy(c, 1);
 		jit_permute(c, "10");
 	} else if (c->op >= OP_dup && c->op <= OP_rot5l) {
-		for (int i = 0; i < shuffles[c->op - OP_dup].copies; i++)
-			jit_push_copy(c, shuffles[c->op - OP_dup].copies - 1);
-		jit_permute(c, shuffles[c->op - OP_dup].order);
+		for (int i = 0; i < shuffles[c->op].copies; i++)
+			jit_push_copy(c, shuffles[c->op].copies - 1);
+		jit_permute(c, shuffles[c->op].order);
 	} else {
 		return false;
 	}
@@ -188,7 +188,7 @@ static bool jit_local(struct jit *c)
 
 	switch (short_opcode_info(op).fmt) {
 	case OP_FMT_i8:
-		slot = (int8_t)*at;
+		slot = get_i8(at);
 		break;
 	case OP_FMT_loc:
 		slot = get_u16(at);
@@ -217,7 +217,6 @@ static bool jit_local(struct jit *c)
 	return true;
 }
 
-/* Leaves its address in JIT_A. Returns whether it is known to be initialized. */
 static bool jit_find_captured(struct jit *c, int index)
 {
 	const JSVarRef *variable = c->closure ? c->closure->u.func.var_refs[index] : NULL;
