@@ -173,3 +173,18 @@ test("a function may have more variables than the compiler follows", () => {
   const names = list(300, (i) => `v${i}`);
   meets(`(x) => { let ${names.map((name) => `${name} = [x]`)}; v299 = v299[0] + v0[0]; return [v299, v150]; }`, [1], [["s"], ["ss", ["s"]]]);
 });
+
+test("an append to a variable changes no other holder of its string", () => {
+  let text = "";
+  const append = hot((piece) => { text += piece; }, ["ab"]);
+  const twice = hot((start) => { let own = start + "-"; const before = own; own += own; own += 1; return [before, own]; }, ["a"]);
+  text = "x".repeat(40) + "y";
+  const kept = text;
+  append("z");
+  append(text);
+  assert.equal([kept, text], ["x".repeat(40) + "y", (kept + "z").repeat(2)]);
+  assert.equal(twice("b"), ["b-", "b-b-1"]);
+  text = 1;
+  append(2);
+  assert.equal(text, 3);
+});

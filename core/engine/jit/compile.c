@@ -201,8 +201,8 @@ static struct jit_code *jit_new_code(struct jit *c)
 		entry_count++;
 		check_count += jit_list_checks(c, label, NULL);
 	}
-	code = js_mallocz_rt(c->rt, sizeof(*code) + entry_count * sizeof(*code->entries) +
-					    c->records.size + check_count * sizeof(*code->checks));
+	code = jit_allocate(c->rt, sizeof(*code) + entry_count * sizeof(*code->entries) +
+					   c->records.size + check_count * sizeof(*code->checks));
 	if (!code)
 		return NULL;
 	code->entries = (void *)(code + 1);
@@ -281,11 +281,6 @@ static struct jit_code *jit_finish(struct jit *c, JSStackFrame *sf)
 	return code;
 }
 
-static void *jit_reallocate(void *rt, void *block, size_t size)
-{
-	return js_realloc_rt(rt, block, size);
-}
-
 static bool jit_begin(struct jit *c, JSStackFrame *sf)
 {
 	JSFunctionBytecode *b = sf->code;
@@ -301,11 +296,11 @@ static bool jit_begin(struct jit *c, JSStackFrame *sf)
 	c->assumes_seen = js_native_mode(c->rt) == JS_NATIVE_EAGER;
 	c->shape_id_count = 1;
 	c->float_count = JIT_FLOAT_OPERANDS;
-	dbuf_init2(&c->exits, c->rt, jit_reallocate);
-	dbuf_init2(&c->records, c->rt, jit_reallocate);
+	dbuf_init2(&c->exits, c->rt, js_backend_realloc);
+	dbuf_init2(&c->records, c->rt, js_backend_realloc);
 	c->stubs = jit_get_stubs(c->rt);
-	c->state = js_mallocz_rt(c->rt, state_size);
-	c->kept = js_mallocz_rt(c->rt, state_size);
+	c->state = jit_allocate(c->rt, state_size);
+	c->kept = jit_allocate(c->rt, state_size);
 	c->dry = js_native_begin(c->rt);
 	/* sljit ignores every call once it has failed. */
 	if (c->dry)
@@ -330,7 +325,7 @@ static void jit_end(struct jit *c)
 static struct jit_code *jit_compile(JSStackFrame *sf, uint32_t offset, const JSValue *sp)
 {
 	JSFunctionBytecode *b = sf->code;
-	struct jit *c = js_mallocz_rt(b->realm->rt, sizeof(*c));
+	struct jit *c = jit_allocate(b->realm->rt, sizeof(*c));
 	struct jit_code *code = NULL;
 
 	if (!c)

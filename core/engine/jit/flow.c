@@ -55,13 +55,13 @@ static bool jit_find_labels(struct jit *c)
 	uint32_t count = 0;
 	bool falls = false;
 
-	c->label_at = js_mallocz_rt(c->rt, (c->code->byte_code_len + 1) * sizeof(*c->label_at));
+	c->label_at = jit_allocate(c->rt, (c->code->byte_code_len + 1) * sizeof(*c->label_at));
 	if (!c->label_at)
 		return false;
 	jit_count_edges(c);
 	for (int i = 0; i < c->code->byte_code_len; i++)
 		count += c->label_at[i] != 0;
-	c->labels = js_mallocz_rt(c->rt, count * sizeof(*c->labels));
+	c->labels = jit_allocate(c->rt, count * sizeof(*c->labels));
 	if (!c->labels)
 		return false;
 	for (; pc < end; pc += jit_instruction_size(pc)) {
@@ -169,7 +169,7 @@ static bool jit_merge(struct jit *c, struct jit_label *label)
 	bool is_wider = false;
 
 	if (!label->state) {
-		label->state = js_mallocz_rt(c->rt, size);
+		label->state = jit_allocate(c->rt, size);
 		c->states_size += c->inlining.callee ? 0 : size;
 	} else if (label->state->depth != c->state->depth ||
 		   (label->is_reached && !jit_is_merge(label))) {

@@ -37,12 +37,14 @@ static JSWarmCode *jit_new_hints(JSRuntime *rt, JSFunctionBytecode *b)
 	if (b->byte_code_len > JIT_MAX_BYTECODE || b->stack_size > JIT_MAX_OPERANDS ||
 	    b->arg_count + b->var_count > JIT_MAX_VARIABLES)
 		return NULL;
-	/* Native code has the addresses of sites in it. */
-	if (js_is_cold(b) && !js_make_sites(rt, b))
-		return NULL;
-	warm = js_mallocz_rt(rt, sizeof(*warm) + (b->byte_code_len + 1) * sizeof(warm->hints[0]));
+	warm = jit_allocate(rt, sizeof(*warm) + (b->byte_code_len + 1) * sizeof(warm->hints[0]));
 	if (!warm)
 		return NULL;
+	/* Native code has the addresses of sites in it. */
+	if (js_is_cold(b) && !js_make_sites(rt, b)) {
+		js_free_rt(rt, warm);
+		return NULL;
+	}
 	warm->sighting_count = 1;
 	warm->closure = JS_EXCEPTION;
 	warm->hints[0].flags = JIT_ENTRY;
@@ -94,7 +96,7 @@ static void jit_sight(JSRuntime *rt, JSWarmCode *warm, union jit_hint *hint, uin
 	if (warm->sighting_count >= warm->sighting_room) {
 		uint32_t room = max_int(8, warm->sighting_room * 2);
 		struct jit_sighting *grown =
-			js_realloc_rt(rt, warm->sightings, room * sizeof(*grown));
+			js_backend_realloc(rt, warm->sightings, room * sizeof(*grown));
 
 		if (!grown)
 			return;

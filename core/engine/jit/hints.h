@@ -92,6 +92,9 @@ struct JSWarmCode {
 	union jit_hint hints[];
 };
 
+/* Zeros. It fails short of the memory limit, since the script could go on without it. */
+static void *jit_allocate(JSRuntime *rt, size_t size);
+
 /* The instruction's size, with what always follows it. */
 static inline int jit_instruction_size(const uint8_t *pc);
 /* Where the instruction may jump to, or NULL. */

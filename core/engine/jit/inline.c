@@ -193,7 +193,7 @@ static void jit_enter_from_frame(struct jit *c, const struct jit_callee *callee,
 static bool jit_try_callee(struct jit *c, const struct jit_callee *callee, bool is_pure)
 {
 	size_t size = jit_state_size(c->state->depth);
-	struct jit_state *before = js_malloc_rt(c->rt, size);
+	struct jit_state *before = jit_allocate(c->rt, size);
 	struct sljit_compiler *out = c->out;
 
 	if (!before)

@@ -187,12 +187,12 @@ static const struct jit_stubs *jit_get_stubs(JSRuntime *rt)
 
 	if (rt->tiers.stubs)
 		return rt->tiers.stubs;
-	c = js_mallocz_rt(rt, sizeof(*c));
+	c = jit_allocate(rt, sizeof(*c));
 	if (!c)
 		return NULL;
 	c->rt = rt;
 	c->out = js_native_begin(rt);
-	stubs = js_malloc_rt(rt, sizeof(*stubs));
+	stubs = jit_allocate(rt, sizeof(*stubs));
 	if (c->out && stubs && jit_make_stubs(c, stubs))
 		rt->tiers.stubs = stubs;
 	else

@@ -148,7 +148,7 @@ static void jit_switch(struct jit *c)
 
 	if (!count || count > JIT_MAX_CASES || jit_has_hint(c, JIT_GENERIC))
 		return;
-	cases = js_malloc_rt(c->rt, count * sizeof(*cases));
+	cases = jit_allocate(c->rt, count * sizeof(*cases));
 	if (!cases) {
 		c->has_failed = true;
 		return;

@@ -17,6 +17,13 @@
 /* So many frames are searched for one that may return into old code. */
 #define JIT_FRAMES_SEARCHED 4096
 
+static void *jit_allocate(JSRuntime *rt, size_t size)
+{
+	void *block = js_backend_realloc(rt, NULL, size);
+
+	return block ? memset(block, 0, size) : NULL;
+}
+
 static void js_init_tier(JSRuntime *rt, JSFunctionBytecode *b)
 {
 	b->tier = JS_TIER_COLD;
