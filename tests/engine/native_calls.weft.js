@@ -172,3 +172,12 @@ return (o, f) => Object.assign(Object.create(Outer.prototype), { o, f }).g;`;
     for (const stack of [first, stackOf(run, args)]) assert.equal(stack.filter((line) => line.includes("<input>")).slice(0, 3), [place, ...callers]);
   }
 });
+
+test("super() is called only once, from an arrow function too", () => {
+  class Late extends Object { constructor(times) { const start = () => super(); while (times--) start(); } }
+  meets((C, times) => typeof new C(times), [Late, 1], [[Late, 2], "ReferenceError"], [[Late, 0], "ReferenceError"]);
+});
+
+test("a call that has always been of the function itself may be of another", () => {
+  meets(function self(n, next) { return n ? 1 + (next ?? self)(n - 1) : 0; }, [3], [[3, () => "s"], "1s"], [[3, Math.abs], 3], [[3, 1], "TypeError"]);
+});

@@ -188,3 +188,18 @@ test("an append to a variable changes no other holder of its string", () => {
   append(2);
   assert.equal(text, 3);
 });
+
+test("a function may have many parameters, constants and shapes", () => {
+  const names = list(200, (i) => `p${i}`);
+  meets(`(${names}) => ((p0 += p199), [p0, p1])`, list(200, (i) => i), [["a", "b"], ["aundefined", "b"]]);
+  meets(`(x) => ${list(300, (i) => `${i}.5`).join(" * x + ")}`, [1], [[0], 299.5]);
+  const objects = list(300, (i) => ({ [`own${i}`]: 0, x: i })), sum = hot(fresh(`(all) => { let o, sum = 0; ${list(300, (i) => `o = all[${i}], sum += o.x + o.x;`).join("")} return sum; }`), [objects]);
+  assert.equal(sum(objects.with(299, { x: 0 })), 298 * 299);
+});
+
+test("a view's size in bytes follows its buffer", () => {
+  const buffer = new ArrayBuffer(16, { maxByteLength: 32 }), cells = new Int32Array(buffer, 4);
+  const sizes = hot((view) => [view.byteLength, view.byteOffset, view.buffer === buffer], [cells]);
+  assert.equal([32, 0].map((size) => (buffer.resize(size), sizes(cells))), [[28, 4, true], [0, 0, true]]);
+  assert.equal(sizes(new Uint8Array(3)), [3, 0, false]);
+});

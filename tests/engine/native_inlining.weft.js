@@ -104,3 +104,14 @@ test("a callee gets this, and missing and extra arguments", () => {
   const call = hot(() => [object.strict(2), strict(1, 2, [3]), object.sloppy(), sloppy()]);
   assert.equal(call(), [[1, 2, undefined], [undefined, 1, 2], "object", "object"]);
 });
+
+test("a method that an own getter gives is called on the object", () => {
+  const object = { x: 1, get read() { return function () { return this.x; }; } }, call = hot((o) => o.read(), [object]);
+  assert.equal([call(object), call({ x: 2, get read() { return object.read; } })], [1, 2]);
+});
+
+test("calls past the limits of inlining are made as usual", () => {
+  const chain = list(8, (i) => `const f${i + 1} = (x) => f${i}(x) + f0(x);`).join("");
+  const run = hot(new Function(`const f0 = (x) => x * 2; ${chain} return (x) => f8(x) + ${list(150, () => "f2(x)").join(" + ")};`)(), [1]);
+  assert.equal([run(1), run(0.25), run("3")], [918, 229.5, 2754]);
+});

@@ -91,6 +91,7 @@ test("doubles in registers last through loops, calls, exits and throws", () => {
 test("an operand keeps the value that its variable had", () => {
   meets((a) => a + (a = 5) + a++ + a, [1], [[0.5], 16.5], [["s"], "s556"]);
   meets((a) => { for (let i = 0; i < 2; i++) a = a * 1.5 + (a - (a *= 0.5)); return a; }, [0.5], [[3], 12]);
+  meets((last) => { let a = 0.5, b; for (let i = 0; i < 2; i++) (a *= 3), (b = a - (a *= 0.5)), (a = i ? last : a); return [a, b]; }, [0.5], [["s"], ["s", 1.125]]);
 });
 
 test("Math's functions give what they do in C", () => {

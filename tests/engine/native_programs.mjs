@@ -125,7 +125,7 @@ export function program(seed) {
       () => `(${any(["-", "+", "~", "~~"])} ${n()})`,
       () => any([`(${place(s, "i", d)}${any(["++", "--"])})`, `(${any(["++", "--"])}${place(s, "i", d)})`]),
       () => `(${place(s, "i", d)} ${any(["-=", "^=", "*=", "+= +", ">>>=", "%="])} ${n()})`,
-      () => `${e(any([..."sat"]))}.length`,
+      () => (random(6) ? `${e(any([..."sat"]))}.length` : `${e("t")}.${any(["byteLength", "byteOffset", "buffer.byteLength"])}`),
       () => `${e(any([..."at"]))}[${any([index(s, d + 1), e("i")])}]`,
       () => `${e("s")}.charCodeAt(${any([index(s, d + 1), e("i")])})`,
       () => any([`Math.${any(["min", "max", "imul"])}(${n()}, ${n()})`, `Math.${any(["floor", "floor", "abs", "round", "clz32", "trunc"])}(${number(s, d + 1)})`]),
@@ -246,6 +246,21 @@ export function program(seed) {
     return `switch (${kind === "i" && random(3) ? index(s, 1) : value(s, kind, 2)}) {\n${arms.join("\n")}\n}`;
   }
 
+  // A loop whose variables are mostly doubles from start to end, and so stay in registers.
+  function kernel(outer) {
+    const own = some(2, any([3, 5, 11]), () => fresh("d")), i = fresh("i"), s = declareConstant(declare(outer, ...own), i);
+    const term = (d) => (d > 1 + random(2) ? any([...own, ...own, "0.75", i, variable(outer, "d")]) : pick(
+      () => `(${term(d + 1)} ${any(["-", "*", "/", "+ +"])} ${term(d + 1)})`,
+      () => `(${term(d + 1)} ${any(["-", "*", "/", "+ +"])} ${term(d + 1)})`,
+      () => `(${any(own)}${any(["++", ` *= ${term(d + 1)}`, ` = ${term(d + 1)}`])})`,
+      () => pick(() => `(${term(3)} < ${term(3)} ? ${term(d + 1)} : ${term(3)})`, () => `Math.sqrt(${term(d + 1)})`, () => `${variable(s, "t")}[${i}]`, () => value(s, "d", deepest)),
+    ));
+    const step = () => `${any(own)} = ${random(8) ? term(0) : any([i, leaf(s, "v"), any(own)])};`;
+    const line = () => pick(step, step, step, () => `if (${term(2)} > ${term(3)}) ${any([step(), "continue;", "break;"])}`,
+      () => pick(() => `${place(s, "d", deepest)} = ${term(1)};`, () => `for (let j = 0; j < 2; j++) ${step()}`, () => `try { ${step()} ${effect(s)}; } catch { ${step()} }`));
+    return `{\nlet ${own.map((name) => `${name} = ${any(["1", "0.5", `${leaf(outer, "d")} * 1.5`])}`)};\nfor (let ${i} = 0; ${i} < 4 && fuel-- > 0; ${i}++) {\n${some(2, 9, line).join("\n")}\n}\nlog(${own});\n}`;
+  }
+
   function effect(s, kind = any(kinds)) {
     return `${place(s, kind, 1)} = ${value(s, kind)}`;
   }
@@ -279,6 +294,8 @@ export function program(seed) {
         () => loop(s),
         () => `try ${block(s)} ${any([`catch (error) { log(error); }`, `catch ${block(s, 1)}`, `finally ${block(s, 2)}`, `catch (error) { log(error); } finally ${block(s, 2)}`])}`,
         () => cases(s),
+        kinds.includes("d") && (() => kernel(s)),
+        kinds[0] === "d" && (() => kernel(s)),
         !calm && (() => definition(inner(s), s)),
       );
     }
@@ -367,12 +384,12 @@ export function program(seed) {
     const member = { ...plain, inClass: true };
     return pick(
       () => [`function ${name}${rest(parameters, { ...plain, arrow: "", functions })}`, callable],
-      () => [`const ${name} = function ${rest(parameters, { ...plain, arrow: "" })};`, callable],
+      () => [`const ${name} = function ${name}${rest(parameters, { ...plain, arrow: "", functions })};`, callable],
       () => [`const ${name} = ${rest(parameters, { arrow: "=> " })};`, callable],
       () => [`function* ${name}${rest([..."io"], { ...plain, arrow: "", pause: "yield" })}`, { ...outer, generators: [...s.generators, name] }],
       () => [`class ${name} extends ${any(["Base", "Derived", ...s.classes])} {
 #i = 1; #d = 0.5; #o = o$; ${any(["", "z = 2;", "w = this.#i;"])}
-${random(2) ? "" : `constructor${rest([..."io"], { ...member, arrow: "", result: "o" }, "super(1); ").replace(/return [^\n]*;\n}$/, "}")}`}
+${random(2) ? "" : `constructor${rest([..."io"], { ...member, arrow: "", result: "o" }, any(["super(1); ", "super(1); ", "(() => super(1))(); "])).replace(/return [^\n]*;\n}$/, "}")}`}
 m${rest(["i"], { ...member, arrow: "", result: "i" })}
 get ${any([..."yz"])}() { return --fuel < 0 ? 0 : ${value({ ...s, ...member }, "i", 2)}; }
 set ${any([..."yzw"])}(v) { this.#i = v; }

@@ -1,5 +1,6 @@
 // Runs a program of native_programs.mjs: first on values of the kinds that it expects, and then on others.
 // The interpreter is the oracle, so what is printed includes messages and stacks.
+import { gc } from "weft:debug";
 import { seeded } from "../js/corpus.mjs";
 
 // Code that has met many odd values assumes little, so a program starts again a few times.
@@ -23,7 +24,7 @@ function show(value, depth) {
 }
 
 function makeWorld() {
-  let effect, isInside = false;
+  let effect, isInside = false, collections = 0;
   const world = { text: "", isQuiet: false };
   const log = (...values) => {
     if (!world.isQuiet) for (let i = 0; i < values.length; i++) world.text += `${show(values[i], 1)} `;
@@ -61,8 +62,11 @@ function makeWorld() {
     hook: (body) => void (effect = body),
     accessor: (object) => defineProperty(object, "x", { get: () => poke(3), set: poke, configurable: true }),
     shrink: ({ buffer }) => (buffer.resizable ? buffer.resize(buffer.byteLength ? 0 : 32) : buffer.transfer()),
-    // Enough cycles to start a collection now and then.
-    collect() { for (let i = 0; i < 40; i++) new Plain(); },
+    // Enough cycles to start a collection of the young now and then. A full one takes long.
+    collect() {
+      for (let i = 0; i < 40; i++) new Plain();
+      if (++collections % 8 === 2 && !world.isQuiet) gc();
+    },
     *counter(from) { try { yield from; yield poke(1); yield 2; } finally { log("closed"); } },
     async *later(from) { try { yield from; yield 1; } finally { log("closed"); } },
   });
