@@ -1,4 +1,5 @@
 // What is remembered of a computed key gives what a search would, whatever has changed since.
+/* eslint-disable no-setter-return -- such code is what is tested. */
 import { gc } from "weft:debug";
 import { assert, test } from "../harness.js";
 

@@ -1,4 +1,5 @@
 // A generator has its function's prototype, whenever that comes to be made.
+/* eslint-disable no-prototype-builtins -- such code is what is tested. */
 import { gc } from "weft:debug";
 import { assert, test } from "../harness.js";
 

@@ -1,4 +1,5 @@
 // Calls, returns, handlers and coroutines in native code, and frames that pass between it and the interpreter.
+/* eslint-disable no-unused-vars, no-unsafe-finally, constructor-super -- such code is what is tested. */
 import { gc } from "weft:debug";
 import { jitStats } from "weft:process";
 import { assert, test } from "../harness.js";

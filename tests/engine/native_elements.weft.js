@@ -1,4 +1,5 @@
 // Elements, strings and tests of values in native code, at the edges of what it does by itself.
+/* eslint-disable no-sparse-arrays, eqeqeq, no-duplicate-case -- such code is what is tested. */
 import { assert, test } from "../harness.js";
 import { fresh, hot, meets } from "./native_support.mjs";
 
@@ -124,7 +125,7 @@ test("a switch finds the first case that is strictly equal", () => {
 test("an element of Array.prototype shows through a hole, and its setter sees a push", () => {
   const read = hot((a) => a[1], [[1]]), push = hot((a) => a.push(2), () => [[1]]), array = [1];
   let seen;
-  Object.defineProperty(Array.prototype, 1, { get: () => "inherited", set: (value) => (seen = value), configurable: true });
+  Object.defineProperty(Array.prototype, 1, { get: () => "inherited", set(value) { seen = value; }, configurable: true });
   const results = [read(array), push(array), seen, Object.hasOwn(array, 1)];
   Array.prototype.length = 0;
   assert.equal(results, ["inherited", 2, 2, false]);

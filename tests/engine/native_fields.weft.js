@@ -1,4 +1,5 @@
 // Properties and variables in native code, when what it has learned of them stops being true.
+/* eslint-disable no-unused-vars, no-unused-private-class-members, no-undef -- such code is what is tested. */
 import { gc } from "weft:debug";
 import { assert, test } from "../harness.js";
 import { fresh, hot, meets, repeat } from "./native_support.mjs";

@@ -56,7 +56,7 @@ test("a callee may replace itself, or what its caller has read", () => {
 
 test("another closure of the same function has its own variables", () => {
   const counter = (count) => () => ++count;
-  let first = counter(0);
+  const first = counter(0);
   const call = hot((f) => f(), [first]), second = counter(-10);
   assert.equal([call(second), second(), call(first)], [-9, -8, 901]);
 });

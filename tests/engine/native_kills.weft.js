@@ -1,4 +1,5 @@
 // Native code, and its compiler, may be stopped anywhere; and the process and the heap go on.
+/* eslint-disable no-unused-vars, no-unsafe-finally -- such code is what is tested. */
 import { runScript } from "weft:sandbox";
 import { assert, sleep, test } from "../harness.js";
 import { hot } from "./native_support.mjs";

@@ -2,10 +2,10 @@
 import { program } from "./native_programs.mjs";
 import { exercise } from "./native_world.mjs";
 
-onmessage = async ({ data: seed }) => {
+globalThis.onmessage = async ({ data: seed }) => {
   for (; ; seed++) {
     const source = program(seed);
-    postMessage(seed);
+    globalThis.postMessage(seed);
     await exercise(source, seed, 460);
   }
 };

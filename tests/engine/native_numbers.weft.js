@@ -1,4 +1,5 @@
 // Arithmetic, comparisons and Math in native code, on the values that its guards are for.
+/* eslint-disable eqeqeq -- such code is what is tested. */
 import { assert, test } from "../harness.js";
 import { hot, meets } from "./native_support.mjs";
 

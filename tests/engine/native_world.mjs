@@ -100,7 +100,7 @@ function makeValues({ poke, same, accessor, Base, Derived, Plain }) {
     o: [() => ({ y: 1, x: 2.5, o: literal() }), () => ({ ...literal(), w: 1 }), () => Object.freeze(literal()), () => Object.preventExtensions(new Plain()), () => proxy(literal()),
       () => Object.create(proxy(literal())), () => Object.assign(Object.create(null), literal()), () => Object.assign([1], literal()), () => Object.assign(() => 1, literal()),
       (o = literal()) => (accessor(o), o), (o = literal()) => (accessor(o), Object.create(o)), (o = literal()) => (delete o.y, o), ...constants(null, "str", 4)],
-    a: [() => [], () => [1, , 3], () => new Array(4), () => Object.freeze([1, 2, 3, 4]), () => Object.preventExtensions([1, 2]), () => proxy([1, 2, 3]), typed(Int32Array),
+    a: [() => [], () => Object.assign([1], { 2: 3 }), () => new Array(4), () => Object.freeze([1, 2, 3, 4]), () => Object.preventExtensions([1, 2]), () => proxy([1, 2, 3]), typed(Int32Array),
       () => Object.defineProperty([1, 2], "length", { writable: false }), () => Object.setPrototypeOf([1], [7, 8, 9]), () => Object.assign([1, 2], { x: 1 }),
       () => (function () { return arguments; })(1, 2, 3), () => Object.defineProperty([1, 2], 1, { get: () => poke(1), set: poke }), ...constants("abcd", undefined)],
     t: [() => new Uint8Array(0), () => new Int32Array(new ArrayBuffer(32, { maxByteLength: 64 })), () => new Float64Array(new ArrayBuffer(32, { maxByteLength: 64 }), 8, 2),
