@@ -85,6 +85,9 @@ static no_inline JSValue js_capture_from(JSContext *ctx, JSObject *func, size_t 
 	JSVarRef **variables = func->u.func.var_refs;
 	size_t count = b->closure_var_count;
 
+	/* Making the error for a failure may run the collector, which reads them all. */
+	for (size_t i = first; i < count; i++)
+		variables[i] = NULL;
 	for (size_t i = first; i < count; i++) {
 		int type = b->closure_var[i].closure_type, index = b->closure_var[i].var_idx;
 
@@ -95,7 +98,6 @@ static no_inline JSValue js_capture_from(JSContext *ctx, JSObject *func, size_t 
 		}
 		variables[i] = get_var_ref(ctx, sf, index, type == JS_CLOSURE_ARG);
 		if (unlikely(!variables[i])) {
-			memset(variables + i, 0, (count - i) * sizeof(JSVarRef *));
 			JS_FreeValue(ctx, JS_MKPTR(JS_TAG_OBJECT, func));
 			return JS_EXCEPTION;
 		}

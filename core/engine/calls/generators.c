@@ -24,21 +24,25 @@ static void js_generator_function_finalizer(JSRuntime *rt, JSValueConst func)
 	js_bytecode_function_finalizer(rt, func);
 }
 
-/* To a script it has had this prototype all along, so it may have been made inextensible. */
+/*
+ * To a script it has had this prototype all along, so it may have been made inextensible. It may also
+ * be garbage, and is held because making the error for a failure may run the collector.
+ */
 static int js_insert_prototype(JSContext *ctx, JSObject *generator, JSValueConst proto)
 {
+	JSValue held = js_dup(JS_MKPTR(JS_TAG_OBJECT, generator));
 	JSGeneratorData *data = generator->u.generator_data;
-	bool was_extensible = generator->extensible;
+	bool was_extensible = generator->extensible, failed;
 
 	generator->extensible = true;
 	data->lacks_prototype = false;
-	data->lacks_prototype =
-		JS_SetPrototypeInternal(ctx, JS_MKPTR(JS_TAG_OBJECT, generator), proto, true) < 0;
+	failed = JS_SetPrototypeInternal(ctx, held, proto, true) < 0;
+	data->lacks_prototype = failed;
 	generator->extensible = was_extensible;
-	if (data->lacks_prototype)
-		return -1;
-	js_leave_maker(data);
-	return 0;
+	if (!failed)
+		js_leave_maker(data);
+	JS_FreeValue(ctx, held);
+	return failed ? -1 : 0;
 }
 
 static JSValue js_new_generator_prototype(JSContext *ctx, JSObject *func)
