@@ -3,6 +3,9 @@
  *
  * Whatever can be in a cycle is tracked, from add_gc_object() until remove_gc_object(). That costs
  * only a byte in its block's header, as the collector finds it by walking the arenas.
+ *
+ * The collector counts in the blocks' headers too. So a function that marks may not allocate, free,
+ * ask for a block's size, or use a reference count.
  */
 #ifndef WEFT_ENGINE_OBJECTS_COLLECTOR_H
 #define WEFT_ENGINE_OBJECTS_COLLECTOR_H
