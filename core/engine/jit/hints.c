@@ -274,6 +274,10 @@ static force_inline void jit_observe_operands(JSFunctionBytecode *b, union jit_h
 	case OP_define_field:
 		jit_observe_shape(b, hint, sp[-2], js_operand_atom(b, pc + 1));
 		break;
+	case OP_set_name:
+		if (!js_name_slot(b->realm, sp[-1]))
+			hint->flags |= JIT_UNUSUAL;
+		break;
 	case OP_get_length:
 		jit_observe_length(b, hint, sp[-1]);
 		break;

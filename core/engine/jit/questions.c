@@ -50,6 +50,20 @@ static JSValue jit_ask_prototype(JSContext *ctx, JSValueConst value)
 	return JS_MKPTR(JS_TAG_OBJECT, p->shape->proto);
 }
 
+static JSValue jit_ask_to_name(JSContext *ctx, JSValueConst func, JSValueConst name)
+{
+	return js_name_function(ctx, func, JS_VALUE_GET_INT(name)) ? JS_TRUE : JS_UNINITIALIZED;
+}
+
+/* It is a function that has just been made, so nothing else can see it change. */
+static void jit_name_function(struct jit *c)
+{
+	struct jit_value name = { .constant = js_int32(js_operand_atom(c->code, c->pc + 1)),
+				  .place = JIT_IN_CONSTANT };
+
+	jit_ask(c, jit_ask_to_name, jit_top(c, 0), &name);
+}
+
 /* For a conversion, which does nothing to a value of @types. */
 static bool jit_is_converted(struct jit *c, int types)
 {
@@ -98,6 +112,11 @@ static bool jit_by_question(struct jit *c)
 	case OP_to_propkey2:
 		jit_guard(c, jit_top(c, 1), ~JIT_NULLISH, JS_EXIT_TYPE);
 		return jit_is_converted(c, JIT_TYPE(INT) | JIT_TYPE(STRING) | JIT_TYPE(SYMBOL));
+	case OP_set_name:
+		if (jit_has_hint(c, JIT_UNUSUAL))
+			return false;
+		jit_name_function(c);
+		return true;
 	case OP_in:
 		jit_ask(c, jit_ask_in, jit_top(c, 1), jit_top(c, 0));
 		break;
