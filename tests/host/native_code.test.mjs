@@ -186,7 +186,7 @@ const sum = (all) => { let total = 0; for (const o of all) total += read(o); ret
 export default { fetch: () => { sum(new Array(500000).fill({ x: 1 }).concat(null)); } };`;
   // Lines 2, 3 and 4 come from lines 10, 11 and 12.
   const map = JSON.stringify({ version: 3, sources: ["app.ts"], mappings: ";AASA;AACA;AACA" });
-  const server = await host(t, { "app.js": source, "app.js.map": map }, ["--cpu-ms", "60000"]);
+  const server = await host(t, { "app.js": source, "app.js.map": map }, ["--cpu-ms", "60000"], TWO);
   await server.get("app");
   await server.logged(/Uncaught TypeError: .*\n.*read \(app.ts:10:1\)\n.*sum \(app.ts:11:1\)\n.*\(app.ts:12:1\)/);
   await eventually(() => server.metric(compilations("app", "function")));

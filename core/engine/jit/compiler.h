@@ -160,8 +160,7 @@ static void jit_guard_class(struct jit *c, struct jit_value *value, struct jit_o
 static void jit_emit_exits(struct jit *c, const struct jit_code *code);
 /* The reason of an exit that only polls. */
 #define JIT_EXIT_POLL JS_EXIT_COUNT
-static JSValue jit_complete_frame(JSStackFrame *sf, const struct jit_code *code, uint32_t record,
-				  const struct jit_saved *saved);
+static JSValue jit_complete_frame(JSStackFrame *sf, const struct jit_code *code, uint32_t record);
 
 /* flow.c */
 static bool jit_find_labels(struct jit *c);

@@ -40,16 +40,12 @@ struct jit_operand {
 #define JIT_FRAME JIT_REG(SLJIT_S0)
 #define JIT_RT JIT_REG(SLJIT_S1)
 /* Operands are kept in registers that C preserves. A function returns its result in the first. */
-#define JIT_VALUE_REGISTERS 4
 #define JIT_VALUE(i) JIT_REG(SLJIT_S(2 + (i)))
 #define JIT_RESULT JIT_VALUE(0)
 
 /* Doubles: two scratch registers, then those for operands, then those for variables. */
 #define JIT_X SLJIT_FR0
 #define JIT_Y SLJIT_FR1
-#define JIT_FLOAT_OPERANDS 4
-#define JIT_FLOAT_VARIABLES 8
-#define JIT_FLOATS (JIT_FLOAT_OPERANDS + JIT_FLOAT_VARIABLES)
 #define JIT_FLOAT(i) SLJIT_FR(2 + (i))
 
 #define JIT_IN_FRAME(member) JIT_MEMBER(JIT_FRAME, JSStackFrame, member)
@@ -60,22 +56,12 @@ struct jit_operand {
 	JIT_AT(base,        \
 	       (sljit_sw)offsetof(struct js_block, ref_count) - (sljit_sw)sizeof(struct js_block))
 
-/* Homes for the operands of inlined calls, past those in the frame. */
-#define JIT_INLINED_SLOTS 24
-
-/* The machine frame's own area. */
-struct jit_saved {
-	uint64_t values[JIT_VALUE_REGISTERS];
-	double floats[JIT_FLOATS];
-	JSValue inlined[JIT_INLINED_SLOTS];
-};
-
-#define JIT_SAVED(member, i) JIT_AT(JIT_REG(SLJIT_SP), offsetof(struct jit_saved, member) + 8 * (i))
+#define JIT_SAVED(member, i) JIT_AT(JIT_RT, offsetof(JSRuntime, tiers.saved.member) + 8 * (i))
 
 #define JIT_MACHINE_FRAME                                                                   \
 	0, SLJIT_ARGS4(W, P, P, W, P_R),                                                    \
 		7 | SLJIT_ENTER_FLOAT(2 + JIT_FLOATS) | SLJIT_ENTER_VECTOR(2 + JIT_FLOATS), \
-		2 + JIT_VALUE_REGISTERS, sizeof(struct jit_saved)
+		2 + JIT_VALUE_REGISTERS, 0
 
 /* A set of types has a bit for each tag, in their order. */
 #define JIT_TYPE(tag) (1 << (JS_TAG_##tag - JS_TAG_FIRST))
@@ -126,7 +112,7 @@ static void jit_aim(struct jit_jumps *list, struct sljit_label *label);
 static void jit_land(struct jit *c, struct sljit_jump *jump);
 static void jit_land_all(struct jit *c, struct jit_jumps *list);
 
-/* Calls C, with every double that is in use kept. */
+/* Calls C, with every double that is in use kept. If a script may run, none may be. */
 #define jit_call_c(c, function, types) jit_call_address(c, SLJIT_FUNC_ADDR(function), types)
 static void jit_call_address(struct jit *c, sljit_sw address, int types);
 

@@ -165,13 +165,13 @@ static JSValue jit_poll(JSContext *ctx)
 	return JS_LEFT_NATIVE;
 }
 
-static JSValue jit_complete_frame(JSStackFrame *sf, const struct jit_code *code, uint32_t index,
-				  const struct jit_saved *saved)
+static JSValue jit_complete_frame(JSStackFrame *sf, const struct jit_code *code, uint32_t index)
 {
 	const union jit_record *head = &code->records[index], *record = head + 1;
 	JSFunctionBytecode *b = sf->code;
 	JSValue *locals = js_frame_locals(sf), *stack = locals + b->var_count;
 	JSRuntime *rt = b->realm->rt;
+	const struct jit_saved *saved = &rt->tiers.saved;
 
 	jit_for_each_bit(i, head->head.floats)
 		locals[code->float_slots[i]] = js_float64(saved->floats[i]);

@@ -38,8 +38,7 @@ static void jit_emit_run(struct jit *c, struct sljit_label **labels)
 	for (int i = 0; i < JIT_FLOATS; i++)
 		jit_float_op1(c, SLJIT_MOV_F64, JIT_SAVED(floats, i), JIT_REG(JIT_FLOAT(i)));
 	jit_move(c, JIT_A, JIT_FRAME);
-	sljit_get_local_base(c->out, JIT_D.kind, 0, 0);
-	jit_call_c(c, jit_complete_frame, SLJIT_ARGS4(W, P, P, 32, P));
+	jit_call_c(c, jit_complete_frame, SLJIT_ARGS3(W, P, P, 32));
 	labels[JIT_STUB_FINISH] = sljit_emit_label(c->out);
 	sljit_emit_return(c->out, SLJIT_MOV, JIT_A.kind, 0);
 

@@ -36,6 +36,20 @@ enum js_start {
 
 typedef struct JSWarmCode JSWarmCode;
 
+#define JIT_VALUE_REGISTERS 4
+#define JIT_FLOAT_OPERANDS 4
+#define JIT_FLOAT_VARIABLES 8
+#define JIT_FLOATS (JIT_FLOAT_OPERANDS + JIT_FLOAT_VARIABLES)
+/* Homes for the operands of inlined calls, past those in the frame. */
+#define JIT_INLINED_SLOTS 24
+
+/* Native code's scratch memory, which it never needs across a script. On the stack it would cost depth. */
+struct jit_saved {
+	uint64_t values[JIT_VALUE_REGISTERS];
+	double floats[JIT_FLOATS];
+	JSValue inlined[JIT_INLINED_SLOTS];
+};
+
 /* For a runtime. Native code finds these through its register. */
 typedef struct JSTiers {
 	struct jit_stubs *stubs; /* NULL until something is compiled */
@@ -45,6 +59,7 @@ typedef struct JSTiers {
 	uint32_t postponements;
 	bool has_just_left;
 	bool has_document_all;
+	struct jit_saved saved;
 } JSTiers;
 
 static void js_init_tier(JSRuntime *rt, JSFunctionBytecode *b);

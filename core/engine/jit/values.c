@@ -456,6 +456,11 @@ static void jit_prepare_call_out(struct jit *c)
 {
 	jit_refuse_inlining(c);
 	jit_spill_captured(c);
+	jit_for_each_value(value, c) {
+		if (value->place == JIT_IN_FLOAT)
+			jit_spill(c, value);
+	}
+	jit_write_floats(c, ~0u);
 	jit_own_borrowed(c);
 	jit_move(c, JIT_IN_FRAME(cur_pc), JIT_IMM(c->end));
 }
