@@ -2,7 +2,8 @@
 /* eslint-disable no-unused-vars, no-unsafe-finally, constructor-super -- such code is what is tested. */
 import { gc } from "weft:debug";
 import { jitStats } from "weft:process";
-import { assert, test } from "../harness.js";
+import { runScript } from "weft:sandbox";
+import { assert, sleep, test } from "../harness.js";
 import { fresh, hot, meets, repeat } from "./native_support.mjs";
 
 const list = (count, make) => Array.from({ length: count }, (_, i) => make(i));
@@ -181,4 +182,16 @@ test("super() is called only once, from an arrow function too", () => {
 
 test("a call that has always been of the function itself may be of another", () => {
   meets(function self(n, next) { return n ? 1 + (next ?? self)(n - 1) : 0; }, [3], [[3, () => "s"], "1s"], [[3, Math.abs], 3], [[3, 1], "TypeError"]);
+});
+
+test("a hot call keeps no other realm alive", async () => {
+  const call = fresh((f) => f(1));
+  const reference = (() => {
+    const { result } = runScript("(x) => x + 1");
+    hot(call, [result]);
+    return new WeakRef(Object.getPrototypeOf(result));
+  })();
+  await sleep();
+  gc();
+  assert.equal([reference.deref(), call((x) => x)], [undefined, 1]);
 });

@@ -2,8 +2,8 @@
  * Native code for calls.
  *
  * A caller writes the arguments where the next frame starts, and passes the function in JIT_A, `this`
- * in JIT_B, their count in JIT_C and their address in JIT_D. It gives the arguments away, and lends the rest. The callee's
- * prologue makes the rest of the frame. So a site is as quick for many callees as for one.
+ * in JIT_B, their count in JIT_C and their address in JIT_D. It gives the arguments away, and lends the
+ * other two. The callee's prologue makes the rest of the frame (frames.c).
  */
 
 static struct sljit_jump *jit_if_native(struct jit *c, struct jit_operand code, bool sense)

@@ -242,7 +242,7 @@ static void jit_push_inlined_slot(struct jit *c, int slot);
 static void jit_put_inlined_slot(struct jit *c, int slot);
 static void jit_return_inlined(struct jit *c);
 
-/* helpers.c */
+/* helpers.c. A helper is given the start of its instruction, or else its end. */
 typedef bool jit_helper(JSStackFrame *sf, JSValue *sp, const uint8_t *pc);
 /* The frame must be the interpreter's. It returns true for an exception, and has then set cur_sp. */
 static void jit_call_helper(struct jit *c, jit_helper *helper, const uint8_t *pc);
@@ -251,8 +251,8 @@ static void jit_complete(struct jit *c);
 static void jit_address_of_top(struct jit *c, struct jit_operand to, int below);
 
 /*
- * questions.c. Calls a function that runs no script, with the context and up to two borrowed values, and leaves if
- * it returns JS_UNINITIALIZED. Its result is in JIT_A, and is borrowed too.
+ * questions.c. Calls a function that runs no script, with the context and up to two borrowed values,
+ * and leaves if it returns JS_UNINITIALIZED. Its result is in JIT_A, and is borrowed too.
  */
 #define jit_ask(c, function, first, second) \
 	jit_ask_address(c, SLJIT_FUNC_ADDR(function), first, second)

@@ -26,7 +26,7 @@ static void jit_call_helper(struct jit *c, jit_helper *helper, const uint8_t *pc
 	sljit_set_target(jit_if_bits(c, JIT_A, 0xff, true), (sljit_uw)c->stubs->fail);
 }
 
-/* A helper is given the start of its instruction. That ends at @end, and leaves the operands below @sp if it fails. */
+/* The instruction ends at @end, and leaves the operands below @sp if it fails. */
 static force_inline JSContext *jit_start_helper(JSStackFrame *sf, JSValue *sp, const uint8_t *end)
 {
 	sf->cur_pc = (uint8_t *)end;

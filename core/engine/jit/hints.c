@@ -183,8 +183,12 @@ static void jit_observe_callee(JSFunctionBytecode *b, union jit_hint *hint, JSVa
 
 	if (code->is_stub || (hint->flags & JIT_MANY))
 		return;
-	if (code->warm && (code->warm->has_many_closures || !JS_IsException(code->warm->closure)) &&
-	    !JS_VALUE_IS_SAME(code->warm->closure, func))
+	/* A callee that is held keeps its realm alive. */
+	if (code->realm != b->realm)
+		hint->flags |= JIT_MANY;
+	else if (code->warm &&
+		 (code->warm->has_many_closures || !JS_IsException(code->warm->closure)) &&
+		 !JS_VALUE_IS_SAME(code->warm->closure, func))
 		hint->flags |= JIT_MANY;
 	else
 		jit_sight(b->realm->rt, b->warm, hint,
@@ -206,7 +210,8 @@ static void jit_observe_call(JSFunctionBytecode *b, union jit_hint *hint, JSValu
 		jit_observe_callee(b, hint, argv[-1]);
 	} else if (js_is_direct_c_function(argv[-1])) {
 		hint->kind |= JIT_CALLS_C;
-		jit_sight(b->realm->rt, b->warm, hint, argv[-1].bits, true, 1);
+		jit_sight(b->realm->rt, b->warm, hint, argv[-1].bits, true,
+			  JS_VALUE_GET_OBJ(argv[-1])->u.cfunc.realm == b->realm);
 	} else {
 		hint->kind |= JIT_CALLS_OTHER;
 	}

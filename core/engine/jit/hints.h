@@ -17,7 +17,7 @@ enum {
 	/* Code that leaves although there is nothing to learn assumes less, and then nothing. */
 	JIT_WARY = 1 << 4,
 	JIT_GENERIC = 1 << 5,
-	/* Not the instruction's usual case, as a result that is no int32 or an index out of bounds is not. */
+	/* Not the usual case: a result that is no int32, say, or an index out of bounds. */
 	JIT_UNUSUAL = 1 << 6,
 	/* More shapes or callees than are worth a list. */
 	JIT_MANY = 1 << 7,

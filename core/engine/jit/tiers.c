@@ -2,9 +2,9 @@
 
 /* Calls and turns of loops before a function is watched. */
 #define JIT_WARM_UP 400
-/* So many times that come first, for a runtime, so that a first answer does not wait for the compiler. */
+/* A runtime lets that pass so many times, so that a first answer does not wait for the compiler. */
 #define JIT_POSTPONEMENTS 1024
-/* An exit from an inlined call teaches only the callee, so so many compiles are waited for. */
+/* An exit from an inlined call teaches only the callee, so it counts after so many compiles. */
 #define JIT_COMPILES_FOR_CALLEES 4
 
 /* Compiling an instruction takes about as long as watching it so often. */
