@@ -9,6 +9,7 @@ Object.getOwnPropertyDescriptors(Object.prototype);
 
 // for-in asks for an id, and is given one now and then. A chain needs one for each link.
 function withId(object, tries) {
+  // eslint-disable-next-line no-unused-vars
   while (tries--) for (const _ in object) break;
   return object;
 }
