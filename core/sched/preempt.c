@@ -94,7 +94,10 @@ static void on_tick(int signal, siginfo_t *info, void *context)
 		weft_preempt_point();
 	} else if (slice_is_over(agent)) {
 		/* libc or our own code, which may hold a lock or a list half linked. */
+		weft_preempt_disable();
+		/* This runs the engine's code, in which another tick would switch stacks. */
 		weft_agent_interrupt(agent);
+		weft_preempt_enable();
 		if (text_start != text_end && weft_now() >= thread->slice_end + WEFT_SLICE_NS)
 			tick_again_soon(thread);
 	}

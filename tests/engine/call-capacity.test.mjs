@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
-import { SANITIZED, eventually, run, serve, tempDir } from "../support/weft.mjs";
+import { SANITIZED, eventually, run, serve, tempDir, WEFT } from "../support/weft.mjs";
 
 const PROBE = `(() => {
   const count = (n) => (n ? count(n - 1) + 1 : 0);
@@ -30,7 +30,8 @@ test("a request recurses and spreads as far, and leaves no deep stack in memory"
   const dir = tempDir(t, { "main.js": `export default { fetch: () => new Response(${PROBE}) };` });
   const { origin, child } = await serve(t, [`${dir}/main.js`, "--threads", "1"]);
   assert.equal(await (await fetch(origin)).text(), EXPECTED);
-  if (SANITIZED) return;
+  // qemu does not pass the advice on, so its stacks cannot be told from other mappings.
+  if (SANITIZED || WEFT.includes("/qemu/")) return;
   // Stacks are the mappings of this size that refuse huge pages.
   const STACK = /^Size: +(?:8192|32768) kB\n.*\n.*\nRss: +(\d+) kB\n(?:(?!VmFlags).*\n)*VmFlags:.* nr nh/gm;
   await eventually(() => {

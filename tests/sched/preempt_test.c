@@ -66,6 +66,37 @@ static void tick_elsewhere_only_asks_the_engine_to_poll(void **state)
 	assert_trace("start interrupted neighbour polled");
 }
 
+/* The first call lasts for several ticks, unless the neighbour runs. */
+__attribute__((section("test_text"), noinline)) static void linger(struct weft_engine *engine)
+{
+	if (interrupted)
+		return;
+	interrupted = true;
+	for (volatile int turns = 0; !released && turns < 30000000; turns++)
+		;
+}
+
+static void run_host_loop_with_slow_engine(void)
+{
+	static const struct weft_engine_ops ops = { .interrupt = linger };
+	static struct weft_engine engine = { &ops };
+
+	released = interrupted = false;
+	weft_agent_set_engine(weft_agent_self, &engine);
+	start_neighbour("neighbour", release);
+	while (!interrupted)
+		;
+	note("interrupted");
+	weft_preempt_point();
+	note("polled");
+}
+
+static void tick_sets_nothing_aside_while_another_asks_the_engine_to_poll(void **state)
+{
+	run_program(run_host_loop_with_slow_engine);
+	assert_trace("start interrupted neighbour polled");
+}
+
 static void run_with_preemption_off(void)
 {
 	uint64_t end = weft_now() + 5 * WEFT_SLICE_NS;
@@ -94,6 +125,7 @@ int main(void)
 	const struct CMUnitTest ticking[] = {
 		cmocka_unit_test(tick_sets_aside_engine_code_that_never_polls),
 		cmocka_unit_test(tick_elsewhere_only_asks_the_engine_to_poll),
+		cmocka_unit_test(tick_sets_nothing_aside_while_another_asks_the_engine_to_poll),
 	};
 
 	weft_preempt_setup(__start_test_text, __stop_test_text);
