@@ -184,11 +184,10 @@ static void jit_observe_callee(JSFunctionBytecode *b, union jit_hint *hint, JSVa
 	if (code->is_stub || (hint->flags & JIT_MANY))
 		return;
 	/* A callee that is held keeps its realm alive. */
-	if (code->realm != b->realm)
-		hint->flags |= JIT_MANY;
-	else if (code->warm &&
-		 (code->warm->has_many_closures || !JS_IsException(code->warm->closure)) &&
-		 !JS_VALUE_IS_SAME(code->warm->closure, func))
+	if (code->realm != b->realm ||
+	    (code->warm &&
+	     (code->warm->has_many_closures || !JS_IsException(code->warm->closure)) &&
+	     !JS_VALUE_IS_SAME(code->warm->closure, func)))
 		hint->flags |= JIT_MANY;
 	else
 		jit_sight(b->realm->rt, b->warm, hint,
