@@ -1,0 +1,58 @@
+/*
+ * What a job sees of its SQLite database. All is for &store_job_type.run.
+ *
+ * A connection is opened for the first job, and closed when it is idle and others need the room. It
+ * stays open while a transaction is, or while a statement has been stepped and not reset.
+ */
+#ifndef WEFT_STORE_DATABASE_H
+#define WEFT_STORE_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "store/job.h"
+
+/**
+ * struct database_kind
+ * @tables: optional; SQL that makes what a new database starts with
+ * @open:   optional; sets up each new connection, for the job that needs it, and returns as that does
+ * @close:  optional; frees &database.state and its statements, also after @open has failed
+ */
+struct database_kind {
+	const char *tables;
+	int (*open)(struct store_job *job);
+	void (*close)(struct database *database);
+};
+
+/**
+ * struct database
+ * @state: for its kind; NULL on a new connection. Use sqlite3_malloc(), which is charged.
+ * @job:   the one that is running
+ */
+struct database {
+	sqlite3 *sql;
+	void *state;
+	struct store_job *job;
+};
+
+/**
+ * database_statement() - the statement for @sql, a string literal, with nothing bound
+ *
+ * It is prepared once for each connection, and reset when the job ends.
+ *
+ * Return: NULL if the job has failed.
+ */
+sqlite3_stmt *database_statement(struct store_job *job, const char *sql);
+
+/** database_step() - 1 with a row, 0 at the end, or what database_fail() returns */
+int database_step(struct store_job *job, sqlite3_stmt *statement);
+
+/** database_run() - step database_statement() of @sql to its end */
+int database_run(struct store_job *job, const char *sql);
+
+/** database_fail() - store_fail() for the result @code of the last call of SQLite */
+int database_fail(struct store_job *job, int code);
+
+/** database_size() - in bytes, as of now; or a negative errno */
+int64_t database_size(struct store_job *job);
+
+#endif
