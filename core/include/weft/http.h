@@ -36,12 +36,15 @@ struct weft_http_request {
  * struct weft_http_response
  * @reason:  if it is empty, the status's usual one is sent
  * @encoded: the sender has encoded the body, so a Content-Length among the headers is out of date
+ * @websocket: with the status 101 and no body, a loose end (see <weft/websocket.h>). Like a pipe, it
+ *           passes to whoever is given this struct; unlike one, it may be carried to any thread.
  */
 struct weft_http_response {
 	int status;
 	struct weft_str reason;
 	struct weft_http_content content;
 	bool encoded;
+	struct weft_ws *websocket;
 };
 
 /** weft_http_find() - the first header named @name, in any case, or NULL */
