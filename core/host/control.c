@@ -29,10 +29,11 @@ enum host_phase {
 	HOST_PROBING,
 	HOST_OPENING,
 	HOST_SERVING,
-	HOST_WARNING,  /* it still accepts, but is no longer ready */
-	HOST_LEAVING,  /* until no thread accepts, or has a connection on its way to another */
-	HOST_CLOSING,  /* until none has a client */
-	HOST_SETTLING, /* until none has work */
+	HOST_WARNING,	/* it still accepts, but is no longer ready */
+	HOST_LEAVING,	/* until no thread accepts, or has a connection on its way to another */
+	HOST_CLOSING,	/* until none has a client */
+	HOST_SETTLING,	/* until none has work */
+	HOST_FINISHING, /* until no command is under way */
 	HOST_STOPPING,
 };
 
@@ -55,6 +56,7 @@ struct control {
 	unsigned int waiting;
 	size_t probes, verdicts, loaded, failed;
 	struct admin *admin;
+	struct command_desk desk;
 	struct weft_watch *signals;
 	struct weft_timer timer;
 };
@@ -93,6 +95,7 @@ static void start_timer(struct control *control, uint64_t ms)
 static void close_down(struct control *control)
 {
 	control->view.readiness = READINESS_DRAINING;
+	control->desk.closed = "the host is shutting down";
 	watch_stop(&control->host->folder);
 	start_timer(control, control->host->server->drain_timeout_ms);
 	order_all(control->host, HOST_LEAVING, SERVING_LEAVE);
@@ -174,6 +177,7 @@ static void open_for_business(struct control *control)
 	}
 	host->control->phase = HOST_SERVING;
 	control->view.readiness = READINESS_SERVING;
+	control->desk.closed = NULL;
 	announce(host->fronts.listen_fds[0], "listening on", host->fronts.tls ? "https" : "http");
 	if (control->admin)
 		announce(host->admin_fd, "health and metrics on", "http");
@@ -230,7 +234,7 @@ static void start_probing(struct control *control)
 	}
 	folder_check_sections(&host->folder);
 	if (host->admin_fd >= 0 &&
-	    !(control->admin = admin_start(&control->view, host->admin_fd))) {
+	    !(control->admin = admin_start(&control->view, &control->desk, host->admin_fd))) {
 		log_printf(LOG_LEVEL_ERROR, NULL, "cannot serve the admin address: %m");
 		stop(host, EXIT_FAILURE);
 		return;
@@ -257,8 +261,18 @@ static void on_answer(struct host *host)
 		order_all(host, HOST_CLOSING, SERVING_CLOSE);
 	else if (control->phase == HOST_CLOSING)
 		order_all(host, HOST_SETTLING, SERVING_SETTLE);
+	else if (control->desk.count)
+		control->phase = HOST_FINISHING;
 	else
 		stop(host, EXIT_SUCCESS);
+}
+
+static void on_desk_idle(struct command_desk *desk)
+{
+	struct control *control = container_of(desk, struct control, desk);
+
+	if (control->phase == HOST_FINISHING)
+		stop(control->host, EXIT_SUCCESS);
 }
 
 /* What the folder asks of the parts above it. */
@@ -402,6 +416,11 @@ int control_run(struct host *host, const sigset_t *signals)
 	struct control control = {
 		.host = host,
 		.view = { &host->folder, &host->shards, &host->fronts, READINESS_STARTING },
+		.desk = { .folder = &host->folder,
+			  .shards = &host->shards,
+			  .tokens = &host->tokens,
+			  .closed = "the host is starting",
+			  .idle = on_desk_idle },
 		.signal_fd = signalfd(-1, signals, SFD_NONBLOCK | SFD_CLOEXEC),
 		.waiting = host->shards.count,
 	};

@@ -10,6 +10,7 @@
 
 #include <signal.h>
 
+#include "host/commands/tokens.h"
 #include "host/deploy/folder.h"
 #include "host/front/front.h"
 
@@ -35,6 +36,7 @@ struct serving {
  * @servings: one for each serving thread
  * @answered: called on the control thread when one of those has done what it was last told to
  * @admin_fd: a listening socket, or -1
+ * @tokens:   of those who may give commands there
  * @is_stray: it serves one script, which lacks the bindings of the project that it is in
  */
 struct host {
@@ -45,6 +47,7 @@ struct host {
 	void (*answered)(struct host *host);
 	const struct server_settings *server;
 	int admin_fd;
+	struct token_set tokens;
 	bool is_stray;
 	struct control *control;
 	_Alignas(64) ck_epoch_t epoch;

@@ -52,6 +52,19 @@ static bool load_tls(struct host *host)
 	return host->fronts.tls || fail("%s", weft_buf_cstr(&error) ?: "out of memory");
 }
 
+static bool load_tokens(struct host *host)
+{
+	const struct server_settings *server = host->server;
+	WEFT_AUTO_BUF struct weft_buf error = { 0 };
+
+	if (!server->token_file)
+		return true;
+	if (!server->admin.any.sa_family)
+		return fail("--deploy-token-file needs --admin, the address that takes commands");
+	return tokens_read(&host->tokens, server->token_file, &error) ||
+	       fail("%s", weft_buf_cstr(&error) ?: "out of memory");
+}
+
 static bool listen_on(union weft_addr addr, int *fd)
 {
 	char text[WEFT_ADDR_TEXT_SIZE];
@@ -145,6 +158,7 @@ static void free_parts(struct host *host)
 	folder_close(&host->folder);
 	if (host->fronts.tls)
 		weft_tls_context_free(host->fronts.tls);
+	weft_buf_free(&host->tokens.digests);
 	free(host->servings);
 	free(host->fronts.listen_fds);
 	free(host->fronts.fronts);
@@ -320,7 +334,7 @@ int host_main(const char *path, const struct weft_buf *flags, bool check)
 		take_early_signals();
 	/* A check may run where the keys and the ports are not to be had. */
 	if (prepare_folder(&host, path) && make_parts(&host) && prepare_process(&host) &&
-	    (check || (load_tls(&host) && open_listeners(&host))) &&
+	    (check || (load_tls(&host) && load_tokens(&host) && open_listeners(&host))) &&
 	    await_first_bundle(&host.folder))
 		status = run(&host);
 	porter_stop();

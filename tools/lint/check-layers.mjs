@@ -7,7 +7,7 @@ import path from "node:path";
 // Lowest first. Each is a folder of core/, and "host" stands for the files directly in core/host/.
 const LAYERS = [
   "lib", "io", "sched", "net", "store", "engine", "js", "web", "node", "workers",
-  "host/config", "host/deploy", "host/run", "host/front", "host/observe", "host",
+  "host/config", "host/deploy", "host/run", "host/front", "host/commands", "host/observe", "host",
 ];
 
 // The headers in core/include/weft/ share one folder, so each has its layer here.

@@ -1,9 +1,24 @@
-/* The sub-commands of weft. @argv[0] is the sub-command's name, and each returns an exit status. */
+/* The sub-commands of weft. Each file registers its own with REGISTER_SUBCOMMAND(). */
 #ifndef WEFT_COMMANDS_H
 #define WEFT_COMMANDS_H
 
-int run_main(int argc, char **argv);
-int serve_main(int argc, char **argv);
-int check_main(int argc, char **argv);
+#include <stdbool.h>
+
+#include "js/registry.h"
+
+/**
+ * struct subcommand
+ * @operands: for the list in `weft --help`, as is @summary
+ * @remote:   it is listed among the commands for a running host; see "remote.h"
+ * @main:     @argv[0] is the sub-command's name, and it returns an exit status
+ */
+struct subcommand {
+	const char *name, *operands, *summary;
+	bool remote;
+	int (*main)(int argc, char **argv);
+};
+
+JS_REGISTRY(subcommand);
+#define REGISTER_SUBCOMMAND(variable) JS_REGISTER(subcommand, &variable)
 
 #endif

@@ -7,25 +7,29 @@
 #include "lib/compiler.h"
 #include "lib/options.h"
 
-static const struct {
-	const char *name;
-	int (*main)(int argc, char **argv);
-} commands[] = {
-	{ "run", run_main },
-	{ "serve", serve_main },
-	{ "check", check_main },
-};
+#define USAGE_WIDTH 18
 
-static const struct weft_command weft = {
-	.name = "weft",
-	.usage = "COMMAND [ARG]...",
-	.about =
-		"Commands, each with its own --help:\n"
-		"  run FILE     run a script until it has nothing left to do\n"
-		"  serve PATH   answer HTTP requests with a function, a wrangler project, or a folder of them\n"
-		"  check PATH   find the errors that would keep PATH from loading",
-	.stop_at_operand = true,
-};
+static void list_commands(struct weft_buf *about, bool remote)
+{
+	for_each_registered(entry, subcommand) {
+		const struct subcommand *command = *entry;
+
+		if (command->remote == remote)
+			weft_buf_printf(about, "\n  %s %-*s %s", command->name,
+					USAGE_WIDTH - (int)strlen(command->name), command->operands,
+					command->summary);
+	}
+}
+
+static const char *describe(struct weft_buf *about)
+{
+	weft_buf_puts(about, "Commands, each with its own --help:");
+	list_commands(about, false);
+	weft_buf_puts(about,
+		      "\n\nFor a running host, with --to ADMIN_URL and a token in WEFT_TOKEN:");
+	list_commands(about, true);
+	return weft_buf_cstr(about) ?: "";
+}
 
 /*
  * If a standard stream is closed, the next descriptor takes its number, and output would go to a
@@ -41,22 +45,29 @@ static void hold_standard_streams(void)
 
 int main(int argc, char **argv)
 {
+	char room[4 * KIB];
+	WEFT_AUTO_BUF struct weft_buf about = WEFT_BUF_IN(room, NULL);
+	const struct weft_command weft = {
+		.name = "weft",
+		.usage = "COMMAND [ARG]...",
+		.about = describe(&about),
+		.stop_at_operand = true,
+	};
 	int count = weft_command_parse(&weft, NULL, argc, argv);
 	unsigned int distance = UINT_MAX;
 	const char *nearest = NULL;
 
 	hold_standard_streams();
 	if (!count)
-		weft_command_fail(&weft, "a command is needed: run, serve or check");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!strcmp(argv[1], commands[i].name))
-			return commands[i].main(count, argv + 1);
-		if (weft_is_nearer(argv[1], commands[i].name, &distance))
-			nearest = commands[i].name;
+		weft_command_fail(&weft, "a command is needed, such as run, serve or check");
+	for_each_registered(entry, subcommand) {
+		if (!strcmp(argv[1], (*entry)->name))
+			return (*entry)->main(count, argv + 1);
+		if (weft_is_nearer(argv[1], (*entry)->name, &distance))
+			nearest = (*entry)->name;
 	}
 	if (nearest)
 		weft_command_fail(&weft, "unknown command '%s'; did you mean '%s'?", argv[1],
 				  nearest);
-	weft_command_fail(&weft, "unknown command '%s'; the commands are run, serve and check",
-			  argv[1]);
+	weft_command_fail(&weft, "unknown command '%s'", argv[1]);
 }

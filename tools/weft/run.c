@@ -292,7 +292,7 @@ static void print_jit_stats(void)
 		fprintf(stderr, "%s\n", weft_buf_cstr(&text));
 }
 
-int run_main(int argc, char **argv)
+static int run_main(int argc, char **argv)
 {
 	int err;
 
@@ -368,3 +368,11 @@ static const JSCFunctionListEntry process_exports[] = {
 
 JS_MODULE("weft:process", .exposure = JS_IN_PROGRAM, JS_EXPORTS(process_exports),
 	  .make = make_args);
+
+static const struct subcommand run_command = {
+	.name = "run",
+	.operands = "FILE",
+	.summary = "run a script until it has nothing left to do",
+	.main = run_main,
+};
+REGISTER_SUBCOMMAND(run_command);

@@ -19,7 +19,7 @@ static int host_command(struct weft_command *command, int argc, char **argv, boo
 	return host_main(argv[1], &flags, check);
 }
 
-int serve_main(int argc, char **argv)
+static int serve_main(int argc, char **argv)
 {
 	struct weft_command command = {
 		.name = "weft serve",
@@ -33,7 +33,7 @@ int serve_main(int argc, char **argv)
 	return host_command(&command, argc, argv, false);
 }
 
-int check_main(int argc, char **argv)
+static int check_main(int argc, char **argv)
 {
 	struct weft_command command = {
 		.name = "weft check",
@@ -45,3 +45,19 @@ int check_main(int argc, char **argv)
 
 	return host_command(&command, argc, argv, true);
 }
+
+static const struct subcommand serve_command = {
+	.name = "serve",
+	.operands = "PATH",
+	.summary = "answer HTTP requests with a function, a wrangler project, or a folder of them",
+	.main = serve_main,
+};
+REGISTER_SUBCOMMAND(serve_command);
+
+static const struct subcommand check_command = {
+	.name = "check",
+	.operands = "PATH",
+	.summary = "find the errors that would keep PATH from loading",
+	.main = check_main,
+};
+REGISTER_SUBCOMMAND(check_command);

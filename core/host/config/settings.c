@@ -151,6 +151,8 @@ static const struct weft_option own_options[] = {
 	  .help = "for stored data; never a module or an asset (default .weft in the served folder)" },
 	{ "admin", SERVER(admin), CUSTOM("HOST:PORT", parse_address),
 	  .help = "where to serve /healthz, /readyz and /metrics" },
+	{ "deploy-token-file", SERVER_PATH(token_file, "FILE"),
+	  .help = "take commands such as `weft backup` there, with a token from this file" },
 	{ "tls-cert", SERVER_PATH(tls_cert, "FILE"),
 	  .help = "serve HTTPS with this PEM certificate chain" },
 	{ "tls-key", SERVER_PATH(tls_key, "FILE"), .help = "its private key" },

@@ -8,6 +8,7 @@
 
 struct admin {
 	const struct host_view *view;
+	struct command_desk *desk;
 	struct weft_http_server *server;
 	struct weft_listener *listener;
 };
@@ -55,6 +56,8 @@ static void on_request(void *user, struct weft_exchange *exchange)
 	WEFT_AUTO_BUF struct weft_buf body = { 0 };
 	struct admin *admin = user;
 
+	if (desk_take(admin->desk, exchange))
+		return;
 	if (exchange->request.content.pipe)
 		weft_pipe_close(exchange->request.content.pipe);
 	response.status = answer(admin->view, exchange->request.target, &body);
@@ -66,22 +69,29 @@ static void on_request(void *user, struct weft_exchange *exchange)
 	weft_exchange_release(exchange);
 }
 
+/* Only a command's exchange is held for long enough to get here. */
+static void on_done(void *user, struct weft_exchange *exchange, int error)
+{
+	desk_exchange_done(exchange);
+}
+
 static void on_accepted(void *user, int fd)
 {
 	weft_http_server_adopt(((struct admin *)user)->server, fd);
 }
 
-struct admin *admin_start(const struct host_view *view, int fd)
+struct admin *admin_start(const struct host_view *view, struct command_desk *desk, int fd)
 {
-	static const struct weft_http_server_ops ops = { .request = on_request };
+	static const struct weft_http_server_ops ops = { .request = on_request, .done = on_done };
+	static const struct weft_http_server_options options = { .user_size = DESK_USER_SIZE };
 	struct weft_io *io = weft_thread_io(view->folder->control);
 	struct admin *admin = calloc(1, sizeof(*admin));
 
 	if (!admin)
 		return NULL;
 	admin->view = view;
-	admin->server =
-		weft_http_server_create(io, &(struct weft_http_server_options){ 0 }, &ops, admin);
+	admin->desk = desk;
+	admin->server = weft_http_server_create(io, &options, &ops, admin);
 	if (admin->server)
 		admin->listener = weft_listener_open(io, fd, on_accepted, admin);
 	if (!admin->listener) {

@@ -1,7 +1,8 @@
-/* The admin address, with its health checks and metrics. For the control thread. */
+/* The admin address, with its health checks, metrics and commands. For the control thread. */
 #ifndef WEFT_HOST_OBSERVE_ADMIN_H
 #define WEFT_HOST_OBSERVE_ADMIN_H
 
+#include "host/commands/desk.h"
 #include "host/deploy/folder.h"
 #include "host/front/front.h"
 
@@ -19,8 +20,10 @@ struct host_view {
 	enum readiness readiness;
 };
 
-/** admin_start() - answer on the listening @fd; NULL with errno set. @view must outlive it. */
-struct admin *admin_start(const struct host_view *view, int fd);
+/** admin_start() - answer on the listening @fd; NULL with errno set. The others must outlive it. */
+struct admin *admin_start(const struct host_view *view, struct command_desk *desk, int fd);
+
+/** admin_stop() - Context: no command is under way */
 void admin_stop(struct admin *admin);
 
 /** metrics_write() - append every metric, in Prometheus's text format */
