@@ -66,6 +66,7 @@ struct js_realm;
  *            the JS_HOPS_HEADER of the request that is being served; or else 0
  * @depends:  the running code relies on the work of the activity @other: until @promise settles,
  *            or for as long as its own activity lasts if that is undefined. It must run no script.
+ * @gate:     the running code's output gate, borrowed, or undefined; see "js/gate.h"
  */
 struct js_realm_ops {
 	void (*print)(struct js_realm *realm, enum log_level level, struct weft_str text);
@@ -73,6 +74,7 @@ struct js_realm_ops {
 	JSValue (*load)(struct js_realm *realm, const char *path);
 	unsigned int (*hops)(struct js_realm *realm, struct weft_str authority);
 	void (*depends)(struct js_realm *realm, struct weft_activity *other, JSValueConst promise);
+	JSValueConst (*gate)(struct js_realm *realm);
 };
 
 #define JS_HOPS_HEADER "Weft-Hops"

@@ -30,11 +30,13 @@ struct answer {
  * struct call_address - what a call through a service binding has besides its trigger's input
  * @entrypoint: the name of the export that is called; empty for the default one
  * @props:      ctx.props, as the bytes of a structured clone; or empty
+ * @object:     the Durable Object that is called in an entrypoint's place, or NULL
  * @thrown:     for the call to fill in before it tells of a throw: the error's name, a newline and
  *              its message. It is on no ledger, and the host frees it.
  */
 struct call_address {
 	struct weft_str entrypoint, props;
+	const struct object_address *object;
 	struct weft_buf thrown;
 };
 
@@ -42,6 +44,7 @@ struct call_address {
  * struct call - its host provides the memory, begins @activity, and ends that last
  * @input:      for @trigger; it is borrowed until call_detach()
  * @address:    NULL unless it came through a service binding; it lasts as long as the call
+ * @object:     the Durable Object that it is an event or the life of, or NULL; its host sets this
  * @argument:   the handler's first, and @context its third
  * @promises:   how many of those that were given to waitUntil() have not settled
  * @dependents: see dependents.c
@@ -52,6 +55,7 @@ struct call {
 	const struct trigger *trigger;
 	void *input;
 	struct call_address *address;
+	struct object *object;
 	JSValue argument, context;
 	unsigned int promises;
 	struct weft_buf dependents;

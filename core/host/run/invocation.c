@@ -49,6 +49,7 @@ struct invocation *invocation_new(struct seat *seat, struct caller *caller)
 	invocation->id = shard->last_id += shard->set->count;
 	invocation->arrived = caller->arrived;
 	invocation->seat = seat;
+	invocation->call.object = NULL;
 	invocation->caller = caller;
 	invocation->service = caller->address ? caller : NULL;
 	caller->invocation = invocation;

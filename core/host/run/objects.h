@@ -1,0 +1,43 @@
+/*
+ * Where Durable Objects live, and which instance holds each.
+ *
+ * All the objects under one tenant's name live on one thread for as long as the process runs, also if
+ * the tenant is removed and comes back. So a table on that thread is enough to keep an object from
+ * having two live instances. An event is an invocation whose caller has an &call_address.object, and
+ * is given to seat_submit() there.
+ */
+#ifndef WEFT_HOST_RUN_OBJECTS_H
+#define WEFT_HOST_RUN_OBJECTS_H
+
+#include "host/run/seat.h"
+#include "workers/objects/object.h"
+
+/**
+ * struct object_record - one object's entry in that table, which can outlive instances
+ * @address: its space and its identifier
+ * @holds:   its life's, and those of object_record_get()
+ * @life:    the live object, or NULL
+ * @sockets: for its hibernated WebSockets
+ */
+struct object_record {
+	struct object_address address;
+	struct object_home *home;
+	unsigned int holds;
+	struct object_life *life;
+	struct object_sockets *sockets;
+};
+
+/** objects_shard() - where @tenant's objects live; NULL without memory. Context: any thread. */
+struct shard *objects_shard(const struct shard_set *set, struct tenant *tenant);
+
+/* These are for any stack of that shard's thread. */
+
+/** object_record_get() - the record at @address, which has a space, with a hold; NULL without memory */
+struct object_record *object_record_get(struct tenant *tenant,
+					const struct object_address *address);
+void object_record_put(struct object_record *record);
+
+/** object_record_of() - that of an object which is not over, with no further hold */
+struct object_record *object_record_of(struct object *object);
+
+#endif

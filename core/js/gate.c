@@ -1,0 +1,85 @@
+/* Asking the running code's output gate, which is an object that the realm's owner provides. */
+#include "js/gate.h"
+
+#include "js/module.h"
+
+static JSValueConst current_gate(JSContext *ctx)
+{
+	struct js_agent *agent = js_agent_self();
+	struct js_realm *realm = agent->realm;
+
+	if (!realm->ops->gate || js_realm(ctx)->heap != &agent->heap)
+		return JS_UNDEFINED;
+	return realm->ops->gate(realm);
+}
+
+static JSValue ask(JSContext *ctx, const char *name, int argc, JSValueConst *argv)
+{
+	JS_AUTO JSValue gate = JS_DupValue(ctx, current_gate(ctx));
+	JS_AUTO JSValue method = JS_IsObject(gate) ? JS_GetPropertyStr(ctx, gate, name) : gate;
+
+	if (!JS_IsObject(method))
+		return js_take(&method);
+	return JS_Call(ctx, method, gate, argc, argv);
+}
+
+bool js_gate_is_shut(JSContext *ctx)
+{
+	JSValue shut;
+
+	if (likely(!JS_IsObject(current_gate(ctx))))
+		return false;
+	shut = ask(ctx, "isShut", 0, NULL);
+	if (!JS_IsException(shut))
+		return JS_ToBool(ctx, shut);
+	JS_FreeValue(ctx, JS_GetException(ctx));
+	return true;
+}
+
+static JSValue pass(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int failed,
+		    JSValueConst *data)
+{
+	js_settled_fn *passed = js_value_to_pointer(data[0]);
+
+	passed(ctx, js_arg(argc, argv, 0), failed, data[1]);
+	return JS_UNDEFINED;
+}
+
+int js_gate_after(JSContext *ctx, js_settled_fn *passed, JSValueConst data)
+{
+	JSValueConst bound[] = { js_value_from_pointer(passed), data };
+	JS_AUTO JSValue opened = JS_NewCFunctionData(ctx, pass, 0, false, 2, bound);
+	JS_AUTO JSValue failed = JS_NewCFunctionData(ctx, pass, 0, true, 2, bound);
+
+	if (JS_IsException(opened) || JS_IsException(failed))
+		return -1;
+	return JS_IsException(ask(ctx, "after", 2, (JSValueConst[]){ opened, failed })) ? -1 : 0;
+}
+
+int js_gate_wait(JSContext *ctx)
+{
+	return JS_IsException(ask(ctx, "wait", 0, NULL)) ? -1 : 0;
+}
+
+static JSValue gate_is_shut(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return JS_NewBool(ctx, js_gate_is_shut(ctx));
+}
+
+static JSValue after_gate(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return ask(ctx, "after", 2, argv);
+}
+
+static JSValue wait_for_gate(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return ask(ctx, "wait", 0, NULL);
+}
+
+static const JSCFunctionListEntry functions[] = {
+	JS_METHOD("gateIsShut", 0, gate_is_shut),
+	JS_METHOD("afterGate", 2, after_gate),
+	JS_METHOD("waitForGate", 0, wait_for_gate),
+};
+
+JS_MODULE("native:gate", JS_EXPORTS(functions));

@@ -1,0 +1,28 @@
+/*
+ * Output gates. Code that works for a Durable Object may send nothing while that has writes which are
+ * not on disk, and nothing at all once those have failed. So whatever lets data leave an agent asks
+ * here first. All other code finds the gate open. For the agent's stack.
+ */
+#ifndef WEFT_JS_GATE_H
+#define WEFT_JS_GATE_H
+
+#include "js/bind.h"
+
+/** js_gate_is_shut() - whether what the running code sends now must wait, or fail */
+bool js_gate_is_shut(JSContext *ctx);
+
+/**
+ * js_gate_after() - call @passed once what has been written so far is on disk, or has failed
+ * @data: for @passed, and kept alive for it
+ *
+ * The gate must be shut. It stays so until @passed has been called, so outputs keep their order.
+ * That is never from inside this call, and it may be never if the object is reset.
+ *
+ * Return: 0, or -1 if it threw.
+ */
+int js_gate_after(JSContext *ctx, js_settled_fn *passed, JSValueConst data);
+
+/** js_gate_wait() - let only other agents run until output may leave. Return: -1 if it threw. */
+int js_gate_wait(JSContext *ctx);
+
+#endif
