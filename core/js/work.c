@@ -51,7 +51,9 @@ static void abandon(struct computation *computation)
 {
 	computation->op = NULL;
 	computation->blocked = NULL;
-	if (!computation->under_way || weft_work_cancel(&computation->work))
+	if (computation->under_way && computation->type->cancel)
+		computation->type->cancel(computation->data);
+	else if (!computation->under_way || weft_work_cancel(&computation->work))
 		free_computation(computation);
 }
 
@@ -155,7 +157,9 @@ static struct computation *computation_new(const struct js_work_type *type, stru
 
 static bool submit(struct computation *computation)
 {
-	computation->under_way = !weft_work_submit(&computation->work);
+	if (computation->type->submit)
+		computation->type->submit(computation->data, &computation->work);
+	computation->under_way = computation->type->submit || !weft_work_submit(&computation->work);
 	return computation->under_way;
 }
 
@@ -177,7 +181,7 @@ JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_nativ
 	return JS_ThrowOutOfMemory(ctx);
 }
 
-void js_work_wait(const struct js_work_type *type, struct js_native *data)
+bool js_work_wait(const struct js_work_type *type, struct js_native *data)
 {
 	void (*release)(struct weft_resource *) = data->resource.release;
 	struct computation *computation;
@@ -185,8 +189,9 @@ void js_work_wait(const struct js_work_type *type, struct js_native *data)
 	expect_any_agent_stack();
 	computation = computation_new(type, data);
 	if (!computation) {
-		type->run(data->ptr);
-		return;
+		if (type->run)
+			type->run(data->ptr);
+		return type->run;
 	}
 	computation->blocked = weft_agent_self;
 	if (submit(computation))
@@ -199,4 +204,5 @@ void js_work_wait(const struct js_work_type *type, struct js_native *data)
 	computation->data = NULL;
 	computation->size = 0;
 	free_computation(computation);
+	return true;
 }

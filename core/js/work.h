@@ -10,11 +10,16 @@
  *          it calls weft_work_poll(), and gives up when that says so.
  * @finish: on the agent's stack; what it returns or throws settles the promise
  * @free:   frees @data, at the end or after a kill
+ * @submit: in place of @run, for work that has a queue of its own. That sets @work->cpu_ns and calls
+ *          @work's callbacks as weft_work_submit() would have, and always its done().
+ * @cancel: with @submit: have it end soon
  */
 struct js_work_type {
 	void (*run)(void *data);
 	JSValue (*finish)(JSContext *ctx, void *data);
 	void (*free)(void *data);
+	void (*submit)(void *data, struct weft_work *work);
+	void (*cancel)(void *data);
 };
 
 /**
@@ -33,7 +38,9 @@ JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_nativ
  * @data: as for js_work(), but the caller has it again afterwards
  *
  * This is for a library call that cannot be preempted, behind an API that must answer at once.
+ *
+ * Return: false if there was no memory to start it, and @type has no @run to call in its place.
  */
-void js_work_wait(const struct js_work_type *type, struct js_native *data);
+bool js_work_wait(const struct js_work_type *type, struct js_native *data);
 
 #endif

@@ -101,7 +101,7 @@ struct weft_thread {
 struct weft_runtime {
 	struct weft_runtime_config config;
 	cpu_set_t cpus;
-	struct weft_work_pool *work;
+	struct weft_work_pool *work, *prompt_work;
 	unsigned int next_shared; /* atomic */
 
 	pthread_mutex_t lock;
@@ -182,7 +182,7 @@ void weft_reclaim_plan_trim(struct weft_thread *thread, bool has_work);
 void weft_reclaim_end(struct weft_reclaim *reclaim);
 
 /* work.c */
-struct weft_work_pool *weft_work_pool_new(const cpu_set_t *cpus);
+struct weft_work_pool *weft_work_pool_new(struct weft_runtime *runtime, bool prompt);
 void weft_work_pool_stop(struct weft_work_pool *pool);
 void weft_work_pool_free(struct weft_work_pool *pool);
 

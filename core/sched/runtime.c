@@ -52,8 +52,9 @@ int weft_runtime_create(const struct weft_runtime_config *config, struct weft_ru
 		err = -errno;
 		goto destroy;
 	}
-	runtime->work = weft_work_pool_new(&runtime->cpus);
-	if (!runtime->work)
+	runtime->work = weft_work_pool_new(runtime, false);
+	runtime->prompt_work = weft_work_pool_new(runtime, true);
+	if (!runtime->work || !runtime->prompt_work)
 		goto destroy;
 	for (; runtime->count < runtime->config.threads; runtime->count++) {
 		runtime->threads[runtime->count] = weft_thread_new(runtime, runtime->count);
@@ -74,6 +75,7 @@ void weft_runtime_destroy(struct weft_runtime *runtime)
 	for (unsigned int i = 0; i < runtime->count; i++)
 		free(runtime->threads[i]);
 	weft_work_pool_free(runtime->work);
+	weft_work_pool_free(runtime->prompt_work);
 	pthread_cond_destroy(&runtime->changed);
 	pthread_mutex_destroy(&runtime->lock);
 	free(runtime);
@@ -151,8 +153,10 @@ static void serve(struct weft_thread *thread, int err)
 		weft_thread_loop(thread);
 
 	weft_thread_settle(thread);
-	if (!thread->index)
+	if (!thread->index) {
 		weft_work_pool_stop(thread->runtime->work);
+		weft_work_pool_stop(thread->runtime->prompt_work);
+	}
 	quiesce(thread);
 	if (!err && !thread->dedicated && config->leave)
 		config->leave(thread, config->user);

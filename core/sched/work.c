@@ -6,6 +6,9 @@
  * then needs a turn, of which there is one for each CPU, and these go round the lanes. So neither
  * short work nor an event loop competes with more than that many long computations.
  *
+ * Prompt work has a pool of its own, whose threads keep an event loop's priority. A thread cannot get
+ * that back, so one that has given it up for long work ends when it has no more to do.
+ *
  * All is under one lock: work takes milliseconds, and any free thread should take it.
  */
 #include <errno.h>
@@ -41,6 +44,7 @@ struct weft_work_lane {
  * @link:     in the pool's idle list, or its lane's parked list
  * @began:    its CPU clock when @work began
  * @turn_end: when its next poll is to do more than look for a cancellation
+ * @lowered:  it has less priority than an event loop
  */
 struct weft_worker {
 	struct weft_work_pool *pool;
@@ -49,7 +53,7 @@ struct weft_worker {
 	pthread_cond_t wake;
 	pthread_t pthread;
 	uint64_t began, turn_end;
-	bool has_turn;
+	bool has_turn, lowered, again;
 };
 
 /**
@@ -62,16 +66,18 @@ struct weft_work_pool {
 	pthread_mutex_t lock;
 	pthread_cond_t emptied;
 	struct weft_list lanes, line, idle;
-	cpu_set_t cpus;
-	bool stopping;
+	struct weft_runtime *runtime;
+	bool prompt, stopping;
+	int priority;
 	unsigned int count, busy, turns, lane_limit;
 	struct weft_worker *ended;
 };
 
 static __thread struct weft_worker *worker_self;
 
-struct weft_work_pool *weft_work_pool_new(const cpu_set_t *cpus)
+struct weft_work_pool *weft_work_pool_new(struct weft_runtime *runtime, bool prompt)
 {
+	const cpu_set_t *cpus = &runtime->cpus;
 	struct weft_work_pool *pool = calloc(1, sizeof(*pool));
 
 	if (!pool)
@@ -81,7 +87,9 @@ struct weft_work_pool *weft_work_pool_new(const cpu_set_t *cpus)
 	weft_list_init(&pool->lanes);
 	weft_list_init(&pool->line);
 	weft_list_init(&pool->idle);
-	pool->cpus = *cpus;
+	pool->runtime = runtime;
+	pool->prompt = prompt;
+	pool->priority = getpriority(PRIO_PROCESS, 0);
 	pool->turns = CPU_COUNT(cpus);
 	/* Several even on one CPU, so that one long computation does not hold up every other. */
 	pool->lane_limit = min(max(CPU_COUNT(cpus), 4), MAX_LANE_THREADS);
@@ -214,6 +222,16 @@ static void deliver_reply(struct weft_message *message)
 
 /* A background thread. */
 
+/* A batch thread does not preempt an event loop when it wakes. Both are per thread. */
+static void lower_priority(struct weft_worker *worker)
+{
+	if (worker->lowered)
+		return;
+	worker->lowered = true;
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+	setpriority(PRIO_PROCESS, 0, worker->pool->priority + NICENESS);
+}
+
 static void count_cpu_time(struct weft_worker *worker)
 {
 	__atomic_store_n(&worker->work->used_ns,
@@ -246,6 +264,8 @@ bool weft_work_poll(void)
 		return !is_cancelled(worker->work);
 	report_progress(worker);
 	used = worker->work->used_ns;
+	if (used >= TURN_NS)
+		lower_priority(worker);
 	pthread_mutex_lock(&worker->pool->lock);
 	/* Short work that only had to wait for a core needs no turn. */
 	if (used >= TURN_NS && !is_cancelled(worker->work))
@@ -255,25 +275,40 @@ bool weft_work_poll(void)
 	return !is_cancelled(worker->work);
 }
 
+void weft_work_again(void)
+{
+	worker_self->again = true;
+}
+
 /* It drops the lock meanwhile. */
 static void run_work(struct weft_worker *worker)
 {
 	struct weft_work_pool *pool = worker->pool;
 	struct weft_work *work = worker->work;
+	struct weft_work_lane *lane = work->lane;
+	bool replies = work->done;
 
 	pthread_mutex_unlock(&pool->lock);
+	worker->again = false;
 	worker->began = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
 	worker->turn_end = weft_now() + TURN_NS;
 	work->run(work);
-	count_cpu_time(worker);
+	if (replies)
+		count_cpu_time(worker);
 
 	pthread_mutex_lock(&pool->lock);
 	give_up_turn(worker);
 	worker->work = NULL;
-	work->worker = NULL;
+	if (worker->again) {
+		work->lane = lane;
+		weft_list_add_tail(&work->link, &lane->queue);
+	}
 	pool->busy--;
-	work->lane->running--;
-	free_lane_if_empty(work->lane);
+	lane->running--;
+	free_lane_if_empty(lane);
+	if (!replies)
+		return;
+	work->worker = NULL;
 	/* Not under the lock, which the thread that this wakes may want at once. */
 	pthread_mutex_unlock(&pool->lock);
 	weft_thread_post(work->origin, &work->reply);
@@ -291,6 +326,8 @@ static bool find_work(struct weft_worker *worker)
 		assign(worker, lane);
 		return true;
 	}
+	if (pool->prompt && worker->lowered)
+		return false;
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += IDLE_SECONDS;
 	weft_list_add(&worker->link, &pool->idle);
@@ -317,10 +354,10 @@ static void *work_main(void *arg)
 
 	worker_self = worker;
 	pthread_setname_np(pthread_self(), "weft-work");
-	sched_setaffinity(0, sizeof(pool->cpus), &pool->cpus);
-	/* A batch thread does not preempt an event loop when it wakes. Both are per thread. */
-	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
-	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+	sched_setaffinity(0, sizeof(pool->runtime->cpus), &pool->runtime->cpus);
+	/* It begins with the priority of the thread that started it. */
+	if (!pool->prompt || getpriority(PRIO_PROCESS, 0) > pool->priority)
+		lower_priority(worker);
 
 	pthread_mutex_lock(&pool->lock);
 	do
@@ -396,13 +433,20 @@ static int enqueue(struct weft_work_pool *pool, struct weft_work *work)
 	return err;
 }
 
+static struct weft_work_pool *pool_of(const struct weft_runtime *runtime,
+				      const struct weft_work *work)
+{
+	return work->prompt ? runtime->prompt_work : runtime->work;
+}
+
 int weft_work_submit(struct weft_work *work)
 {
 	struct weft_work_pool *pool;
 	int err;
 
-	expect_runtime_thread();
-	pool = weft_thread_self->runtime->work;
+	if (work->done || !worker_self)
+		expect_runtime_thread();
+	pool = pool_of(worker_self ? worker_self->pool->runtime : weft_thread_self->runtime, work);
 	work->origin = weft_thread_self;
 	work->worker = NULL;
 	work->reply.deliver = deliver_reply;
@@ -418,7 +462,7 @@ int weft_work_submit(struct weft_work *work)
 
 bool weft_work_cancel(struct weft_work *work)
 {
-	struct weft_work_pool *pool = work->origin->runtime->work;
+	struct weft_work_pool *pool = pool_of(work->origin->runtime, work);
 	bool queued;
 
 	expect_thread(work->origin);

@@ -121,8 +121,10 @@ void weft_thread_purge(void);
 /**
  * struct weft_work - a long computation that must not hold up an event loop
  * @run:      called on a background thread
- * @done:     then called on the submitting thread's scheduler stack
+ * @done:     then called on the submitting thread's scheduler stack. Work without it cannot be
+ *            cancelled, and its @run may free it or submit it again.
  * @owner:    any value. Those with the same one share a few threads, and leave the others free.
+ * @prompt:   it is likely to be short, so it has an event loop's priority until it proves long
  * @cpu_ns:   the CPU time that @run has used, as of the call to @progress or @done
  * @progress: optional; called as @done is, every few milliseconds while @run polls
  */
@@ -132,6 +134,7 @@ struct weft_work {
 	const void *owner;
 	uint64_t cpu_ns;
 	void (*progress)(struct weft_work *work);
+	bool prompt;
 
 	struct weft_work_lane *lane;
 	struct weft_worker *worker;
@@ -142,8 +145,15 @@ struct weft_work {
 	bool reporting, cancelled;
 };
 
-/** weft_work_submit() - 0, or a negative errno. Context: a runtime's thread. */
+/**
+ * weft_work_submit() - 0, or a negative errno
+ *
+ * Context: a runtime's thread; for work without &weft_work.done, a background thread too.
+ */
 int weft_work_submit(struct weft_work *work);
+
+/** weft_work_again() - have the running work, which has no &weft_work.done, queued once it returns */
+void weft_work_again(void);
 
 /**
  * weft_work_cancel() - drop @work, or if it has started, have its next poll tell it to stop
