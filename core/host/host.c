@@ -18,6 +18,7 @@
 #include "js/zones.h"
 #include "lib/cgroup.h"
 #include "store/cache.h"
+#include "store/store.h"
 #include "web/fetch/fetch.h"
 #include "web/intl/intl.h"
 #include "workers/assets/content.h"
@@ -26,6 +27,9 @@
 /* What background builds share, besides the budget and in proportion to it. */
 #define BUILD_PART 4
 #define MIN_BUILD_MEMORY (8 * MIB)
+/* The same for the databases that are kept open. */
+#define STORE_PART 16
+#define MIN_STORE_MEMORY (2 * MIB)
 #define SHORTAGE_WARNING_INTERVAL (10 * WEFT_SEC)
 
 /* Before the log's thread has started, a line goes straight to stderr. */
@@ -168,7 +172,9 @@ static void free_parts(struct host *host)
 /* All that reads the system's files, or would stall an event loop at its first use. */
 static bool prepare_process(const struct host *host)
 {
-	int err = host->server->lockdown && !host->folder.checking ? porter_start() : 0;
+	int err = host->server->lockdown && !host->folder.checking ?
+			  porter_start(host->folder.data_dir) :
+			  0;
 	const char *zone_warning = js_zones_load();
 	struct rlimit files;
 
@@ -190,6 +196,21 @@ static bool prepare_process(const struct host *host)
 	web_intl_setup();
 	asset_spool_open();
 	return !web_fetch_setup() && (weft_tls_client_context() || fail("out of memory"));
+}
+
+/* A script that is served by itself has no binding that stores, and leaves the data to others. */
+static bool open_store(const struct host *host)
+{
+	WEFT_AUTO_BUF struct weft_buf why = { 0 };
+	const struct store_config config = {
+		.path = host->folder.data_dir,
+		.memory = max(host->shards.budget / STORE_PART, MIN_STORE_MEMORY),
+		.proxy = porter_is_running() ? porter_perform : NULL,
+	};
+
+	if (host->folder.file && !host->folder.project)
+		return true;
+	return store_open(&config, &why) || fail("%s", weft_buf_cstr(&why) ?: "out of memory");
 }
 
 /* Any thread. */
@@ -215,7 +236,9 @@ static unsigned int spare_descriptors(void)
 
 static int run(struct host *host)
 {
-	int err = host->server->lockdown ? lockdown_files(host->folder.root_fd) : 0, status;
+	int err = host->server->lockdown ? lockdown_files(host->folder.root_fd, store_folder_fd()) :
+					   0;
+	int status;
 	sigset_t signals;
 
 	if (err)
@@ -234,6 +257,7 @@ static int run(struct host *host)
 	weft_reserve_open(host->admin_fd >= 0 ? spare_descriptors() : 0, warn_of_shortage);
 	js_perf_map_start();
 	status = control_run(host, &signals);
+	store_close();
 	js_perf_map_close();
 	weft_reserve_close();
 	log_stop();
@@ -334,7 +358,8 @@ int host_main(const char *path, const struct weft_buf *flags, bool check)
 		take_early_signals();
 	/* A check may run where the keys and the ports are not to be had. */
 	if (prepare_folder(&host, path) && make_parts(&host) && prepare_process(&host) &&
-	    (check || (load_tls(&host) && load_tokens(&host) && open_listeners(&host))) &&
+	    (check || (open_store(&host) && load_tls(&host) && load_tokens(&host) &&
+		       open_listeners(&host))) &&
 	    await_first_bundle(&host.folder))
 		status = run(&host);
 	porter_stop();

@@ -45,19 +45,28 @@ static uint64_t all_rights(long abi)
 	return (UINT64_C(1) << counts[min((size_t)abi, ARRAY_SIZE(counts) - 1)]) - 1;
 }
 
-static int allow_reading(int ruleset, int fd)
-{
-	struct landlock_path_beneath_attr rule = {
-		.allowed_access = LANDLOCK_ACCESS_FS_READ_FILE,
-		.parent_fd = fd,
-	};
-	struct stat st;
+/* The data folder holds only plain files and folders, none of which is run. */
+#define NOT_FOR_DATA                                                   \
+	(LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_MAKE_CHAR |   \
+	 LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO | \
+	 LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_MAKE_SYM)
 
-	if (!fstat(fd, &st) && S_ISDIR(st.st_mode))
-		rule.allowed_access |= LANDLOCK_ACCESS_FS_READ_DIR;
+static int allow(int ruleset, int fd, uint64_t rights)
+{
+	struct landlock_path_beneath_attr rule = { .allowed_access = rights, .parent_fd = fd };
+
 	return syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) ?
 		       -errno :
 		       0;
+}
+
+static int allow_reading(int ruleset, int fd)
+{
+	struct stat st;
+	bool is_folder = !fstat(fd, &st) && S_ISDIR(st.st_mode);
+
+	return allow(ruleset, fd,
+		     LANDLOCK_ACCESS_FS_READ_FILE | (is_folder ? LANDLOCK_ACCESS_FS_READ_DIR : 0));
 }
 
 /* A system may well lack some of these. */
@@ -80,7 +89,7 @@ static void allow_authority_folders(int ruleset)
 		allow_path(ruleset, path);
 }
 
-int lockdown_files(int root_fd)
+int lockdown_files(int root_fd, int data_fd)
 {
 	long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 	struct landlock_ruleset_attr attr = { 0 };
@@ -98,6 +107,8 @@ int lockdown_files(int root_fd)
 		allow_path(ruleset, readable_by_sanitizers[i]);
 	allow_authority_folders(ruleset);
 	err = allow_reading(ruleset, root_fd);
+	if (!err && data_fd >= 0)
+		err = allow(ruleset, data_fd, all_rights(abi) & ~NOT_FOR_DATA);
 	if (!err && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 		     syscall(SYS_landlock_restrict_self, ruleset, 0)))
 		err = -errno;
@@ -150,6 +161,10 @@ static const char *const allowed_calls[] = {
 	"writev",
 	"pwrite64",
 	"fallocate",
+	"ftruncate",
+	"fsync",
+	"fdatasync",
+	"flock",
 	"close",
 	"lseek",
 	"fcntl",
@@ -171,6 +186,10 @@ static const char *const allowed_calls[] = {
 	"getdents64",
 	"readlink",
 	"readlinkat",
+	"mkdirat",
+	"unlinkat",
+	"renameat",
+	"renameat2",
 	"inotify_add_watch",
 	"inotify_rm_watch",
 	/* Sockets */

@@ -4,12 +4,13 @@
 
 /**
  * lockdown_files() - with Landlock, allow only reading: below @root_fd, and a few system files
+ * @data_fd: the one folder that may be written too, or -1
  *
  * Context: before there is a second thread, as only those that start later inherit it; and after
  *          weft_tls_client_context(), which reads authorities that are out of reach afterwards.
  * Return: 0, or a negative errno.
  */
-int lockdown_files(int root_fd);
+int lockdown_files(int root_fd, int data_fd);
 
 /**
  * lockdown_system_calls() - with seccomp, refuse on every thread all but those that a host makes

@@ -1,8 +1,12 @@
-/* Both ends of the porter's socket: a byte names a file, and the answer carries its descriptor. */
+/*
+ * Both ends of the porter's socket. A request is a byte that names one of the resolver's files, or a
+ * &struct store_request. The answer carries a descriptor, if one was asked for.
+ */
 #include "host/porter.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -15,6 +19,7 @@
 
 /* A background thread waits here, and lookups wait for it, though only once for each change. */
 #define PATIENCE (500 * WEFT_MSEC)
+#define NO_DESCRIPTOR INT_MIN
 
 static const char *const paths[] = { WEFT_DNS_FILES };
 
@@ -26,7 +31,7 @@ static struct {
 	bool overdue, warned;
 } porter = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-/* An errno, or 0 with a descriptor. */
+/* An errno, or 0 with any descriptor. */
 struct porter_answer {
 	struct msghdr message;
 	struct iovec part;
@@ -47,9 +52,9 @@ static void answer_init(struct porter_answer *answer)
 
 /* The porter's end */
 
-static void hand_over(int socket, const char *path)
+/* @fd is a negative errno if there is none to give, or NO_DESCRIPTOR if none was asked for. */
+static void hand_over(int socket, int fd)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 	struct cmsghdr *header;
 	struct porter_answer answer;
 
@@ -60,7 +65,7 @@ static void hand_over(int socket, const char *path)
 	header->cmsg_type = SCM_RIGHTS;
 	memcpy(CMSG_DATA(header), &fd, sizeof(fd));
 	if (fd < 0) {
-		answer.error = errno;
+		answer.error = fd == NO_DESCRIPTOR ? 0 : -fd;
 		answer.message.msg_controllen = 0;
 	}
 	sendmsg(socket, &answer.message, MSG_NOSIGNAL);
@@ -68,17 +73,45 @@ static void hand_over(int socket, const char *path)
 		close(fd);
 }
 
-/* It keeps none of the host's descriptors, so that a reader of the log sees its end. */
-static _Noreturn void porter_main(int socket)
+static int open_for_resolver(unsigned char index)
 {
-	unsigned char index;
+	int fd = open(paths[index], O_RDONLY | O_NONBLOCK | O_NOCTTY);
+
+	return fd < 0 ? -errno : fd;
+}
+
+static int perform(const char *data_dir, const struct store_request *request)
+{
+	static int folder = -1;
+	int result;
+
+	if (folder < 0)
+		folder = store_make_folder(data_dir);
+	result = folder < 0 ? folder : store_perform(folder, request);
+	return result < 0 || request->verb == STORE_OPEN ? result : NO_DESCRIPTOR;
+}
+
+/* It keeps none of the host's descriptors, so that a reader of the log sees its end. */
+static _Noreturn void porter_main(int socket, const char *data_dir)
+{
+	union {
+		unsigned char index;
+		struct store_request store;
+	} request;
 
 	prctl(PR_SET_NAME, "weft-porter");
 	dup2(socket, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
-	while (read(STDIN_FILENO, &index, 1) == 1 && index < ARRAY_SIZE(paths))
-		hand_over(STDIN_FILENO, paths[index]);
-	_exit(0);
+	for (;;) {
+		ssize_t got = read(STDIN_FILENO, &request, sizeof(request));
+
+		if (got == 1 && request.index < ARRAY_SIZE(paths))
+			hand_over(STDIN_FILENO, open_for_resolver(request.index));
+		else if (got == sizeof(request.store))
+			hand_over(STDIN_FILENO, perform(data_dir, &request.store));
+		else
+			_exit(0);
+	}
 }
 
 /* The host's end */
@@ -92,7 +125,7 @@ static int take_answer(uint64_t deadline)
 	int fd;
 
 	for (uint64_t now; (now = weft_now()) < deadline && !readable.revents;)
-		poll(&readable, 1, (int)((deadline - now) / WEFT_MSEC) + 1);
+		poll(&readable, 1, (int)(min(deadline - now, WEFT_SEC) / WEFT_MSEC) + 1);
 	answer_init(&answer);
 	got = recvmsg(porter.fd, &answer.message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
 	porter.overdue = got < 0 && errno == EAGAIN;
@@ -101,22 +134,24 @@ static int take_answer(uint64_t deadline)
 	header = CMSG_FIRSTHDR(&answer.message);
 	/* The kernel leaves out a descriptor for which there is no room. */
 	if (!header)
-		return -(answer.error ?: EMFILE);
+		return answer.message.msg_flags & MSG_CTRUNC ? -EMFILE :
+		       answer.error			     ? -answer.error :
+							       NO_DESCRIPTOR;
 	memcpy(&fd, CMSG_DATA(header), sizeof(fd));
 	return fd;
 }
 
-static int request(unsigned char index)
+static int ask(const void *request, size_t size, uint64_t deadline)
 {
-	int late = porter.overdue ? take_answer(0) : -1;
+	int late = porter.overdue ? take_answer(deadline == WEFT_NEVER ? deadline : 0) : -1;
 
 	if (late >= 0)
 		close(late);
 	if (porter.overdue)
 		return -ETIMEDOUT;
-	if (send(porter.fd, &index, 1, MSG_DONTWAIT | MSG_NOSIGNAL) != 1)
+	if (send(porter.fd, request, size, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
 		return -EPIPE;
-	return take_answer(weft_now() + PATIENCE);
+	return take_answer(deadline);
 }
 
 static int open_through_porter(unsigned int index)
@@ -124,7 +159,7 @@ static int open_through_porter(unsigned int index)
 	int fd;
 
 	pthread_mutex_lock(&porter.lock);
-	fd = request(index);
+	fd = ask(&(unsigned char){ index }, 1, weft_now() + PATIENCE);
 	if (fd == -EPIPE && !porter.warned) {
 		log_printf(
 			LOG_LEVEL_WARN, NULL,
@@ -136,7 +171,28 @@ static int open_through_porter(unsigned int index)
 	return fd;
 }
 
-int porter_start(void)
+int porter_perform(const struct store_request *request)
+{
+	int result;
+
+	pthread_mutex_lock(&porter.lock);
+	result = ask(request, sizeof(*request), WEFT_NEVER);
+	if (result == -EPIPE && !porter.warned) {
+		log_printf(
+			LOG_LEVEL_ERROR, NULL,
+			"cannot open stored data, as the process weft-porter has ended; restart weft");
+		porter.warned = true;
+	}
+	pthread_mutex_unlock(&porter.lock);
+	return result == NO_DESCRIPTOR ? 0 : result;
+}
+
+bool porter_is_running(void)
+{
+	return porter.pid > 0;
+}
+
+int porter_start(const char *data_dir)
 {
 	sigset_t all, before;
 	int ends[2], err;
@@ -148,7 +204,7 @@ int porter_start(void)
 	sigprocmask(SIG_SETMASK, &all, &before);
 	porter.pid = fork();
 	if (!porter.pid)
-		porter_main(ends[1]);
+		porter_main(ends[1], data_dir);
 	err = porter.pid < 0 ? -errno : 0;
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	close(ends[1]);

@@ -13,7 +13,7 @@
 
 /**
  * struct database_kind
- * @tables: optional; SQL that makes what a new database starts with
+ * @tables: optional; SQL that makes what a new database starts with, before it has a file
  * @open:   optional; sets up each new connection, for the job that needs it, and returns as that does
  * @close:  optional; frees &database.state and its statements, also after @open has failed
  */
@@ -54,5 +54,12 @@ int database_fail(struct store_job *job, int code);
 
 /** database_size() - in bytes, as of now; or a negative errno */
 int64_t database_size(struct store_job *job);
+
+/**
+ * database_remove() - close the database and delete its file, which is on disk when this returns
+ *
+ * It is the last step of a STORE_RAW job. A transaction that is open is undone first.
+ */
+int database_remove(struct store_job *job);
 
 #endif

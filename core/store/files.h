@@ -9,6 +9,7 @@
 #define WEFT_STORE_FILES_H
 
 #include <fcntl.h>
+#include <sys/types.h>
 
 #include "store/job.h"
 
@@ -20,7 +21,7 @@ static inline uint64_t store_blocks(uint64_t size)
 }
 
 /**
- * store_open_file() - open(); O_CREAT also makes the folders on the way, and puts those on disk
+ * store_open_file() - open(); O_CREAT also makes the folders on the way
  *
  * Return: a descriptor for store_close_file(), or a negative errno. -ENOENT is not recorded, and
  * -EMFILE means that the tenant has all the descriptors that it may.
@@ -40,7 +41,11 @@ int store_remove_file(struct store_job *job, const char *path);
 /** store_rename_file() - there must be nothing at @to, whose folder must exist */
 int store_rename_file(struct store_job *job, const char *from, const char *to);
 
-/** store_sync_folder() - put on disk the entry of the file at @path */
+/** store_sync_folder() - put on disk the entry of the file at @path, and the folders that lead to it */
 int store_sync_folder(struct store_job *job, const char *path);
+
+/* pread() and pwrite() of all @size bytes, or up to the file's end. These record nothing. */
+ssize_t store_read_at(int fd, void *bytes, size_t size, uint64_t offset);
+int store_write_at(int fd, const void *bytes, size_t size, uint64_t offset);
 
 #endif

@@ -35,7 +35,7 @@ enum store_mode {
  * @store:    what its operations are counted under
  * @database: the kind that it opens, or NULL for a job that uses only files
  * @optional: with another @mode than STORE_READ: it too does not run if there is no database
- * @lasting:  once submitted it runs, even if it is cancelled before it starts
+ * @lasting:  once submitted it runs, even to its end, even if it is cancelled
  * @run:      on a background thread. It returns 0, or what store_fail() or one of its kin returned.
  */
 struct store_job_type {
@@ -87,6 +87,7 @@ struct store_job {
 	struct weft_thread *origin;
 	uint64_t commit, began_ns;
 	size_t charged;
+	bool wrote;
 	uint64_t used_ns; /* atomic, as are the next two */
 	bool reporting, cancelled;
 };
@@ -110,6 +111,9 @@ int store_fail(struct store_job *job, int error, const char *format, ...) PRINTF
 
 /** store_fail_file() - the same for a system call on the file at @path within the vault */
 int store_fail_file(struct store_job *job, int error, const char *path);
+
+/** store_fail_memory() - the same for an allocation that the tenant's limit has refused */
+int store_fail_memory(struct store_job *job);
 
 /**
  * store_poll() - call this about every millisecond of a long computation; SQLite does so by itself

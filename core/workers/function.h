@@ -8,6 +8,7 @@
 #define WEFT_WORKERS_FUNCTION_H
 
 #include "js/module.h"
+#include "store/vault.h"
 #include "workers/compatibility.h"
 
 #define MAX_TRIGGERS 8
@@ -33,6 +34,7 @@ struct function_module {
  * @services:  how it calls other functions
  * @cache:     where its tenant keeps what `caches` holds, up to @cache_limit bytes; that is NULL
  *             until it is first used
+ * @data_name: that of the vault with its stored data, which has @data_limits
  */
 struct function_source {
 	const char *entry;
@@ -43,6 +45,8 @@ struct function_source {
 	const struct service_ops *services;
 	struct cache **cache;
 	size_t cache_limit;
+	const char *data_name;
+	struct vault_limits data_limits;
 };
 
 /**
@@ -82,12 +86,14 @@ struct function_ops {
  * @namespace: all that the module exports, once it has been evaluated; @exports is the default
  * @handlers:  one for each trigger, in the order of their registry; not an object where the default
  *             export has none, or is a class
+ * @vault:     NULL until it is first used
  */
 struct function {
 	const struct function_ops *ops;
 	struct function_source source;
 	JSContext *ctx;
 	JSValue namespace, exports, env, handlers[MAX_TRIGGERS];
+	struct vault *vault;
 	struct js_agent js;
 	struct weft_activity loading;
 };

@@ -44,7 +44,7 @@ static int try_files(int top)
 
 	if (fchdir(top) || setenv("SSL_CERT_DIR", "missing::certs", 1))
 		return 1;
-	err = lockdown_files(openat(top, "served", O_PATH));
+	err = lockdown_files(openat(top, "served", O_PATH), openat(top, "served/data", O_PATH));
 	if (err)
 		return err == -ENOSYS || err == -EOPNOTSUPP ? UNSUPPORTED : 1;
 	note("read", openat(top, "served/file", O_RDONLY));
@@ -55,16 +55,21 @@ static int try_files(int top)
 	note("outside", openat(top, "served/../file", O_RDONLY));
 	note("authorities", openat(top, "certs", O_RDONLY | O_DIRECTORY));
 	note("linked", openat(top, "certs/0123abcd.0", O_RDONLY));
+	note("store", openat(top, "served/data/file", O_RDWR | O_CREAT, 0600));
+	note("move out", renameat(top, "served/data/file", top, "served/moved"));
+	note("link", symlinkat("../file", top, "served/data/link"));
+	note("delete", unlinkat(top, "served/data/file", 0));
 	note("etc", open("/etc/passwd", O_RDONLY));
 	return 0;
 }
 
-static void only_the_served_folder_can_be_read_and_nothing_written(void **state)
+static void only_the_served_folder_can_be_read_and_only_data_written(void **state)
 {
 	char path[] = "/tmp/weft-test-XXXXXX";
 	int top = open(mkdtemp(path), O_PATH), status;
 
 	assert_int_equal(mkdirat(top, "served", 0700), 0);
+	assert_int_equal(mkdirat(top, "served/data", 0700), 0);
 	assert_int_equal(mknodat(top, "served/file", S_IFREG | 0600, 0), 0);
 	assert_int_equal(mknodat(top, "file", S_IFREG | 0600, 0), 0);
 	assert_int_equal(mkdirat(top, "certs", 0700), 0);
@@ -74,13 +79,15 @@ static void only_the_served_folder_can_be_read_and_nothing_written(void **state)
 	unlinkat(top, "certs", AT_REMOVEDIR);
 	unlinkat(top, "file", 0);
 	unlinkat(top, "served/file", 0);
+	unlinkat(top, "served/data", AT_REMOVEDIR);
 	unlinkat(top, "served", AT_REMOVEDIR);
 	rmdir(path);
 	if (status == UNSUPPORTED)
 		skip();
 	assert_int_equal(status, 0);
 	assert_string_equal(report, "read ok; list ok; write EACCES; create EACCES; remove EACCES; "
-				    "outside EACCES; authorities ok; linked EACCES; etc EACCES; ");
+				    "outside EACCES; authorities ok; linked EACCES; store ok; "
+				    "move out EACCES; link EACCES; delete ok; etc EACCES; ");
 }
 
 static int try_calls(int unused)
@@ -112,7 +119,7 @@ static void calls_that_a_host_never_makes_are_refused(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(only_the_served_folder_can_be_read_and_nothing_written),
+		cmocka_unit_test(only_the_served_folder_can_be_read_and_only_data_written),
 		cmocka_unit_test(calls_that_a_host_never_makes_are_refused),
 	};
 

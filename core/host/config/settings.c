@@ -135,6 +135,8 @@ static const struct weft_option own_options[] = {
 	  .help = "the most threads that a tenant runs on (default all)" },
 	{ "cache-mb", TENANT(limits.cache_mb), NUMBER(0, TIB_IN_MB), .initial = "64",
 	  .help = "what one tenant keeps through the Cache API, in MiB; 0 keeps nothing" },
+	{ "storage-mb", TENANT(limits.storage_mb), NUMBER(0, 1024 * TIB_IN_MB), .initial = "1024",
+	  .help = "one tenant's stored data, in MiB" },
 	{ "jit", TENANT(jit), .type = WEFT_OPTION_CHOICE, .choices = js_jit_names, .initial = "on",
 	  .help = "compile hot functions and patterns to native code" },
 	{ "header-timeout-ms", SERVER(header_timeout_ms), NUMBER(1, DAY_MS), .initial = "10000",

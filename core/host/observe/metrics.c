@@ -70,6 +70,24 @@ static const struct metric native_metrics[] = {
 	  SUM(code_bytes) },
 };
 
+#define USAGE(field) .offset = offsetof(struct vault_usage, field)
+
+static const char *const store_names[STORE_KINDS] = { "kv", "d1", "r2", "objects" };
+
+/* Only of the tenants that have used their data since the start. */
+static const struct metric storage_metrics[] = {
+	{ "storage_bytes", "gauge", "The tenant's data in the data folder.", USAGE(bytes) },
+	{ "storage_quota_bytes", "gauge", "The most that it may have there.", USAGE(quota) },
+	{ "storage_memory_bytes", "gauge", "What its databases and queries hold.", USAGE(memory) },
+	{ "storage_open_databases", "gauge", "Its databases that are open.",
+	  USAGE(open_databases) },
+	{ "storage_syncs_total", "counter", "Syncs of their logs, each for a group of commits.",
+	  USAGE(syncs) },
+	{ "storage_operations_total", "counter", "Trips to a store, by whether they wrote.",
+	  USAGE(reads) },
+	{ "storage_failures_total", "counter", "Those of them that failed.", USAGE(failures) },
+};
+
 static const struct metric thread_metrics[] = {
 	{ "thread_connections_total", "counter", "Connections taken.", THREAD(front.accepted) },
 	{ "thread_forwarded_total", "counter", "Requests passed to another thread.",
@@ -87,10 +105,10 @@ static const struct metric thread_metrics[] = {
 	{ "thread_memory_bytes", "gauge", "What they own.", THREAD(shard.memory) },
 };
 
-/* A single file may have any name. */
+/* A single file or project may have any name. */
 static void escape_name(const char *name, char *out)
 {
-	for (; *name; name++) {
+	for (const char *end = name + strnlen(name, MAX_TENANT_NAME); name < end; name++) {
 		if (*name == '"' || *name == '\\')
 			*out++ = '\\';
 		*out++ = *name >= ' ' && *name <= '~' ? *name : '_';
@@ -227,6 +245,57 @@ static void write_tenants(const struct row *rows, size_t count, struct weft_buf 
 		write_histogram(&rows[i], out);
 }
 
+static void write_operations(const struct vault_usage *usage, const char *name,
+			     struct weft_buf *out)
+{
+	for (int i = 0; i < STORE_KINDS; i++) {
+		for (int writes = 0; writes < 2 && usage->reads[i] + usage->writes[i]; writes++) {
+			weft_buf_printf(out,
+					"weft_storage_operations_total{tenant=\"%s\",store=\"%s\","
+					"kind=\"%s\"}",
+					name, store_names[i], writes ? "write" : "read");
+			write_value(writes ? usage->writes[i] : usage->reads[i], false, out);
+		}
+	}
+}
+
+static void write_failures(const struct vault_usage *usage, const char *name, struct weft_buf *out)
+{
+	for (int i = 0; i < STORE_KINDS; i++) {
+		if (!(usage->reads[i] + usage->writes[i]))
+			continue;
+		weft_buf_printf(out, "weft_storage_failures_total{tenant=\"%s\",store=\"%s\"}",
+				name, store_names[i]);
+		write_value(usage->failures[i], false, out);
+	}
+}
+
+static void write_storage(struct weft_buf *out)
+{
+	WEFT_AUTO_BUF struct weft_buf list = { 0 };
+	const struct vault_usage *usages;
+	char name[2 * MAX_TENANT_NAME + 1];
+
+	vault_list_usage(&list);
+	usages = (const struct vault_usage *)list.data;
+	for (const struct metric *metric = storage_metrics;
+	     metric < storage_metrics + ARRAY_SIZE(storage_metrics); metric++) {
+		write_family(metric, out);
+		for (size_t i = 0; i < list.len / sizeof(*usages); i++) {
+			escape_name(usages[i].name, name);
+			if (metric->offset == offsetof(struct vault_usage, reads)) {
+				write_operations(&usages[i], name, out);
+			} else if (metric->offset == offsetof(struct vault_usage, failures)) {
+				write_failures(&usages[i], name, out);
+			} else if (usages[i].measured) {
+				weft_buf_printf(out, "weft_%s{tenant=\"%s\"}", metric->name, name);
+				write_value(field_of(&usages[i], metric), false, out);
+			}
+		}
+	}
+	out->failed |= list.failed;
+}
+
 static struct thread_row read_thread(const struct shard *shard, const struct front *front)
 {
 	return (struct thread_row){
@@ -282,5 +351,6 @@ void metrics_write(const struct host_view *view, struct weft_buf *out)
 	for (size_t i = 0; i < roster->count; i++)
 		add_row(tenant_of(roster->deployments[i]), &rows);
 	write_tenants((const struct row *)rows.data, rows.len / sizeof(struct row), out);
+	write_storage(out);
 	out->failed |= rows.failed;
 }

@@ -57,6 +57,8 @@ static void evaluate(struct weft_task *task)
 		.services = instance->seat->shard->services,
 		.cache = &instance->seat->tenant->cache,
 		.cache_limit = instance->settings->limits.cache_mb * MIB,
+		.data_name = tenant_data_name(instance->seat->tenant, instance->code),
+		.data_limits = tenant_data_limits(instance->settings),
 	};
 
 	function_load(&instance->function, &source);

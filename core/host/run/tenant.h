@@ -4,6 +4,7 @@
 
 #include "host/deploy/deployment.h"
 #include "host/run/placement.h"
+#include "store/vault.h"
 
 struct shard_set;
 
@@ -28,6 +29,25 @@ struct tenant {
  * @alone: it is a single file, so it has all the threads that its @settings allow, for good
  */
 struct tenant *tenant_new(struct shard_set *set, const struct settings *settings, bool alone);
+
+/**
+ * tenant_data_name() - what its data is stored under, while @code is its version
+ *
+ * That is its own name. But a project that is served alone goes by the name in its config, if it has
+ * one, so that it keeps its data when its folder is renamed.
+ */
+static inline const char *tenant_data_name(const struct tenant *tenant, const struct code *code)
+{
+	const struct deployment *deployment = &tenant->deployment;
+
+	return deployment->source.project && code && code->name ? code->name : deployment->name;
+}
+
+static inline struct vault_limits tenant_data_limits(const struct settings *settings)
+{
+	return (struct vault_limits){ settings->limits.storage_mb * MIB,
+				      settings->limits.memory_mb * MIB };
+}
 
 static inline struct tenant *tenant_of(struct deployment *deployment)
 {
