@@ -3,33 +3,35 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-static int open_beneath(int folder, const char *path, int flags)
+static int open_entry(int folder, const char *name, int flags)
 {
-	struct open_how how = {
-		.flags = flags | O_CLOEXEC,
-		.mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? 0600 : 0,
-		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
-	};
-	int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+	int fd;
 
+	if (!strcmp(name, ".."))
+		return -EXDEV;
+	fd = openat(folder, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
 	return fd < 0 ? -errno : fd;
 }
 
-/* The kernel refuses to make, remove or rename a last @name of "." or "..". */
+/* Return: the folder that has the last @name of @path. The kernel will not change a "..". */
 static int open_parent(int folder, const char *path, const char **name)
 {
-	const char *slash = strrchr(path, '/');
+	char *rest = strdupa(path), *copy = rest;
+	int fd = open_entry(folder, ".", O_PATH);
 
-	*name = slash ? slash + 1 : path;
-	return open_beneath(folder, slash ? strndupa(path, slash - path) : ".",
-			    O_PATH | O_DIRECTORY);
+	while (fd >= 0 && strchr(rest, '/')) {
+		int inner = open_entry(fd, strsep(&rest, "/"), O_PATH | O_DIRECTORY);
+
+		close(fd);
+		fd = inner;
+	}
+	*name = path + (rest - copy);
+	return fd;
 }
 
 static int rename_beneath(int folder, int parent, const char *name,
@@ -54,12 +56,12 @@ int store_perform(int folder, const struct store_request *request)
 
 	if (!memchr(request->path, 0, STORE_PATH_SIZE) || !memchr(request->to, 0, STORE_PATH_SIZE))
 		return -ENAMETOOLONG;
-	if (request->verb == STORE_OPEN)
-		return open_beneath(folder, request->path, request->flags);
 	parent = open_parent(folder, request->path, &name);
 	if (parent < 0)
 		return parent;
-	if (request->verb == STORE_MAKE_FOLDER)
+	if (request->verb == STORE_OPEN)
+		err = open_entry(parent, name, request->flags);
+	else if (request->verb == STORE_MAKE_FOLDER)
 		err = mkdirat(parent, name, 0700) ? -errno : 0;
 	else if (request->verb == STORE_UNLINK)
 		err = unlinkat(parent, name, request->flags) ? -errno : 0;
@@ -83,7 +85,7 @@ int store_make_folder(const char *path)
 	if ((mkdirat(parent, name, 0700) && errno != EEXIST) || fsync(parent))
 		fd = -errno;
 	else
-		fd = open_beneath(parent, name, O_RDONLY | O_DIRECTORY);
+		fd = open_entry(parent, name, O_RDONLY | O_DIRECTORY);
 	close(parent);
 	return fd;
 }
