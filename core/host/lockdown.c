@@ -164,6 +164,7 @@ static const char *const allowed_calls[] = {
 	"ftruncate",
 	"fsync",
 	"fdatasync",
+	"syncfs",
 	"flock",
 	"close",
 	"lseek",

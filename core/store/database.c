@@ -272,6 +272,8 @@ int database_run_job(struct store_job *job)
 	uint64_t commits;
 	int err = 0;
 
+	if (unlikely(job->type->bare))
+		return job->type->run(job);
 	job->database = &connection->database;
 	connection->database.job = job;
 	connection->file_error = 0;

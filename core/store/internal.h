@@ -25,9 +25,11 @@ extern pthread_mutex_t store_lock;
 /**
  * struct vault
  * @folder:       its path in the data folder
+ * @scratch:      its scratch vault, once that has been needed; that one may be @claimed
  *
  * Atomic:
  * @bytes:        how much of the quota is taken, once it has been @measured
+ * @jobs:         those whose @done has not returned, plus VAULT_HELD while new ones are refused
  * @temporary:    the bytes in SQLite's temporary files
  * @sql_memory:   what SQLite has allocated for it; @result_memory is in jobs' results
  * @files:        descriptors that store_open_file() has given
@@ -42,14 +44,17 @@ extern pthread_mutex_t store_lock;
  *
  * Under @folder_lock, which is held while it is measured:
  * @on_disk:      a tree of the paths of folders whose entries are known to be on disk
+ * @snapshot:     the copy that is being made of one of its databases, or NULL; atomic too
  */
 struct vault {
 	const char *name;
 	char *folder;
+	struct vault *scratch;
+	bool claimed;
 
 	struct vault_limits limits;
 	bool measured;
-	uint64_t bytes, temporary, sql_memory, result_memory, files, open, heavy_until, syncs;
+	uint64_t bytes, jobs, temporary, sql_memory, result_memory, files, open, heavy_until, syncs;
 	uint64_t reads[STORE_KINDS], writes[STORE_KINDS], failures[STORE_KINDS];
 
 	void *connections;
@@ -59,7 +64,10 @@ struct vault {
 
 	pthread_mutex_t folder_lock;
 	void *on_disk;
+	struct snapshot *snapshot;
 };
+
+#define VAULT_HELD (UINT64_C(1) << 63)
 
 #define store_add_to(counter, amount) __atomic_add_fetch(counter, amount, __ATOMIC_RELAXED)
 
@@ -147,6 +155,9 @@ uint64_t store_memory(void);
 
 /* vault.c */
 
+/** vault_new() - one in the data folder's @parent that is in no table; NULL without memory */
+struct vault *vault_new(const char *parent, const char *name);
+
 /** vault_take_memory() - add @size to @counter, one of the two; false past the limit */
 bool vault_take_memory(struct vault *vault, uint64_t *counter, size_t size);
 void vault_free_all(void);
@@ -185,7 +196,13 @@ bool vault_is_light(const struct vault *vault);
 
 /* queue.c */
 
+/** connection_init() - one that is closed, and in no queue; @path must outlive it */
+void connection_init(struct connection *connection, struct vault *vault, const char *path);
+
 void queue_submit(struct store_job *job);
+
+/** queue_evict_all() - close all of its connections, whatever they have open. Context: it is held. */
+void queue_evict_all(struct vault *vault);
 
 /** queue_make_room() - close idle connections until the job's may open, and count that as open */
 int queue_make_room(struct store_job *job);
@@ -239,6 +256,19 @@ int mark_check(int fd, int log_fd);
 
 /** log_salt() - that of the log which begins with @header */
 uint32_t log_salt(const void *header);
+
+/** log_replay() - write the log's commits to the database's file @fd, whose @size they may change */
+int log_replay(int log_fd, int fd, int64_t *size);
+
+/* scratch.c */
+
+/** scratch_sweep() - remove what an earlier process has left in all scratch vaults */
+void scratch_sweep(void);
+
+/* snapshot.c */
+
+/** snapshot_note_page() - @page is being written to the database's file, and so to any copy of it */
+void snapshot_note_page(struct connection *connection, const unsigned char *page, int64_t offset);
 
 /* sql_memory.c */
 

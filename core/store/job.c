@@ -156,17 +156,22 @@ void job_run(struct store_job *job, int (*steps)(struct store_job *job))
 static void deliver_reply(struct weft_message *message)
 {
 	struct store_job *job = container_of(message, struct store_job, reply);
+	struct vault *vault = job->vault;
 
 	job->cpu_ns = job->used_ns;
 	job->done(job);
+	/* Only now, so that the vault is not held between a job and one that its end leads to. */
+	__atomic_fetch_sub(&vault->jobs, 1, __ATOMIC_RELEASE);
 }
 
 void job_finish(struct store_job *job)
 {
 	if (job->error)
 		drop_result(job);
-	vault_count(job->vault, job->type->store, job->wrote || job->type->mode == STORE_WRITE,
-		    job->error && job->error != -ECANCELED);
+	if (!job->type->bare)
+		vault_count(job->vault, job->type->store,
+			    job->wrote || job->type->mode == STORE_WRITE,
+			    job->error && job->error != -ECANCELED);
 	weft_thread_post(job->origin, &job->reply);
 }
 
@@ -190,7 +195,12 @@ void store_submit(struct store_job *job)
 	job->error = 0;
 	job->cause.len = 0;
 	job->absent = job->wrote = false;
-	if (job->type->database) {
+	if (unlikely(__atomic_fetch_add(&job->vault->jobs, 1, __ATOMIC_ACQUIRE) & VAULT_HELD)) {
+		store_fail(job, -ECANCELED, "the tenant's data is being replaced");
+		job_finish(job);
+		return;
+	}
+	if (job->type->database || job->type->bare) {
 		queue_submit(job);
 		return;
 	}

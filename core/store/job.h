@@ -36,13 +36,15 @@ enum store_mode {
  * @database: the kind that it opens, or NULL for a job that uses only files
  * @optional: with another @mode than STORE_READ: it too does not run if there is no database
  * @lasting:  once submitted it runs, even to its end, even if it is cancelled
+ * @bare:     with STORE_RAW and no @database: it has its turn in the queue of the database at its
+ *            path, but does not open that, and is not counted as an operation
  * @run:      on a background thread. It returns 0, or what store_fail() or one of its kin returned.
  */
 struct store_job_type {
 	enum store_kind store;
 	const struct database_kind *database;
 	enum store_mode mode;
-	bool optional, lasting;
+	bool optional, lasting, bare;
 	int (*run)(struct store_job *job);
 };
 

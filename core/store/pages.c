@@ -105,29 +105,78 @@ static int read_whole(int fd, void *bytes, size_t size, int64_t offset)
 	return got < 0 ? (int)got : (size_t)got < size ? -EBADMSG : 0;
 }
 
-static int check_log(int fd, struct log_position mark)
-{
+/* Reads a log's frames in order. @count of them have been, and the last is in @frame. */
+struct log_reader {
+	int fd;
+	uint32_t count, sum[2];
 	unsigned char header[LOG_HEADER_BYTES], frame[FRAME_HEADER_BYTES + PAGE_BYTES];
-	int err = read_whole(fd, header, sizeof(header), 0);
-	uint32_t sum[2] = { 0 };
+};
+
+/* These two return -EBADMSG for what is missing, torn or of another round. */
+
+static int read_header(struct log_reader *log, int fd)
+{
+	size_t summed = LOG_HEADER_BYTES - sizeof(log->sum);
+	int err = read_whole(fd, log->header, LOG_HEADER_BYTES, 0);
+
+	log->fd = fd;
+	log->count = log->sum[0] = log->sum[1] = 0;
+	if (err)
+		return err;
+	add_to_sum(log->sum, log->header, summed, log->header[3] & 1);
+	return has_sum(log->header + summed, log->sum) ? 0 : -EBADMSG;
+}
+
+static int read_frame(struct log_reader *log)
+{
+	unsigned char *frame = log->frame;
+	int err = read_whole(log->fd, frame, sizeof(log->frame),
+			     LOG_HEADER_BYTES + log->count++ * (int64_t)sizeof(log->frame));
 
 	if (err)
 		return err;
-	add_to_sum(sum, header, sizeof(header) - sizeof(sum), header[3] & 1);
-	if (!has_sum(header + sizeof(header) - sizeof(sum), sum) ||
-	    log_salt(header) - mark.salt >= MAX_ROUNDS)
+	add_to_sum(log->sum, frame, 8, log->header[3] & 1);
+	add_to_sum(log->sum, frame + FRAME_HEADER_BYTES, PAGE_BYTES, log->header[3] & 1);
+	if (memcmp(frame + 8, log->header + LOG_SALT_AT, 8) != 0 || !has_sum(frame + 16, log->sum))
 		return -EBADMSG;
-	for (int64_t i = 0; i < mark.frames && log_salt(header) == mark.salt; i++) {
-		err = read_whole(fd, frame, sizeof(frame),
-				 LOG_HEADER_BYTES + i * (int64_t)sizeof(frame));
-		if (err)
-			return err;
-		add_to_sum(sum, frame, 8, header[3] & 1);
-		add_to_sum(sum, frame + FRAME_HEADER_BYTES, PAGE_BYTES, header[3] & 1);
-		if (memcmp(frame + 8, header + LOG_SALT_AT, 8) != 0 || !has_sum(frame + 16, sum))
-			return -EBADMSG;
-	}
 	return 0;
+}
+
+static int check_log(int fd, struct log_position mark)
+{
+	struct log_reader log;
+	int err = read_header(&log, fd);
+
+	if (!err && log_salt(log.header) - mark.salt >= MAX_ROUNDS)
+		return -EBADMSG;
+	while (!err && log.count < mark.frames && log_salt(log.header) == mark.salt)
+		err = read_frame(&log);
+	return err;
+}
+
+/* A frame begins with its page's number. If it ends a commit, the database's size in pages follows. */
+int log_replay(int log_fd, int fd, int64_t *size)
+{
+	struct log_reader log;
+	uint32_t committed = 0;
+	int err = read_header(&log, log_fd);
+
+	while (!err && !(err = read_frame(&log))) {
+		if (!load(log.frame + 4))
+			continue;
+		committed = log.count;
+		*size = (int64_t)load(log.frame + 4) * PAGE_BYTES;
+	}
+	if (err != -EBADMSG || !committed)
+		return err == -EBADMSG ? 0 : err;
+	err = read_header(&log, log_fd);
+	while (!err && log.count < committed && !(err = read_frame(&log))) {
+		int64_t offset = ((int64_t)load(log.frame) - 1) * PAGE_BYTES;
+
+		page_seal(log.frame + FRAME_HEADER_BYTES, offset);
+		err = store_write_at(fd, log.frame + FRAME_HEADER_BYTES, PAGE_BYTES, offset);
+	}
+	return err;
 }
 
 int mark_check(int fd, int log_fd)

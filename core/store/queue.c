@@ -339,21 +339,25 @@ static void run_jobs(struct weft_work *work)
 		weft_work_again();
 }
 
-static struct connection *connection_new(struct store_job *job)
+void connection_init(struct connection *connection, struct vault *vault, const char *path)
 {
-	size_t size = strlen(job->path) + 1;
-	struct connection *connection = calloc(1, sizeof(*connection) + size);
-
-	if (!connection)
-		return NULL;
-	connection->path = memcpy(connection + 1, job->path, size);
-	connection->vault = job->vault;
-	connection->fd = connection->log_fd = -1;
-	connection->closable = true;
+	*connection = (struct connection){
+		.path = path, .vault = vault, .fd = -1, .log_fd = -1, .closable = true
+	};
 	weft_list_init(&connection->jobs);
 	weft_list_init(&connection->unsynced);
 	weft_list_init(&connection->in_vault);
 	weft_list_init(&connection->in_store);
+}
+
+static struct connection *connection_new(struct store_job *job)
+{
+	size_t size = strlen(job->path) + 1;
+	struct connection *connection = malloc(sizeof(*connection) + size);
+
+	if (!connection)
+		return NULL;
+	connection_init(connection, job->vault, memcpy(connection + 1, job->path, size));
 	if (tsearch(connection, &job->vault->connections, compare_paths))
 		return connection;
 	free(connection);
@@ -380,6 +384,25 @@ void queue_submit(struct store_job *job)
 		job_refuse(job, -ENOMEM);
 	else if (starts && (err = start_runner(connection)))
 		refuse_jobs(connection, err);
+}
+
+/* A runner or a syncer lingers for a moment after its last job, and another vault's may be evicting. */
+void queue_evict_all(struct vault *vault)
+{
+	pthread_mutex_lock(&store_lock);
+	while (vault->connections) {
+		struct connection *connection = *(struct connection **)vault->connections;
+
+		if (!connection->running && !connection->syncing) {
+			evict(connection);
+			continue;
+		}
+		pthread_mutex_unlock(&store_lock);
+		nanosleep(&(struct timespec){ .tv_nsec = 100 * WEFT_USEC }, NULL);
+		pthread_mutex_lock(&store_lock);
+	}
+	count_memory(vault);
+	pthread_mutex_unlock(&store_lock);
 }
 
 static void close_and_free(void *connection)

@@ -135,6 +135,7 @@ static int hold(struct weft_buf *why)
 	int err = take_lock(why) ?: has_data() ? check_format(why) : write_format();
 
 	if (!err) {
+		scratch_sweep();
 		__atomic_store_n(&store.held, true, __ATOMIC_RELEASE);
 		return 0;
 	}

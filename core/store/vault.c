@@ -46,6 +46,8 @@ static void vault_free(void *node)
 {
 	struct vault *vault = node;
 
+	if (vault->scratch)
+		vault_free(vault->scratch);
 	queue_close_all(vault);
 	tdestroy(vault->on_disk, free);
 	pthread_mutex_destroy(&vault->folder_lock);
@@ -53,21 +55,31 @@ static void vault_free(void *node)
 	free(vault);
 }
 
-static struct vault *vault_new(const char *name)
+struct vault *vault_new(const char *parent, const char *name)
 {
 	struct vault *vault = calloc(1, sizeof(*vault) + strlen(name) + 1);
 	struct weft_buf folder = { 0 };
 
 	if (!vault)
 		return NULL;
-	weft_buf_puts(&folder, TENANTS_FOLDER "/");
+	weft_buf_printf(&folder, "%s/", parent);
 	vault_put_name(&folder, weft_str_of(name));
 	weft_buf_cstr(&folder);
 	vault->name = memcpy(vault + 1, name, strlen(name) + 1);
 	vault->folder = folder.data;
 	weft_list_init(&vault->idle);
 	pthread_mutex_init(&vault->folder_lock, NULL);
-	if (!folder.failed && tsearch(vault, &vaults, compare_names))
+	if (!folder.failed)
+		return vault;
+	vault_free(vault);
+	return NULL;
+}
+
+static struct vault *add_vault(const char *name)
+{
+	struct vault *vault = vault_new(TENANTS_FOLDER, name);
+
+	if (!vault || tsearch(vault, &vaults, compare_names))
 		return vault;
 	vault_free(vault);
 	return NULL;
@@ -79,7 +91,7 @@ struct vault *vault_get(const char *name, struct vault_limits limits)
 
 	pthread_mutex_lock(&store_lock);
 	found = tfind(&name, &vaults, compare_names);
-	vault = found ? *found : vault_new(name);
+	vault = found ? *found : add_vault(name);
 	if (vault) {
 		counter_set(&vault->limits.bytes, limits.bytes);
 		counter_set(&vault->limits.memory, limits.memory);

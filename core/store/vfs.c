@@ -145,6 +145,8 @@ static int write_page(struct connection *connection, const void *bytes, int size
 		return -EBADMSG;
 	memcpy(page, bytes, size);
 	page_seal(page, offset);
+	if (unlikely(counter_read(&connection->vault->snapshot)))
+		snapshot_note_page(connection, page, offset);
 	return store_write_at(connection->fd, page, size, offset);
 }
 

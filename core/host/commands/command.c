@@ -260,8 +260,8 @@ static struct weft_pipe *upload_of(struct weft_io *io, const struct weft_http_co
 }
 
 bool command_open(struct command_desk *desk, const struct command_type *type,
-		  struct deployment *deployment, struct weft_exchange *exchange,
-		  struct weft_str query)
+		  struct deployment *deployment, struct vault *vault,
+		  struct weft_exchange *exchange, struct weft_str query)
 {
 	struct weft_io *io = weft_thread_io(desk->folder->control);
 	struct command *command = calloc(1, type->size);
@@ -276,6 +276,7 @@ bool command_open(struct command_desk *desk, const struct command_type *type,
 		.folder = desk->folder,
 		.shards = desk->shards,
 		.deployment = ref_get(deployment),
+		.vault = vault,
 		.upload = upload,
 		.desk = desk,
 		.exchange = exchange,

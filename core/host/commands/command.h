@@ -15,6 +15,7 @@
 
 struct command;
 struct shard_set;
+struct vault;
 
 /**
  * struct command_type
@@ -40,6 +41,7 @@ JS_REGISTRY(command_type);
 /**
  * struct command - all that it points to lasts until it ends
  * @deployment: the tenant's, which may be removed from the folder meanwhile
+ * @vault:      the tenant's, whose vault_name() is its tenant_data_name()
  * @body:       of a type that does not stream
  * @upload:     of one that does; the command reads it, but does not close it
  * @cancelled:  the client has left
@@ -49,6 +51,7 @@ struct command {
 	const struct folder *folder;
 	const struct shard_set *shards;
 	struct deployment *deployment;
+	struct vault *vault;
 	struct weft_buf body;
 	struct weft_pipe *upload;
 	bool cancelled;

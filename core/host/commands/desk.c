@@ -4,6 +4,7 @@
 #include <weft/socket.h>
 
 #include "host/commands/wire.h"
+#include "host/run/tenant.h"
 #include "lib/log.h"
 #include "net/fields.h"
 #include "web/url/url.h"
@@ -85,14 +86,27 @@ static const struct command_type *find_type(struct weft_str name)
 	return NULL;
 }
 
-static void refuse_tenant(const struct folder *folder, struct weft_exchange *exchange,
-			  const char *name)
+/* One that is served alone also goes by the name that its data has, which may be its config's. */
+static void admit_to(struct command_desk *desk, struct weft_exchange *exchange,
+		     const struct command_type *type, const char *name, struct weft_str query)
 {
-	if (folder->file && folder->roster && folder->roster->count)
-		refuse(exchange, 404, "there is no tenant '%s'; this host serves only '%s'", name,
-		       folder->roster->deployments[0]->name);
-	else
+	const struct roster *roster = desk->folder->roster;
+	struct deployment *deployment = desk->folder->file && roster->count ?
+						roster->deployments[0] :
+						roster_find(roster, name);
+	struct code *code = deployment ? slot_acquire(&desk->reader, &deployment->code) : NULL;
+	const char *data_name = deployment ? tenant_data_name(tenant_of(deployment), code) : NULL;
+	struct vault *vault;
+
+	if (!deployment)
 		refuse(exchange, 404, "there is no tenant '%s'", name);
+	else if (strcasecmp(name, deployment->name) != 0 && strcasecmp(name, data_name) != 0)
+		refuse(exchange, 404, "there is no tenant '%s'; this host serves only '%s'", name,
+		       data_name);
+	else if (!(vault = vault_get(data_name, tenant_data_limits(deployment->settings))) ||
+		 !command_open(desk, type, deployment, vault, exchange, query))
+		refuse(exchange, 503, "the host is out of memory");
+	ref_put(code);
 }
 
 static void admit(struct command_desk *desk, struct weft_exchange *exchange, struct weft_str rest)
@@ -100,18 +114,22 @@ static void admit(struct command_desk *desk, struct weft_exchange *exchange, str
 	struct weft_str path = take_part(&rest, '?'), name = take_part(&path, '/');
 	const struct command_type *type = find_type(name);
 	WEFT_AUTO_BUF struct weft_buf tenant = { 0 };
-	struct deployment *deployment = NULL;
 
 	web_percent_decode(path, &tenant);
-	if (weft_buf_cstr(&tenant) && strlen(tenant.data) == tenant.len)
-		deployment = roster_find(desk->folder->roster, tenant.data);
 	if (!type)
 		refuse(exchange, 404, "this host, weft " WEFT_VERSION ", has no command '%.*s'",
 		       (int)name.len, name.data);
-	else if (!deployment && !tenant.failed)
-		refuse_tenant(desk->folder, exchange, tenant.data);
-	else if (!deployment || !command_open(desk, type, deployment, exchange, rest))
+	else if (!weft_buf_cstr(&tenant))
 		refuse(exchange, 503, "the host is out of memory");
+	else if (strlen(tenant.data) != tenant.len)
+		refuse(exchange, 400, "the tenant's name has a NUL in it");
+	else
+		admit_to(desk, exchange, type, tenant.data, rest);
+}
+
+void desk_start(struct command_desk *desk)
+{
+	ck_epoch_register(desk->folder->epoch, &desk->reader, NULL);
 }
 
 bool desk_take(struct command_desk *desk, struct weft_exchange *exchange)

@@ -27,7 +27,11 @@ struct command_desk {
 
 	unsigned int count;
 	uint64_t quiet_until;
+	ck_epoch_record_t reader;
 };
+
+/** desk_start() - Context: once, before desk_take(). The folder's epoch refers to @desk from then on. */
+void desk_start(struct command_desk *desk);
 
 /** desk_take() - Return: whether @exchange asks for a command; it is then the desk's to release. */
 bool desk_take(struct command_desk *desk, struct weft_exchange *exchange);
@@ -42,7 +46,7 @@ void desk_exchange_done(struct weft_exchange *exchange);
  * Return: false without memory, and then @exchange is as it was.
  */
 bool command_open(struct command_desk *desk, const struct command_type *type,
-		  struct deployment *deployment, struct weft_exchange *exchange,
-		  struct weft_str query);
+		  struct deployment *deployment, struct vault *vault,
+		  struct weft_exchange *exchange, struct weft_str query);
 
 #endif

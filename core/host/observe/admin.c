@@ -91,6 +91,7 @@ struct admin *admin_start(const struct host_view *view, struct command_desk *des
 		return NULL;
 	admin->view = view;
 	admin->desk = desk;
+	desk_start(desk);
 	admin->server = weft_http_server_create(io, &options, &ops, admin);
 	if (admin->server)
 		admin->listener = weft_listener_open(io, fd, on_accepted, admin);

@@ -276,6 +276,7 @@ static void on_ended(struct weft_agent *agent, enum weft_end why)
 
 	ref_put(instance->code);
 	ref_put(instance->settings);
+	weft_list_del(&instance->in_shard);
 	free(instance);
 	seat_release(seat);
 }
@@ -326,6 +327,7 @@ struct instance *instance_new(struct seat *seat, struct code *code, bool replace
 	weft_list_init(&instance->waiting);
 	weft_list_init(&instance->sending);
 	weft_list_init(&instance->resident);
+	weft_list_add_tail(&instance->in_shard, &seat->shard->instances);
 	output_init(instance);
 	residency_touch(instance);
 	weft_timer_init(&instance->timer, on_timer);

@@ -26,7 +26,7 @@ struct instance {
 	struct seat *seat;
 	struct code *code;
 	struct settings *settings;
-	struct weft_list waiting, sending, resident;
+	struct weft_list waiting, sending, resident, in_shard;
 	uint64_t used_at, counted_memory, counted_ns, counted_code;
 	JSNativeCounts counted_native;
 	size_t unsent;

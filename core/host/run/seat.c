@@ -250,6 +250,8 @@ static void assign_queue(struct seat *seat)
 void seat_advance(struct seat *seat)
 {
 	expect_scheduler_stack(seat->shard->thread);
+	if (unlikely(seat->suspended))
+		return;
 	if (!weft_list_empty(&seat->queue) && !is_current(seat, seat->instance)) {
 		start_instance(seat);
 		return;

@@ -42,6 +42,7 @@ struct seat_counters {
  * @open_since: when the oldest invocation that waits, and does not compute, arrived; or 0. Atomic.
  * @trial:     on the keeper, the instance that is trying a new version
  * @payer:     its instances'; it holds the seat while their background work lasts
+ * @suspended: it starts no instance; see "host/run/suspension.h"
  * @downloads: how many large assets it is sending
  * @log_debt:  the time by which what it has logged will have been paid for
  */
@@ -58,6 +59,7 @@ struct seat {
 	struct seat_counters counters;
 	struct instance *trial;
 	struct weft_payer payer;
+	bool suspended;
 	unsigned int downloads;
 	uint64_t log_debt;
 	struct log_share log_share;

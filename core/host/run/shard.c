@@ -32,6 +32,7 @@ struct shard *shard_start(const struct shard_set *set)
 	shard->io = weft_thread_io(weft_thread_self);
 	shard->index = index;
 	shard->last_id = set->first_id + index;
+	weft_list_init(&shard->instances);
 	residency_init(shard);
 	ck_epoch_register(set->epoch, &shard->reader, NULL);
 	return shard;

@@ -58,6 +58,7 @@ struct shard_counters {
  * @settled:  optional; called whenever @work falls to 0
  * @awake:    its instances that are not frozen, the one that was used longest ago first
  * @frozen:   the others, in the same order
+ * @instances: all of them, also those that are ending
  * @check_at: the use of memory at which it next looks at the budget
  * @peak:     its greatest use since it last gave freed memory back to the system
  * @nudge:    posted by any thread, for the reasons in @nudged: look for instances to end
@@ -73,7 +74,7 @@ struct shard {
 	const struct service_ops *services;
 	void (*settled)(struct shard *shard);
 	struct shard_counters counters;
-	struct weft_list awake, frozen;
+	struct weft_list awake, frozen, instances;
 	struct weft_timer sweep;
 	uint64_t check_at, peak;
 

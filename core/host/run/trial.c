@@ -112,8 +112,8 @@ void trial_over(struct seat *seat, enum outcome outcome)
 		return;
 	}
 	seat_set_instance(seat, trial);
-	/* `weft check` has no further use for it. */
-	if (deployment->folder->checking)
+	/* `weft check` has no further use for it, and a suspended tenant's may know the old data. */
+	if (deployment->folder->checking || seat->suspended)
 		seat_set_instance(seat, NULL);
 	seat_advance(seat);
 }
