@@ -15,6 +15,7 @@ static const char *const acted_on[] = {
 	[COMPATIBILITY_NAVIGATION_TO_ASSETS] = "assets_navigation_prefers_asset_serving",
 	[COMPATIBILITY_NODE_MODULES] = "nodejs_compat",
 	[COMPATIBILITY_NODE_ALS] = "nodejs_als",
+	[COMPATIBILITY_DELETE_ALL_ALARM] = "delete_all_deletes_alarm",
 };
 
 /* Return: the index of the switch that has a flag called @name, or -1. */

@@ -17,6 +17,7 @@ enum compatibility_flag {
 	COMPATIBILITY_NAVIGATION_TO_ASSETS, /* assets_navigation_prefers_asset_serving */
 	COMPATIBILITY_NODE_MODULES,	    /* nodejs_compat */
 	COMPATIBILITY_NODE_ALS,		    /* nodejs_als */
+	COMPATIBILITY_DELETE_ALL_ALARM,	    /* delete_all_deletes_alarm */
 };
 
 /**

@@ -1,10 +1,9 @@
-/* The decoder of structured clones, given bytes that no writer made. */
+/* The decoder of structured clones, given stored bytes, and bytes that no writer made. */
 #include "js/script.h"
 #include "web/messaging/clone.h"
 
-static JSValue encode(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValue bytes_of(JSContext *ctx, struct web_clone *clone)
 {
-	struct web_clone *clone = web_serialize(ctx, argv[0], JS_UNDEFINED);
 	struct weft_str bytes;
 	JSValue array;
 
@@ -14,6 +13,24 @@ static JSValue encode(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
 	array = JS_NewUint8ArrayCopy(ctx, (const uint8_t *)bytes.data, bytes.len);
 	web_clone_free(clone);
 	return array;
+}
+
+static JSValue encode(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return bytes_of(ctx, web_serialize(ctx, argv[0], JS_UNDEFINED));
+}
+
+static JSValue encode_stored(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return bytes_of(ctx, web_serialize_stored(ctx, argv[0]));
+}
+
+static JSValue decode_stored(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	struct weft_str bytes;
+
+	return js_to_bytes(ctx, argv[0], &bytes) ? JS_EXCEPTION :
+						   web_clone_decode_stored(ctx, bytes);
 }
 
 /* The bytes get a block of their own, so that a sanitizer sees a read past their end. */
@@ -36,6 +53,15 @@ static JSValue decode(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
 
 JS_GLOBAL("encode", JS_IN_WINDOW, .function = encode, .length = 1);
 JS_GLOBAL("decode", JS_IN_WINDOW, .function = decode, .length = 1);
+JS_GLOBAL("encodeStored", JS_IN_WINDOW, .function = encode_stored, .length = 1);
+JS_GLOBAL("decodeStored", JS_IN_WINDOW, .function = decode_stored, .length = 1);
+
+static void format_1_keeps_its_meaning_and_newer_ones_are_refused(void **state)
+{
+	run_file("tests/web/stored.js");
+	assert_trace(
+		"start samples:46 hole:1 malformed malformed malformed malformed malformed the value is in format 2, and this release of weft reads up to format 1");
+}
 
 static void damaged_bytes_give_a_value_or_an_error(void **state)
 {
@@ -47,6 +73,7 @@ static void damaged_bytes_give_a_value_or_an_error(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(format_1_keeps_its_meaning_and_newer_ones_are_refused),
 		cmocka_unit_test(damaged_bytes_give_a_value_or_an_error),
 	};
 

@@ -526,5 +526,5 @@ static JSValue file_read(JSContext *ctx, struct web_reader *reader)
 	return JS_IsException(file->name) ? JS_EXCEPTION : js_take(&object);
 }
 
-WEB_SERIALIZABLE(&web_blob_class, blob_write, blob_read);
-WEB_SERIALIZABLE(&web_file_class, file_write, file_read);
+WEB_SERIALIZABLE(&web_blob_class, blob_write, blob_read, .stored = true);
+WEB_SERIALIZABLE(&web_file_class, file_write, file_read, .stored = true);

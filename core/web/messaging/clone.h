@@ -51,6 +51,12 @@ struct web_clone *web_serialize_replacing(JSContext *ctx, JSValueConst value, JS
 /** web_clone_decode_reviving() - web_clone_decode(); @reviver makes an object of each replacement */
 JSValue web_clone_decode_reviving(JSContext *ctx, struct weft_str bytes, JSValueConst reviver);
 
+/** web_serialize_stored() - a clone whose bytes hold all of @value, in a form for later releases */
+struct web_clone *web_serialize_stored(JSContext *ctx, JSValueConst value);
+
+/** web_clone_decode_stored() - web_clone_decode() for those bytes */
+JSValue web_clone_decode_stored(JSContext *ctx, struct weft_str bytes);
+
 /* Platform objects. */
 
 struct web_writer;
@@ -60,6 +66,7 @@ struct web_reader;
  * struct web_serializable - how objects of exactly @class are cloned
  * @write: 0, or -1 if it threw
  * @read:  reads what @write wrote, in the same order. It checks all that it reads.
+ * @stored: it may be kept on disk, so its name and what it writes can never change
  *
  *	WEB_SERIALIZABLE(&web_blob_class, blob_write, blob_read);
  */
@@ -67,10 +74,13 @@ struct web_serializable {
 	const struct js_class *class;
 	int (*write)(JSContext *ctx, struct web_writer *writer, JSValueConst object);
 	JSValue (*read)(JSContext *ctx, struct web_reader *reader);
+	bool stored;
 };
 
-#define WEB_SERIALIZABLE(class_, write_, read_) \
-	JS_REGISTER(web_serializable, (&(const struct web_serializable){ class_, write_, read_ }))
+#define WEB_SERIALIZABLE(class_, write_, read_, ...)   \
+	JS_REGISTER(web_serializable,                  \
+		    (&(const struct web_serializable){ \
+			    .class = (class_), .write = (write_), .read = (read_), __VA_ARGS__ }))
 
 /* These two cannot fail: the writer remembers that it ran out of room. */
 void web_write_uint(struct web_writer *writer, uint64_t number);

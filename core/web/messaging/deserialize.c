@@ -313,7 +313,7 @@ static JSValue read_view(struct web_reader *reader)
 	uint64_t type, offset, length;
 	JSSlots slots = {};
 
-	if (read_below(reader, JS_SLOTS_DATA_VIEW + 1, &type) ||
+	if (read_below(reader, ARRAY_SIZE(web_view_types), &type) ||
 	    read_below(reader, UINT32_MAX, &offset) || read_below(reader, UINT32_MAX, &length))
 		return JS_EXCEPTION;
 	buffer = web_read_value(reader);
@@ -323,7 +323,7 @@ static JSValue read_view(struct web_reader *reader)
 		return JS_IsException(buffer) ? JS_EXCEPTION : web_read_malformed(reader);
 	slots = (JSSlots){ .kind = JS_SLOTS_VIEW,
 			   .value = buffer,
-			   .type = (int)type,
+			   .type = web_view_types[type],
 			   .offset = offset,
 			   .length = (int64_t)length - 1 };
 	return JS_NewFromSlots(reader->ctx, &slots);
@@ -552,4 +552,17 @@ JSValue web_clone_decode_reviving(JSContext *ctx, struct weft_str bytes, JSValue
 JSValue web_clone_decode(JSContext *ctx, struct weft_str bytes)
 {
 	return web_clone_decode_reviving(ctx, bytes, JS_UNDEFINED);
+}
+
+JSValue web_clone_decode_stored(JSContext *ctx, struct weft_str bytes)
+{
+	unsigned int version = bytes.len ? (uint8_t)bytes.data[0] : 0;
+
+	if (version > WEB_FORMAT_VERSION)
+		return web_clone_error(
+			ctx,
+			"the value is in format %u, and this release of weft reads up to format %u",
+			version, WEB_FORMAT_VERSION);
+	return web_clone_decode(ctx, version ? (struct weft_str){ bytes.data + 1, bytes.len - 1 } :
+					       WEFT_STR(""));
 }

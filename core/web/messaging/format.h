@@ -3,47 +3,64 @@
  *
  * A value is a tag byte and its operands. Numbers among those are LEB128, and a string is its
  * length in units, doubled, plus 1 if they are 16 bits wide, and then the units. Objects are
- * numbered in the order in which they begin, after those that are transferred. The bytes never
- * leave the process, so they are in its byte order.
+ * numbered in the order in which they begin, after those that are transferred. Doubles and wide
+ * units are little-endian.
+ *
+ * Durable Objects keep these bytes on disk, after a byte for WEB_FORMAT_VERSION. So no tag or table
+ * here may change its meaning, and whatever an older release could not read needs a new version.
  */
 #ifndef WEFT_WEB_FORMAT_H
 #define WEFT_WEB_FORMAT_H
 
 #include "web/messaging/clone.h"
 
+#define WEB_FORMAT_VERSION 1
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as they are");
+
 enum web_tag {
-	TAG_UNDEFINED,
-	TAG_NULL,
-	TAG_FALSE,
-	TAG_TRUE,
-	TAG_INT,	   /* zigzag */
-	TAG_DOUBLE,	   /* 8 bytes */
-	TAG_BIGINT,	   /* a string of digits */
-	TAG_STRING,	   /* a string */
-	TAG_SEEN,	   /* an object's number */
-	TAG_OBJECT,	   /* properties: a string value and any value each, until TAG_END */
-	TAG_ARRAY,	   /* length, properties */
-	TAG_DENSE,	   /* length, then a value or TAG_END for each index */
-	TAG_BOXED,	   /* a primitive value */
-	TAG_DATE,	   /* 8 bytes */
-	TAG_REGEXP,	   /* source, flags as bytes */
-	TAG_BUFFER,	   /* maximum length + 1, bytes */
-	TAG_SHARED,	   /* which attachment */
-	TAG_VIEW,	   /* type, offset, length + 1, the buffer's value */
-	TAG_MAP,	   /* keys and values, until TAG_END */
-	TAG_SET,	   /* values, until TAG_END */
-	TAG_ERROR,	   /* index in web_error_names, properties */
-	TAG_DOM_EXCEPTION, /* name, message, properties */
-	TAG_PLATFORM,	   /* its class's name as bytes, then whatever the class writes */
-	TAG_END,
-	TAG_REPLACED, /* the value that a replacer gave for an object */
+	TAG_UNDEFINED = 0,
+	TAG_NULL = 1,
+	TAG_FALSE = 2,
+	TAG_TRUE = 3,
+	TAG_INT = 4,	 /* zigzag */
+	TAG_DOUBLE = 5,	 /* 8 bytes */
+	TAG_BIGINT = 6,	 /* a string of digits */
+	TAG_STRING = 7,	 /* a string */
+	TAG_SEEN = 8,	 /* an object's number */
+	TAG_OBJECT = 9,	 /* properties: a string value and any value each, until TAG_END */
+	TAG_ARRAY = 10,	 /* length, properties */
+	TAG_DENSE = 11,	 /* length, then a value or TAG_END for each index */
+	TAG_BOXED = 12,	 /* a primitive value */
+	TAG_DATE = 13,	 /* 8 bytes */
+	TAG_REGEXP = 14, /* source, flags as bytes */
+	TAG_BUFFER = 15, /* maximum length + 1, bytes */
+	TAG_SHARED = 16, /* which attachment */
+	TAG_VIEW = 17,	 /* index in web_view_types, offset, length + 1, the buffer's value */
+	TAG_MAP = 18,	 /* keys and values, until TAG_END */
+	TAG_SET = 19,	 /* values, until TAG_END */
+	TAG_ERROR = 20,	 /* index in web_error_names, properties */
+	TAG_DOM_EXCEPTION = 21, /* name, message, properties */
+	TAG_PLATFORM = 22,	/* its class's name as bytes, then whatever the class writes */
+	TAG_END = 23,
+	TAG_REPLACED = 24, /* the value that a replacer gave for an object */
 };
 
-/* After the first, in the order of the engine's own list. */
+/* After the first, the engine's own list is in the same order. */
 static const char *const web_error_names[] = {
 	"Error",       "EvalError", "RangeError", "ReferenceError",
 	"SyntaxError", "TypeError", "URIError",
 };
+
+static const uint8_t web_view_types[] = {
+	JS_TYPED_ARRAY_UINT8C,	JS_TYPED_ARRAY_INT8,	  JS_TYPED_ARRAY_UINT8,
+	JS_TYPED_ARRAY_INT16,	JS_TYPED_ARRAY_UINT16,	  JS_TYPED_ARRAY_INT32,
+	JS_TYPED_ARRAY_UINT32,	JS_TYPED_ARRAY_BIG_INT64, JS_TYPED_ARRAY_BIG_UINT64,
+	JS_TYPED_ARRAY_FLOAT16, JS_TYPED_ARRAY_FLOAT32,	  JS_TYPED_ARRAY_FLOAT64,
+	JS_SLOTS_DATA_VIEW,
+};
+
+_Static_assert(sizeof(web_view_types) == JS_SLOTS_DATA_VIEW + 1, "the engine has a new view");
 
 enum web_attachment_kind {
 	ATTACHED_BUFFER, /* @ptr is the data of a store; see store.h */

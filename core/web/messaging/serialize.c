@@ -29,6 +29,7 @@ struct replacing {
  * @seen:      an open-addressed table of the objects so far; NULL until there is one
  * @transfers: the transfer list, as borrowed JSValues
  * @ran_script: it may have called a getter, so that objects may have changed under it
+ * @stored:    the bytes are to be kept on disk
  * @full:      the clone could not grow; @too_large, because of @max_size
  */
 struct web_writer {
@@ -41,7 +42,7 @@ struct web_writer {
 	const struct replacing *replacing;
 	size_t max_size;
 	unsigned int depth;
-	bool ran_script, full, too_large;
+	bool ran_script, stored, full, too_large;
 	struct seen inline_seen[INLINE_SEEN];
 };
 
@@ -372,6 +373,8 @@ static int put_shared(struct web_writer *writer, const JSSlots *slots)
 	struct web_attachment shared = { ATTACHED_SHARED, slots->data, slots->length,
 					 slots->max_length };
 
+	if (writer->stored)
+		return refuse(writer, "for storage a SharedArrayBuffer");
 	if (!writer->clone->cluster.isolated)
 		return refuse(writer, "without cross-origin isolation a SharedArrayBuffer");
 	put_byte(writer, TAG_SHARED);
@@ -390,7 +393,7 @@ static int put_other(struct web_writer *writer, JSValueConst object)
 	JSAtom atom;
 
 	for_each_registered(entry, web_serializable) {
-		if ((*entry)->class != class)
+		if ((*entry)->class != class || (writer->stored && !(*entry)->stored))
 			continue;
 		put_byte(writer, TAG_PLATFORM);
 		web_write_bytes(writer, weft_str_of(class->name));
@@ -447,6 +450,15 @@ static bool is_being_replaced(const struct web_writer *writer, JSValueConst obje
 	return entry;
 }
 
+static size_t view_index(int type)
+{
+	size_t index = 0;
+
+	while (web_view_types[index] != type)
+		index++;
+	return index;
+}
+
 static int put_object(struct web_writer *writer, JSValueConst object)
 {
 	JSSlots slots;
@@ -495,7 +507,7 @@ static int put_object(struct web_writer *writer, JSValueConst object)
 		return put_shared(writer, &slots);
 	case JS_SLOTS_VIEW:
 		put_byte(writer, TAG_VIEW);
-		web_write_uint(writer, slots.type);
+		web_write_uint(writer, view_index(slots.type));
 		web_write_uint(writer, slots.offset);
 		web_write_uint(writer, slots.length + 1);
 		return web_write_value(writer, slots.value);
@@ -657,7 +669,8 @@ static int take_transfers(struct web_writer *writer)
 }
 
 static struct web_clone *serialize(JSContext *ctx, JSValueConst value, JSValueConst transfer,
-				   JSValueConst sender, JSValueConst replacer, size_t max_size)
+				   JSValueConst sender, JSValueConst replacer, size_t max_size,
+				   bool stored)
 {
 	struct web_writer writer;
 	int err;
@@ -666,6 +679,7 @@ static struct web_clone *serialize(JSContext *ctx, JSValueConst value, JSValueCo
 	writer.ctx = ctx;
 	writer.replacer = replacer;
 	writer.max_size = max_size;
+	writer.stored = stored;
 	writer.transfers.ledger = js_ledger(ctx);
 	writer.clone = web_clone_new(js_ledger(ctx));
 	if (!writer.clone) {
@@ -673,6 +687,8 @@ static struct web_clone *serialize(JSContext *ctx, JSValueConst value, JSValueCo
 		return NULL;
 	}
 	writer.clone->cluster = js_realm(ctx)->heap->cluster;
+	if (stored)
+		put_byte(&writer, WEB_FORMAT_VERSION);
 	err = !JS_IsUndefined(transfer) && js_iterate(ctx, transfer, list_transfer, &writer);
 	writer.clone->transferred = web_attachment_count(writer.clone);
 	err = err || web_write_value(&writer, value) || check_room(&writer) ||
@@ -688,11 +704,17 @@ static struct web_clone *serialize(JSContext *ctx, JSValueConst value, JSValueCo
 struct web_clone *web_serialize_for(JSContext *ctx, JSValueConst value, JSValueConst transfer,
 				    JSValueConst sender)
 {
-	return serialize(ctx, value, transfer, sender, JS_UNDEFINED, WEB_CLONE_MAX_SIZE);
+	return serialize(ctx, value, transfer, sender, JS_UNDEFINED, WEB_CLONE_MAX_SIZE, false);
 }
 
 struct web_clone *web_serialize_replacing(JSContext *ctx, JSValueConst value, JSValueConst replacer,
 					  size_t max_size)
 {
-	return serialize(ctx, value, JS_UNDEFINED, JS_UNDEFINED, replacer, max_size);
+	return serialize(ctx, value, JS_UNDEFINED, JS_UNDEFINED, replacer, max_size, false);
+}
+
+struct web_clone *web_serialize_stored(JSContext *ctx, JSValueConst value)
+{
+	return serialize(ctx, value, JS_UNDEFINED, JS_UNDEFINED, JS_UNDEFINED, WEB_CLONE_MAX_SIZE,
+			 true);
 }
