@@ -29,13 +29,17 @@ void sql_close(struct database *database);
  * @values:       for those parameters, from sql_put_value()
  * @batch:        leave a cursor once the rows take this many bytes; with 0, give them all. A
  *                statement that writes always runs to its end.
- * @before_write: optional; called before each statement that may write, as to begin a transaction.
- *                It returns as a job does.
+ * @before_write: called before each statement that may write, to begin a transaction; it returns as
+ *                a job does. It may be NULL if one is open.
+ * @script:       @text is a file's, so it may have no statement, and its BEGIN and COMMIT do nothing
+ * @failed_at:    optional; after a failure, where in @text the fault or its statement is
  */
 struct sql_query {
 	struct weft_str text, values;
 	size_t batch;
 	int (*before_write)(struct store_job *job);
+	bool script;
+	size_t *failed_at;
 };
 
 /**
@@ -45,6 +49,9 @@ struct sql_query {
  * full disk and ON CONFLICT ROLLBACK, undo an open transaction: ask sqlite3_get_autocommit().
  */
 int sql_exec(struct store_job *job, const struct sql_query *query);
+
+/** sql_fail() - database_fail(), in workerd's words: for a COMMIT that breaks a deferred key, say */
+int sql_fail(struct store_job *job, int code);
 
 /** sql_fetch() - append the next result of @cursor; one that has ended or failed is closed */
 int sql_fetch(struct store_job *job, uint64_t cursor, size_t batch);

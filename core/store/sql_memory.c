@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "store/internal.h"
+#include "store/sql_guard.h"
 
 /* What SQLite allocates for the whole process has no @vault. */
 struct sql_block {
@@ -29,6 +30,8 @@ static void *resize(void *data, int wanted)
 	size_t size = sizeof(*block) + wanted, before = block ? block->size : 0;
 	size_t more = size - min(before, size);
 
+	if (more && !sql_may_allocate(size))
+		return NULL;
 	if (vault && more && !vault_take_memory(vault, &vault->sql_memory, more))
 		return NULL;
 	block = realloc(block, size);

@@ -1,0 +1,142 @@
+/* What the files that run a tenant's SQL share. Others need only "store/sql.h". */
+#ifndef WEFT_STORE_SQL_GUARD_H
+#define WEFT_STORE_SQL_GUARD_H
+
+#include "store/sql.h"
+
+#define SQL_MAX_ARGUMENTS 127
+#define SQL_BORROWED_STATEMENTS 8
+
+/**
+ * struct sql_traits - what the authorizer has seen of a statement
+ * @reads:   it names a table's rows
+ * @once:    it acts while it is prepared, or changes the schema, so it is not kept
+ * @defines: it adds to the schema or alters it
+ * @writes:  it may, although SQLite calls it read-only
+ * @action:  the first of SQLITE_INSERT, SQLITE_UPDATE and SQLITE_DELETE, or 0
+ */
+struct sql_traits {
+	bool reads, once, defines, writes;
+	int action;
+};
+
+/**
+ * struct sql_statement
+ * @link:   in the guard's @kept, or its @cursors
+ * @size:   the memory that it takes while it is kept
+ * @extra:  how many entries of indexes it writes with each row; if @sequenced, it also writes the
+ *          counter of an AUTOINCREMENT
+ * @given:  the rows that it has come to in this run, in which it has made @scanned steps of scans,
+ *          and may have @sorted
+ * @result: the figures of the statements before it in its query
+ * @text:   by which it is found; empty if it is not to be kept
+ */
+struct sql_statement {
+	struct weft_list link;
+	sqlite3_stmt *handle;
+	struct sql_traits traits;
+	size_t size, len;
+	uint64_t extra, given, scanned;
+	bool sequenced, sorted;
+	struct sql_result result;
+	char text[];
+};
+
+/* A call of one of SQLite's own functions, on the guard's @lender. */
+struct sql_borrowed {
+	const char *opening;
+	int count;
+	sqlite3_stmt *handle;
+};
+
+/**
+ * struct sql_guard - a connection's &database.state
+ * @judging:   the tenant's statement is being prepared or run
+ * @traits:    set while that is @preparing, as are the @table and the @columns that it writes
+ * @script:    as in &struct sql_query
+ * @refusal:   optional; better words than SQLite's for the failure
+ * @floor:     the lowest address of the stack at which it may allocate
+ * @unchecked: the schema has changed in ways that sql_check_schema() has not passed
+ * @pragmas:   the tenant may have set some
+ * @subsec:    sql_add_subsec() has been done
+ * @now_ms:    what 'now' means to those functions during this step, or 0 if none has asked
+ * @kept:      statements that are not running, with the one that was used last at the head
+ * @lender:    an empty database in memory, or NULL; it lends the @arguments of one call at a time
+ */
+struct sql_guard {
+	struct database *database;
+	bool judging, preparing, script, unchecked, pragmas, subsec;
+	struct sql_traits traits;
+	char table[128], columns[512];
+	const char *refusal;
+	uintptr_t floor;
+	unsigned int allocations;
+	int64_t now_ms;
+
+	struct weft_list kept, cursors;
+	size_t kept_count, kept_size, cursor_count;
+
+	sqlite3 *lender;
+	sqlite3_value **arguments;
+	struct sql_borrowed borrowed[SQL_BORROWED_STATEMENTS];
+	unsigned int next_borrowed;
+	fts5_tokenizer trigram;
+	void *trigram_user;
+};
+
+/* sql_rules.c. Those that return an int return one of SQLite's codes, unless they take a job. */
+
+int sql_set_rules(struct sql_guard *guard);
+int sql_set_default_pragmas(struct sql_guard *guard);
+
+/** sql_check_schema() - after a statement that @defines; a failure undoes the transaction */
+int sql_check_schema(struct store_job *job);
+
+/* sql.c */
+
+void sql_close_cursors(struct sql_guard *guard);
+
+/* sql_statement.c */
+
+/** sql_enter() - begin a call of SQLite for the tenant, which sql_leave() ends */
+void sql_enter(struct sql_guard *guard);
+void sql_leave(struct sql_guard *guard);
+
+/** sql_may_allocate() - for SQLite's allocator, which is all that some long computations call */
+bool sql_may_allocate(size_t size);
+
+/** sql_find_kept() - take the statement that is all of @text out of those that are kept; or NULL */
+struct sql_statement *sql_find_kept(struct sql_guard *guard, struct weft_str text);
+
+/**
+ * sql_prepare() - the statement at @at, which ends with a NUL and moves on to the next statement
+ * @key: if this is the last, it is kept under that text
+ *
+ * Return: NULL if the job has failed.
+ */
+struct sql_statement *sql_prepare(struct store_job *job, const char **at, struct weft_str key);
+
+/** sql_put_back() - reset @statement, which is in no list, and keep or free it */
+void sql_put_back(struct sql_guard *guard, struct sql_statement *statement);
+void sql_forget_kept(struct sql_guard *guard);
+
+/* sql_functions.c, sql_borrowed.c and sql_search.c */
+
+#ifndef SQLITE_RESULT_SUBTYPE
+#define SQLITE_RESULT_SUBTYPE 0
+#endif
+#define SQL_PURE (SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS)
+
+int sql_add_functions(struct sql_guard *guard);
+int sql_add_borrowed(struct sql_guard *guard);
+int sql_add_subsec(struct sql_guard *guard);
+void sql_close_lender(struct sql_guard *guard);
+int sql_guard_search(struct sql_guard *guard);
+
+/** sql_guard_of() - the guard of the connection on which a function has been called */
+struct sql_guard *sql_guard_of(sqlite3_context *call);
+
+/** sql_interrupted() - store_poll() for a function; if that fails, so does @call */
+bool sql_interrupted(sqlite3_context *call);
+
+#endif
