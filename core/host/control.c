@@ -17,6 +17,7 @@
 #include "host/lockdown.h"
 #include "host/observe/admin.h"
 #include "host/observe/log_writer.h"
+#include "host/run/objects.h"
 #include "host/run/placer.h"
 #include "host/run/service_check.h"
 #include "host/run/trial.h"
@@ -282,9 +283,14 @@ static struct host *host_of(struct folder *folder)
 	return container_of(folder, struct host, folder);
 }
 
-static struct deployment *create_tenant(struct folder *folder, const struct settings *settings)
+/* A name's Durable Objects stay on one thread, also if one tenant takes another's place in a scan. */
+static struct deployment *create_tenant(struct folder *folder, const char *name,
+					const struct settings *settings)
 {
-	struct tenant *tenant = tenant_new(&host_of(folder)->shards, settings, folder->file);
+	const struct deployment *old = roster_find(folder->roster, name);
+	int keeper = old ? (int)weft_thread_index(old->keeper) : objects_thread_of(name);
+	struct tenant *tenant =
+		tenant_new(&host_of(folder)->shards, settings, keeper, folder->file);
 
 	return tenant ? &tenant->deployment : NULL;
 }

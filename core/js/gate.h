@@ -6,7 +6,7 @@
 #ifndef WEFT_JS_GATE_H
 #define WEFT_JS_GATE_H
 
-#include "js/bind.h"
+#include "js/op.h"
 
 /** js_gate_is_shut() - whether what the running code sends now must wait, or fail */
 bool js_gate_is_shut(JSContext *ctx);
@@ -16,11 +16,17 @@ bool js_gate_is_shut(JSContext *ctx);
  * @data: for @passed, and kept alive for it
  *
  * The gate must be shut. It stays so until @passed has been called, so outputs keep their order.
- * That is never from inside this call, and it may be never if the object is reset.
+ * That is never from inside this call. If the object is reset first, @passed is given the error.
  *
  * Return: 0, or -1 if it threw.
  */
 int js_gate_after(JSContext *ctx, js_settled_fn *passed, JSValueConst data);
+
+/**
+ * js_gate_op() - js_gate_after() for an operation, which is not called if it has ended by then
+ * @passed: is given the error, or NULL
+ */
+int js_gate_op(struct js_op *op, void (*passed)(struct js_op *op, JSValueConst *error));
 
 /** js_gate_wait() - let only other agents run until output may leave. Return: -1 if it threw. */
 int js_gate_wait(JSContext *ctx);

@@ -87,6 +87,7 @@ static void cancel_op(struct weft_op *base)
 void *js_op_new(JSContext *ctx, const struct js_op_type *type)
 {
 	struct js_realm *realm = js_realm(ctx);
+	struct weft_activity *activity;
 	struct weft_scope *scope;
 	struct js_op *op;
 
@@ -99,14 +100,14 @@ void *js_op_new(JSContext *ctx, const struct js_op_type *type)
 	op->context = js_context_get(ctx);
 	weft_task_init(&op->base.task, type->source, run_op);
 	op->base.task.discard = discard_op;
-	op->base.task.document = realm->settings.document;
 
 	/* The objects of a nested run that is over work for whoever uses them. */
 	scope = weft_scope_find(realm->scope);
 	if (!scope)
 		scope = weft_scope_top;
-	weft_op_begin(&op->base, type->lasting ? &scope->own : weft_activity_current(scope),
-		      cancel_op);
+	activity = type->lasting ? &scope->own : weft_activity_current(scope);
+	op->base.task.document = activity->document ?: realm->settings.document;
+	weft_op_begin(&op->base, activity, cancel_op);
 	weft_ledger_own(realm->heap->ledger, &op->resource, stop_op);
 	return op;
 }

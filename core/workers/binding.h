@@ -22,6 +22,7 @@ struct binding_key {
  * @field:  optional; the array in a wrangler config that lists such bindings. The config of each
  *          is its entry as JSON, which has only @keys. The first key names the binding, and one
  *          with no name ends them.
+ * @member: optional; @field is an object, and this member of it is that array
  * @option: optional; its flag, which is also its key in weft.ini; there "KEY.NAME = VALUE" stands for
  *          "KEY = NAME=VALUE". Only the names, the help and @option.parse are used. The field that
  *          @option.parse gets is a list for bindings_add().
@@ -29,7 +30,7 @@ struct binding_key {
  *          and outlives the instance
  */
 struct binding_type {
-	const char *field;
+	const char *field, *member;
 	const struct binding_key *keys;
 	struct weft_option option;
 	JSValue (*make)(JSContext *ctx, struct weft_str config);

@@ -31,8 +31,8 @@ struct answer {
  * @entrypoint: the name of the export that is called; empty for the default one
  * @props:      ctx.props, as the bytes of a structured clone; or empty
  * @object:     the Durable Object that is called in an entrypoint's place, or NULL
- * @thrown:     for the call to fill in before it tells of a throw: the error's name, a newline and
- *              its message. It is on no ledger, and the host frees it.
+ * @thrown:     for the call to fill in before it tells of a throw: the error's name, a tab, its
+ *              flags, a newline and its message. It is on no ledger, and the host frees it.
  */
 struct call_address {
 	struct weft_str entrypoint, props;

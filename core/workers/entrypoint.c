@@ -1,6 +1,7 @@
 /* Calls of named entrypoints and of classes, and what cloudflare:workers sees of its function. */
 #include "web/messaging/clone.h"
 #include "workers/function_internal.h"
+#include "workers/objects/object.h"
 
 #define ENTRYPOINTS "workers/entrypoints.js"
 #define MAX_THROWN (64 * KIB)
@@ -35,6 +36,8 @@ JSValue call_entrypoint(struct call *call)
 		return JS_EXCEPTION;
 	if (call->trigger->run)
 		return call->trigger->run(call, name);
+	if (call->object)
+		return object_run(call, OBJECTS_MODULE("actor"), call->trigger->handler);
 	handler = JS_NewString(ctx, call->trigger->handler);
 	if (JS_IsException(handler))
 		return JS_EXCEPTION;
@@ -55,12 +58,6 @@ void call_note_thrown(struct call *call, JSValueConst error)
 		weft_buf_add(&call->address->thrown, text.data, min(text.len, MAX_THROWN));
 	else
 		JS_FreeValue(ctx, JS_GetException(ctx));
-}
-
-/* `weft run` may import cloudflare:workers too, and has no function. */
-static struct function *function_if_any(JSContext *ctx)
-{
-	return js_realm(ctx)->exposure == JS_IN_FUNCTION ? function_of(ctx) : NULL;
 }
 
 static JSValue get_env(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
@@ -92,7 +89,16 @@ static JSValue wait_until(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 	return context_wait_until(ctx, context, argv[0]);
 }
 
+static JSValue is_in_object(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	struct function *function = function_if_any(ctx);
+	struct call *call = function ? function_current_call(function) : NULL;
+
+	return JS_NewBool(ctx, call && call->object);
+}
+
 static const JSCFunctionListEntry functions[] = {
+	JS_METHOD("isInObject", 0, is_in_object),
 	JS_METHOD("functionEnv", 0, get_env),
 	JS_METHOD("functionExports", 0, get_exports),
 	JS_METHOD("waitUntil", 1, wait_until),

@@ -4,6 +4,7 @@
 #include "js/module.h"
 #include "workers/binding.h"
 #include "workers/function_internal.h"
+#include "workers/objects/object.h"
 
 JS_REGISTRY(trigger);
 
@@ -104,13 +105,24 @@ static void depends(struct js_realm *realm, struct weft_activity *other, JSValue
 
 	if (!call || !current || call == current || call->activity.ending)
 		return;
+	/* An object's work has a life of its own, which covers what its events leave behind. */
+	if (call->object && (call == call->object->call || call->object == current->object))
+		return;
 	if (JS_IsNull(promise))
 		function->ops->served(call, current);
 	else
 		call_note_waiter(call, current, promise);
 }
 
+static JSValueConst gate(struct js_realm *realm)
+{
+	struct call *call = function_current_call(realm->user);
+
+	return call && unlikely(call->object) ? call->object->gate : JS_UNDEFINED;
+}
+
 static const struct js_realm_ops realm_ops = {
+	.gate = gate,
 	.print = print,
 	.uncaught = uncaught,
 	.load = load,
@@ -169,9 +181,28 @@ static int take_handlers(struct function *function)
 	return count;
 }
 
+/* Return: false if it lacks one of its config's Durable Object classes, and so has failed. */
+static bool check_classes(struct function *function)
+{
+	JS_AUTO JSValue missing =
+		js_builtin_call(function->ctx, OBJECTS_MODULE("classes"), "findMissing", 0, NULL);
+	JS_AUTO_STR struct weft_str cause = { 0 };
+
+	if (JS_IsUndefined(missing))
+		return true;
+	if (!JS_IsException(missing))
+		cause = js_to_usv_string(function->ctx, missing);
+	if (cause.data)
+		function->ops->failed(function, cause);
+	else
+		fail_with_exception(function);
+	return false;
+}
+
 static void take_exports(JSContext *ctx, JSValueConst result, bool rejected, JSValueConst unused)
 {
 	struct function *function = function_of(ctx);
+	bool has_classes = function->source.classes->len;
 	int handlers;
 
 	if (rejected) {
@@ -179,10 +210,12 @@ static void take_exports(JSContext *ctx, JSValueConst result, bool rejected, JSV
 		return;
 	}
 	function->namespace = JS_DupValue(ctx, result);
+	if (has_classes && !check_classes(function))
+		return;
 	function->exports = JS_GetPropertyStr(ctx, result, "default");
 	handlers = JS_IsException(function->exports) ? -1 : take_handlers(function);
 	if (!handlers)
-		handlers = function_has_entrypoints(function);
+		handlers = has_classes ? 1 : function_has_entrypoints(function);
 	if (handlers < 0)
 		fail_with_exception(function);
 	else if (!handlers)

@@ -30,6 +30,7 @@ struct function_module {
  * struct function_source - what a function is made of; all that it points to outlives the agent
  * @bindings:  its project's; see "workers/binding.h"
  * @overrides: the operator's, which beat those
+ * @classes:   its project's Durable Object classes; see "workers/objects/classes.h"
  * @assets:    its project's, or NULL
  * @services:  how it calls other functions
  * @cache:     where its tenant keeps what `caches` holds, up to @cache_limit bytes; that is NULL
@@ -39,7 +40,7 @@ struct function_module {
 struct function_source {
 	const char *entry;
 	const struct weft_policy *policy;
-	const struct weft_buf *bindings, *overrides;
+	const struct weft_buf *bindings, *overrides, *classes;
 	const struct compatibility *compatibility;
 	struct assets *assets;
 	const struct service_ops *services;

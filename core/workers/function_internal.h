@@ -11,6 +11,12 @@ static inline struct function *function_of(JSContext *ctx)
 	return js_realm(ctx)->user;
 }
 
+/* `weft run` may import cloudflare:workers too, and has no function. */
+static inline struct function *function_if_any(JSContext *ctx)
+{
+	return js_realm(ctx)->exposure == JS_IN_FUNCTION ? function_of(ctx) : NULL;
+}
+
 /* function.c */
 
 /** function_handler() - the function's handler for @trigger; no object if it has none */

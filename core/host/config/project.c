@@ -264,6 +264,7 @@ int project_read(struct project *project, const struct project_source *source)
 		reader_take_modules(&reader);
 		take_compatibility(&reader);
 		reader_take_assets(&reader);
+		reader_take_classes(&reader);
 		reader_take_bindings(&reader);
 		tdestroy(reader.names, reader_free_nothing);
 	}

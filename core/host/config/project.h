@@ -94,6 +94,7 @@ struct project_bundling {
  * @assets_dir:   "assets.directory"; its path is NULL if the project has no assets
  * @bindings:     a list, as "workers/binding.h" describes. It lacks the binding of @assets, which
  *                needs the files, but no other binding has that name.
+ * @classes:      its Durable Object classes, as "workers/objects/classes.h" describes
  * @secrets:      the names in "secrets.required" that no file has given a value. They are no fault
  *                yet, since the operator's settings may give one.
  * @is_idle:      the config is well formed, but names neither code nor assets
@@ -116,7 +117,7 @@ struct project {
 	struct project_path assets_dir;
 	struct assets_config assets;
 
-	struct weft_buf bindings;
+	struct weft_buf bindings, classes;
 	const char *const *secrets;
 	size_t secret_count;
 	int secrets_line;

@@ -130,11 +130,14 @@ static void take_entry(struct project_reader *reader, const struct binding_type 
 
 static void take_entries(struct project_reader *reader, const struct binding_type *type)
 {
-	const struct tree_value *entries =
-		reader_expect(reader, reader_field(reader, type->field), TREE_ARRAY);
+	const struct tree_value *entries = reader_field(reader, type->field);
+	const char *const members[] = { type->member, NULL };
 	size_t count = 0;
 	const char **known;
 
+	if (type->member)
+		entries = tree_member(reader_object(reader, entries, members), type->member);
+	entries = reader_expect(reader, entries, TREE_ARRAY);
 	while (type->keys[count].name)
 		count++;
 	known = reader_alloc(reader, count + 2, sizeof(*known));

@@ -103,10 +103,11 @@ const struct tree_value *reader_field(const struct project_reader *reader, const
 /** reader_check_fields() - refuse those that weft cannot honour, and warn of unknown ones */
 void reader_check_fields(struct project_reader *reader);
 
-/* project_modules.c, project_assets.c and project_bindings.c, in the order of their use. */
+/* project_modules.c, project_assets.c, project_objects.c and project_bindings.c, in that order. */
 
 void reader_take_modules(struct project_reader *reader);
 void reader_take_assets(struct project_reader *reader);
+void reader_take_classes(struct project_reader *reader);
 void reader_take_bindings(struct project_reader *reader);
 
 /* project_dotenv.c */

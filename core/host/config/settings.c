@@ -145,6 +145,8 @@ static const struct weft_option own_options[] = {
 	  .help = "how long a connection may stay open between requests" },
 	{ "freeze-ms", SERVER(freeze_ms), NUMBER(1, DAY_MS), .initial = "5000",
 	  .help = "idle time after which an instance is frozen" },
+	{ "object-idle-ms", SERVER(object_idle_ms), NUMBER(1, DAY_MS), .initial = "10000",
+	  .help = "idle time after which a Durable Object is evicted" },
 	{ "memory-budget-mb", SERVER(memory_budget_mb), NUMBER(1, 64 * TIB_IN_MB),
 	  .help = "for all instances; past it idle ones are evicted (default half of the memory)" },
 	{ "cache-budget-mb", SERVER(cache_budget_mb), NUMBER(1, 64 * TIB_IN_MB),

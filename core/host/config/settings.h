@@ -33,7 +33,7 @@ enum log_format {
 struct server_settings {
 	union weft_addr listen, admin;
 	uint64_t threads, header_timeout_ms, idle_timeout_ms, memory_budget_mb, freeze_ms;
-	uint64_t drain_delay_ms, drain_timeout_ms, cache_budget_mb;
+	uint64_t drain_delay_ms, drain_timeout_ms, cache_budget_mb, object_idle_ms;
 	enum weft_io_backend io;
 	enum log_format log_format;
 	bool access_log, lockdown, perf_map;

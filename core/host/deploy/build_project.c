@@ -102,6 +102,8 @@ static void take_config(struct builder *builder, const struct project *project)
 	code->compatibility = project->compatibility;
 	code->bindings.ledger = &code->arena;
 	builder_push(builder, &code->bindings, project->bindings.data, project->bindings.len);
+	code->classes.ledger = &code->arena;
+	builder_push(builder, &code->classes, project->classes.data, project->classes.len);
 }
 
 /* Return: the path of @path from the tenant's folder, @top; or NULL, which has been reported. */

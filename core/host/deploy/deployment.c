@@ -8,16 +8,19 @@
 struct deployment *deployment_new(struct folder *folder, const char *stem)
 {
 	struct settings *settings = config_settings(folder->config, stem);
-	struct deployment *deployment = folder->ops->create(folder, settings);
 	const char *path = folder->project ? folder->project->folder : stem;
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
 	const char *suffix = folder->project ? NULL : strrchr(name, '.');
 	size_t len = suffix && suffix != name ? (size_t)(suffix - name) : strlen(name);
+	char lower[MAX_TENANT_NAME + 1] = "";
+	struct deployment *deployment;
 
+	for (size_t i = 0; i < min(len, (size_t)MAX_TENANT_NAME); i++)
+		lower[i] = (char)tolower((unsigned char)name[i]);
+	deployment = folder->ops->create(folder, lower, settings);
 	if (!deployment)
 		return NULL;
-	for (size_t i = 0; i < min(len, (size_t)MAX_TENANT_NAME); i++)
-		deployment->name[i] = (char)tolower((unsigned char)name[i]);
+	memcpy(deployment->name, lower, sizeof(lower));
 	deployment->folder = folder;
 	deployment->settings = ref_get(settings);
 	deployment->source = (struct code_source){

@@ -14,7 +14,8 @@
  * @probed:  the answer to rollout_probe() is in &deployment.verdict
  */
 struct folder_ops {
-	struct deployment *(*create)(struct folder *folder, const struct settings *settings);
+	struct deployment *(*create)(struct folder *folder, const char *name,
+				     const struct settings *settings);
 	int (*publish)(struct folder *folder, struct roster *roster);
 	void (*removed)(struct folder *folder);
 	void (*probed)(struct deployment *deployment);

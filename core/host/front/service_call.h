@@ -14,6 +14,7 @@
 #include "host/front/toll.h"
 #include "host/run/caller.h"
 #include "workers/fetch_trigger.h"
+#include "workers/objects/object.h"
 #include "workers/services/service.h"
 
 /**
@@ -24,18 +25,20 @@
  * @parent:      the call whose invocation made this one, or NULL
  * @root:        the first of its tree, which counts its @descendants; that is atomic
  * @name:        the target's, unless @is_self, in which case it is the caller's
+ * @message:     a session's first, or NULL
  * @site, @hops: the host that the first request came to, and what http_hops() said of that
  *
  * The origin's:
  * @ops:       NULL once the caller's script has left, with @error
  * @toll:      for the whole block, whose strings are in @room
+ * @input:     a session's further messages, on their way with @feed
  * @over:      @end has come; it is @settled once no message of its own is on its way either
  *
  * The target's, until it posts them:
  * @body:      on its way with @start, or with @end if the call is @returned untaken
  * @messages:  a session's, on its way with @opened
  * @refused:   the target's `callers` lacks the caller
- * @reply:     has the strings of @response, or else what the handler threw
+ * @reply:     has the strings of @response, or a session's message, or else what the handler threw
  * @content:   the response's body, on its way with @answer
  * @holds:     its invocation, and the calls that this has made
  * @done_seen: @done came before @end was posted
@@ -44,7 +47,9 @@ struct service_call {
 	struct seat *seat;
 	struct service_call *parent, *root;
 	const char *name;
-	bool is_self, is_session;
+	bool is_self;
+	struct web_clone *message;
+	struct object_address object;
 	unsigned int depth, descendants, hops;
 	struct weft_str site;
 
@@ -52,6 +57,7 @@ struct service_call {
 	const struct weft_http_call_ops *ops;
 	void *user;
 	struct toll toll;
+	struct bridge *input;
 	bool done_sent, over, settled;
 	int error;
 
@@ -67,7 +73,7 @@ struct service_call {
 	unsigned int holds;
 	bool refused, returned, released, ended, done_seen;
 
-	struct weft_message start, done, opened, answer, end;
+	struct weft_message start, feed, done, opened, answer, end;
 	_Alignas(struct weft_http_header) char room[];
 };
 
@@ -105,7 +111,11 @@ void service_deliver_late_done(struct weft_message *message);
 /* service_target.c */
 
 void service_deliver_start(struct weft_message *message);
+void service_deliver_feed(struct weft_message *message);
 void service_deliver_done(struct weft_message *message);
+
+/** service_call_of() - the call that made @invocation, or NULL if something else did */
+struct service_call *service_call_of(const struct invocation *invocation);
 
 /** service_put() - drop one of @call's holds. Context: its target's thread. */
 void service_put(struct service_call *call);

@@ -8,6 +8,7 @@
 #include "host/front/service_call.h"
 #include "host/run/invocation.h"
 #include "host/run/service_check.h"
+#include "web/messaging/clone.h"
 
 #define MAX_DEPTH 32
 /* Depth alone would let a loop that calls twice at each level make billions of invocations. */
@@ -67,12 +68,43 @@ static const char *describe(enum outcome outcome)
 	}
 }
 
+/* Return: NULL if what is said of a service will do. */
+static const char *describe_for_object(enum outcome outcome)
+{
+	switch (outcome) {
+	case OUTCOME_OVER_CPU:
+		return OBJECT_OVER_CPU;
+	case OUTCOME_OVER_MEMORY:
+		return OBJECT_OVER_MEMORY;
+	case OUTCOME_OVER_WALL:
+		return OBJECT_ERROR("", "Durable Object did not answer within its wall limit.");
+	case OUTCOME_OVERLOADED:
+		return OBJECT_ERROR("overloaded",
+				    "Durable Object is overloaded. Too many requests queued.");
+	case OUTCOME_UNAVAILABLE:
+		return OBJECT_RESET;
+	default:
+		return NULL;
+	}
+}
+
 static void report(struct service_call *call, enum outcome outcome)
 {
 	WEFT_AUTO_BUF struct weft_buf why = { 0 };
 
 	if (call->refused)
 		callers_explain_refusal(&why, call->name, seat_deployment(call->seat)->name);
+	else if (call->address.object && describe_for_object(outcome))
+		weft_buf_puts(&why, describe_for_object(outcome));
+	else if (call->address.object && outcome == OUTCOME_NO_TENANT &&
+		 service_find(call->origin, call))
+		weft_buf_printf(
+			&why,
+			"'%s' has no Durable Object class '%s', or the identifier is not "
+			"valid for that",
+			call->name,
+			(call->object.space.len ? call->object.space : call->object.class_name)
+				.data);
 	else if (outcome == OUTCOME_NO_TENANT)
 		callers_explain_absence(&why, weft_str_of(call->name),
 					front_routes(call->origin)->only);
@@ -94,6 +126,7 @@ static void free_if_unused(struct service_call *call)
 		service_put(call->parent);
 	seat->service_calls--;
 	toll_close(&call->toll);
+	web_clone_free(call->message);
 	free(call);
 	shard_work_done(shard);
 }
@@ -106,17 +139,37 @@ static void settle(struct service_call *call)
 	free_if_unused(call);
 }
 
+static void send_done(struct service_call *call, int error)
+{
+	call->error = error;
+	call->done_sent = true;
+	service_post(call->target, &call->done, service_deliver_done);
+}
+
+static void feed(struct service_call *call, struct weft_pipe *pipe)
+{
+	expect_thread(call->origin->thread);
+	if (call->over) {
+		weft_pipe_close(pipe);
+		return;
+	}
+	call->input = bridge_new(pipe, call->target->thread);
+	if (!call->input) {
+		report(call, OUTCOME_UNAVAILABLE);
+		return;
+	}
+	bridge_charge_near(call->input, &call->toll);
+	service_post(call->target, &call->feed, service_deliver_feed);
+}
+
 static void leave(struct service_call *call, int error)
 {
 	expect_thread(call->origin->thread);
 	call->ops = NULL;
-	if (call->over) {
+	if (call->over)
 		free_if_unused(call);
-		return;
-	}
-	call->error = error;
-	call->done_sent = true;
-	service_post(call->target, &call->done, service_deliver_done);
+	else
+		send_done(call, error);
 }
 
 /* Sending it off. */
@@ -128,6 +181,8 @@ static struct front *choose_front(const struct service_call *call, const struct 
 	struct placement placement = tenant_placement(tenant);
 	const struct front_set *set = call->origin->set;
 
+	if (call->address.object)
+		return &set->fronts[weft_thread_index(tenant->deployment.keeper)];
 	if (placement_has(placement, call->origin->index, set->count) &&
 	    placement.spread <= tenant_placement(call->seat->tenant).spread)
 		return call->origin;
@@ -151,16 +206,9 @@ static void send_off(struct service_call *call)
 	settle(call);
 }
 
-static struct service_call *parent_of(struct invocation *invocation)
-{
-	return invocation->service ?
-		       container_of(invocation->service, struct service_call, caller) :
-		       NULL;
-}
-
 static bool admit(struct invocation *invocation, struct weft_buf *why)
 {
-	struct service_call *parent = parent_of(invocation);
+	struct service_call *parent = service_call_of(invocation);
 	const struct limits *limits = &invocation->instance->settings->limits;
 	uint64_t most = limits->max_requests;
 
@@ -187,7 +235,7 @@ static bool admit(struct invocation *invocation, struct weft_buf *why)
 /* A fetch of this server counts the hops before it, however many service calls lie between them. */
 static struct weft_str find_site(struct invocation *invocation, unsigned int *hops)
 {
-	const struct service_call *parent = parent_of(invocation);
+	const struct service_call *parent = service_call_of(invocation);
 	struct caller *caller = invocation->caller;
 	const struct fetch_input *input;
 
@@ -216,7 +264,15 @@ static void copy_request(struct service_call *call, const struct service_request
 	call->address.props = service_copy_text(&room, request->props);
 	call->name = service_copy_text(&room, name).data;
 	call->site = service_copy_text(&room, site);
-	call->is_session = request->is_session;
+	call->message = request->message;
+	if (!request->object)
+		return;
+	call->object = *request->object;
+	call->object.space = service_copy_text(&room, call->object.space);
+	call->object.class_name = service_copy_text(&room, call->object.class_name);
+	if (call->object.name.data)
+		call->object.name = service_copy_text(&room, call->object.name);
+	call->address.object = &call->object;
 }
 
 static size_t size_of(const struct service_request *request, struct weft_str name,
@@ -230,6 +286,9 @@ static size_t size_of(const struct service_request *request, struct weft_str nam
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		size += texts[i].len + 1;
+	if (request->object)
+		size += request->object->space.len + request->object->class_name.len +
+			request->object->name.len + 3;
 	return size;
 }
 
@@ -250,13 +309,14 @@ static struct service_call *call_new(struct invocation *invocation,
 		return NULL;
 	*call = (struct service_call){
 		.seat = invocation->seat,
-		.parent = parent_of(invocation),
+		.parent = service_call_of(invocation),
 		.is_self = is_self,
 		.hops = hops,
 		.origin = front_self,
 	};
 	toll_open(&call->toll, call->seat, ledger);
-	if (toll_charge(&call->toll, size)) {
+	if (toll_charge(&call->toll,
+			size + (request->message ? web_clone_bytes(request->message).len : 0))) {
 		toll_close(&call->toll);
 		free(call);
 		return NULL;
@@ -281,6 +341,7 @@ static struct service_call *start(struct call *from, const struct service_reques
 	if (!call) {
 		if (request->http.content.pipe)
 			weft_pipe_close(request->http.content.pipe);
+		web_clone_free(request->message);
 		ops->failed(user, -EIO,
 			    why.len && !why.failed ? weft_buf_cstr(&why) : "out of memory");
 		return NULL;
@@ -291,7 +352,7 @@ static struct service_call *start(struct call *from, const struct service_reques
 	return call;
 }
 
-const struct service_ops service_ops = { .start = start, .leave = leave };
+const struct service_ops service_ops = { .start = start, .feed = feed, .leave = leave };
 
 /* What the target sends. */
 
@@ -345,6 +406,9 @@ void service_deliver_end(struct weft_message *message)
 	}
 	if (call->returned && call->ops)
 		report(call, OUTCOME_UNAVAILABLE);
+	/* @feed may have crossed it too, and then the call must last until that has arrived. */
+	if (call->input && !call->done_sent)
+		send_done(call, -ECANCELED);
 	if (call->done_sent == call->done_seen)
 		settle(call);
 }

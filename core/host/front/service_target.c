@@ -4,7 +4,8 @@
 #include "host/config/callers.h"
 #include "host/front/bridge.h"
 #include "host/front/service_call.h"
-#include "host/run/seat.h"
+#include "host/run/invocation.h"
+#include "web/messaging/clone.h"
 
 static struct service_call *call_of(struct caller *caller)
 {
@@ -16,11 +17,11 @@ static void log_access(struct service_call *call, const struct conclusion *concl
 	WEFT_AUTO_BUF struct weft_buf text = { 0 };
 	const struct weft_http_request *request = &call->request;
 
-	if (call->is_session)
+	if (call->message)
 		weft_buf_puts(&text, "method call");
 	else
 		weft_buf_printf(&text, "%s %s", request->method.data, request->target.data);
-	if (conclusion->answer && !call->is_session)
+	if (conclusion->answer && !call->message)
 		weft_buf_printf(&text, " %d", call->response.status);
 	else
 		weft_buf_printf(&text, " %s", outcome_name(conclusion->outcome));
@@ -52,20 +53,29 @@ static bool keep_response(struct service_call *call, const struct weft_http_resp
 	return call->content || !pipe;
 }
 
+static bool keep_message(struct service_call *call, const struct weft_str *message)
+{
+	weft_buf_add_str(&call->reply, *message);
+	call->response.content.bytes = weft_buf_str(&call->reply);
+	return !call->reply.failed;
+}
+
 static int conclude(struct caller *caller, const struct conclusion *conclusion)
 {
 	struct service_call *call = call_of(caller);
 	const struct answer *answer = conclusion->answer;
-	bool failed = answer && !call->is_session && !keep_response(call, answer->value);
+	bool failed = answer && !(call->message ? keep_message(call, answer->value) :
+						  keep_response(call, answer->value));
 
 	if (conclusion->seat && unlikely(conclusion->seat->shard->set->server->access_log))
 		log_access(call, conclusion);
-	/* A session's results and errors go through its own pipe. */
-	if ((answer && call->is_session) || conclusion->outcome == OUTCOME_CANCELLED)
+	/* A session's result or error is a message, which may be going through its pipe instead. */
+	if ((answer && call->message && !failed && !call->reply.len) ||
+	    conclusion->outcome == OUTCOME_CANCELLED)
 		return 0;
-	if (conclusion->outcome == OUTCOME_EXCEPTION)
+	if (!answer && conclusion->outcome == OUTCOME_EXCEPTION)
 		weft_buf_add_str(&call->reply, weft_buf_str(&call->address.thrown));
-	call->outcome = failed ? OUTCOME_UNAVAILABLE : conclusion->outcome;
+	call->outcome = !answer ? conclusion->outcome : failed ? OUTCOME_UNAVAILABLE : OUTCOME_OK;
 	service_post(call->origin, &call->answer, service_deliver_answer);
 	return failed ? -ENOMEM : 0;
 }
@@ -96,10 +106,6 @@ static void release(struct caller *caller)
 
 	if (call->request.content.pipe)
 		weft_pipe_close(call->request.content.pipe);
-	if (call->session.in)
-		weft_pipe_close(call->session.in);
-	if (call->session.out)
-		weft_pipe_fail(call->session.out, -ECANCELED, "the service has ended the call");
 	call->request.content.pipe = NULL;
 	call->released = true;
 	if (!caller->invocation)
@@ -125,6 +131,24 @@ static const struct caller_ops caller_ops = {
 	.finished = finished,
 };
 
+struct service_call *service_call_of(const struct invocation *invocation)
+{
+	struct caller *caller = invocation->service;
+
+	return caller && caller->ops == &caller_ops ? call_of(caller) : NULL;
+}
+
+void service_deliver_feed(struct weft_message *message)
+{
+	struct service_call *call = container_of(message, struct service_call, feed);
+	struct weft_pipe *pipe = bridge_land(call->input);
+
+	if (pipe && call->session.fed)
+		call->session.fed(call->session.user, pipe);
+	else if (pipe)
+		weft_pipe_close(pipe);
+}
+
 void service_deliver_done(struct weft_message *message)
 {
 	struct service_call *call = container_of(message, struct service_call, done);
@@ -138,16 +162,17 @@ void service_deliver_done(struct weft_message *message)
 		caller_done(&call->caller, call->error);
 }
 
-static bool open_session(struct service_call *call)
+static struct weft_pipe *open_messages(struct session_input *input)
 {
+	struct service_call *call = container_of(input, struct service_call, session);
 	struct weft_pipe *pipe = weft_pipe_create(call->target->shard->io, WEFT_LENGTH_UNKNOWN);
 
-	call->session = (struct session_input){ call->request.content.pipe, pipe };
-	call->request.content.pipe = NULL;
 	call->messages = pipe ? bridge_new(pipe, call->origin->thread) : NULL;
 	if (call->messages)
 		service_post(call->origin, &call->opened, service_deliver_opened);
-	return call->messages;
+	else if (pipe)
+		weft_pipe_fail(pipe, -ENOMEM, NULL);
+	return call->messages ? pipe : NULL;
 }
 
 static void refuse(struct service_call *call, enum outcome outcome)
@@ -164,12 +189,19 @@ static void let_in(struct service_call *call, struct tenant *tenant)
 	call->refused =
 		seat && !call->is_self &&
 		!callers_include(&seat->settings->callers, seat_deployment(call->seat)->name);
-	if (!seat || call->refused || (call->is_session && !open_session(call)))
+	if (!seat || call->refused)
 		refuse(call, OUTCOME_UNAVAILABLE);
 	else
 		seat_submit(shard, tenant, &call->caller);
 	if (seat)
 		seat_release(seat);
+}
+
+static bool belongs_here(const struct service_call *call, const struct tenant *tenant)
+{
+	if (call->address.object)
+		return tenant->deployment.keeper == call->target->thread;
+	return placement_has(tenant_placement(tenant), call->target->index, tenant->threads);
 }
 
 /* The call has no reference to its tenant, so that is looked up again. It may have moved or gone. */
@@ -183,15 +215,17 @@ void service_deliver_start(struct weft_message *message)
 	call->holds = 1;
 	call->caller = (struct caller){
 		.ops = &caller_ops,
-		.trigger = call->is_session ? &session_trigger : &fetch_trigger,
-		.input = call->is_session ? (void *)&call->session : &call->fetch,
+		.trigger = call->message ? &session_trigger : &fetch_trigger,
+		.input = call->message ? (void *)&call->session : &call->fetch,
 		.address = &call->address,
 		.arrived = weft_io_now(front->shard->io),
 	};
+	if (call->message)
+		call->session = (struct session_input){ .first = web_clone_bytes(call->message),
+							.open = open_messages };
 	if (!tenant) {
 		refuse(call, OUTCOME_NO_TENANT);
-	} else if (whole &&
-		   placement_has(tenant_placement(tenant), front->index, tenant->threads)) {
+	} else if (whole && belongs_here(call, tenant)) {
 		let_in(call, tenant);
 	} else if (whole && service_send_body(call, call->origin)) {
 		call->returned = true;

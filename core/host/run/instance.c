@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "host/run/invocation.h"
+#include "host/run/object_life.h"
 #include "host/run/residency.h"
 #include "host/run/trial.h"
 
@@ -52,6 +52,7 @@ static void evaluate(struct weft_task *task)
 		.policy = &instance->policy,
 		.bindings = &instance->code->bindings,
 		.overrides = &instance->settings->bindings,
+		.classes = &instance->code->classes,
 		.compatibility = &instance->code->compatibility,
 		.assets = instance->code->assets,
 		.services = instance->seat->shard->services,
@@ -191,6 +192,9 @@ static void on_idle(struct weft_agent *agent)
 
 	if (unlikely(!instance->loaded))
 		fail_to_load(instance, OUTCOME_BROKEN, "its top-level await can never finish");
+	/* An object's event may wait for a later one, and anything may wait for that. */
+	if (unlikely(instance->object_count))
+		return;
 	weft_list_for_each_safe(invocation, next, &instance->waiting, in_instance)
 		invocation_stuck(invocation);
 }
@@ -267,6 +271,7 @@ static void on_ended(struct weft_agent *agent, enum weft_end why)
 		seat->instance = NULL;
 	end_invocations(&instance->waiting, outcome_of(why));
 	end_invocations(&instance->sending, outcome_of(why));
+	objects_orphan(instance);
 
 	if (seat->trial == instance)
 		trial_over(seat, instance->failure ?: OUTCOME_UNAVAILABLE);
@@ -326,6 +331,7 @@ struct instance *instance_new(struct seat *seat, struct code *code, bool replace
 	instance->function.js.code.name = seat_deployment(seat)->name;
 	weft_list_init(&instance->waiting);
 	weft_list_init(&instance->sending);
+	weft_list_init(&instance->objects);
 	weft_list_init(&instance->resident);
 	weft_list_add_tail(&instance->in_shard, &seat->shard->instances);
 	output_init(instance);
@@ -346,10 +352,14 @@ struct instance *instance_new(struct seat *seat, struct code *code, bool replace
 void instance_retire(struct instance *instance)
 {
 	expect_thread(instance->seat->shard->thread);
+	if (!instance->retired)
+		objects_retire(instance);
 	instance->retired = true;
 	if (instance_busy(instance))
 		return;
 	residency_forget(instance);
+	if (instance->object_count)
+		return;
 	if (!instance->ready) {
 		weft_agent_kill(instance_agent(instance), WEFT_END_KILLED);
 	} else if (!instance_agent(instance)->dying) {

@@ -9,6 +9,7 @@
  * @policy:   that of @settings, which tenants may share, with its tenant as the owner
  * @waiting:  its invocations that wait for its script: for an answer, or for waitUntil
  * @sending:  those whose answer is on its way
+ * @objects:  the lives of its Durable Objects, of which it has @object_count
  * @resident: in its shard's list of awake or of frozen instances
  * @used_at:  when it was last touched, which is at most TOUCH_NS before it was last used
  * @counted_memory, @counted_ns: how much of its memory and its CPU time the counters have
@@ -26,10 +27,10 @@ struct instance {
 	struct seat *seat;
 	struct code *code;
 	struct settings *settings;
-	struct weft_list waiting, sending, resident, in_shard;
+	struct weft_list waiting, sending, objects, resident, in_shard;
 	uint64_t used_at, counted_memory, counted_ns, counted_code;
 	JSNativeCounts counted_native;
-	size_t unsent;
+	size_t unsent, object_count;
 	bool loaded, ready, retired, frozen;
 	enum outcome failure;
 	struct function function;
@@ -44,13 +45,26 @@ struct instance {
  */
 struct instance *instance_new(struct seat *seat, struct code *code, bool replaces);
 
-/** instance_retire() - have it end once its invocations have; it is no longer its seat's */
+/** instance_retire() - have it end once its invocations and objects have; it is no longer its seat's */
 void instance_retire(struct instance *instance);
 
 static inline struct weft_agent *instance_agent(struct instance *instance)
 {
 	return &instance->function.js.agent;
 }
+
+/** instance_is_outdated() - its tenant has been removed, or has another version or other settings */
+static inline bool instance_is_outdated(const struct instance *instance)
+{
+	const struct deployment *deployment = seat_deployment(instance->seat);
+
+	return deployment_is_removed(deployment) ||
+	       instance->code != slot_peek(&deployment->code) ||
+	       instance->settings != slot_peek(&deployment->settings);
+}
+
+/** objects_are_idle() - none of its Durable Objects has an event, or waits for I/O */
+bool objects_are_idle(const struct instance *instance);
 
 static inline bool instance_busy(const struct instance *instance)
 {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "host/run/asset_hit.h"
+#include "host/run/object_life.h"
 #include "host/run/residency.h"
 
 #define MAX_SPARE 1024
@@ -67,6 +68,8 @@ static void leave_instance(struct invocation *invocation)
 	weft_activity_end(&invocation->call.activity);
 	weft_task_cancel(&invocation->task);
 	weft_list_del(&invocation->in_instance);
+	if (unlikely(invocation->call.object))
+		objects_dismiss(invocation);
 	if (unlikely(invocation->state == INVOCATION_LINGERING))
 		weft_list_del(&invocation->in_helpers);
 	if (unlikely(!weft_list_empty(&invocation->helpers)))
@@ -88,8 +91,10 @@ static void invocation_free(struct invocation *invocation)
 		invocation->caller->ops->release(invocation->caller);
 	if (invocation->instance)
 		leave_instance(invocation);
-	if (unlikely(invocation->service))
+	if (unlikely(invocation->service)) {
+		objects_dismiss(invocation);
 		invocation->service->ops->finished(invocation->service);
+	}
 	if (unlikely(weft_timer_pending(&invocation->timer)))
 		weft_timer_stop(shard->io, &invocation->timer);
 	/* A sanitizer can only see a use after this if the block is really freed. */
@@ -526,9 +531,13 @@ void invocation_assign(struct invocation *invocation, struct instance *instance)
 {
 	struct weft_agent *agent = instance_agent(instance);
 
-	if (unlikely(instance->function.source.assets) &&
-	    leave_to_assets(invocation, instance->function.source.assets))
+	if (unlikely(invocation->service) && invocation->service->address->object) {
+		if (!objects_admit(invocation, instance))
+			return;
+	} else if (unlikely(instance->function.source.assets) &&
+		   leave_to_assets(invocation, instance->function.source.assets)) {
 		return;
+	}
 	if (unlikely(weft_activity_begin(agent, &invocation->call.activity,
 					 instance->settings->limits.cpu_ms * WEFT_MSEC))) {
 		invocation_fail(invocation, OUTCOME_UNAVAILABLE);

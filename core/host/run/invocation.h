@@ -48,6 +48,7 @@ struct lingering {
  * struct invocation
  * @in_seat:     in the seat's queue, then in its list of awaited ones until there is an outcome
  * @in_instance: in one of the instance's two lists
+ * @in_object:   among the events of its Durable Object, or those of the record that it @waits_for
  * @helpers:     those that linger for it, by their @in_helpers
  * @timer:       limits each state after INVOCATION_RUNNING that can last
  * @caller:      NULL once it has been released
@@ -61,7 +62,7 @@ struct lingering {
 struct invocation {
 	struct weft_task task;
 	struct call call;
-	struct weft_list in_seat, in_instance, helpers, in_helpers;
+	struct weft_list in_seat, in_instance, in_object, helpers, in_helpers;
 	struct weft_timer timer;
 	struct invocation *next_spare;
 	uint64_t id, arrived;
@@ -69,6 +70,7 @@ struct invocation {
 	struct caller *caller, *service;
 
 	struct instance *instance;
+	struct object_record *waits_for;
 	enum invocation_state state;
 	enum outcome outcome;
 	enum caller_state caller_state;

@@ -17,6 +17,7 @@
  * @address: its space and its identifier
  * @holds:   its life's, and those of object_record_get()
  * @life:    the live object, or NULL
+ * @waiting: the events that wait for that to end, by their &invocation.in_object
  * @sockets: for its hibernated WebSockets
  */
 struct object_record {
@@ -24,15 +25,19 @@ struct object_record {
 	struct object_home *home;
 	unsigned int holds;
 	struct object_life *life;
+	struct weft_list waiting;
 	struct object_sockets *sockets;
 };
 
-/** objects_shard() - where @tenant's objects live; NULL without memory. Context: any thread. */
+/** objects_shard() - where @tenant's objects live, which is on its keeper. Context: any thread. */
 struct shard *objects_shard(const struct shard_set *set, struct tenant *tenant);
+
+/** objects_thread_of() - the keeper that a tenant called @name must have, or -1. Any thread. */
+int objects_thread_of(const char *name);
 
 /* These are for any stack of that shard's thread. */
 
-/** object_record_get() - the record at @address, which has a space, with a hold; NULL without memory */
+/** object_record_get() - that at @address, which has a space, with a hold; NULL if there can be none */
 struct object_record *object_record_get(struct tenant *tenant,
 					const struct object_address *address);
 void object_record_put(struct object_record *record);

@@ -95,14 +95,20 @@ static void forget_removed(struct tracking *tracking)
 
 /*
  * Event streams and long polls wait for later requests to the same instance. A move would part them
- * from those for good, so a tenant that has just one instance stays put while it has any.
+ * from those for good, so a tenant that has just one instance stays put while it has any. Durable
+ * Objects never move, so their callers would only be taken away from them.
  */
 static bool is_anchored(const struct tracking *tracking, struct placement placement)
 {
 	const struct seat *seat = tenant_seat(tracking->tenant, placement.home);
 	uint64_t since = seat ? counter_read(&seat->open_since) : 0;
 
-	return placement.spread == 1 && since && since + ANCHOR_NS < tracking->placer->counted_at;
+	if (placement.spread != 1)
+		return false;
+	if (counter_read(&tracking->tenant->objects) && seat &&
+	    seat->shard->thread == tracking->tenant->deployment.keeper)
+		return true;
+	return since && since + ANCHOR_NS < tracking->placer->counted_at;
 }
 
 static void take_turn(struct tracking *tracking, double span_ns)

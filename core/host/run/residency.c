@@ -147,12 +147,8 @@ static void shrink(struct weft_task *task)
 
 static void freeze(struct instance *instance)
 {
-	struct seat *seat = instance->seat;
-	const struct deployment *deployment = seat_deployment(seat);
-
-	if (deployment_is_removed(deployment) || instance->code != slot_peek(&deployment->code) ||
-	    instance->settings != slot_peek(&deployment->settings)) {
-		seat_set_instance(seat, NULL);
+	if (instance_is_outdated(instance)) {
+		seat_set_instance(instance->seat, NULL);
 		return;
 	}
 	set_frozen(instance, true);
@@ -199,7 +195,7 @@ static void sweep(struct weft_timer *timer)
 
 		if (instance->used_at + TOUCH_NS + idle_ns > now)
 			break;
-		if (residency_is_idle(instance)) {
+		if (!instance->object_count && residency_is_idle(instance)) {
 			freeze(instance);
 			frozen++;
 		} else {

@@ -32,7 +32,8 @@ void residency_sweep_by(struct shard *shard, uint64_t deadline);
 
 static inline bool residency_is_idle(const struct instance *instance)
 {
-	return instance->ready && !instance_busy(instance) && instance->seat->instance == instance;
+	return instance->ready && !instance_busy(instance) &&
+	       instance->seat->instance == instance && objects_are_idle(instance);
 }
 
 /* budget.c */

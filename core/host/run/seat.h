@@ -80,9 +80,11 @@ static inline struct deployment *seat_deployment(const struct seat *seat)
 	return &seat->tenant->deployment;
 }
 
-/** seat_is_placed() - whether its thread is one of those that its tenant runs on now */
+/** seat_is_placed() - whether its thread is one of those that its tenant or its objects run on now */
 static inline bool seat_is_placed(const struct seat *seat)
 {
+	if (seat_deployment(seat)->keeper == seat->shard->thread && seat->tenant->objects)
+		return true;
 	return placement_has(tenant_placement(seat->tenant), seat->shard->index,
 			     seat->tenant->threads);
 }

@@ -15,7 +15,8 @@ static void tenant_destroy(void *object)
 	free(tenant);
 }
 
-struct tenant *tenant_new(struct shard_set *set, const struct settings *settings, bool alone)
+struct tenant *tenant_new(struct shard_set *set, const struct settings *settings, int keeper,
+			  bool alone)
 {
 	struct tenant *tenant = calloc(1, sizeof(*tenant) + set->count * sizeof(struct seat *));
 
@@ -24,7 +25,7 @@ struct tenant *tenant_new(struct shard_set *set, const struct settings *settings
 	ref_init(&tenant->deployment.ref, tenant_destroy);
 	tenant->threads = set->count;
 	/* Nothing is known of its load yet, and homes in turn spread the idle tenants' memory. */
-	tenant->placement.home = set->next_home++ % set->count;
+	tenant->placement.home = keeper < 0 ? set->next_home++ % set->count : (unsigned int)keeper;
 	tenant->placement.spread = alone ? shard_set_most(set, settings) : 1;
 	tenant->deployment.keeper = set->shards[tenant->placement.home].thread;
 	tenant->tracked = alone || set->count == 1;

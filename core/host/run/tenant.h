@@ -13,6 +13,7 @@ struct shard_set;
  * @placement: atomic; the control thread writes it. Until there is a version, it is just the keeper.
  * @tracked:   atomic; no seat need tell the placer of it, as that is done or it can never move
  * @cache:     atomic; what its `caches` holds, or NULL
+ * @objects:   atomic; the table of its Durable Objects, which its keeper sets; or NULL
  * @seats:     one for each of the @threads, which makes its own when it first needs it
  */
 struct tenant {
@@ -21,14 +22,17 @@ struct tenant {
 	uint16_t threads;
 	bool tracked;
 	struct cache *cache;
+	struct object_home *objects;
 	struct seat *seats[];
 };
 
 /**
  * tenant_new() - for &folder_ops.create; NULL without memory
- * @alone: it is a single file, so it has all the threads that its @settings allow, for good
+ * @keeper: the index of the thread that it must begin on, or -1
+ * @alone:  it is a single file, so it has all the threads that its @settings allow, for good
  */
-struct tenant *tenant_new(struct shard_set *set, const struct settings *settings, bool alone);
+struct tenant *tenant_new(struct shard_set *set, const struct settings *settings, int keeper,
+			  bool alone);
 
 /**
  * tenant_data_name() - what its data is stored under, while @code is its version

@@ -53,6 +53,7 @@ enum weft_task_source {
  * @script_ns: the time that its tasks have taken, with their microtasks
  * @limit_ns:  the agent is killed when @script_ns passes this
  * @watcher:   optional; a task that is posted whenever one of its operations ends
+ * @document:  optional, and for its user: that of the operations which are begun in it
  * @ending:    for its user to set while it lets go of the operations that are left
  */
 struct weft_activity {
@@ -63,6 +64,7 @@ struct weft_activity {
 	bool ending;
 	uint64_t script_ns, limit_ns;
 	struct weft_task *watcher;
+	struct weft_document *document;
 };
 
 #define WEFT_SCOPE_INLINE_JOBS 8

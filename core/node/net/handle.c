@@ -3,6 +3,7 @@
 #include <math.h>
 #include <netinet/tcp.h>
 
+#include "js/gate.h"
 #include "js/module.h"
 #include "node/net/net.h"
 #include "node/net/socket.h"
@@ -28,9 +29,12 @@ static struct node_socket *socket_of(JSValueConst self)
 
 static JSValue socket_write(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct node_socket *socket = socket_of(self);
+	struct node_socket *socket;
 	struct weft_str bytes;
 
+	if (js_gate_wait(ctx))
+		return JS_EXCEPTION;
+	socket = socket_of(self);
 	if (!socket)
 		return JS_FALSE;
 	if (node_lease_renew(socket) || js_to_bytes(ctx, argv[0], &bytes))
@@ -59,8 +63,11 @@ static JSValue socket_claim(JSContext *ctx, JSValueConst self, int argc, JSValue
 
 static JSValue socket_shutdown(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct node_socket *socket = socket_of(self);
+	struct node_socket *socket;
 
+	if (js_gate_wait(ctx))
+		return JS_EXCEPTION;
+	socket = socket_of(self);
 	if (!socket || !node_socket_is_open(socket))
 		return JS_FALSE;
 	weft_transport_shutdown(&socket->transport);
@@ -203,7 +210,8 @@ static JSValue tcp_connect(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	int32_t port, version;
 	sa_family_t family;
 
-	if (!host.data || JS_ToInt32(ctx, &port, argv[1]) || JS_ToInt32(ctx, &version, argv[2]))
+	if (!host.data || JS_ToInt32(ctx, &port, argv[1]) || JS_ToInt32(ctx, &version, argv[2]) ||
+	    js_gate_wait(ctx))
 		return JS_EXCEPTION;
 	object = js_new(ctx, &node_socket_class, JS_UNDEFINED, &handle);
 	if (JS_IsException(object))

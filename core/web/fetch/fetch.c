@@ -8,6 +8,7 @@
 #include <errno.h>
 
 #include "js/atoms.h"
+#include "js/gate.h"
 #include "js/module.h"
 #include "web/fetch/operation.h"
 #include "web/streams/streams.h"
@@ -194,11 +195,27 @@ static int check_reachable(struct fetch *fetch)
 	return 0;
 }
 
+static int launch(struct fetch *fetch)
+{
+	if (fetch->carriage.carrier)
+		return web_fetch_send(fetch);
+	if (web_turn_ask(&fetch->turn, &fetch->op))
+		return -1;
+	return fetch->turn.granted ? web_fetch_send(fetch) : 0;
+}
+
+static void pass_gate(struct js_op *op, JSValueConst *error)
+{
+	if (error)
+		JS_Throw(op->ctx, JS_DupValue(op->ctx, *error));
+	if (error || launch((struct fetch *)op))
+		fail((struct fetch *)op);
+}
+
 static int start(struct fetch *fetch)
 {
 	JSContext *ctx = fetch->op.ctx;
 	JSValueConst *signal = web_fetch_signal(fetch);
-	bool carried = fetch->carriage.carrier;
 
 	if (signal && web_signal_aborted(*signal)) {
 		fetch_abort(ctx, &fetch->abort, web_signal_reason(*signal));
@@ -214,12 +231,11 @@ static int start(struct fetch *fetch)
 	if (js_abandoning())
 		return 0;
 	if (check_reachable(fetch) || web_fetch_prepare(fetch) ||
-	    web_body_flatten(ctx, &fetch->request.message.body) ||
-	    (!carried && web_turn_ask(&fetch->turn, &fetch->op)))
+	    web_body_flatten(ctx, &fetch->request.message.body))
 		return -1;
 	if (signal)
 		web_signal_add(*signal, &fetch->abort, fetch_abort);
-	return carried || fetch->turn.granted ? web_fetch_send(fetch) : 0;
+	return unlikely(js_gate_is_shut(ctx)) ? js_gate_op(&fetch->op, pass_gate) : launch(fetch);
 }
 
 JSValue web_fetch_via(JSContext *ctx, const struct web_carrier *carrier, JSValueConst target,

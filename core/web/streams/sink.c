@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "js/bulk.h"
+#include "js/gate.h"
 #include "js/sharing.h"
 #include "web/snapshot.h"
 #include "web/streams/streams_internal.h"
@@ -33,6 +34,7 @@ struct sink {
  * struct pump
  * @resume: a function that reads on; given a reason, it cancels the stream instead
  * @paused: no read is under way
+ * @gated:  @rest waits for an output gate
  * @rest:   what the pipe has yet to get of a large chunk; it points into @snapshot
  */
 struct pump {
@@ -42,7 +44,7 @@ struct pump {
 	JSValue sink_object, resume, snapshot;
 	struct weft_str rest;
 	unsigned int batched;
-	bool paused;
+	bool paused, gated;
 };
 
 static void sink_finalize(JSRuntime *rt, void *data)
@@ -157,7 +159,13 @@ void web_sink_end(JSContext *ctx, JSValueConst self, JSValueConst *error)
 
 JSValue web_sink_close(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	web_sink_end(ctx, argv[0], NULL);
+	struct sink *sink = js_unwrap(argv[0], &web_sink_class);
+	JS_AUTO JSValue error = JS_UNDEFINED;
+
+	/* That the body is whole may tell its reader of a write too. */
+	if (sink->pump && js_gate_wait(ctx))
+		error = JS_GetException(ctx);
+	web_sink_end(ctx, argv[0], JS_IsUndefined(error) ? NULL : &error);
 	return JS_UNDEFINED;
 }
 
@@ -167,6 +175,17 @@ JSValue web_sink_fail(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
 	return JS_UNDEFINED;
 }
 
+static void pass_gate(struct js_op *op, JSValueConst *error)
+{
+	struct pump *pump = container_of(op, struct pump, op);
+
+	pump->gated = false;
+	if (error)
+		web_sink_end(op->ctx, pump->sink_object, error);
+	else
+		js_op_wake(op);
+}
+
 /* @snapshot, which is consumed, keeps @pump->rest. */
 static JSValue pump_in_pieces(struct pump *pump, JSValue snapshot)
 {
@@ -174,10 +193,12 @@ static JSValue pump_in_pieces(struct pump *pump, JSValue snapshot)
 		pump->rest.len = 0;
 		return JS_EXCEPTION;
 	}
-	pump->snapshot = snapshot;
+	js_assign(pump->op.ctx, &pump->snapshot, snapshot);
 	/* The stream has most likely queued its next chunk too. */
 	pump->op.output = 2 * pump->rest.len;
 	pump->paused = true;
+	if (unlikely(pump->gated))
+		return js_gate_op(&pump->op, pass_gate) ? JS_EXCEPTION : JS_FALSE;
 	js_op_wake(&pump->op);
 	return JS_FALSE;
 }
@@ -192,7 +213,7 @@ static JSValue pump_write(JSContext *ctx, struct pump *pump, struct weft_str chu
 {
 	int error;
 
-	if (unlikely(chunk.len > LARGE_CHUNK)) {
+	if (unlikely(chunk.len > LARGE_CHUNK || pump->gated)) {
 		pump->rest = chunk;
 		return pump_in_pieces(pump, web_snapshot(ctx, &pump->rest));
 	}
@@ -228,10 +249,13 @@ JSValue web_sink_write(JSContext *ctx, JSValueConst self, int argc, JSValueConst
 	struct sink *sink = js_unwrap(argv[0], &web_sink_class);
 	JS_AUTO JSValue view = JS_UNDEFINED;
 	struct weft_str chunk;
+	bool gated = sink->pump && js_gate_is_shut(ctx);
 	uint8_t *room;
 
-	if (sink->pump)
+	if (sink->pump) {
+		sink->pump->gated = gated;
 		js_note_served(ctx, sink->pump->op.base.activity->id);
+	}
 	if (sink->pump && web_like_workerd(ctx) && web_is_long_text(ctx, argv[1]))
 		return pump_in_pieces(sink->pump,
 				      web_snapshot_text(ctx, argv[1], &sink->pump->rest));
@@ -315,9 +339,11 @@ static void pump_run(struct js_op *op)
 		reason = JS_GetException(ctx);
 		js_callback(ctx, pump->resume, JS_UNDEFINED, 1, &reason);
 		web_sink_end(ctx, pump->sink_object, NULL);
-	} else if (pump->rest.len && !weft_pipe_full(pump->pipe)) {
+	} else if (pump->gated || weft_pipe_full(pump->pipe)) {
+		return;
+	} else if (pump->rest.len) {
 		write_rest(pump);
-	} else if (pump->paused && !weft_pipe_full(pump->pipe)) {
+	} else if (pump->paused) {
 		pump->paused = false;
 		js_callback(ctx, pump->resume, JS_UNDEFINED, 0, NULL);
 	}

@@ -1,6 +1,7 @@
 /* The Cache API's classes, Cache and CacheStorage: their arguments, and the keys that those make. */
 #include <errno.h>
 
+#include "js/gate.h"
 #include "web/fetch/response.h"
 #include "workers/cache/internal.h"
 #include "workers/function_internal.h"
@@ -147,7 +148,7 @@ static JSValue cache_delete_method(JSContext *ctx, JSValueConst self, int argc, 
 	AUTO_QUERY struct cache_query query = { 0 };
 	int removed = 0;
 
-	if (js_need_args(ctx, argc, 1, "Cache.delete") ||
+	if (js_need_args(ctx, argc, 1, "Cache.delete") || js_gate_wait(ctx) ||
 	    read_query(ctx, &query, self, argv[0], false) ||
 	    read_options(ctx, &query, js_arg(argc, argv, 1)))
 		return js_promise_of(ctx, JS_EXCEPTION);
@@ -191,7 +192,8 @@ static JSValue cache_put_method(JSContext *ctx, JSValueConst self, int argc, JSV
 	const char *why;
 	JSValue promise;
 
-	if (js_need_args(ctx, argc, 2, "Cache.put") || read_query(ctx, &query, self, argv[0], true))
+	if (js_need_args(ctx, argc, 2, "Cache.put") || js_gate_wait(ctx) ||
+	    read_query(ctx, &query, self, argv[0], true))
 		return js_promise_of(ctx, JS_EXCEPTION);
 	why = why_refused(&query, js_unwrap(argv[1], &web_response_class));
 	promise = why ? JS_ThrowTypeError(ctx, "%s", why) : cache_put(ctx, &query, argv[1]);

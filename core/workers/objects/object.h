@@ -9,6 +9,23 @@
 
 #include "workers/call.h"
 
+/* The field of a wrangler config that has the bindings to classes. */
+#define OBJECT_FIELD "durable_objects"
+#define OBJECTS_MODULE(name) "workers/objects/" name ".js"
+
+/* How deep the sections that block concurrency may nest. */
+#define OBJECT_MAX_DEPTH 64
+
+/* An error with workerd's words, as &call_address.thrown has it. @flags are properties to be true. */
+#define OBJECT_ERROR(flags, message) "Error\t" flags "\n" message
+#define OBJECT_OVER_CPU                               \
+	OBJECT_ERROR("overloaded durableObjectReset", \
+		     "Durable Object exceeded its CPU time limit and was reset.")
+#define OBJECT_OVER_MEMORY                            \
+	OBJECT_ERROR("overloaded durableObjectReset", \
+		     "Durable Object's isolate exceeded its memory limit and was reset.")
+#define OBJECT_RESET OBJECT_ERROR("retryable durableObjectReset", "Durable Object was reset.")
+
 /* An identifier, in lower-case hexadecimal digits. */
 #define OBJECT_ID_LEN 64
 #define OBJECT_MAX_NAME 1024
@@ -57,5 +74,33 @@ JSValue object_run(struct call *call, const char *module, const char *name);
 
 /** object_of() - the object of an Actor's handle, or NULL once that has ended */
 struct object *object_of(JSValueConst handle);
+
+/* The rest is for its host. */
+
+/**
+ * object_init() - set up @object, which is zeroed but for its address. Context: any stack.
+ * @call: zeroed but for its activity, which has begun. &function_ops.changed tells of a reset.
+ */
+void object_init(struct object *object, struct call *call, struct function *function);
+
+enum object_work {
+	OBJECT_WORK_NONE,
+	OBJECT_WORK_TIMERS,
+	OBJECT_WORK_IO
+};
+
+/** object_work() - what its code waits for, other than storage. Context: any stack. */
+enum object_work object_work(struct object *object);
+
+/* These are for a task of its call's activity. */
+
+/** object_is_writing() - whether it has writes that are not on disk, or output that waits for them */
+bool object_is_writing(struct object *object);
+
+/** object_end() - cancel its work; unless it has reset itself, its events fail with an OBJECT_ERROR() */
+void object_end(struct object *object, const char *summary);
+
+/** object_clear() - after its end and its last event's: end its call, and free what it holds */
+void object_clear(struct object *object);
 
 #endif

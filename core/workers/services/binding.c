@@ -6,6 +6,7 @@
 #include "js/bulk.h"
 #include "web/fetch/carrier.h"
 #include "web/messaging/clone.h"
+#include "workers/objects/classes.h"
 #include "workers/services/internal.h"
 
 #define MAX_PROPS MIB
@@ -34,9 +35,10 @@ static const struct binding_type service_binding = {
 	.make = make_binding,
 };
 
-/* As in &struct service_request, on the ledger. */
+/* As in &struct service_request, on the ledger. @object counts if it has an identifier. */
 struct service_address {
-	struct weft_buf service, entrypoint, props;
+	struct weft_buf service, entrypoint, props, object_texts;
+	struct object_address object;
 };
 
 static void address_finalize(JSRuntime *rt, void *data)
@@ -46,6 +48,7 @@ static void address_finalize(JSRuntime *rt, void *data)
 	weft_buf_free(&address->service);
 	weft_buf_free(&address->entrypoint);
 	weft_buf_free(&address->props);
+	weft_buf_free(&address->object_texts);
 }
 
 JS_CLASS(service_address_class) = {
@@ -92,6 +95,35 @@ static JSValue new_address(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	return js_take(&object);
 }
 
+/* It takes a service; a space, or for another function the name of a class; an identifier; a name. */
+static JSValue new_object_address(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	struct service_address *address;
+	JS_AUTO JSValue object = js_new(ctx, &service_address_class, JS_UNDEFINED, &address);
+	JS_AUTO_STR struct weft_str id = js_to_usv_string(ctx, argv[2]);
+	struct weft_buf *texts;
+	size_t split;
+
+	if (JS_IsException(object) || !id.data ||
+	    (JS_ToBool(ctx, argv[0]) && keep_text(ctx, &address->service, argv[0])))
+		return JS_EXCEPTION;
+	if (!object_id_is_well_formed(id))
+		return JS_ThrowTypeError(ctx, "Invalid Durable Object ID: must be 64 hex digits");
+	texts = &address->object_texts;
+	if (keep_text(ctx, texts, argv[1]))
+		return JS_EXCEPTION;
+	split = texts->len;
+	if (JS_IsString(argv[3]) && keep_text(ctx, texts, argv[3]))
+		return JS_EXCEPTION;
+	*(address->service.len ? &address->object.class_name : &address->object.space) =
+		(struct weft_str){ texts->data, split };
+	/* As on Cloudflare, an object does not learn a name that is longer. */
+	if (JS_IsString(argv[3]) && texts->len - split <= OBJECT_MAX_NAME)
+		address->object.name = (struct weft_str){ texts->data + split, texts->len - split };
+	memcpy(address->object.id, id.data, OBJECT_ID_LEN);
+	return js_take(&object);
+}
+
 struct service_call *service_start(JSContext *ctx, const void *data,
 				   struct service_request *request,
 				   const struct weft_http_call_ops *ops, void *user)
@@ -104,13 +136,20 @@ struct service_call *service_start(JSContext *ctx, const void *data,
 	if (!from) {
 		if (request->http.content.pipe)
 			weft_pipe_close(request->http.content.pipe);
+		web_clone_free(request->message);
 		ops->failed(user, -EPERM, "a service binding needs a request; use it in a handler");
 		return NULL;
 	}
 	request->service = weft_buf_str(&address->service);
 	request->entrypoint = weft_buf_str(&address->entrypoint);
 	request->props = weft_buf_str(&address->props);
+	request->object = address->object.id[0] ? &address->object : NULL;
 	return function->source.services->start(from, request, ops, user);
+}
+
+void service_feed(JSContext *ctx, struct service_call *call, struct weft_pipe *pipe)
+{
+	function_of(ctx)->source.services->feed(call, pipe);
 }
 
 void service_leave(JSContext *ctx, struct service_call *call, int error)
@@ -160,6 +199,7 @@ static JSValue fetch_from(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 
 static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("newAddress", 3, new_address),
+	JS_METHOD("newObjectAddress", 4, new_object_address),
 	JS_METHOD("fetchFrom", 1, fetch_from),
 };
 

@@ -1,16 +1,25 @@
 // The target's side of a session: its first call goes to an entrypoint.
 import { functionEnv } from "native:function";
-import { enter } from "../entrypoints.js";
-import { sessionOver } from "./link.js";
+import { DurableObject, enter } from "../entrypoints.js";
+import { listen, sessionOver } from "./link.js";
 import { reach } from "./reach.js";
 
 // These are handlers, which only their own kind of event may run, and the names of a stub's own members.
 const RESERVED = new Set(["fetch", "connect", "alarm", "webSocketMessage", "webSocketClose", "webSocketError", "dup", "constructor"]);
 
-/** @param {string} name @param {unknown} ctx @param {string[]} path @param {unknown[] | undefined} args */
-function invoke(name, ctx, path, args) {
+const NO_RPC =
+  "The receiving Durable Object does not support RPC, because its class was not declared with `extends DurableObject`. " +
+  'In order to enable RPC, make sure your class extends the special class `DurableObject`, which can be imported from the module "cloudflare:workers".';
+
+/** @param {string[]} path */
+function checkPath(path) {
   if (!path.length) throw new TypeError("a call on a service binding must name a method");
   if (RESERVED.has(path[0])) throw new TypeError(`"${path[0]}" is a reserved name, and cannot be called over RPC`);
+}
+
+/** @param {string} name @param {unknown} ctx @param {string[]} path @param {unknown[] | undefined} args */
+function invoke(name, ctx, path, args) {
+  checkPath(path);
   const { object, isInstance } = enter(name, ctx);
   if (isInstance || path.length > 1) return reach(object, path, args, { isLent: isInstance });
 
@@ -27,18 +36,43 @@ function invoke(name, ctx, path, args) {
 }
 
 /**
- * @param {string} name the entrypoint's
  * @param {object} wire
- * @param {unknown} ctx
+ * @param {import("./places.js").Invoke} invoke makes the first call
+ * @param {import("../objects/actor.js").Actor} [actor] whose input gate later calls must pass
  * @returns {Promise<[error: unknown] | undefined>} resolves once the first call has been answered
  */
-export const serve = (name, wire, ctx) =>
+const accept = (wire, invoke, actor) =>
   new Promise((resolve) => {
     const session = sessionOver(wire, false);
     session.onError = (error) => reportError(error);
     session.entrypoint = {
-      invoke: (path, args) => invoke(name, ctx, path, args),
+      invoke,
       // A method that gives up because its caller has left does as it should.
       done: (failure) => resolve(failure && (!session.ended || failure.error !== session.ended.error) ? [failure.error] : undefined),
     };
+    if (actor)
+      session.defer = (act) =>
+        actor.enqueue(() => {
+          try {
+            if (!session.ended) act();
+          } catch (error) {
+            session.end(error);
+          }
+        });
+    listen(session, wire);
   });
+
+/** @param {string} name the entrypoint's @param {object} wire @param {unknown} ctx */
+export const serve = (name, wire, ctx) => accept(wire, (path, args) => invoke(name, ctx, path, args));
+
+/** @param {import("../objects/actor.js").Actor} actor @param {object} wire */
+export const serveObject = (actor, wire) =>
+  accept(
+    wire,
+    (path, args) => {
+      if (!(actor.instance instanceof DurableObject)) throw new TypeError(NO_RPC);
+      checkPath(path);
+      return reach(actor.instance, path, args);
+    },
+    actor,
+  );

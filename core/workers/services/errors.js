@@ -2,6 +2,9 @@
 
 /** @typedef {[name: string, message: string, properties: [key: string, value: unknown, enumerable: boolean][], isDom: boolean]} Description */
 
+// The properties by which a caller decides whether to try again.
+const FLAGS = ["retryable", "overloaded", "durableObjectReset"];
+
 const CLASSES = new Map([EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError].map((type) => [type.name, type]));
 
 /** @param {object} error @param {string} key @param {unknown} value @param {boolean} enumerable */
@@ -45,15 +48,23 @@ export function asRemote(thrown) {
   return error;
 }
 
-/** For call_address.thrown. @param {unknown} thrown */
-export const summarize = (thrown) =>
-  isError(thrown) ? `${String(thrown.name).replaceAll("\n", " ")}\n${thrown.message}` : `Error\n${String(thrown)}`;
-
-/** @param {string} summary */
-export function thrownByHandler(summary) {
-  const [name] = summary.split("\n", 1);
-  return asRemote(reviveError([name, summary.slice(name.length + 1), [], false]));
+/** For call_address.thrown. @param {any} thrown */
+export function summarize(thrown) {
+  if (!isError(thrown)) return `Error\t\n${String(thrown)}`;
+  const flags = FLAGS.filter((flag) => Reflect.get(thrown, flag) === true);
+  return `${String(thrown.name).replaceAll("\n", " ").replaceAll("\t", " ")}\t${flags.join(" ")}\n${thrown.message}`;
 }
 
-/** @param {string} cause why the host could not make a call, or finish it */
-export const failedCall = (cause) => new Error(cause);
+/** @param {string} summary */
+export function reviveSummary(summary) {
+  const [head] = summary.split("\n", 1);
+  const [name, given = ""] = head.split("\t");
+  const flags = FLAGS.filter((flag) => given.split(" ").includes(flag));
+  return reviveError([name, summary.slice(head.length + 1), flags.map((flag) => [flag, true, true]), false]);
+}
+
+/** @param {string} summary */
+export const thrownByHandler = (summary) => asRemote(reviveSummary(summary));
+
+/** @param {string} cause why the host could not make a call, or finish it; for a Durable Object, a summary */
+export const failedCall = (cause) => (cause.startsWith("Error\t") ? thrownByHandler(cause) : new Error(cause));

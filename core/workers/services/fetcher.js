@@ -1,23 +1,26 @@
 // The values of service bindings, and the bindings that a function has to its own entrypoints.
 import { functionExports } from "native:function";
 import { requireBuiltin } from "native:module";
+import { classAt } from "native:object-classes";
 import { open } from "native:service-wire";
 import { fetchFrom, newAddress } from "native:services";
 import { isEntrypoint } from "../entrypoints.js";
 import { Member, ServiceStub, proxyFor } from "./stubs.js";
 
 // A function that only fetches through its bindings never loads these.
+/** @type {typeof import("./link.js") | undefined} */
+let loadedLink;
 /** @type {() => typeof import("./link.js")} */
-const link = () => requireBuiltin("workers/services/link.js");
+const link = () => (loadedLink ??= requireBuiltin("workers/services/link.js"));
 /** @type {() => typeof import("./question.js")} */
 const question = () => requireBuiltin("workers/services/question.js");
 
-class Service {
+export class Service {
   #address;
 
-  /** @param {string} service @param {string} entrypoint @param {unknown} [props] */
-  constructor(service, entrypoint, props) {
-    this.#address = newAddress(service, entrypoint === "default" ? "" : entrypoint, props);
+  /** @param {object} address */
+  constructor(address) {
+    this.#address = address;
   }
 
   /** @param {unknown[]} args */
@@ -29,15 +32,18 @@ class Service {
   ask(path, args) {
     // Only a binding that has been passed to another function is asked for this.
     if (args && path.length === 1 && path[0] === "fetch") return question().Question.of(() => this.fetch(args));
-    return link().sessionOver(open(this.#address), true).ask(0, path, args);
+    return link().callOver(open(this.#address), path, args);
   }
 }
+
+/** @param {string} service @param {string} entrypoint @param {unknown} [props] */
+const serviceAt = (service, entrypoint, props) => new Service(newAddress(service, entrypoint === "default" ? "" : entrypoint, props));
 
 /** @param {Service} service */
 const stubOf = (service) => proxyFor(new Member("service", service), ServiceStub, false);
 
 /** @param {{ service: string, entrypoint?: string, props?: unknown }} entry of a config's "services" */
-export const makeBinding = ({ service, entrypoint = "", props }) => stubOf(new Service(service, entrypoint, props));
+export const makeBinding = ({ service, entrypoint = "", props }) => stubOf(serviceAt(service, entrypoint, props));
 
 /** A binding to one of the function's own entrypoints. Calling it gives another, with props. */
 class Loopback extends Member {
@@ -45,7 +51,7 @@ class Loopback extends Member {
 
   /** @param {string} entrypoint */
   constructor(entrypoint) {
-    super("service", new Service("", entrypoint));
+    super("service", serviceAt("", entrypoint));
     this.#entrypoint = entrypoint;
   }
 
@@ -54,7 +60,7 @@ class Loopback extends Member {
     if (Object(options) !== options) throw new TypeError("a loopback binding is called with options, such as { props: { ... } }");
     const { props } = options;
     if (props !== undefined && Object(props) !== props) throw new TypeError("props must be an object");
-    return stubOf(new Service("", this.#entrypoint, props));
+    return stubOf(serviceAt("", this.#entrypoint, props));
   }
 }
 
@@ -65,10 +71,11 @@ let own;
 export function loopbacks() {
   const exports = functionExports();
   if (!exports) return {};
-  own ??= Object.fromEntries(
-    Object.keys(exports)
+  own ??= Object.fromEntries([
+    ...Object.keys(exports)
       .filter((name) => isEntrypoint(exports[name]))
       .map((name) => [name, proxyFor(new Loopback(name), ServiceStub)]),
-  );
+    ...(classAt(0) ? requireBuiltin("workers/objects/namespace.js").ownNamespaces() : []),
+  ]);
   return own;
 }

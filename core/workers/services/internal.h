@@ -22,6 +22,7 @@ extern struct js_class service_address_class;
 struct service_call *service_start(JSContext *ctx, const void *address,
 				   struct service_request *request,
 				   const struct weft_http_call_ops *ops, void *user);
+void service_feed(JSContext *ctx, struct service_call *call, struct weft_pipe *pipe);
 void service_leave(JSContext *ctx, struct service_call *call, int error);
 
 /** service_throw() - throw for what &weft_http_call_ops.failed was given */
@@ -29,8 +30,13 @@ void service_throw(JSContext *ctx, int error, struct weft_str message);
 
 /* wire.c */
 
-/** wire_accept() - the target's end of a session; it takes the pipes of @input, even if it throws */
+/** wire_accept() - the target's end of a session, which borrows @input until wire_detach() */
 JSValue wire_accept(JSContext *ctx, struct session_input *input);
+
+void wire_detach(JSContext *ctx, JSValue wire);
+
+/** wire_take_reply() - the message that can go with the answer, for the caller to free; or NULL */
+struct web_clone *wire_take_reply(JSValueConst wire);
 
 /** wire_hang_up() - tell the script at the target's end that the caller has left */
 void wire_hang_up(JSContext *ctx, JSValueConst wire);

@@ -1,4 +1,5 @@
 // A session whose other end is another invocation, at the far end of a wire.
+import { isInObject } from "native:function";
 import { close, hold, send, take, wait } from "native:service-wire";
 import { Session } from "./session.js";
 
@@ -6,17 +7,19 @@ import { Session } from "./session.js";
 const BATCH = 64;
 
 /** @param {Session} session @param {object} wire */
-async function listen(session, wire) {
+export async function listen(session, wire) {
   /** @param {(description: any) => unknown} reviver */
   const decode = (reviver) => take(wire, reviver);
+  // In a Durable Object, nothing may come between the microtasks that one message leads to.
+  const batch = isInObject() ? 1 : BATCH;
   try {
     while (!session.ended) {
-      await wait(wire);
-      for (let count = 0; count < BATCH && !session.ended; count++) {
+      for (let count = 0; count < batch && !session.ended; count++) {
         const act = session.receive(decode);
         if (!act) break;
         act();
       }
+      if (!session.ended) await wait(wire);
     }
   } catch (error) {
     session.end(error);
@@ -37,6 +40,18 @@ export function sessionOver(wire, isCaller) {
     },
     close: () => close(wire),
   });
-  listen(session, wire);
   return session;
+}
+
+/**
+ * Makes the first call of a session.
+ * @param {object} wire
+ * @param {string[]} path
+ * @param {unknown[]} [args]
+ */
+export function callOver(wire, path, args) {
+  const session = sessionOver(wire, true);
+  const question = session.ask(0, path, args);
+  listen(session, wire);
+  return question;
 }

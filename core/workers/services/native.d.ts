@@ -1,11 +1,13 @@
 declare module "native:services" {
   /** Whom a binding calls. An empty name stands for the function itself, or for its default export. */
   export function newAddress(service: string, entrypoint: string, props: unknown): object;
+  /** Which Durable Object a stub calls. For another function's, `space` is the name of its class. */
+  export function newObjectAddress(service: string, space: string, id: string, name: string | undefined): object;
   export function fetchFrom(address: object, ...args: unknown[]): Promise<Response>;
 }
 
 declare module "native:service-wire" {
-  /** Starts an invocation, and gives the caller's end of its session. */
+  /** The caller's end of a session, whose first message starts an invocation. */
   export function open(address: object): object;
   /** Throws if the value cannot be cloned, and does nothing else if the session has ended. */
   export function send(wire: object, value: unknown, replacer: (value: any) => unknown): void;

@@ -1,5 +1,5 @@
 // What a remote caller may reach of a local object, and making its call.
-import { WorkerEntrypoint } from "../entrypoints.js";
+import { DurableObject, WorkerEntrypoint } from "../entrypoints.js";
 import { RpcTarget, memberOf } from "./stubs.js";
 
 /** @param {string} key */
@@ -24,7 +24,7 @@ function read(holder, key, isLent) {
     if (Object.prototype.propertyIsEnumerable.call(holder, key)) return holder[key];
   } else if (isPlain(holder)) {
     if (Object.hasOwn(holder, key)) return holder[key];
-  } else if ((isLent || holder instanceof RpcTarget || holder instanceof WorkerEntrypoint) && !Object.hasOwn(holder, key) && !(key in Object.prototype)) {
+  } else if ((isLent || holder instanceof RpcTarget || holder instanceof WorkerEntrypoint || holder instanceof DurableObject) && !Object.hasOwn(holder, key) && !(key in Object.prototype)) {
     // A proxy may answer for names that it does not claim to have.
     const value = holder[key];
     if (value !== undefined || key in holder) return value;

@@ -34,6 +34,8 @@ export class Session {
   entrypoint;
   /** @type {((error: unknown) => void) | undefined} hears what a call on a stub throws */
   onError;
+  /** @type {((act: () => void) => void) | undefined} has what the other end asks for, after its first call, done later */
+  defer;
 
   /** @param {Link} link */
   constructor(link) {
@@ -211,13 +213,15 @@ export class Session {
     const stubs = [];
     const message = decode((description) => revive(description, (place) => new Borrowed(this, place), stubs));
     if (!message) return undefined;
-    return () => {
+    const act = () => {
       if (!isWellFormed(message, this)) throw new TypeError("the other side of a service call sent a malformed message");
       if (message[0] === CALL) this.#answer(message[1], message[2], message[3], message[4], stubs);
       else if (message[0] === RESULT) this.#takeResult(message[1], message[2], message[3], stubs);
       else this.#drop(message[1]);
       this.#changed();
     };
+    const { defer } = this;
+    return defer && !this.entrypoint && message[0] !== RESULT ? () => defer(act) : act;
   }
 
   #changed() {

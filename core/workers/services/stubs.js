@@ -66,15 +66,19 @@ export class Member {
 }
 
 /**
+ * @param {object} target has the members that are local
  * @param {Member} member
- * @param {{ prototype: object }} type
  * @returns {any}
  */
-export function proxyFor(member, type, callable = true) {
-  const proxy = new Proxy(callable ? Object.setPrototypeOf(() => {}, type.prototype) : Object.create(type.prototype), member);
+export function proxyOver(target, member) {
+  const proxy = new Proxy(target, member);
   members.set(proxy, member);
   return proxy;
 }
+
+/** @param {Member} member @param {{ prototype: object }} type */
+export const proxyFor = (member, type, callable = true) =>
+  proxyOver(callable ? Object.setPrototypeOf(() => {}, type.prototype) : Object.create(type.prototype), member);
 
 /** One stub's share of a remote object. */
 class Share {

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "js/gate.h"
 #include "js/work.h"
 #include "workers/function_internal.h"
 
@@ -111,13 +112,23 @@ static const struct js_work_type work_type = {
 	.cancel = cancel,
 };
 
+/* To a Durable Object, every store but its own is a part of the outside world. */
+static int pass_gate(JSContext *ctx, const struct store_job *job)
+{
+	return job->type->store == STORE_OBJECTS ? 0 : js_gate_wait(ctx);
+}
+
 JSValue storage_start(JSContext *ctx, struct js_native *hold)
 {
+	if (pass_gate(ctx, hold->ptr))
+		return js_promise_of(ctx, JS_EXCEPTION);
 	return js_work(ctx, &work_type, hold);
 }
 
 JSValue storage_wait(JSContext *ctx, struct js_native *hold)
 {
+	if (pass_gate(ctx, hold->ptr))
+		return JS_EXCEPTION;
 	weft_thread_expect_reply();
 	return js_work_wait(&work_type, hold) ? finish(ctx, hold->ptr) : JS_ThrowOutOfMemory(ctx);
 }

@@ -1,0 +1,65 @@
+// DurableObjectState: the first argument of an object's constructor.
+import { requireBuiltin } from "native:module";
+import { waitUntil } from "native:object";
+import { makeId } from "./id.js";
+
+/** @typedef {import("./actor.js").Actor} Actor */
+
+const SECRET = Symbol();
+
+export class DurableObjectState {
+  #actor;
+
+  /** @param {symbol} secret @param {Actor} actor */
+  constructor(secret, actor) {
+    if (secret !== SECRET) throw new TypeError("Illegal constructor");
+    this.#actor = actor;
+    this.id = makeId({ digits: actor.id, space: actor.space, name: actor.name });
+    this.props = {};
+    // Libraries copy a state's properties, and replace its storage with a wrapper.
+    Object.defineProperty(this, "storage", {
+      get: () => actor.store.storage,
+      set: (value) => Object.defineProperty(this, "storage", { value, writable: true }),
+      enumerable: true,
+      configurable: true,
+    });
+  }
+
+  get exports() {
+    return requireBuiltin("workers/services/fetcher.js").loopbacks();
+  }
+
+  /** @param {unknown} promise */
+  waitUntil(promise) {
+    waitUntil(this.#actor.handle, promise);
+  }
+
+  /** @param {() => unknown} callback */
+  blockConcurrencyWhile(callback) {
+    const actor = this.#actor;
+    if (typeof callback !== "function")
+      throw new TypeError("Failed to execute 'blockConcurrencyWhile' on 'DurableObjectState': parameter 1 is not of type 'Function'.");
+    return actor.block(async () => {
+      try {
+        return await callback();
+      } catch (error) {
+        if (!actor.hasEvents && !actor.failure) reportError(error);
+        // The section never ends after this, so its promise stays pending.
+        return actor.reset(error);
+      }
+    });
+  }
+
+  /** @param {unknown} [reason] */
+  abort(reason = "Application called abort() to reset Durable Object.") {
+    this.#actor.reset(new Error(`${reason}`));
+    throw this.#actor.failure;
+  }
+
+  static {
+    Object.defineProperty(this.prototype, Symbol.toStringTag, { value: "DurableObjectState", configurable: true });
+  }
+}
+
+/** @param {Actor} actor */
+export const stateOf = (actor) => new DurableObjectState(SECRET, actor);
