@@ -23,7 +23,8 @@ include tools/scripts/Makefile.flags
 include tools/scripts/Makefile.deps
 include tools/scripts/Makefile.build
 
-all: $(O)/libweft.a $(O)/libweft.so $(tools)
+# The engine takes about as long as all the rest, so it goes first.
+all: $(engine-parts) $(O)/libweft.a $(O)/libweft.so $(tools)
 
 help-y += "all|build the commands and the libraries (the default)"
 help-y += "run|build, then serve examples/project"

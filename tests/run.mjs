@@ -9,13 +9,15 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { BUILD, FOLLOWS_THREADS, ROOT, WEFT, start } from "./support/weft.mjs";
+import { BUILD, FOLLOWS_THREADS, NO_AUTHORITIES, ROOT, WEFT, start } from "./support/weft.mjs";
 
 const LIMIT_MS = 600000;
 // The files whose servers take their count of threads from the runner.
 const HOSTED = /^tests\/(host|faults|apps)\/.*\.test\.mjs$/;
 // These need a tenant to keep a thread busy, which it cannot while other files compete for the CPUs.
 const ALONE = /^tests\/host\/.*(threads|placement|handover).*\.test\.mjs$/;
+// These keep the system's authorities: the first runs npm, and the rest watch how TLS starts or runs.
+const WITH_AUTHORITIES = /apps|authorities|lockdown|no_files|no_locks|tls/;
 // The first report ends the process, so that it cannot be lost in a kill.
 const TSAN_OPTIONS = `halt_on_error=1 ${process.env.TSAN_OPTIONS ?? ""}`;
 
@@ -65,7 +67,8 @@ let failed = 0;
 async function runOnce(file, threads) {
   const kind = kinds.find(({ suffix }) => file.endsWith(suffix));
   const began = Date.now();
-  const options = { cwd: ROOT, timeout: LIMIT_MS, env: { WEFT_TEST_THREADS: String(threads), TSAN_OPTIONS } };
+  const env = { WEFT_TEST_THREADS: String(threads), TSAN_OPTIONS, ...(!WITH_AUTHORITIES.test(file) && NO_AUTHORITIES) };
+  const options = { cwd: ROOT, timeout: LIMIT_MS, env };
   const { code, signal, stdout, stderr } = await start(...kind.command(file), options).exited;
   const follows = HOSTED.test(file) && stdout.includes(FOLLOWS_THREADS);
   const name = follows ? `${file} on ${threads} ${threads === 1 ? "thread" : "threads"}` : file;

@@ -38,7 +38,7 @@ async function sweep(t, { tenants, query = "", threads = threadCount() }) {
   const upstream = await listen(t, http.createServer(echo));
   const server = await serve(t,
     [`${dir}/tenants`, `--threads=${threads}`, "--allow-net=127.0.0.1", `--env=UPSTREAM=http://127.0.0.1:${upstream}`],
-    { env: { LD_PRELOAD: `${dir}/fail.so`, FAIL_AT: `${dir}/count`, ASAN_OPTIONS: "verify_asan_link_order=0" } });
+    { env: { LD_PRELOAD: `${dir}/fail.so`, FAIL_AT: `${dir}/count`, ASAN_OPTIONS: `verify_asan_link_order=0 ${process.env.ASAN_OPTIONS ?? ""}` } });
   const setCount = (count) => fs.writeFileSync(`${dir}/count`, Int32Array.of(count), { flag: "r+" });
 
   assert.equal(await ask(server.port, names[0], query), "right");

@@ -77,7 +77,9 @@ test("a tenant's slow cryptography holds up neither another's, nor a compilation
     console.log("queued");
     await Promise.all(all);
     return new Response("derived");`);
-  const server = await host(t, { "greedy.js": derive(3000, 50000), "modest.js": derive(1, 50000), "large.js": says("compiled") + BALLAST }, ["--cpu-ms", "600000"]);
+  const server = await host(t, { "greedy.js": derive(3000, 50000), "modest.js": derive(1, 50000), "large.js": says("compiled") + BALLAST },
+    // The greedy one keeps a core busy until the drain gives up on it.
+    ["--cpu-ms", "600000", "--drain-timeout-ms", "200"]);
   let answered = false;
   const greedy = server.open("greedy").on("response", () => (answered = true)).on("error", () => {}).end();
   await server.logged(/queued/);

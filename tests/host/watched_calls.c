@@ -1,10 +1,11 @@
 /*
  * For LD_PRELOAD: appends a line to the file that CALLS names whenever a serving thread calls one of
  * glibc's functions that take the time-zone lock, or takes a lock by itself. The line has the
- * function, and the program or library that called it.
+ * function, and the library that called it, or nothing if the program did.
  */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,13 +24,14 @@ __attribute__((constructor)) static void open_calls(void)
 static void note(const char *function, void *caller)
 {
 	char thread[16] = "", line[256];
-	Dl_info info;
+	struct dl_find_object object;
 
 	prctl(PR_GET_NAME, thread);
 	if (strncmp(thread, "weft-loop-", strlen("weft-loop-")) != 0)
 		return;
+	/* dladdr() would also search all the library's symbols, at each of a handshake's locks. */
 	snprintf(line, sizeof(line), "%s %s\n", function,
-		 dladdr(caller, &info) ? basename(info.dli_fname) : "?");
+		 _dl_find_object(caller, &object) ? "?" : basename(object.dlfo_link_map->l_name));
 	if (write(calls_fd, line, strlen(line)) < 0)
 		abort();
 }

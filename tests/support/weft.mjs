@@ -11,6 +11,10 @@ export const BUILD = process.env.WEFT_BUILD ?? path.join(ROOT, "build");
 export const WEFT = path.join(BUILD, "weft");
 export const SANITIZED = Boolean(process.env.WEFT_SAN);
 
+// An environment without the system's authorities, which vouch for no test's peer. Reading them is
+// most of what it costs to start a server, and also Node.
+export const NO_AUTHORITIES = { SSL_CERT_FILE: os.devNull, NODE_EXTRA_CA_CERTS: undefined };
+
 // What threadCount() prints. The runner repeats a file at other counts only if it has seen this.
 export const FOLLOWS_THREADS = "# This file follows WEFT_TEST_THREADS.";
 let announced = false;
@@ -72,9 +76,11 @@ export async function eventually(probe, what = String(probe)) {
   throw new Error(`never happened: ${what}`);
 }
 
-// Runs `weft serve ARGS` on a free port, and returns once it has printed its URL.
-export async function serve(t, args, options) {
-  const server = start(WEFT, ["serve", "--listen", "127.0.0.1:0", ...args], options);
+// Runs `weft serve ARGS` on a free port, and returns once it has printed its URL. A `launcher` is a
+// command that becomes the server, as prlimit does.
+export async function serve(t, args, { launcher = [], ...options } = {}) {
+  const [program, ...words] = [...launcher, WEFT, "serve", "--listen", "127.0.0.1:0", ...args];
+  const server = start(program, words, options);
   t.after(() => (server.child.kill("SIGKILL"), server.exited));
   const [, origin, port] = await eventually(() => {
     if (server.child.exitCode !== null) throw new Error(`weft serve exited: ${server.output.stderr}`);
