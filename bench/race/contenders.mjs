@@ -12,6 +12,7 @@ import { BUILD, peer, scratch } from "./workloads.mjs";
  * @typedef {object} Site
  * @property {string} source a function's file; for weft and workerd, also a folder of tenants; for nginx, its configuration
  * @property {Record<string, string>} [env]
+ * @property {string} [data] the folder for what is stored; for workerd, this makes `source` a wrangler project
  * @property {number} [threads] weft's, of which there is one by default
  * @property {string[]} [flags] more options for weft
  * @property {string[]} [compatibilityFlags] workerd's
@@ -51,7 +52,9 @@ function workerdConfig({ source, env = {}, compatibilityFlags = [] }, port) {
 
 /** @type {Record<string, (site: Site, port: number) => string[]>} */
 const servers = {
-  workerd: (site, port) => [peer("workerd"), "serve", workerdConfig(site, port)],
+  workerd: (site, port) => [peer("workerd"), "serve", ...(site.data
+    ? ["--experimental", path.join(site.source, "wrangler.json"), "-s", `http=127.0.0.1:${port}`, "--data-dir", site.data]
+    : [workerdConfig(site, port)])],
   bun: ({ source, env = {} }, port) => [peer("bun"), ADAPTER, source, String(port), JSON.stringify(env)],
   deno: ({ source, env = {} }, port) => [
     peer("deno"), "run", "--allow-all", "--no-config", ADAPTER, source, String(port), JSON.stringify(env),
@@ -80,9 +83,9 @@ const programs = { node: process.execPath, workerd: peer("workerd"), bun: peer("
 export function addWeft(name, program) {
   programs[name] = program;
   interpreters[name] = [program, "run"];
-  servers[name] = ({ source, env = {}, threads = 1, flags = [] }, port) => [
+  servers[name] = ({ source, data, env = {}, threads = 1, flags = [] }, port) => [
     program, "serve", source, "--listen", `127.0.0.1:${port}`, "--threads", String(threads), "--allow-net", "127.0.0.1",
-    ...Object.entries(env).flatMap(([key, value]) => ["--env", `${key}=${value}`]), ...flags,
+    ...Object.entries(env).flatMap(([key, value]) => ["--env", `${key}=${value}`]), ...(data ? ["--data-dir", data] : []), ...flags,
   ];
 }
 

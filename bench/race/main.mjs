@@ -19,6 +19,7 @@ const USAGE = `usage: make bench B="[NAME...|all] [OPTION...]"    (the default i
   --baseline=PATH another build of weft, as the contender "baseline" in each race that has contenders
   --only=A,B      leave out the other contenders: ${CONTENDERS.join(", ")}
                   (without bun, jsc-baseline, deno and workerd, no peer is installed)
+  --rows=A,B      in the benchmarks that name their rows, only those with one of these words
   --saved         run nothing; print and draw what the last runs saved
   --chart=WORD    draw only the tables with WORD in their title or unit; may be repeated
 `;
@@ -55,6 +56,7 @@ async function runAndSave(name, settings) {
   const benchmark = /** @type {import("./race.mjs").Benchmark} */ (benchmarks.get(name));
   console.error(`${name}: ${benchmark.about}`);
   const tables = await benchmark.run(settings);
+  if (!tables.length) throw new Error(`the options leave nothing of ${name} to run`);
   const result = {
     machine: `${os.cpus()[0].model}, ${os.cpus().length} CPUs, Linux ${os.release()}`,
     versions: versions(),
@@ -73,6 +75,7 @@ async function main() {
       seconds: { type: "string" },
       baseline: { type: "string" },
       only: { type: "string" },
+      rows: { type: "string" },
       saved: { type: "boolean" },
       chart: { type: "string", multiple: true },
       help: { type: "boolean" },
@@ -91,6 +94,7 @@ async function main() {
     rounds: count("rounds", values.rounds),
     seconds: count("seconds", values.seconds),
     pick: chooseContenders(values),
+    wants: (row) => values.rows?.split(",").some((word) => row.includes(word)) ?? true,
   };
   if (CPUS.load === CPUS.server) console.error("There is one CPU, so the load shares it with the server.");
 

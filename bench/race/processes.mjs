@@ -82,14 +82,18 @@ export function cpuStopwatch(pid) {
   return () => [...threadTimes(pid)].reduce((sum, [id, ns]) => sum + ns - (before.get(id) ?? 0), 0) / 1e9;
 }
 
+/** @param {string | number} cpus */
+const moveTo = (cpus) => execFileSync("taskset", ["--pid", "--cpu-list", String(cpus), String(process.pid)]);
+
+/** For a benchmark in which this process is the load, which must keep off the server's CPU. */
+export const keepToLoadCpu = () => void moveTo(CPUS.load);
+
 /**
  * For a benchmark that makes its own load. It runs `task` with this process on each of the two CPUs
  * in turn, since a request costs a thread on the load's CPU something else than one on the other.
  * @param {() => Promise<unknown>} task
  */
 export async function fromEachCpu(task) {
-  /** @param {string | number} cpus */
-  const moveTo = (cpus) => execFileSync("taskset", ["--pid", "--cpu-list", String(cpus), String(process.pid)]);
   const before = statusField("self", "Cpus_allowed_list");
   try {
     for (const cpu of [CPUS.load, CPUS.server]) {

@@ -8,6 +8,7 @@ import { bundle } from "./workloads.mjs";
  * @property {number} rounds
  * @property {number} seconds of load in each
  * @property {(names: string[]) => string[]} pick leaves the contenders that the user asked for, with the baseline after weft
+ * @property {(row: string) => boolean} wants whether the user asked for that row, in a benchmark that names them
  *
  * @typedef {{ label: string, median: number, samples: number[] }} Row
  * @typedef {{ title: string, unit: string, better: "higher" | "lower" }} Heading

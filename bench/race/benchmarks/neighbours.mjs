@@ -5,11 +5,14 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serving } from "../contenders.mjs";
 import { askEach } from "../load.mjs";
-import { CPUS, cpuSeconds, start } from "../processes.mjs";
+import { cpuSeconds, keepToLoadCpu } from "../processes.mjs";
 import { race } from "../race.mjs";
+import { writeProject } from "../stateful.mjs";
 import { HELLO, bundle, tenants } from "../workloads.mjs";
 
 const WAYS = ["idle", "loop", "regexp", "indexOf", "copies", "arithmetic", "compiling"];
+// An endless SQL query, and writes as fast as the disk takes them.
+const STORING = ["query", "writes"];
 const title = "hello, beside a tenant that spins";
 
 /** @param {number} port @param {string} tenant @param {string} target */
@@ -37,26 +40,30 @@ async function latencies(port, seconds) {
   return times.sort((a, b) => a - b);
 }
 
+/** @param {number} pid */
+const writtenMiB = (pid) => Number(/^write_bytes: (\d+)/m.exec(fs.readFileSync(`/proc/${pid}/io`, "latin1"))?.[1]) / (1 << 20);
+
 /** @type {import("../race.mjs").Benchmark} */
 export default {
-  about: "a tenant's latency while another on its thread spins, in script, in a built-in or in a compiler",
+  about: "a tenant's latency while another on its thread spins, in script, a built-in, a compiler or SQL, or floods the disk",
   async run(settings) {
     const source = tenants(HELLO, 1);
     fs.copyFileSync(bundle("spin"), path.join(source, "spin.js"));
-    fs.writeFileSync(path.join(source, "weft.ini"), "[spin]\ncpu-ms = 86400000\nwall-ms = 86400000\n");
-    // This process is the load, so it keeps off the server's CPU.
-    await start(CPUS.load, ["taskset", "--pid", "--cpu-list", String(CPUS.load), String(process.pid)]).output;
+    fs.writeFileSync(path.join(source, "weft.ini"), ["spin", "stores"].map((name) => `[${name}]\ncpu-ms = 86400000\nwall-ms = 86400000\n`).join(""));
+    writeProject(path.join(source, "stores"));
+    keepToLoadCpu();
 
-    return race(settings, WAYS.map((way) => `weft ${way}`), (label) =>
+    return race(settings, [...WAYS, ...STORING].filter(settings.wants).map((way) => `weft ${way}`), (label) =>
       serving("weft", { source }, async (server) => {
         const way = label.split(" ")[1];
         await askEach(server, HELLO);
-        const spinner = connect(server.port, "spin", `/${way}`);
+        const spinner = connect(server.port, STORING.includes(way) ? "stores" : "spin", `/${way}`);
         spinner.ask();
         await sleep(200);
-        const before = cpuSeconds(server.pid);
+        const [before, written] = [cpuSeconds(server.pid), writtenMiB(server.pid)];
         const times = await latencies(server.port, settings.seconds);
-        const spun = !spinner.socket.bytesRead && cpuSeconds(server.pid) - before > settings.seconds / 4;
+        const busy = way === "writes" ? writtenMiB(server.pid) - written > 4 * settings.seconds : cpuSeconds(server.pid) - before > settings.seconds / 4;
+        const spun = !spinner.socket.bytesRead && busy;
         spinner.socket.destroy();
         if (spun !== (way !== "idle")) throw new Error(`the neighbour was not in the state "${way}" throughout`);
         return [
