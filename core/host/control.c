@@ -17,10 +17,13 @@
 #include "host/lockdown.h"
 #include "host/observe/admin.h"
 #include "host/observe/log_writer.h"
+#include "host/run/cron_clock.h"
 #include "host/run/objects.h"
 #include "host/run/placer.h"
 #include "host/run/service_check.h"
 #include "host/run/trial.h"
+#include "store/kv.h"
+#include "store/redis.h"
 
 /* For each thread, while `weft check` goes through a folder. */
 #define PROBES_AT_ONCE 8
@@ -58,6 +61,7 @@ struct control {
 	size_t probes, verdicts, loaded, failed;
 	struct admin *admin;
 	struct command_desk desk;
+	struct cron_clock cron;
 	struct weft_watch *signals;
 	struct weft_timer timer;
 };
@@ -120,6 +124,8 @@ static void drain(struct control *control)
 	struct host *host = control->host;
 
 	log_printf(LOG_LEVEL_INFO, NULL, "draining; a second signal stops it at once");
+	cron_clock_stop(&control->cron);
+	kv_sweeper_stop();
 	host->control->phase = HOST_WARNING;
 	control->view.readiness = READINESS_DRAINING;
 	if (host->server->drain_delay_ms)
@@ -178,6 +184,11 @@ static void open_for_business(struct control *control)
 	}
 	host->control->phase = HOST_SERVING;
 	control->view.readiness = READINESS_SERVING;
+	cron_clock_start(&control->cron);
+	if (redis_is_used())
+		redis_check();
+	else
+		kv_sweeper_start();
 	control->desk.closed = NULL;
 	announce(host->fronts.listen_fds[0], "listening on", host->fronts.tls ? "https" : "http");
 	if (control->admin)
@@ -437,6 +448,7 @@ int control_run(struct host *host, const sigset_t *signals)
 	host->folder.ops = &folder_ops;
 	host->folder.rollout_ops = &trial_rollout_ops;
 	weft_timer_init(&control.timer, on_timer);
+	cron_clock_init(&control.cron, &host->folder, &host->shards);
 	if (!err) {
 		err = run_runtimes(&control);
 		close(control.signal_fd);

@@ -18,6 +18,7 @@
 #include "js/zones.h"
 #include "lib/cgroup.h"
 #include "store/cache.h"
+#include "store/redis.h"
 #include "store/store.h"
 #include "web/fetch/fetch.h"
 #include "web/intl/intl.h"
@@ -264,6 +265,14 @@ static int run(struct host *host)
 	return status;
 }
 
+/* The URL may hold a password, so the message does not repeat it as others do. */
+static bool choose_kv_server(const char *url)
+{
+	const char *why = url && *url ? redis_configure(url) : NULL;
+
+	return !why || fail("bad value for 'kv-url': %s", why);
+}
+
 static bool read_config(struct host *host)
 {
 	WEFT_AUTO_BUF struct weft_buf error = { 0 };
@@ -271,7 +280,7 @@ static bool read_config(struct host *host)
 	if (!folder_read_config(&host->folder, &error))
 		return fail("%s", weft_buf_cstr(&error) ?: "out of memory");
 	host->server = &host->folder.first_config->server;
-	return true;
+	return choose_kv_server(host->server->kv_url);
 }
 
 static bool settle_folder(struct host *host)

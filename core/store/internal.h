@@ -26,6 +26,7 @@ extern pthread_mutex_t store_lock;
  * struct vault
  * @folder:       its path in the data folder
  * @scratch:      its scratch vault, once that has been needed; that one may be @claimed
+ * @older:        the vault that was made before it, or NULL
  *
  * Atomic:
  * @bytes:        how much of the quota is taken, once it has been @measured
@@ -34,6 +35,7 @@ extern pthread_mutex_t store_lock;
  * @sql_memory:   what SQLite has allocated for it; @result_memory is in jobs' results
  * @files:        descriptors that store_open_file() has given
  * @open:         how many of its connections are open
+ * @kv_expiry:    when its KV is next to be swept, in seconds since 1970
  * @heavy_until:  the time by which the CPU time of its jobs will have been paid for
  *
  * Under the store's lock:
@@ -51,9 +53,11 @@ struct vault {
 	char *folder;
 	struct vault *scratch;
 	bool claimed;
+	struct vault *older;
 
 	struct vault_limits limits;
 	bool measured;
+	int64_t kv_expiry;
 	uint64_t bytes, jobs, temporary, sql_memory, result_memory, files, open, heavy_until, syncs;
 	uint64_t reads[STORE_KINDS], writes[STORE_KINDS], failures[STORE_KINDS];
 
@@ -161,6 +165,9 @@ struct vault *vault_new(const char *parent, const char *name);
 /** vault_take_memory() - add @size to @counter, one of the two; false past the limit */
 bool vault_take_memory(struct vault *vault, uint64_t *counter, size_t size);
 void vault_free_all(void);
+
+/** vault_newest() - where a walk through all vaults begins, which needs no lock; or NULL */
+struct vault *vault_newest(void);
 
 /* quota.c */
 

@@ -77,6 +77,15 @@ int store_add(struct store_job *job, const void *data, size_t size)
 	return room ? 0 : job->error;
 }
 
+void store_shorten(struct store_job *job, size_t len)
+{
+	size_t dropped = job->result.len - len;
+
+	store_add_to(&job->vault->result_memory, -dropped);
+	job->charged -= dropped;
+	job->result.len = len;
+}
+
 static void drop_result(struct store_job *job)
 {
 	if (job->charged)
@@ -168,7 +177,7 @@ void job_finish(struct store_job *job)
 {
 	if (job->error)
 		drop_result(job);
-	if (!job->type->bare)
+	if (!job->type->bare && !job->type->uncounted)
 		vault_count(job->vault, job->type->store,
 			    job->wrote || job->type->mode == STORE_WRITE,
 			    job->error && job->error != -ECANCELED);
@@ -195,6 +204,10 @@ void store_submit(struct store_job *job)
 	job->error = 0;
 	job->cause.len = 0;
 	job->absent = job->wrote = false;
+	if (job->type->submit) {
+		job->type->submit(job);
+		return;
+	}
 	if (unlikely(__atomic_fetch_add(&job->vault->jobs, 1, __ATOMIC_ACQUIRE) & VAULT_HELD)) {
 		store_fail(job, -ECANCELED, "the tenant's data is being replaced");
 		job_finish(job);

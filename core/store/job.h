@@ -38,14 +38,18 @@ enum store_mode {
  * @lasting:  once submitted it runs, even to its end, even if it is cancelled
  * @bare:     with STORE_RAW and no @database: it has its turn in the queue of the database at its
  *            path, but does not open that, and is not counted as an operation
+ * @uncounted: it is the store's own, and no operation of the tenant's
+ * @submit:   in place of @run, for a store on another machine: it takes the job on the submitter's
+ *            thread, counts it, and calls &store_job.done later
  * @run:      on a background thread. It returns 0, or what store_fail() or one of its kin returned.
  */
 struct store_job_type {
 	enum store_kind store;
 	const struct database_kind *database;
 	enum store_mode mode;
-	bool optional, lasting, bare;
+	bool optional, lasting, bare, uncounted;
 	int (*run)(struct store_job *job);
+	void (*submit)(struct store_job *job);
 };
 
 /**
@@ -129,5 +133,8 @@ int store_poll(struct store_job *job);
 /** store_reserve() - add @size bytes to the result, which counts as the tenant's memory; or NULL */
 void *store_reserve(struct store_job *job, size_t size);
 int store_add(struct store_job *job, const void *data, size_t size);
+
+/** store_shorten() - keep only the first @len bytes of the result */
+void store_shorten(struct store_job *job, size_t len);
 
 #endif

@@ -161,6 +161,7 @@ static void forget_folder(struct vault *vault, bool measured, uint64_t bytes)
 	tdestroy(vault->on_disk, free);
 	vault->on_disk = NULL;
 	counter_set(&vault->bytes, bytes);
+	counter_set(&vault->kv_expiry, 0);
 	__atomic_store_n(&vault->measured, measured, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&vault->folder_lock);
 }

@@ -10,6 +10,7 @@
 #define MAX_NAME 128
 
 static void *vaults;
+static struct vault *newest;
 
 /* A vault begins with its name. */
 static int compare_names(const void *a, const void *b)
@@ -79,8 +80,13 @@ static struct vault *add_vault(const char *name)
 {
 	struct vault *vault = vault_new(TENANTS_FOLDER, name);
 
-	if (!vault || tsearch(vault, &vaults, compare_names))
+	if (!vault)
+		return NULL;
+	vault->older = newest;
+	if (tsearch(vault, &vaults, compare_names)) {
+		__atomic_store_n(&newest, vault, __ATOMIC_RELEASE);
 		return vault;
+	}
 	vault_free(vault);
 	return NULL;
 }
@@ -104,6 +110,12 @@ void vault_free_all(void)
 {
 	tdestroy(vaults, vault_free);
 	vaults = NULL;
+	newest = NULL;
+}
+
+struct vault *vault_newest(void)
+{
+	return __atomic_load_n(&newest, __ATOMIC_ACQUIRE);
 }
 
 const char *vault_name(const struct vault *vault)

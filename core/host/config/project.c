@@ -265,12 +265,21 @@ int project_read(struct project *project, const struct project_source *source)
 		take_compatibility(&reader);
 		reader_take_assets(&reader);
 		reader_take_classes(&reader);
+		reader_take_triggers(&reader);
 		reader_take_bindings(&reader);
 		tdestroy(reader.names, reader_free_nothing);
 	}
 	project->errors = reader_join(&reader, &reader.errors);
 	project->warnings = reader_join(&reader, &reader.warnings);
 	return reader.status ?: (project->errors ? -EINVAL : 0);
+}
+
+/* NAME/index.js may be the bundle of sources that are still beside it, with their config. */
+bool project_yields_to(const struct project *project, const char *index)
+{
+	const char *main = project->main.path;
+
+	return project->is_idle || (!project->no_bundle && main && strcmp(main, index) != 0);
 }
 
 void project_clear(struct project *project)

@@ -12,12 +12,14 @@
 #ifndef WEFT_HOST_CONFIG_PROJECT_H
 #define WEFT_HOST_CONFIG_PROJECT_H
 
+#include "host/config/cron.h"
 #include "js/module.h"
 #include "workers/assets/config.h"
 #include "workers/compatibility.h"
 
 #define PROJECT_MAX_FILE_SIZE MIB
 #define PROJECT_MAX_BINDINGS 4096
+#define PROJECT_MAX_CRONS 250
 #define PROJECT_MAX_GLOBS 256
 #define PROJECT_MAX_GLOB_LEN 256
 /* More errors than this, or more warnings, are only counted. */
@@ -97,6 +99,7 @@ struct project_bundling {
  * @classes:      its Durable Object classes, as "workers/objects/classes.h" describes
  * @secrets:      the names in "secrets.required" that no file has given a value. They are no fault
  *                yet, since the operator's settings may give one.
+ * @crons:        those of "triggers" that have no fault
  * @is_idle:      the config is well formed, but names neither code nor assets
  * @errors:       a line of "FILE:LINE: cause" for each fault, with a newline between two; or NULL
  * @warnings:     the same, for what does not keep the project from being served
@@ -122,6 +125,9 @@ struct project {
 	size_t secret_count;
 	int secrets_line;
 
+	struct cron *crons;
+	size_t cron_count;
+
 	bool is_idle;
 	const char *errors, *warnings;
 	struct weft_ledger arena;
@@ -137,6 +143,9 @@ struct project {
 int project_read(struct project *project, const struct project_source *source);
 
 void project_clear(struct project *project);
+
+/** project_yields_to() - a tenant's @index.js, if it has one, is served in place of @project */
+bool project_yields_to(const struct project *project, const char *index);
 
 /** project_is_config_name() - a file of this name, given as PATH, is a config: *.json(c), *.toml */
 bool project_is_config_name(const char *name);

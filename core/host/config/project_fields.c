@@ -51,6 +51,7 @@ static const struct field fields[] = {
 	FIELD("preserve_file_names", INHERITED, READ),
 	FIELD("rules", INHERITED, READ),
 	FIELD("secrets", SEPARATE, READ),
+	FIELD("triggers", INHERITED, READ),
 	FIELD("tsconfig", INHERITED, READ),
 	FIELD("vars", SEPARATE, READ),
 	FIELD("version_metadata", SEPARATE, READ),
@@ -98,7 +99,6 @@ static const struct field fields[] = {
 	FIELD("secrets_store_secrets", SEPARATE, REFUSED, "put each secret in a variable"),
 	FIELD("site", TOP_LEVEL, REFUSED, "use 'assets'"),
 	FIELD("text_blobs", TOP_LEVEL, REFUSED, IMPORT_IT),
-	FIELD("triggers", INHERITED, REFUSED),
 	FIELD("wasm_modules", TOP_LEVEL, REFUSED),
 
 	BINDING("agent_memory"),

@@ -110,6 +110,10 @@ void reader_take_assets(struct project_reader *reader);
 void reader_take_classes(struct project_reader *reader);
 void reader_take_bindings(struct project_reader *reader);
 
+/* project_triggers.c */
+
+void reader_take_triggers(struct project_reader *reader);
+
 /* project_dotenv.c */
 
 /* A variable of .dev.vars or .env; @file is for messages. */

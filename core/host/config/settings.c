@@ -153,6 +153,8 @@ static const struct weft_option own_options[] = {
 	  .help = "for all tenants' caches, besides the memory budget (default a quarter of that)" },
 	{ "data-dir", SERVER_PATH(data_dir, "DIR"),
 	  .help = "for stored data; never a module or an asset (default .weft in the served folder)" },
+	{ "kv-url", SERVER(kv_url), .type = WEFT_OPTION_STRING, .value = "URL",
+	  .help = "keep KV, and the leases of cron triggers, in Valkey or Redis: redis://HOST:PORT" },
 	{ "admin", SERVER(admin), CUSTOM("HOST:PORT", parse_address),
 	  .help = "where to serve /healthz, /readyz and /metrics" },
 	{ "deploy-token-file", SERVER_PATH(token_file, "FILE"),

@@ -37,7 +37,7 @@ struct server_settings {
 	enum weft_io_backend io;
 	enum log_format log_format;
 	bool access_log, lockdown, perf_map;
-	const char *tls_cert, *tls_key, *data_dir, *token_file;
+	const char *tls_cert, *tls_key, *data_dir, *kv_url, *token_file;
 	struct trusted_proxies proxies;
 };
 

@@ -100,6 +100,10 @@ static void take_config(struct builder *builder, const struct project *project)
 					   project->shown ?:
 							    code->entry);
 	code->compatibility = project->compatibility;
+	code->crons.ledger = &code->arena;
+	if (project->cron_count)
+		builder_push(builder, &code->crons, project->crons,
+			     project->cron_count * sizeof(*project->crons));
 	code->bindings.ledger = &code->arena;
 	builder_push(builder, &code->bindings, project->bindings.data, project->bindings.len);
 	code->classes.ledger = &code->arena;
@@ -293,13 +297,11 @@ void builder_pass_over_project(struct builder *builder, const char *home)
 	project_clear(&project);
 }
 
-/* NAME/index.js may be the bundle of sources that are still beside it, with their config. */
 static bool has_only_index_to_serve(struct builder *builder, const struct project *project)
 {
-	const char *index = builder->code->entry, *main = project->main.path;
-	bool names_sources = !project->no_bundle && main && strcmp(main, index) != 0;
+	const char *index = builder->code->entry;
 
-	return !builder->source->alone && (names_sources || project->is_idle) &&
+	return !builder->source->alone && project_yields_to(project, index) &&
 	       builder_note(builder, index);
 }
 

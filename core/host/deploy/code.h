@@ -72,6 +72,7 @@ struct code_input {
  * @modules:  sorted by path
  * @bindings: a project's, as "workers/binding.h" describes
  * @classes:  a project's Durable Object classes
+ * @crons:    a project's, as an array of &struct cron
  * @assets:   a project's, or NULL
  * @digest:   of all that was read
  * @needs:    the most memory that building it took, or was about to take when it gave up
@@ -85,7 +86,7 @@ struct code {
 	struct code_module *modules;
 	struct code_input *inputs;
 	size_t module_count, input_count, needs;
-	struct weft_buf bindings, classes;
+	struct weft_buf bindings, classes, crons;
 	struct compatibility compatibility;
 	struct assets *assets;
 	uint64_t digest, bundle_serial;

@@ -45,5 +45,7 @@ void deployment_clear(struct deployment *deployment)
 	ref_put(deployment->code);
 	ref_put(deployment->watched);
 	weft_buf_free(&deployment->trail);
+	weft_buf_free(&deployment->timetable.crons);
+	weft_buf_free(&deployment->timetable.inputs);
 	free((char *)deployment->source.name);
 }

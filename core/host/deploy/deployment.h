@@ -15,6 +15,18 @@
 struct folder;
 
 /**
+ * struct timetable - the cron triggers of a deployment that has no version; see "timetable.h"
+ * @crons:    an array of &struct cron
+ * @inputs:   the files that its config was looked for in, each as its stamp and its path with a NUL
+ * @outdated: a survey is to look at it, and if it has @changed to read it whatever the stamps say
+ * @deferred: its config could not be read for now, so the surveys that follow at once leave it out
+ */
+struct timetable {
+	struct weft_buf crons, inputs;
+	bool outdated, changed, surveying, deferred;
+};
+
+/**
  * struct deployment
  * @name:       in lower case
  * @keeper:     never changes
@@ -49,6 +61,7 @@ struct deployment {
 	bool dirty, retry;
 	struct code *watched;
 	struct weft_buf trail;
+	struct timetable timetable;
 	uint64_t away_since, held_since;
 
 	bool removed, has_assets;

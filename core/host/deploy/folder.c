@@ -10,6 +10,7 @@
 
 #include "host/deploy/folder.h"
 #include "host/deploy/paths.h"
+#include "host/deploy/timetable.h"
 #include "lib/log.h"
 #include "sched/expect.h"
 
@@ -265,6 +266,7 @@ static int publish_settings(struct folder *folder)
 		if (settings_equal(settings, deployment->settings))
 			continue;
 		deployment->retry = true;
+		timetable_outdate(deployment);
 		weft_buf_add(&replaced, &deployment->settings, sizeof(struct settings *));
 		if (!replaced.failed)
 			(void)slot_replace(&deployment->settings, ref_get(settings));

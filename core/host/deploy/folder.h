@@ -31,6 +31,7 @@ struct folder_ops {
  * @data_dir:      absolute, and with no link in it as far as it exists
  * @first_config:  that of start-up, which has the server's settings
  * @deploys_ended: atomic; the host is closing down, and follows its files no longer
+ * @needs_survey:  a deployment's timetable is outdated; @surveying, that some are being read
  * @config_stamp:  of weft.ini as it was last read, whether it was right or not
  *
  * The first two groups never change while serving threads run, and those may read them.
@@ -58,6 +59,7 @@ struct folder {
 	uint64_t config_errors;
 	struct roster *roster;
 	struct watcher *watcher;
+	bool needs_survey, surveying;
 	struct bundle_feed feed;
 };
 

@@ -16,6 +16,7 @@
 
 #include "host/deploy/notify.h"
 #include "host/deploy/rollout.h"
+#include "host/deploy/timetable.h"
 #include "sched/expect.h"
 
 #define QUIET_NS (25 * WEFT_MSEC)
@@ -214,6 +215,7 @@ static void follow_tenant(struct watcher *watcher, struct deployment *deployment
 	const char *name = deployment->source.name;
 	char script[MAX_TENANT_NAME + sizeof(".js")];
 
+	timetable_outdate(deployment);
 	deployment->trail = (struct weft_buf){ 0 };
 	if (deployment->source.alone) {
 		/* Much else goes on in a project's folder, and its inputs include all that it looked for. */

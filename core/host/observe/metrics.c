@@ -4,6 +4,7 @@
 
 #include "host/observe/admin.h"
 #include "host/observe/log_writer.h"
+#include "host/run/cron_clock.h"
 #include "host/run/seat.h"
 
 #define COUNTERS (sizeof(struct seat_counters) / sizeof(uint64_t))
@@ -296,6 +297,26 @@ static void write_storage(struct weft_buf *out)
 	out->failed |= list.failed;
 }
 
+static void write_cron_runs(const struct roster *roster, struct weft_buf *out)
+{
+	static const char *const results[CRON_RESULTS] = { "ok", "failed", "skipped", "elsewhere" };
+
+	write_family(&(struct metric){ "cron_runs_total", "counter",
+				       .help = "Runs of cron triggers, by how they ended." },
+		     out);
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct cron_record *record = tenant_of(roster->deployments[i])->cron;
+		char name[2 * MAX_TENANT_NAME + 1] = "";
+
+		for (enum cron_result result = 0; record && result < CRON_RESULTS; result++) {
+			escape_name(roster->deployments[i]->name, name);
+			weft_buf_printf(out, "weft_cron_runs_total{tenant=\"%s\",result=\"%s\"}",
+					name, results[result]);
+			write_value(record->results[result], false, out);
+		}
+	}
+}
+
 static struct thread_row read_thread(const struct shard *shard, const struct front *front)
 {
 	return (struct thread_row){
@@ -351,6 +372,7 @@ void metrics_write(const struct host_view *view, struct weft_buf *out)
 	for (size_t i = 0; i < roster->count; i++)
 		add_row(tenant_of(roster->deployments[i]), &rows);
 	write_tenants((const struct row *)rows.data, rows.len / sizeof(struct row), out);
+	write_cron_runs(roster, out);
 	write_storage(out);
 	out->failed |= rows.failed;
 }

@@ -12,6 +12,7 @@ static void tenant_destroy(void *object)
 		seat_free(tenant->seats[i]);
 	cache_close(tenant->cache);
 	deployment_clear(&tenant->deployment);
+	free(tenant->cron);
 	free(tenant);
 }
 

@@ -14,6 +14,7 @@ struct shard_set;
  * @tracked:   atomic; no seat need tell the placer of it, as that is done or it can never move
  * @cache:     atomic; what its `caches` holds, or NULL
  * @objects:   atomic; the table of its Durable Objects, which its keeper sets; or NULL
+ * @cron:      the control thread's, or NULL; its triggers have been looked at up to @cron_minute
  * @seats:     one for each of the @threads, which makes its own when it first needs it
  */
 struct tenant {
@@ -23,6 +24,8 @@ struct tenant {
 	bool tracked;
 	struct cache *cache;
 	struct object_home *objects;
+	struct cron_record *cron;
+	int64_t cron_minute;
 	struct seat *seats[];
 };
 
