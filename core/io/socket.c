@@ -24,6 +24,7 @@
  * @shutting: weft_socket_shutdown() was called; @shut: and it has been carried out
  * @eof:      the peer has finished sending
  * @dead:     an error has been reported
+ * @frugal:   it keeps no empty buffer
  */
 struct weft_socket {
 	struct weft_handle handle;
@@ -33,7 +34,7 @@ struct weft_socket {
 	size_t sent;
 	uint32_t offered;
 	int error;
-	bool connecting, paused, quiet, blocked, shutting, shut, eof, dead;
+	bool connecting, paused, quiet, blocked, shutting, shut, eof, dead, frugal;
 	struct weft_defer out_of_memory;
 };
 
@@ -121,7 +122,7 @@ static void drop_sent(struct weft_socket *socket)
 		return;
 	if (unsent)
 		memmove(output->data, output->data + socket->sent, unsent);
-	else if (output->capacity > KEEP_OUTPUT && !output->failed)
+	else if ((output->capacity > KEEP_OUTPUT || socket->frugal) && !output->failed)
 		weft_buf_free(output);
 	output->len = unsent;
 	socket->sent = 0;
@@ -294,6 +295,19 @@ struct weft_socket *weft_socket_connect(struct weft_io *io, const union weft_add
 	socket->connecting = true;
 	state_changed(socket);
 	return socket;
+}
+
+void weft_socket_rebind(struct weft_socket *socket, const struct weft_socket_ops *ops, void *user)
+{
+	socket->ops = ops;
+	socket->user = user;
+}
+
+void weft_socket_keep_nothing(struct weft_socket *socket)
+{
+	socket->frugal = true;
+	if (!socket->output.len && !socket->output.failed)
+		weft_buf_free(&socket->output);
 }
 
 int weft_socket_fd(const struct weft_socket *socket)

@@ -11,6 +11,7 @@
 #include "lib/compiler.h"
 #include "net/dial.h"
 #include "net/response_parser.h"
+#include "net/websocket.h"
 
 #define POOL_BUCKETS 256
 
@@ -44,6 +45,7 @@ struct weft_http_client {
  * struct weft_http_call
  * @wire:    the request's head, and its body unless that is @upload
  * @refusal: reports @error and @cause, found when no callback could be made
+ * @key:     its Sec-WebSocket-Key, if it has @websockets
  */
 struct weft_http_call {
 	struct weft_http_client *client;
@@ -60,6 +62,8 @@ struct weft_http_call {
 	struct weft_defer refusal;
 	int error;
 	const char *cause;
+	struct weft_ws_account *websockets;
+	char key[WS_KEY_LEN + 1];
 	char bytes[];
 };
 

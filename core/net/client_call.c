@@ -7,7 +7,7 @@
 #include "sched/expect.h"
 
 /* Room for all that weft adds to a head, the host's name aside. */
-#define HEAD_EXTRA 128
+#define HEAD_EXTRA 256
 #define MESSAGE_SIZE 512
 
 #define PUT(at, literal) put(at, WEFT_STR(literal))
@@ -102,6 +102,12 @@ static char *put_host(char *at, const struct origin *origin)
 	return at;
 }
 
+static char *put_upgrade(char *at, const char *key)
+{
+	at = PUT(at, "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n");
+	return PUT(put(PUT(at, "Sec-WebSocket-Key: "), weft_str_of(key)), "\r\n");
+}
+
 static char *put_headers(char *at, struct weft_http_call *call,
 			 const struct weft_http_content *content)
 {
@@ -117,9 +123,12 @@ static char *put_headers(char *at, struct weft_http_call *call,
 
 		if (!weft_is_named(header, "host") && !weft_is_named(header, "content-length") &&
 		    !weft_is_hop_by_hop(header->name) &&
-		    !weft_connection_names(&options, header->name))
+		    !weft_connection_names(&options, header->name) &&
+		    !(unlikely(call->websockets) && weft_ws_is_own_header(header)))
 			at = PUT(put(PUT(put(at, header->name), ": "), header->value), "\r\n");
 	}
+	if (unlikely(call->websockets))
+		return put_upgrade(at, call->key);
 	return call->closes ? PUT(at, "Connection: close\r\n") : at;
 }
 
@@ -222,6 +231,15 @@ void weft_call_dispatch(struct weft_http_call *call, bool fresh)
 	}
 }
 
+/* Returns what is wrong, or NULL. */
+static const char *prepare_upgrade(struct weft_http_call *call,
+				   const struct weft_http_request *request)
+{
+	if (!is_method(request, "GET") || request->content.pipe || request->content.bytes.len)
+		return "a WebSocket handshake must be a GET without a body";
+	return weft_ws_make_key(call->key) ? "no random key for the WebSocket" : NULL;
+}
+
 struct weft_http_call *weft_http_call_start(struct weft_http_client *client,
 					    const struct weft_http_hop *hop,
 					    const struct weft_http_request *request,
@@ -255,7 +273,10 @@ struct weft_http_call *weft_http_call_start(struct weft_http_client *client,
 		.upload = upload,
 		.bodiless = is_method(request, "HEAD"),
 		.repeatable = !upload && is_idempotent(request),
+		.websockets = hop->websockets,
 	};
+	if (unlikely(call->websockets) && !fault)
+		fault = prepare_upgrade(call, request);
 	weft_defer_init(&call->refusal, report_refusal);
 	if (fault) {
 		refuse(call, -EINVAL, fault);

@@ -269,6 +269,36 @@ static void respond(struct weft_http_connection *connection, struct weft_str inp
 		weft_buf_free(&first.joined);
 }
 
+static void upgrade(struct weft_http_connection *connection, struct weft_str input)
+{
+	struct weft_http_client *client = connection->client;
+	struct weft_http_call *call = connection->call;
+	const struct weft_http_call_ops *ops = call->ops;
+	const struct weft_head *head = &connection->head;
+	struct weft_http_response response = {
+		.status = head->status,
+		.reason = head->reason,
+		.content = { head->headers, head->header_count, WEFT_STR(""), NULL },
+	};
+	const char *fault = call->websockets ? weft_ws_check_response(&response.content, call->key) :
+					       "malformed response: unexpected interim status";
+	void *user = call->user;
+
+	if (fault) {
+		weft_exchange_fail(connection, -EBADMSG, fault);
+		return;
+	}
+	response.websocket = weft_ws_dialled(&connection->transport, input, call->websockets);
+	if (!response.websocket) {
+		fail_parse(connection, -ENOMEM);
+		return;
+	}
+	client->delivering = connection;
+	weft_http_call_cancel(call);
+	ops->responded(user, &response);
+	weft_connection_free(connection);
+}
+
 static void read_head(struct weft_http_connection *connection, struct weft_str input)
 {
 	struct weft_head *head = &connection->head;
@@ -281,8 +311,7 @@ static void read_head(struct weft_http_connection *connection, struct weft_str i
 			return;
 		}
 		if (head->status == 101) {
-			weft_exchange_fail(connection, -EBADMSG,
-					   "malformed response: unexpected interim status");
+			upgrade(connection, input);
 			return;
 		}
 	}

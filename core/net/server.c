@@ -127,6 +127,8 @@ void weft_server_recycle(struct exchange *exchange)
 {
 	struct weft_http_server *server = exchange->server;
 
+	if (unlikely(exchange->draft.websocket))
+		weft_server_drop_upgrade(exchange);
 	/* A sanitizer can only see a use after release if the block is really freed. */
 	if (WEFT_SANITIZE || server->spare_count == MAX_SPARE ||
 	    !worth_keeping(&exchange->head.text) || !worth_keeping(&exchange->head.fields) ||

@@ -12,6 +12,8 @@
 /* With this much queued in either direction, a connection stops taking more. */
 #define HIGH_WATER (64 * KIB)
 
+#define VERSION "HTTP/1.1 "
+
 #define CACHE_LINE_SIZE 64
 
 #define DATE_LINE_LEN (sizeof("Date: Thu, 01 Jan 1970 00:00:00 GMT\r\n") - 1)
@@ -75,6 +77,7 @@ struct weft_server_connection {
  * @eof:         the client has finished sending
  * @trusted:     @peer is a trusted proxy
  * @resets:      closing its socket sends a reset, even if that is done by the end of the process
+ * @websocket:   the loose end whose place it takes once it is detached, or NULL
  */
 struct connection {
 	struct weft_http_server *server;
@@ -91,6 +94,7 @@ struct connection {
 	struct weft_parser parser;
 	struct weft_buf backlog;
 	size_t parsed;
+	struct weft_ws *websocket;
 	struct weft_defer step;
 	struct weft_list link;
 	struct weft_server_connection public;
@@ -118,11 +122,13 @@ struct outline {
 /**
  * struct draft - a response that another thread may write, so it shares no cache line
  * @wire: @opening_len bytes of head, a gap for the rest of the head, and the body; empty if none
+ * @websocket: if this is set, @wire is just the head of a 101
  */
 struct draft {
 	char before[CACHE_LINE_SIZE];
 	struct weft_buf wire;
 	size_t opening_len;
+	struct weft_ws *websocket;
 	struct outline outline;
 	char after[CACHE_LINE_SIZE];
 };
@@ -194,6 +200,18 @@ void weft_server_user_acted(struct connection *connection);
 /** weft_server_leave() - begin to detach a connection that has no exchange */
 void weft_server_leave(struct connection *connection);
 void weft_server_detached(void *user);
+
+/* server_upgrade.c */
+
+/* weft_exchange_draft() and weft_exchange_send_draft(), for a response with a WebSocket. */
+int weft_server_draft_upgrade(struct exchange *exchange, const struct weft_http_response *response);
+int weft_server_send_upgrade(struct exchange *exchange);
+
+/** weft_server_drop_upgrade() - such a draft will not be sent */
+void weft_server_drop_upgrade(struct exchange *exchange);
+
+/** weft_server_become_websocket() - free a connection that has been detached after a 101 */
+void weft_server_become_websocket(struct connection *connection);
 
 /* server_request.c */
 

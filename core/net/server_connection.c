@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <weft/websocket.h>
 
 #include "net/server.h"
 
@@ -119,6 +120,7 @@ void weft_server_cut(struct connection *connection, int error)
 		weft_transport_finish(&connection->transport);
 	if (connection->server)
 		weft_server_remove(connection);
+	weft_ws_drop(connection->websocket);
 	weft_buf_free(&connection->backlog);
 	free(connection);
 }
@@ -281,7 +283,8 @@ static bool finish_exchange(struct connection *connection)
 		return false;
 	if (exchange->state.keep_alive) {
 		connection->phase = PHASE_HEAD;
-		if (unlikely(exchange->state.hands_over) && !connection->server->draining)
+		if (unlikely(exchange->state.hands_over) &&
+		    (!connection->server->draining || connection->websocket))
 			weft_server_leave(connection);
 		end_exchange(connection, 0);
 	} else {

@@ -35,6 +35,10 @@ void weft_server_detached(void *user)
 	struct weft_server_connection *public = &connection->public;
 
 	weft_server_remove(connection);
+	if (connection->websocket) {
+		weft_server_become_websocket(connection);
+		return;
+	}
 	/* A drain that began meanwhile keeps the connection, and ends it as it does the others. */
 	if (server->draining)
 		weft_http_server_attach(server, public);

@@ -11,7 +11,6 @@
 #include "net/fields.h"
 #include "net/server.h"
 
-#define VERSION "HTTP/1.1 "
 /* More than the status line's fixed part, Date, and the framing headers together. */
 #define HEAD_ROOM 192
 /* The room that a draft leaves for the longest closing. */
@@ -288,6 +287,8 @@ int weft_exchange_respond(struct weft_exchange *public, const struct weft_http_r
 	int result;
 
 	expect_owner(exchange->server->io);
+	if (unlikely(response->websocket))
+		return weft_exchange_draft(public, response) ?: weft_exchange_send_draft(public, NULL);
 	result = is_final_status(response->status) ? respond(exchange, response, pipe) : -EINVAL;
 	close_unless_streaming(exchange, pipe);
 	return result;
@@ -301,6 +302,10 @@ int weft_exchange_draft(struct weft_exchange *public, const struct weft_http_res
 	char *p;
 
 	wire->len = 0;
+	if (unlikely(draft->websocket))
+		weft_server_drop_upgrade(exchange);
+	if (unlikely(response->websocket))
+		return weft_server_draft_upgrade(exchange, response);
 	if (!is_final_status(response->status))
 		return -EINVAL;
 	p = put_opening(wire, exchange, response, true, &draft->outline);
@@ -320,7 +325,9 @@ int weft_exchange_send_draft(struct weft_exchange *public, struct weft_pipe *pip
 	int result = -EINVAL;
 
 	expect_owner(exchange->server->io);
-	if (draft->wire.len && (pipe || !draft->outline.streamed))
+	if (unlikely(draft->websocket))
+		result = weft_server_send_upgrade(exchange);
+	else if (draft->wire.len && (pipe || !draft->outline.streamed))
 		result = respond(exchange, NULL, pipe);
 	close_unless_streaming(exchange, pipe);
 	return result;

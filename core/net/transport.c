@@ -21,6 +21,7 @@
  * @plain:     the user's output, of which the first @encrypted bytes have gone to the socket
  * @receiving: a close must leave the freeing to socket_received()
  * @error:     nothing works any more; the user knows if @error_told
+ * @frugal:    it keeps no empty buffer
  */
 struct weft_tls {
 	SSL *ssl;
@@ -33,6 +34,7 @@ struct weft_tls {
 	size_t encrypted;
 	struct weft_defer flush;
 	bool ready, receiving, owes_drained, wants_shutdown, shut_down, peer_finished, error_told;
+	bool frugal;
 	int error;
 	const char *cause;
 };
@@ -105,7 +107,7 @@ static void encrypt_output(struct weft_tls *tls)
 		memmove(plain->data, plain->data + tls->encrypted, plain->len);
 		tls->encrypted = 0;
 	}
-	if (!plain->len && plain->capacity > KEPT_CAPACITY)
+	if (!plain->len && (plain->capacity > KEPT_CAPACITY || tls->frugal))
 		weft_buf_free(plain);
 }
 
@@ -301,6 +303,37 @@ int weft_transport_attach(struct weft_transport *transport, struct weft_io *io)
 	tls->io = io;
 	weft_defer(io, &tls->flush);
 	return 0;
+}
+
+void weft_transport_rebind(struct weft_transport *transport, const struct weft_socket_ops *ops,
+			   void *user)
+{
+	if (transport->tls) {
+		transport->tls->ops = ops;
+		transport->tls->user = user;
+	} else {
+		weft_socket_rebind(transport->socket, ops, user);
+	}
+}
+
+void weft_transport_keep_nothing(struct weft_transport *transport)
+{
+	struct weft_tls *tls = transport->tls;
+
+	weft_socket_keep_nothing(transport->socket);
+	if (!tls)
+		return;
+	tls->frugal = true;
+	weft_defer(tls->io, &tls->flush);
+}
+
+void weft_transport_flush(struct weft_transport *transport)
+{
+	struct weft_tls *tls = transport->tls;
+
+	if (tls && tls->ready && !tls->error && !tls->shut_down)
+		encrypt_output(tls);
+	weft_socket_flush(transport->socket);
 }
 
 const char *weft_transport_cause(const struct weft_transport *transport, int error)

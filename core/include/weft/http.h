@@ -58,4 +58,7 @@ static inline const struct weft_http_header *weft_http_find(const struct weft_ht
 	return NULL;
 }
 
+/** weft_http_wants_websocket() - whether its Upgrade header lists `websocket` */
+bool weft_http_wants_websocket(const struct weft_http_content *content);
+
 #endif

@@ -62,6 +62,7 @@ struct weft_http_line {
  *          call before the ledger's blocks go: a resource's release() is early enough.
  * @line:   optional; used in place of the pool
  * @fresh:  open a new connection, even if one is idle
+ * @websockets: optional; ask for a WebSocket, whose end is on this account if the answer is a 101
  */
 struct weft_http_hop {
 	bool https;
@@ -71,11 +72,12 @@ struct weft_http_hop {
 	struct weft_ledger *ledger;
 	struct weft_http_line *line;
 	bool fresh;
+	struct weft_ws_account *websockets;
 };
 
 /**
  * struct weft_http_call_ops - exactly one of these is called, and the call is gone by then
- * @responded: the final response (1xx are skipped), valid only during the callback. The body is
+ * @responded: the final response (1xx are skipped, but for a 101 that was asked for), valid only during the callback. The body is
  *             bytes if it came whole with the head. If not it is a pipe, which the callback now
  *             owns; closing that early drops the connection.
  * @failed:    @message names the address and the cause. Among the values of @error:

@@ -129,10 +129,12 @@ void weft_http_server_drain(struct weft_http_server *server);
  * @response: copied; its pipe is taken whatever the result. The caller has checked that the reason
  *            and headers hold no CR, LF or NUL. The server adds Date if it is missing. A
  *            Content-Length among the headers is kept only in an empty answer to HEAD, or a 304.
- *            Without one, such an answer states no length.
+ *            Without one, such an answer states no length. Its WebSocket is taken as its pipe is:
+ *            once the exchange is over, the connection leaves the server and goes to that. If the
+ *            request is no valid handshake, a 400 or a 426 is sent in place of the 101.
  *
  * Return: 0; -EPIPE if the client has left; -ENOMEM, which cuts the connection; or -EINVAL if
- * the status is not from 200 to 999, after which another answer may be given.
+ * the status is not from 200 to 999 and there is no WebSocket, after which another answer may be given.
  */
 int weft_exchange_respond(struct weft_exchange *exchange,
 			  const struct weft_http_response *response);

@@ -84,6 +84,12 @@ size_t weft_socket_unsent(const struct weft_socket *socket);
  */
 void weft_socket_quiet(struct weft_socket *socket, bool quiet);
 
+/** weft_socket_rebind() - tell another user from now on; even from a callback, or while detached */
+void weft_socket_rebind(struct weft_socket *socket, const struct weft_socket_ops *ops, void *user);
+
+/** weft_socket_keep_nothing() - from now on, free the output buffer whenever it is empty */
+void weft_socket_keep_nothing(struct weft_socket *socket);
+
 /** weft_socket_fd() - its descriptor, for asking about addresses and setting options */
 int weft_socket_fd(const struct weft_socket *socket);
 

@@ -32,6 +32,10 @@ int weft_transport_connect(struct weft_transport *transport, struct weft_io *io,
 			   const char *host, const struct weft_socket_ops *ops, void *user);
 
 int weft_transport_attach(struct weft_transport *transport, struct weft_io *io);
+void weft_transport_rebind(struct weft_transport *transport, const struct weft_socket_ops *ops,
+			   void *user);
+void weft_transport_keep_nothing(struct weft_transport *transport);
+void weft_transport_flush(struct weft_transport *transport);
 
 /** weft_transport_cause() - words for the @error that ended() gave */
 const char *weft_transport_cause(const struct weft_transport *transport, int error);

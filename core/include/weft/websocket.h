@@ -78,8 +78,9 @@ struct weft_ws_account {
 	struct weft_io *io;
 	struct weft_thread *thread;
 	struct weft_list ports;
+	struct weft_ws_codec *codecs;
 	size_t queued, told_memory;
-	bool closing, stopped, shedding;
+	bool closing, stopped;
 };
 
 /** weft_ws_account_init() - start one on the calling thread, with no limit but the protocol's */
