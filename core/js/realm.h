@@ -64,6 +64,8 @@ struct js_realm;
  *            js_module_load_file(). It returns a JS_TAG_MODULE value, or throws.
  * @hops:     if a fetch of @authority may come back to this server, how many in a row it makes, by
  *            the JS_HOPS_HEADER of the request that is being served; or else 0
+ * @sockets:  the account of the agent's WebSockets, or NULL without memory
+ * @socket_rules: which of &enum web_socket_rule they follow
  * @depends:  the running code relies on the work of the activity @other: until @promise settles,
  *            or for as long as its own activity lasts if that is undefined. It must run no script.
  * @gate:     the running code's output gate, borrowed, or undefined; see "js/gate.h"
@@ -73,6 +75,8 @@ struct js_realm_ops {
 	void (*uncaught)(struct js_realm *realm, JSValueConst error, bool is_rejection);
 	JSValue (*load)(struct js_realm *realm, const char *path);
 	unsigned int (*hops)(struct js_realm *realm, struct weft_str authority);
+	struct weft_ws_account *(*sockets)(struct js_realm *realm);
+	unsigned int (*socket_rules)(struct js_realm *realm);
 	void (*depends)(struct js_realm *realm, struct weft_activity *other, JSValueConst promise);
 	JSValueConst (*gate)(struct js_realm *realm);
 };

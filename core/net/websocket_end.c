@@ -110,7 +110,7 @@ struct weft_ws *weft_ws_hold(struct weft_ws *end, struct weft_ws_account *accoun
 		return NULL;
 	end->readable = readable;
 	end->user = user;
-	if (end->port.first || end->port.fate)
+	if (weft_ws_is_readable(end))
 		weft_ws_port_wake(&end->port);
 	return end;
 }
@@ -146,6 +146,11 @@ const struct weft_ws_message *weft_ws_peek(struct weft_ws *end)
 		end->progress |= message->type == WEFT_WS_CLOSE ? WEFT_WS_SAW_CLOSE :
 								  WEFT_WS_SAW_LOST;
 	return message;
+}
+
+bool weft_ws_is_readable(const struct weft_ws *end)
+{
+	return end->port.first || end->port.fate;
 }
 
 void weft_ws_consume(struct weft_ws *end)

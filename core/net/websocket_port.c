@@ -46,6 +46,7 @@ void weft_ws_account_init(struct weft_ws_account *account, struct weft_io *io)
 	*account = (struct weft_ws_account){
 		.limit = SIZE_MAX,
 		.max_message = WEFT_WS_MAX_MESSAGE,
+		.max_links = SIZE_MAX,
 		.io = io,
 		.thread = weft_thread_self,
 	};
@@ -55,7 +56,7 @@ void weft_ws_account_init(struct weft_ws_account *account, struct weft_io *io)
 void weft_ws_port_admit(struct ws_port *port)
 {
 	if (unlikely(port->account->closing))
-		weft_ws_port_interrupt(port, WEFT_WS_GOING_AWAY, "The server is shutting down");
+		weft_ws_port_interrupt(port, WEFT_WS_GOING_AWAY, "The service is shutting down");
 }
 
 void weft_ws_account_close(struct weft_ws_account *account)

@@ -8,6 +8,7 @@
 #define WEFT_WORKERS_CALL_H
 
 #include <weft/pipe.h>
+#include <weft/websocket.h>
 
 #include "workers/function.h"
 
@@ -16,6 +17,7 @@
  * @value: of a type that the trigger states
  * @size:  of the bytes in it, which whoever waits for it may be slow to take
  * @pipe:  the reading end of a body that is streamed instead, or NULL
+ * @websocket: a loose end that it holds, which passes as a pipe does; or NULL
  * @lasts: the call goes on serving whoever waited, until that leaves
  * @threw: the handler threw, and the trigger has passed that on by itself
  */
@@ -23,6 +25,7 @@ struct answer {
 	const void *value;
 	size_t size;
 	struct weft_pipe *pipe;
+	struct weft_ws *websocket;
 	bool lasts, threw;
 };
 
@@ -82,6 +85,12 @@ void call_abandon_output(struct call *call);
 
 /** call_output() - about how many bytes that work holds until they are read. Context: any stack. */
 size_t call_output(struct call *call);
+
+/* sockets.c: the WebSockets that a call has accepted. Context: any stack. */
+
+/** call_serves_socket() - whether one is open whose other end has been the answer to a request */
+bool call_serves_socket(struct call *call);
+void call_interrupt_sockets(struct call *call, enum weft_ws_code code, const char *reason);
 
 /* dependents.c: calls share promises and streams, so one may wait for the work of another. */
 

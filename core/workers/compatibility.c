@@ -15,6 +15,9 @@ static const char *const acted_on[] = {
 	[COMPATIBILITY_NAVIGATION_TO_ASSETS] = "assets_navigation_prefers_asset_serving",
 	[COMPATIBILITY_NODE_MODULES] = "nodejs_compat",
 	[COMPATIBILITY_NODE_ALS] = "nodejs_als",
+	[COMPATIBILITY_SOCKET_BLOBS] = "websocket_standard_binary_type",
+	[COMPATIBILITY_SOCKET_REPLIES] = "web_socket_auto_reply_to_close",
+	[COMPATIBILITY_SOCKET_REASONS] = "websocket_close_reason_byte_limit",
 	[COMPATIBILITY_DELETE_ALL_ALARM] = "delete_all_deletes_alarm",
 };
 

@@ -38,6 +38,7 @@ static void send_response(void *call, const struct weft_http_response *response)
 		.value = response,
 		.size = content->pipe ? 0 : content->bytes.len,
 		.pipe = content->pipe,
+		.websocket = response->websocket,
 	};
 
 	call_answer(call, &answer);

@@ -127,6 +127,8 @@ static const struct js_realm_ops realm_ops = {
 	.uncaught = uncaught,
 	.load = load,
 	.hops = hops,
+	.sockets = function_sockets,
+	.socket_rules = function_socket_rules,
 	.depends = depends,
 };
 

@@ -57,6 +57,7 @@ struct function_source {
  *            the order of their paths; false if there is none
  * @loaded:   the module has been evaluated and has a handler; its microtasks may still be running
  * @failed:   it never will, because of @cause
+ * @sockets:  as &js_realm_ops.sockets
  * @hops:     as &js_realm_ops.hops, for a fetch that is made for @call
  * @expects:  whether the result of @call's handler is still wanted. If so, it sets @whole_limit to
  *            the most bytes that an answer may have without being streamed.
@@ -72,6 +73,7 @@ struct function_ops {
 		       struct function_module *module);
 	void (*loaded)(struct function *function);
 	void (*failed)(struct function *function, struct weft_str cause);
+	struct weft_ws_account *(*sockets)(struct function *function);
 
 	unsigned int (*hops)(struct call *call, struct weft_str authority);
 	bool (*expects)(struct call *call, size_t *whole_limit);

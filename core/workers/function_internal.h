@@ -73,4 +73,9 @@ void context_free(JSContext *ctx, JSValue context);
 /** call_note_waiter() - @dependent relies on @call until @promise settles, if that is not undefined */
 void call_note_waiter(struct call *call, struct call *dependent, JSValueConst promise);
 
+/* sockets.c: two of &struct js_realm_ops. */
+
+struct weft_ws_account *function_sockets(struct js_realm *realm);
+unsigned int function_socket_rules(struct js_realm *realm);
+
 #endif

@@ -23,7 +23,7 @@ test("a function has WinterTC's globals, and pays for them only once it reads th
   const memory = () => server.metric("memory_bytes");
   const missing = async (names) => (await fetch(server.origin, { headers: { "x-names": names.join() } })).json();
 
-  assert.deepEqual(await missing(["WebAssembly", "WebSocket"]), ["WebAssembly", "WebSocket"]);
+  assert.deepEqual(await missing(["WebAssembly", "EventSource"]), ["WebAssembly", "EventSource"]);
   const untouched = await eventually(memory);
   assert.deepEqual(await missing([...INTERFACES, ...VALUES, "Intl"]), []);
   await eventually(async () => (await memory()) > 2 * untouched, `reading them took more than the instance's ${untouched} bytes`);

@@ -131,6 +131,8 @@ static const struct weft_option own_options[] = {
 	  .help = "how long a request may wait for a busy instance" },
 	{ "max-requests", TENANT(limits.max_requests), NUMBER(1, 1 << 24), .initial = "16384",
 	  .help = "requests under way for one tenant on one thread" },
+	{ "max-websockets", TENANT(limits.max_websockets), NUMBER(1, 1 << 24), .initial = "32768",
+	  .help = "open WebSockets of one tenant on one thread" },
 	{ "spread", TENANT(limits.spread), NUMBER(1, WEFT_MAX_THREADS),
 	  .help = "the most threads that a tenant runs on (default all)" },
 	{ "cache-mb", TENANT(limits.cache_mb), NUMBER(0, TIB_IN_MB), .initial = "64",

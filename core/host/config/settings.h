@@ -48,7 +48,7 @@ struct environment {
 };
 
 struct limits {
-	uint64_t cpu_ms, memory_mb, wall_ms, queue_ms, max_requests, spread, cache_mb, storage_mb;
+	uint64_t cpu_ms, memory_mb, wall_ms, queue_ms, max_requests, max_websockets, spread, cache_mb, storage_mb;
 };
 
 /**

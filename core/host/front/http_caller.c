@@ -83,7 +83,9 @@ int http_conclude(struct http_caller *http, const struct conclusion *conclusion,
 	int status = status_of(conclusion);
 
 	if (likely(seat)) {
-		counter_add(&seat->counters.responses[min(status / 100, 5) - 2], 1);
+		/* A 101 is counted with the WebSockets. */
+		if (likely(status >= 200))
+			counter_add(&seat->counters.responses[min(status / 100, 5) - 2], 1);
 		if (unlikely(seat->shard->set->server->access_log))
 			log_access(http, conclusion, status);
 	}

@@ -368,6 +368,8 @@ static void respond(struct service_call *call, struct weft_http_response respons
 		call->ops->responded(call->user, &response);
 	else if (response.content.pipe)
 		weft_pipe_close(response.content.pipe);
+	else
+		weft_ws_drop(response.websocket);
 }
 
 void service_deliver_opened(struct weft_message *message)

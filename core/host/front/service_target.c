@@ -32,7 +32,7 @@ static void log_access(struct service_call *call, const struct conclusion *concl
 	seat_log(conclusion->seat, NULL, LOG_LEVEL_INFO, conclusion->id, weft_buf_str(&text));
 }
 
-/* Return: false without memory, in which case the response's pipe has been closed. */
+/* Return: false without memory, in which case the response's pipe or end has been closed. */
 static bool keep_response(struct service_call *call, const struct weft_http_response *response)
 {
 	struct weft_pipe *pipe = response->content.pipe;
@@ -42,6 +42,7 @@ static bool keep_response(struct service_call *call, const struct weft_http_resp
 	if (!room) {
 		if (pipe)
 			weft_pipe_close(pipe);
+		weft_ws_drop(response->websocket);
 		return false;
 	}
 	call->response = *response;

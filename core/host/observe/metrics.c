@@ -5,7 +5,7 @@
 #include "host/observe/admin.h"
 #include "host/observe/log_writer.h"
 #include "host/run/cron_clock.h"
-#include "host/run/seat.h"
+#include "host/run/sockets.h"
 
 #define COUNTERS (sizeof(struct seat_counters) / sizeof(uint64_t))
 
@@ -14,6 +14,8 @@ struct row {
 	char name[2 * MAX_TENANT_NAME + 1];
 	uint64_t spread;
 	struct seat_counters sum;
+	struct weft_ws_counters sockets;
+	bool has_sockets;
 };
 
 struct thread_row {
@@ -30,6 +32,7 @@ struct metric {
 };
 
 #define SUM(field) .offset = offsetof(struct row, sum.field)
+#define SOCKETS(field) .offset = offsetof(struct row, sockets.field)
 #define THREAD(field) .offset = offsetof(struct thread_row, field)
 
 static const struct metric tenant_metrics[] = {
@@ -89,6 +92,22 @@ static const struct metric storage_metrics[] = {
 	{ "storage_failures_total", "counter", "Those of them that failed.", USAGE(failures) },
 };
 
+/* These are only of the tenants that have used a WebSocket. */
+static const struct metric socket_metrics[] = {
+	{ "websockets_open", "gauge", "WebSocket connections that are open.", SOCKETS(open) },
+	{ "websockets_total", "counter", "WebSocket connections, by the tenant's role in them.",
+	  "role=\"server\"", SOCKETS(accepted) },
+	{ "websockets_total", .label = "role=\"client\"", SOCKETS(dialled) },
+	{ "websockets_overflowed_total", "counter", "WebSockets closed for all that waited in them.",
+	  SOCKETS(shed) },
+	{ "websocket_messages_total", "counter", "Messages on those connections.",
+	  "direction=\"in\"", SOCKETS(received) },
+	{ "websocket_messages_total", .label = "direction=\"out\"", SOCKETS(sent) },
+	{ "websocket_bytes_total", "counter", "The bytes in those messages.", "direction=\"in\"",
+	  SOCKETS(received_bytes) },
+	{ "websocket_bytes_total", .label = "direction=\"out\"", SOCKETS(sent_bytes) },
+};
+
 static const struct metric thread_metrics[] = {
 	{ "thread_connections_total", "counter", "Connections taken.", THREAD(front.accepted) },
 	{ "thread_forwarded_total", "counter", "Requests passed to another thread.",
@@ -116,6 +135,16 @@ static void escape_name(const char *name, char *out)
 	}
 }
 
+static void add_sockets(struct row *row, const struct seat *seat)
+{
+	const struct seat_sockets *sockets = __atomic_load_n(&seat->sockets, __ATOMIC_ACQUIRE);
+
+	for (size_t i = 0; sockets && i < sizeof(row->sockets) / sizeof(uint64_t); i++)
+		((uint64_t *)&row->sockets)[i] +=
+			counter_read((const uint64_t *)&sockets->account.counters + i);
+	row->has_sockets |= !!sockets;
+}
+
 static void add_row(const struct tenant *tenant, struct weft_buf *rows)
 {
 	uint64_t sum[COUNTERS] = { 0 };
@@ -127,6 +156,8 @@ static void add_row(const struct tenant *tenant, struct weft_buf *rows)
 
 		for (size_t j = 0; seat && j < COUNTERS; j++)
 			sum[j] += counter_read((const uint64_t *)&seat->counters + j);
+		if (seat)
+			add_sockets(&row, seat);
 		used |= !!seat;
 	}
 	if (!used)
@@ -226,6 +257,17 @@ static void write_native_code(const struct row *rows, size_t count, struct weft_
 		write_exits(&rows[i], out);
 }
 
+static void write_sockets(const struct row *rows, size_t count, struct weft_buf *out)
+{
+	for (size_t m = 0; m < ARRAY_SIZE(socket_metrics); m++) {
+		write_family(&socket_metrics[m], out);
+		for (size_t i = 0; i < count; i++) {
+			if (rows[i].has_sockets)
+				write_sample(&socket_metrics[m], &rows[i], out);
+		}
+	}
+}
+
 static void write_tenants(const struct row *rows, size_t count, struct weft_buf *out)
 {
 	for (size_t m = 0; m < ARRAY_SIZE(tenant_metrics); m++) {
@@ -234,6 +276,7 @@ static void write_tenants(const struct row *rows, size_t count, struct weft_buf 
 			write_sample(&tenant_metrics[m], &rows[i], out);
 	}
 	write_native_code(rows, count, out);
+	write_sockets(rows, count, out);
 	write_family(&(struct metric){ "invocations_total", "counter",
 				       .help = "Calls into the tenant, by their outcome." },
 		     out);

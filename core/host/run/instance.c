@@ -6,6 +6,7 @@
 
 #include "host/run/object_life.h"
 #include "host/run/residency.h"
+#include "host/run/sockets.h"
 #include "host/run/trial.h"
 
 static struct instance *instance_of(struct weft_agent *agent)
@@ -113,11 +114,17 @@ static void on_failed(struct function *function, struct weft_str cause)
 		     (int)min(cause.len, LOG_MAX_MESSAGE), cause.data);
 }
 
+static struct weft_ws_account *find_sockets(struct function *function)
+{
+	return sockets_account(container_of(function, struct instance, function)->seat);
+}
+
 static const struct function_ops function_ops = {
 	.print = print,
 	.module = find_module,
 	.loaded = on_loaded,
 	.failed = on_failed,
+	.sockets = find_sockets,
 	.hops = invocation_hops,
 	.expects = invocation_expects,
 	.answered = invocation_answered,
@@ -355,6 +362,7 @@ void instance_retire(struct instance *instance)
 	if (!instance->retired)
 		objects_retire(instance);
 	instance->retired = true;
+	sockets_review(instance);
 	if (instance_busy(instance))
 		return;
 	residency_forget(instance);

@@ -16,6 +16,7 @@
  * @counted_code, @counted_native: the same for its native code
  * @loaded:   its module has been evaluated, and is @ready once its seat has been told
  * @retired:  it takes no more invocations, and ends when it has none
+ * @has_served: it may have invocations that serve WebSockets, which a deploy must close
  * @failure:  why it will never be ready, or OUTCOME_PENDING
  * @chore:    the task that evaluates its module, and later collects its garbage
  * @relief:   the task that cuts answers short when they take it past its memory limit
@@ -31,7 +32,7 @@ struct instance {
 	uint64_t used_at, counted_memory, counted_ns, counted_code;
 	JSNativeCounts counted_native;
 	size_t unsent, object_count;
-	bool loaded, ready, retired, frozen;
+	bool loaded, ready, retired, frozen, has_served;
 	enum outcome failure;
 	struct function function;
 	struct weft_policy policy;

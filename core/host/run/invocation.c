@@ -7,6 +7,7 @@
 #include "host/run/asset_hit.h"
 #include "host/run/object_life.h"
 #include "host/run/residency.h"
+#include "host/run/sockets.h"
 
 #define MAX_SPARE 1024
 /* A smaller answer goes straight to the kernel, so it is not worth waiting for. */
@@ -105,6 +106,8 @@ static void invocation_free(struct invocation *invocation)
 		shard->spare_invocations = invocation;
 		shard->spare_count++;
 	}
+	if (unlikely(invocation->connected))
+		sockets_let_go(invocation);
 	seat->invocations--;
 	seat_release(seat);
 	shard_work_done(shard);
@@ -242,10 +245,19 @@ static void refuse_answer(struct invocation *invocation)
 	fail_running(invocation, OUTCOME_OVERLOADED);
 }
 
+static void refuse_socket(struct invocation *invocation)
+{
+	counter_add(&invocation->seat->counters.shed, 1);
+	seat_error(invocation->seat, invocation->id,
+		   "refusing a WebSocket: as many are open as max-websockets allows");
+	fail_running(invocation, OUTCOME_OVERLOADED);
+}
+
 static void discard_answer(struct invocation *invocation, const struct answer *answer)
 {
 	if (answer->pipe)
 		weft_pipe_close(answer->pipe);
+	weft_ws_drop(answer->websocket);
 	if (invocation->state == INVOCATION_UNAWAITED)
 		end_unawaited(invocation, answer->pipe);
 }
@@ -259,6 +271,9 @@ void invocation_answered(struct call *call, const struct answer *answer)
 	if (unlikely(takes_time) && invocation->state == INVOCATION_RUNNING &&
 	    !is_dying(invocation) && output_overdrawn(invocation->instance))
 		refuse_answer(invocation);
+	if (unlikely(answer->websocket) && invocation->state == INVOCATION_RUNNING &&
+	    !is_dying(invocation) && sockets_are_full(invocation->seat))
+		refuse_socket(invocation);
 	/* A script that caught the error of a limit may get this far before it is ended. */
 	if (unlikely(invocation->state != INVOCATION_RUNNING || is_dying(invocation))) {
 		discard_answer(invocation, answer);
@@ -493,6 +508,8 @@ static void advance(struct weft_task *task)
 	if (invocation->state == INVOCATION_ANSWERED)
 		release_caller(invocation);
 	if (invocation->state == INVOCATION_EXTENDED) {
+		if (unlikely(!call_is_tidy(call) || invocation->connected) && sockets_keep(invocation))
+			return;
 		if (unlikely(call->promises))
 			return;
 		enter(invocation, INVOCATION_FINISHED);

@@ -17,7 +17,7 @@ enum invocation_state {
 	INVOCATION_UNAWAITED,  /* its caller has left, and its handler has still not settled */
 	INVOCATION_DELIVERING, /* the caller has yet to take a large or a streamed answer */
 	INVOCATION_ANSWERED,   /* its task is about to release the caller */
-	INVOCATION_EXTENDED,   /* promises that were given to waitUntil() have not settled */
+	INVOCATION_EXTENDED,   /* promises that were given to waitUntil() or WebSockets last */
 	INVOCATION_FINISHED,   /* its task is about to let go of the work that is left */
 	INVOCATION_LINGERING,  /* that work goes on for other invocations; see linger.c */
 };
@@ -58,6 +58,7 @@ struct lingering {
  * @unsent:      the size of a large answer, which is @charged to the instance until it has gone out
  * @streamed:    its answer's body went through a pipe
  * @cut:         its answer was cut short, as the instance had no memory left for it
+ * @connected:   it serves a WebSocket, and has no wall limit until that closes
  */
 struct invocation {
 	struct weft_task task;
@@ -74,7 +75,7 @@ struct invocation {
 	enum invocation_state state;
 	enum outcome outcome;
 	enum caller_state caller_state;
-	bool streamed, cut;
+	bool streamed, cut, connected;
 	uint64_t queued_at;
 	size_t unsent, charged;
 	struct lingering lingering;
@@ -110,7 +111,7 @@ static inline void invocation_wake(struct invocation *invocation)
 	weft_task_post(instance_agent(invocation->instance), &invocation->task);
 }
 
-/** invocation_renew_limits() - @invocation, which lingers, gets the CPU and wall limits once more */
+/** invocation_renew_limits() - @invocation, which has stayed on, gets the CPU and wall limits once more */
 void invocation_renew_limits(struct invocation *invocation);
 
 /* The entries of &struct function_ops that concern one call. */

@@ -6,6 +6,7 @@
 
 #include "host/run/invocation.h"
 #include "host/run/placer.h"
+#include "host/run/sockets.h"
 
 #define SWEEP_NS (250 * WEFT_MSEC)
 /* An invocation computes, and does not wait, if script has taken over this part of its time. */
@@ -164,6 +165,7 @@ static void retire_strays_of(struct weft_list *list)
 	weft_list_for_each_safe(instance, next, list, resident) {
 		struct seat *seat = instance->seat;
 
+		sockets_review(instance);
 		if (seat->instance != instance)
 			continue;
 		if (deployment_is_removed(seat_deployment(seat))) {
@@ -181,6 +183,7 @@ void residency_retire_strays(struct shard *shard)
 	expect_scheduler_stack(shard->thread);
 	retire_strays_of(&shard->frozen);
 	retire_strays_of(&shard->awake);
+	sockets_close_removed(shard);
 }
 
 static void sweep(struct weft_timer *timer)
@@ -199,6 +202,7 @@ static void sweep(struct weft_timer *timer)
 			freeze(instance);
 			frozen++;
 		} else {
+			sockets_review(instance);
 			residency_touch(instance);
 		}
 	}

@@ -135,6 +135,7 @@ void seat_free(struct seat *seat)
 	if (!seat)
 		return;
 	ref_put(seat->settings);
+	free(seat->sockets);
 	free(seat);
 }
 
@@ -269,7 +270,7 @@ static bool is_overloaded(const struct seat *seat, uint64_t now)
 {
 	const struct invocation *first = oldest(&seat->queue);
 
-	return seat->invocations >= seat->settings->limits.max_requests ||
+	return seat->invocations - seat->connected >= seat->settings->limits.max_requests ||
 	       (first && first->queued_at && first->queued_at + queue_ns(seat) / 2 < now);
 }
 
@@ -277,7 +278,7 @@ static void shed(struct seat *seat, struct caller *caller)
 {
 	counter_add(&seat->counters.shed, 1);
 	seat_error(seat, 0, "overloaded: refusing a request while %u are under way",
-		   seat->invocations);
+		   seat->invocations - seat->connected);
 	seat_conclude(caller, &(struct conclusion){ .outcome = OUTCOME_OVERLOADED, .seat = seat });
 	caller->ops->release(caller);
 	seat_release(seat);

@@ -35,6 +35,8 @@ struct seat_counters {
  * @holds:     its invocations, instances and build. While it has any, it has a reference to @tenant.
  * @service_calls: those that its invocations have made, and that have not ended; each has a hold
  * @service_debt: the bytes that those still hold for instances that have ended
+ * @connected: how many of its @invocations only serve WebSockets
+ * @sockets:   NULL until it needs one. Atomic.
  * @queue:     invocations that have not started, oldest first
  * @awaited:   those that have started and have no outcome yet
  * @deadline:  checks both lists. It is left armed, so most invocations need not touch a timer.
@@ -51,7 +53,8 @@ struct seat {
 	struct shard *shard;
 	struct settings *settings;
 	struct instance *instance;
-	unsigned int holds, invocations, service_calls;
+	unsigned int holds, invocations, connected, service_calls;
+	struct seat_sockets *sockets;
 	size_t service_debt;
 	struct weft_list queue, awaited;
 	struct weft_timer deadline;

@@ -1,6 +1,7 @@
 /* Starting and stopping a shard, and nudging it from other threads. */
 #include "host/run/invocation.h"
 #include "host/run/residency.h"
+#include "host/run/sockets.h"
 
 __thread struct shard *shard_self;
 
@@ -34,6 +35,7 @@ struct shard *shard_start(const struct shard_set *set)
 	shard->last_id = set->first_id + index;
 	weft_list_init(&shard->instances);
 	residency_init(shard);
+	weft_list_init(&shard->sockets);
 	ck_epoch_register(set->epoch, &shard->reader, NULL);
 	return shard;
 }
@@ -42,5 +44,6 @@ void shard_stop(struct shard *shard)
 {
 	expect_scheduler_stack(shard->thread);
 	weft_timer_stop(shard->io, &shard->sweep);
+	sockets_stop(shard);
 	invocation_free_spares(shard);
 }

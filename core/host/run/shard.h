@@ -32,14 +32,14 @@ static inline unsigned int shard_set_most(const struct shard_set *set,
 }
 
 enum shard_nudge {
-	NUDGE_STRAYS = 1 << 0, /* a tenant has been removed, or has left this thread */
+	NUDGE_STRAYS = 1 << 0, /* a tenant has been removed, replaced, or has left this thread */
 	NUDGE_BUDGET = 1 << 1,
 };
 
 /**
  * struct shard_counters
  * @memory:    what its instances own
- * @inherited: what background work still holds for instances that have ended
+ * @inherited: what WebSockets hold, and background work for instances that have ended
  * @largest:   no instance of it owns more than this
  * @drained:   the process is past its ceiling, and this shard has no idle instance left to evict
  * @load_ns:   the sum of &seat_counters.load_ns over its seats
@@ -59,6 +59,7 @@ struct shard_counters {
  * @awake:    its instances that are not frozen, the one that was used longest ago first
  * @frozen:   the others, in the same order
  * @instances: all of them, also those that are ending
+ * @sockets:  the &struct seat_sockets that are in use; all are closed once it is @draining
  * @check_at: the use of memory at which it next looks at the budget
  * @peak:     its greatest use since it last gave freed memory back to the system
  * @nudge:    posted by any thread, for the reasons in @nudged: look for instances to end
@@ -75,6 +76,8 @@ struct shard {
 	void (*settled)(struct shard *shard);
 	struct shard_counters counters;
 	struct weft_list awake, frozen, instances;
+	struct weft_list sockets;
+	bool draining;
 	struct weft_timer sweep;
 	uint64_t check_at, peak;
 

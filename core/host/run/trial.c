@@ -2,7 +2,7 @@
 #include "host/run/trial.h"
 
 #include "host/deploy/folder.h"
-#include "host/run/instance.h"
+#include "host/run/sockets.h"
 
 static struct seat *seat_of(struct deployment *deployment)
 {
@@ -112,6 +112,7 @@ void trial_over(struct seat *seat, enum outcome outcome)
 		return;
 	}
 	seat_set_instance(seat, trial);
+	sockets_note_deploy(seat->tenant);
 	/* `weft check` has no further use for it, and a suspended tenant's may know the old data. */
 	if (deployment->folder->checking || seat->suspended)
 		seat_set_instance(seat, NULL);

@@ -60,6 +60,7 @@ struct weft_ws_counters {
  * struct weft_ws_account - who answers for some sockets on one thread; it must outlast their parts
  * @limit:       on the bytes that wait in their queues. Past it, those that hold most are closed.
  * @max_message: the longest that a connection may send them
+ * @max_links:   for those who make connections to compare with @links
  * @changed:     optional; called on any stack when @parts, @links or, by some KiB, @memory has changed.
  *               It is the last use of an account that has no parts left.
  * @parts:       how many ends, connections and crossings to other threads there are
@@ -67,10 +68,10 @@ struct weft_ws_counters {
  * @outgoing:    how many are connections that this side has opened
  * @memory:      about all that the parts take, with the @queued bytes
  *
- * Its owner may change the first three at any time, and reads the next four.
+ * Its owner may change the first four at any time, and reads the next four.
  */
 struct weft_ws_account {
-	size_t limit, max_message;
+	size_t limit, max_message, max_links;
 	void (*changed)(struct weft_ws_account *account);
 	size_t parts, links, outgoing, memory;
 	struct weft_ws_counters counters;
@@ -129,6 +130,9 @@ static inline void weft_ws_drop(struct weft_ws *end)
  * To pause, a holder just leaves messages there: with 64 KiB waiting, a connection is no longer read.
  */
 const struct weft_ws_message *weft_ws_peek(struct weft_ws *end);
+
+/** weft_ws_is_readable() - whether weft_ws_peek() would give a message */
+bool weft_ws_is_readable(const struct weft_ws *end);
 
 /** weft_ws_consume() - go on to the next; WEFT_WS_LOST stays for good */
 void weft_ws_consume(struct weft_ws *end);

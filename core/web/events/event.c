@@ -9,6 +9,8 @@ enum field_kind {
 	FIELD_OBJECT,	/* required */
 	FIELD_STRING,
 	FIELD_UINT,
+	FIELD_USHORT,
+	FIELD_BOOL,
 	FIELD_SOURCE,
 	FIELD_PORTS,
 };
@@ -29,6 +31,7 @@ enum {
 	CUSTOM,
 	ERROR,
 	REJECTION,
+	CLOSE,
 	MESSAGE
 };
 
@@ -45,6 +48,10 @@ static const struct subclass subclasses[] = {
 	[REJECTION] = { &web_rejection_event_class,
 			{ { "promise", FIELD_OBJECT, WEB_REJECTION_PROMISE },
 			  { "reason", FIELD_ANY, WEB_REJECTION_REASON } } },
+	[CLOSE] = { &web_close_event_class,
+		    { { "code", FIELD_USHORT, WEB_CLOSE_CODE },
+		      { "reason", FIELD_STRING, WEB_CLOSE_REASON },
+		      { "wasClean", FIELD_BOOL, WEB_CLOSE_WAS_CLEAN } } },
 	[MESSAGE] = { &web_message_event_class,
 		      { { "data", FIELD_NULLABLE, WEB_MESSAGE_DATA },
 			{ "lastEventId", FIELD_STRING, WEB_MESSAGE_LAST_ID },
@@ -57,10 +64,12 @@ JSAtom web_event_type_atom(JSContext *ctx, enum web_event_type type)
 {
 	static const char *const names[] = {
 		[WEB_ABORT] = "abort",
+		[WEB_CLOSE] = "close",
 		[WEB_CONNECT] = "connect",
 		[WEB_ERROR] = "error",
 		[WEB_MESSAGE] = "message",
 		[WEB_MESSAGEERROR] = "messageerror",
+		[WEB_OPEN] = "open",
 		[WEB_REJECTIONHANDLED] = "rejectionhandled",
 		[WEB_UNHANDLEDREJECTION] = "unhandledrejection",
 	};
@@ -149,6 +158,11 @@ static JSValue convert_field(JSContext *ctx, const struct field *field, JSValueC
 		return JS_IsUndefined(value) ? JS_NewString(ctx, "") : JS_ToString(ctx, value);
 	case FIELD_UINT:
 		return JS_ToUint32(ctx, &number, value) ? JS_EXCEPTION : JS_NewUint32(ctx, number);
+	case FIELD_USHORT:
+		return JS_ToUint32(ctx, &number, value) ? JS_EXCEPTION :
+							  JS_NewInt32(ctx, (uint16_t)number);
+	case FIELD_BOOL:
+		return JS_NewBool(ctx, JS_ToBool(ctx, value));
 	case FIELD_PORTS:
 		return to_ports(ctx, value);
 	case FIELD_SOURCE:
@@ -430,6 +444,14 @@ static const JSCFunctionListEntry rejection_members[] = {
 	FIELD("reason", REJECTION, WEB_REJECTION_REASON),
 };
 SUBCLASS(web_rejection_event_class, "PromiseRejectionEvent", REJECTION, 2, rejection_members);
+
+static const JSCFunctionListEntry close_members[] = {
+	FIELD("wasClean", CLOSE, WEB_CLOSE_WAS_CLEAN),
+	FIELD("code", CLOSE, WEB_CLOSE_CODE),
+	FIELD("reason", CLOSE, WEB_CLOSE_REASON),
+};
+
+SUBCLASS(web_close_event_class, "CloseEvent", CLOSE, 1, close_members);
 
 static const JSCFunctionListEntry message_members[] = {
 	FIELD("data", MESSAGE, WEB_MESSAGE_DATA),

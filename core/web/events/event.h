@@ -11,10 +11,12 @@
 /* The events that weft itself fires. */
 enum web_event_type {
 	WEB_ABORT,
+	WEB_CLOSE,
 	WEB_CONNECT,
 	WEB_ERROR,
 	WEB_MESSAGE,
 	WEB_MESSAGEERROR,
+	WEB_OPEN,
 	WEB_REJECTIONHANDLED,
 	WEB_UNHANDLEDREJECTION,
 };
@@ -43,6 +45,10 @@ enum web_event_field {
 
 	WEB_REJECTION_PROMISE = 0,
 	WEB_REJECTION_REASON,
+
+	WEB_CLOSE_REASON = 0,
+	WEB_CLOSE_CODE,
+	WEB_CLOSE_WAS_CLEAN,
 
 	WEB_MESSAGE_DATA = 0,
 	WEB_MESSAGE_ORIGIN,
@@ -73,7 +79,7 @@ struct web_target {
 };
 
 extern struct js_class web_target_class, web_event_class, web_error_event_class,
-	web_rejection_event_class, web_message_event_class;
+	web_rejection_event_class, web_message_event_class, web_close_event_class;
 
 /** web_target_listeners() - an array of the callbacks that listen to @self for @type */
 JSValue web_target_listeners(JSContext *ctx, JSValueConst self, JSAtom type);

@@ -179,6 +179,24 @@ static int parse_request_url(struct fetch *fetch)
 	return web_url_resolve(ctx, fetch->request.url, &fetch->url.text, &fetch->url.parts);
 }
 
+/* A WebSocket's handshake is a request to the same URL with http: or https:. */
+static int leave_websocket_scheme(struct fetch *fetch)
+{
+	JSContext *ctx = fetch->op.ctx;
+	struct weft_str scheme = fetch->url.parts.protocol, bare = fetch->url.parts.bare;
+	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(ctx) };
+	JS_AUTO JSValue url = JS_UNDEFINED;
+
+	if ((!weft_str_equal(scheme, WEFT_STR("ws:")) && !weft_str_equal(scheme, WEFT_STR("wss:"))) ||
+	    !web_fetch_wants_websocket(fetch))
+		return 0;
+	weft_buf_puts(&text, "http");
+	weft_buf_add(&text, bare.data + strlen("ws"), bare.len - strlen("ws"));
+	url = js_from_buf(ctx, &text);
+	fetch->url.text.len = 0;
+	return JS_IsException(url) ? -1 : web_url_resolve(ctx, url, &fetch->url.text, &fetch->url.parts);
+}
+
 static int check_reachable(struct fetch *fetch)
 {
 	JSContext *ctx = fetch->op.ctx;
@@ -221,7 +239,7 @@ static int start(struct fetch *fetch)
 		fetch_abort(ctx, &fetch->abort, web_signal_reason(*signal));
 		return 0;
 	}
-	if (parse_request_url(fetch))
+	if (parse_request_url(fetch) || leave_websocket_scheme(fetch))
 		return -1;
 	if (weft_str_equal(fetch->url.parts.protocol, WEFT_STR("data:"))) {
 		settle(fetch, web_fetch_data_response(fetch));

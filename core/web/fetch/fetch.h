@@ -42,9 +42,9 @@ bool web_request_aborted_with(JSValueConst request, JSValueConst error);
 
 /**
  * struct web_reply - where a Response goes
- * @send:    given the response, valid only during the call, which owns its pipe. Its reason and
- *           headers hold no CR, LF or NUL, and its status is from 200 to 599. It must not call the
- *           engine.
+ * @send:    given the response, valid only during the call, which owns its pipe or WebSocket. Its
+ *           reason and headers hold no CR, LF or NUL, and its status is 101 or from 200 to 599. It
+ *           must not call the engine.
  * @request: what it answers. For HEAD a stream is cancelled, and not read. A client that does not
  *           accept the coding which fetch() asked for by itself is sent the body decoded.
  * @whole_limit: a large body is given as bytes only up to this size, and otherwise through a pipe

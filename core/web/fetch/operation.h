@@ -25,6 +25,7 @@ struct fetch_result {
 	struct web_header_list list;
 	struct web_body body;
 	struct weft_pipe *pipe;
+	struct weft_ws *websocket;
 };
 
 /**
@@ -43,6 +44,7 @@ struct carriage {
 /**
  * struct fetch
  * @upload: an object whose `cause` is the error of the request's stream, once it has one
+ * @websockets: set if it asks the network for a WebSocket
  * @stream: the response's body, kept only if there is a signal to abort it
  */
 struct fetch {
@@ -56,6 +58,7 @@ struct fetch {
 	struct fetch_result answer;
 	struct web_relay relay;
 	struct web_abort_algorithm abort;
+	struct weft_ws_account *websockets;
 	JSValue upload, stream;
 	unsigned int redirects;
 };
@@ -66,6 +69,15 @@ static inline JSValueConst *web_fetch_signal(struct fetch *fetch)
 	JSValueConst *follows = &fetch->request.follows;
 
 	return JS_IsObject(*follows) && web_is_signal(*follows) ? follows : NULL;
+}
+
+static inline bool web_fetch_wants_websocket(const struct fetch *fetch)
+{
+	const struct web_message *message = &fetch->request.message;
+
+	return message->list.count && weft_str_equal(fetch->request.method, WEFT_STR("GET")) &&
+	       weft_http_wants_websocket(&(struct weft_http_content){
+		       .headers = message->list.items, .header_count = message->list.count });
 }
 
 /* send.c. The first two return 0, or -1 if they threw. */
@@ -84,7 +96,7 @@ void web_fetch_leave_carrier(struct fetch *fetch);
 /* A call's callbacks, which fill in the answer of the fetch that is their user. */
 extern const struct weft_http_call_ops web_fetch_call_ops;
 
-/** web_fetch_close_answer() - close its pipe, if it has one. Context: any stack. */
+/** web_fetch_close_answer() - close its pipe or its WebSocket, if it has one. Context: any stack. */
 void web_fetch_close_answer(struct fetch_result *answer);
 
 /** web_fetch_free_answer() - close and free it, and leave it ready for another call */

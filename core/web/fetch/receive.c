@@ -4,6 +4,7 @@
 
 #include "web/fetch/operation.h"
 #include "web/streams/streams.h"
+#include "web/websocket/websocket.h"
 #include "web/workerd.h"
 
 static void on_responded(void *user, const struct weft_http_response *response)
@@ -16,6 +17,7 @@ static void on_responded(void *user, const struct weft_http_response *response)
 	fetch->call = NULL;
 	answer->status = response->status;
 	answer->pipe = content->pipe;
+	answer->websocket = response->websocket;
 	fetch->carriage.whole = !content->pipe;
 	answer->usual_text = (fetch->carriage.carrier && !response->reason.len) ||
 			     weft_str_equal(response->reason, weft_http_reason(response->status));
@@ -45,6 +47,8 @@ void web_fetch_close_answer(struct fetch_result *answer)
 	if (answer->pipe)
 		weft_pipe_close(answer->pipe);
 	answer->pipe = NULL;
+	weft_ws_drop(answer->websocket);
+	answer->websocket = NULL;
 }
 
 void web_fetch_free_answer(JSContext *ctx, struct fetch_result *answer)
@@ -159,7 +163,10 @@ JSValue web_fetch_network_response(struct fetch *fetch)
 	answer->list = (struct web_header_list){ 0 };
 	if (!answer->usual_text)
 		response->status_text = web_header_text(ctx, weft_buf_str(&answer->text));
-	if (JS_IsException(response->status_text) || give_body(fetch, response))
+	if (unlikely(answer->websocket))
+		response->socket = web_socket_from_end(ctx, &answer->websocket);
+	if (JS_IsException(response->status_text) || JS_IsException(response->socket) ||
+	    give_body(fetch, response))
 		return JS_EXCEPTION;
 	return js_take(&object);
 }

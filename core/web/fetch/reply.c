@@ -4,6 +4,7 @@
 #include "web/fetch/response.h"
 #include "web/snapshot.h"
 #include "web/streams/streams.h"
+#include "web/websocket/websocket.h"
 
 /**
  * struct sending
@@ -153,6 +154,18 @@ static int send_body(JSContext *ctx, struct sending *sending, struct web_body *b
 	return err;
 }
 
+static int send_socket(JSContext *ctx, struct sending *sending)
+{
+	if (!weft_http_wants_websocket(&sending->reply->request->content)) {
+		JS_ThrowTypeError(ctx,
+				  "Worker tried to return a WebSocket in a response to a request "
+				  "which did not contain the header \"Upgrade: websocket\".");
+		return -1;
+	}
+	sending->http.websocket = web_socket_take_end(ctx, sending->response->socket);
+	return sending->http.websocket ? transmit(sending) : -1;
+}
+
 static const char *describe(JSValueConst value)
 {
 	if (JS_IsUndefined(value))
@@ -191,5 +204,7 @@ int web_response_send(JSContext *ctx, JSValueConst value, const struct web_reply
 	}
 	sending.http.status = response->status;
 	sending.http.reason = reason;
+	if (unlikely(response->status == 101))
+		return send_socket(ctx, &sending);
 	return send_body(ctx, &sending, &response->message.body);
 }

@@ -5,6 +5,7 @@
 
 #include "web/fetch/guard.h"
 #include "web/url/url.h"
+#include "web/websocket/websocket.h"
 #include "web/words.h"
 #include "web/workerd.h"
 
@@ -41,6 +42,13 @@ static int read_headers(JSContext *ctx, struct web_response *response, JSValueCo
 	return web_headers_fill(ctx, &response->message.list, value);
 }
 
+static int refuse_status(JSContext *ctx, int32_t status)
+{
+	JS_ThrowRangeError(ctx, "a Response's status must be from 200 to 599, not %d%s", status,
+			   status == 101 ? " without a webSocket" : "");
+	return -1;
+}
+
 static int read_status(JSContext *ctx, struct web_response *response, JSValueConst value)
 {
 	int32_t status;
@@ -48,9 +56,21 @@ static int read_status(JSContext *ctx, struct web_response *response, JSValueCon
 	if (JS_ToInt32(ctx, &status, value))
 		return -1;
 	response->status = status;
-	if (response->status >= 200 && response->status <= 599)
+	if ((response->status >= 200 && response->status <= 599) || response->status == 101)
 		return 0;
-	JS_ThrowRangeError(ctx, "a Response's status must be from 200 to 599, not %d", status);
+	return refuse_status(ctx, status);
+}
+
+/* Only a 101 looks for this member, so that no other Response pays for it. */
+static int read_socket(JSContext *ctx, struct web_response *response, JSValueConst init)
+{
+	response->socket = JS_GetPropertyStr(ctx, init, "webSocket");
+	if (js_is_nullish(response->socket))
+		return refuse_status(ctx, response->status);
+	if (js_unwrap(response->socket, &web_socket_class))
+		return 0;
+	if (!JS_IsException(response->socket))
+		JS_ThrowTypeError(ctx, "a Response's webSocket must be a WebSocket");
 	return -1;
 }
 
@@ -108,7 +128,7 @@ static int read_dictionary(JSContext *ctx, struct web_response *response, JSValu
 		if (JS_IsException(value) || members[i].read(ctx, response, value))
 			return -1;
 	}
-	return 0;
+	return unlikely(response->status == 101) ? read_socket(ctx, response, init) : 0;
 }
 
 static int read_init(JSContext *ctx, struct web_response *response, JSValueConst init)
@@ -124,6 +144,7 @@ static int read_init(JSContext *ctx, struct web_response *response, JSValueConst
 		return read_dictionary(ctx, response, init);
 
 	response->status_text = JS_DupValue(ctx, from->status_text);
+	response->socket = JS_DupValue(ctx, from->socket);
 	response->usual_text = from->usual_text;
 	response->manual = from->manual;
 	if (read_status(ctx, response, JS_NewInt32(ctx, from->status)))
@@ -236,6 +257,8 @@ static JSValue response_clone(JSContext *ctx, JSValueConst self, int argc, JSVal
 	JS_AUTO JSValue object =
 		response ? js_new(ctx, &web_response_class, JS_UNDEFINED, &copy) : JS_EXCEPTION;
 
+	if (!JS_IsException(object) && response->status == 101)
+		return JS_ThrowTypeError(ctx, "Cannot clone a response to a WebSocket handshake.");
 	if (JS_IsException(object) || web_message_clone(ctx, &copy->message, &response->message))
 		return JS_EXCEPTION;
 	copy->message.signal = JS_DupValue(ctx, response->message.signal);
@@ -255,6 +278,7 @@ enum attribute {
 	REDIRECTED,
 	STATUS,
 	OK,
+	WEB_SOCKET,
 	STATUS_TEXT
 };
 
@@ -274,6 +298,8 @@ static JSValue response_get(JSContext *ctx, JSValueConst self, int attribute)
 		return JS_NewInt32(ctx, response->status);
 	case OK:
 		return JS_NewBool(ctx, response->status >= 200 && response->status <= 299);
+	case WEB_SOCKET:
+		return JS_IsObject(response->socket) ? JS_DupValue(ctx, response->socket) : JS_NULL;
 	default:
 		if (attribute == STATUS_TEXT && response->usual_text)
 			return js_from_utf8(ctx, weft_http_reason(response->status));
@@ -291,11 +317,14 @@ static void response_finalize(JSRuntime *rt, void *data)
 		JS_FreeValueRT(rt, response->status_text);
 	if (JS_IsString(response->url))
 		JS_FreeValueRT(rt, response->url);
+	if (unlikely(JS_VALUE_HAS_REF_COUNT(response->socket)))
+		JS_FreeValueRT(rt, response->socket);
 }
 
 static void response_mark(JSRuntime *rt, void *data, JS_MarkFunc *mark)
 {
 	web_message_mark(rt, data, mark);
+	JS_MarkValue(rt, ((struct web_response *)data)->socket, mark);
 }
 
 #define ATTRIBUTE(name, magic) JS_ATTRIBUTE_MAGIC(name, response_get, NULL, magic)
@@ -307,6 +336,7 @@ static const JSCFunctionListEntry response_members[] = {
 	ATTRIBUTE("status", STATUS),
 	ATTRIBUTE("ok", OK),
 	ATTRIBUTE("statusText", STATUS_TEXT),
+	ATTRIBUTE("webSocket", WEB_SOCKET),
 	WEB_MESSAGE_MEMBERS(WEB_OF_RESPONSE),
 	JS_METHOD("clone", 0, response_clone),
 };

@@ -9,19 +9,20 @@
 /**
  * struct web_response - the data of a Response. A string that is not set is empty.
  * @status: 0 for a network error
+ * @socket: a WebSocket, if and only if @status is 101
  * @manual: encodeBody is "manual": the body is in its Content-Encoding already
  * @usual_text: its status text is the status's usual one
  */
 struct web_response {
 	struct web_message message;
-	JSValue status_text, url;
+	JSValue status_text, url, socket;
 	uint16_t status;
 	bool redirected, manual, usual_text;
 };
 
 static inline bool web_is_null_body_status(int status)
 {
-	return status == 204 || status == 205 || status == 304;
+	return status == 101 || status == 204 || status == 205 || status == 304;
 }
 
 static inline bool web_is_redirect_status(int status)

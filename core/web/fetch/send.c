@@ -6,7 +6,11 @@
 #include "js/atoms.h"
 #include "web/fetch/operation.h"
 #include "web/streams/streams.h"
+#include "web/websocket/websocket.h"
 #include "web/workerd.h"
+
+/* Beyond one for each WebSocket that it serves, a function may open this many. */
+#define MAX_OWN_WEBSOCKETS 256
 
 static const struct weft_http_header default_headers[] = {
 	{ WEB_LITERAL("Accept-Encoding"), WEB_LITERAL("gzip, deflate, br") },
@@ -101,10 +105,31 @@ static int keep_cf(struct fetch *fetch)
 	return web_check(ctx, fetch->carriage.cf.failed ? -ENOMEM : 0);
 }
 
+static int prepare_websocket(struct fetch *fetch)
+{
+	JSContext *ctx = fetch->op.ctx;
+	struct weft_ws_account *account = fetch->websockets = web_socket_account(ctx);
+
+	if (!account)
+		return -1;
+	if (account->links >= account->max_links)
+		return web_throw_fetch_error(ctx, -EMFILE,
+					     "%zu WebSockets are open, as many as max-websockets allows",
+					     account->links);
+	if (account->max_links != SIZE_MAX &&
+	    account->outgoing >= account->links - account->outgoing + MAX_OWN_WEBSOCKETS)
+		return web_throw_fetch_error(ctx, -EMFILE,
+					     "%d more WebSockets have been opened than are served",
+					     MAX_OWN_WEBSOCKETS);
+	return 0;
+}
+
 int web_fetch_prepare(struct fetch *fetch)
 {
 	if (fetch->carriage.carrier)
 		return keep_cf(fetch);
+	if (unlikely(web_fetch_wants_websocket(fetch)) && prepare_websocket(fetch))
+		return -1;
 	return web_check(fetch->op.ctx, adjust_headers(fetch)) || count_hop(fetch) ? -1 : 0;
 }
 
@@ -175,6 +200,7 @@ static int start_call(struct fetch *fetch, struct weft_http_client *client, stru
 		.ledger = js_ledger(ctx),
 		/* Bytes that go through a pipe could not be sent again if the connection were stale. */
 		.fresh = pipe && message->body.state == WEB_BODY_BYTES,
+		.websockets = fetch->websockets,
 	};
 	struct weft_http_request request = {
 		.method = fetch->request.method,

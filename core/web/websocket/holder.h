@@ -21,6 +21,9 @@ struct web_socket_holder {
 	struct web_socket *object;
 };
 
+/** web_socket_holder_forget() - close the WebSocket that stands for it, but not its end. Any stack. */
+void web_socket_holder_forget(struct web_socket_holder *holder);
+
 /**
  * web_socket_holder_release() - weft_ws_release() its end, and free what it has. Context: any stack.
  *

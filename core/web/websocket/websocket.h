@@ -7,8 +7,18 @@
 
 extern struct js_class web_socket_class;
 
-/** web_socket_from_end() - a WebSocket that has not been accepted; the loose @end is consumed */
-JSValue web_socket_from_end(JSContext *ctx, struct weft_ws *end);
+/* For &js_realm_ops.socket_rules. A realm that has no such operation follows them all. */
+enum web_socket_rule {
+	WEB_SOCKET_BLOBS = 1 << 0,	   /* binaryType starts as "blob" */
+	WEB_SOCKET_REPLIES = 1 << 1,	   /* a close is answered for the script */
+	WEB_SOCKET_SHORT_REASONS = 1 << 2, /* close() refuses a reason that is too long for a frame */
+};
+
+/** web_socket_account() - the account of the running agent's sockets; NULL if it threw */
+struct weft_ws_account *web_socket_account(JSContext *ctx);
+
+/** web_socket_from_end() - a WebSocket that takes the loose *@end, and clears that unless it throws */
+JSValue web_socket_from_end(JSContext *ctx, struct weft_ws **end);
 
 /**
  * web_socket_take_end() - the loose end of a WebSocket, for the answer to a request
@@ -44,5 +54,14 @@ JSValue web_socket_data(JSContext *ctx, const struct weft_ws_message *message);
 
 /** web_socket_replies_to_close() - whether the realm's flags have a close answered for the script */
 bool web_socket_replies_to_close(JSContext *ctx);
+
+/* These two are about the sockets that @activity has accepted. Context: any stack. */
+
+/** web_sockets_serve() - whether one is open whose twin has been the answer to a request */
+bool web_sockets_serve(struct weft_activity *activity);
+
+/** web_sockets_interrupt() - weft_ws_interrupt() each */
+void web_sockets_interrupt(struct weft_activity *activity, enum weft_ws_code code,
+			   const char *reason);
 
 #endif
