@@ -107,7 +107,11 @@ static void socket_run(struct js_op *base)
 	struct web_socket_op *op = (struct web_socket_op *)base;
 	struct web_socket *socket = op->socket;
 	const struct weft_ws_message *message = weft_ws_peek(socket->end);
+	struct weft_activity *activity = base->base.activity;
 
+	/* An object has one activity for all its events, each of which gets the CPU limit anew. */
+	if (op->is_durable)
+		activity->limit_ns = activity->script_ns + weft_agent_self->task_limit_ns;
 	if (likely(message && message->type <= WEFT_WS_BINARY))
 		take_data(op, message);
 	else if (message && message->type == WEFT_WS_CLOSE)
@@ -153,6 +157,8 @@ static void socket_stop(struct js_op *base)
 		release(socket, WEFT_WS_INTERNAL_ERROR, "The function went over its CPU limit");
 	else if (agent->dying && agent->end == WEFT_END_MEMORY)
 		release(socket, WEFT_WS_INTERNAL_ERROR, "The function went over its memory limit");
+	else if (((struct web_socket_op *)base)->is_durable)
+		release(socket, WEFT_WS_RESTART, "The Durable Object has been reset");
 	else
 		release(socket, WEFT_WS_GOING_AWAY, "The script has ended");
 }
@@ -198,6 +204,7 @@ int web_socket_accept(JSContext *ctx, JSValueConst object)
 	if (!op)
 		return -1;
 	socket = op->socket;
+	op->is_durable = op->op.base.activity->document;
 	socket->end = weft_ws_hold(web_socket_take_loose(socket, WEB_SOCKET_ACCEPTED), account,
 				   on_readable, op);
 	if (socket->end)

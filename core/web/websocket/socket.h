@@ -15,11 +15,12 @@ enum web_socket_state {
 	WEB_SOCKET_OVER,
 };
 
-/* It keeps an accepted or a held socket's object alive. */
+/* It keeps an accepted or a held socket's object alive. @is_durable: a Durable Object accepted it. */
 struct web_socket_op {
 	struct js_op op;
 	struct web_socket *socket;
 	JSValue object;
+	bool is_durable;
 };
 
 /**
