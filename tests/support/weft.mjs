@@ -13,7 +13,7 @@ export const SANITIZED = Boolean(process.env.WEFT_SAN);
 
 // An environment without the system's authorities, which vouch for no test's peer. Reading them is
 // most of what it costs to start a server, and also Node.
-export const NO_AUTHORITIES = { SSL_CERT_FILE: os.devNull, NODE_EXTRA_CA_CERTS: undefined };
+export const NO_AUTHORITIES = { SSL_CERT_FILE: os.devNull, SSL_CERT_DIR: "/nonexistent", NODE_EXTRA_CA_CERTS: undefined };
 
 // What threadCount() prints. The runner repeats a file at other counts only if it has seen this.
 export const FOLLOWS_THREADS = "# This file follows WEFT_TEST_THREADS.";
