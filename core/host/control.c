@@ -17,6 +17,7 @@
 #include "host/lockdown.h"
 #include "host/observe/admin.h"
 #include "host/observe/log_writer.h"
+#include "host/run/alarms.h"
 #include "host/run/cron_clock.h"
 #include "host/run/objects.h"
 #include "host/run/placer.h"
@@ -37,7 +38,7 @@ enum host_phase {
 	HOST_LEAVING,	/* until no thread accepts, or has a connection on its way to another */
 	HOST_CLOSING,	/* until none has a client */
 	HOST_SETTLING,	/* until none has work */
-	HOST_FINISHING, /* until no command is under way */
+	HOST_FINISHING, /* until no command or alarm is under way */
 	HOST_STOPPING,
 };
 
@@ -101,6 +102,7 @@ static void close_down(struct control *control)
 {
 	control->view.readiness = READINESS_DRAINING;
 	control->desk.closed = "the host is shutting down";
+	alarms_stop();
 	watch_stop(&control->host->folder);
 	start_timer(control, control->host->server->drain_timeout_ms);
 	order_all(control->host, HOST_LEAVING, SERVING_LEAVE);
@@ -172,6 +174,17 @@ static void announce(int fd, const char *what, const char *scheme)
 	log_printf(LOG_LEVEL_INFO, NULL, "%s %s://%s", what, scheme, weft_addr_format(&addr, text));
 }
 
+static void stop_if_finished(struct host *host)
+{
+	if (host->control->phase == HOST_FINISHING && !host->control->desk.count && !alarms_busy())
+		stop(host, EXIT_SUCCESS);
+}
+
+static void on_alarms_idle(struct folder *folder)
+{
+	stop_if_finished(container_of(folder, struct host, folder));
+}
+
 static void open_for_business(struct control *control)
 {
 	struct host *host = control->host;
@@ -190,6 +203,7 @@ static void open_for_business(struct control *control)
 	else
 		kv_sweeper_start();
 	control->desk.closed = NULL;
+	alarms_start(&host->folder, &host->shards, on_alarms_idle);
 	announce(host->fronts.listen_fds[0], "listening on", host->fronts.tls ? "https" : "http");
 	if (control->admin)
 		announce(host->admin_fd, "health and metrics on", "http");
@@ -273,7 +287,7 @@ static void on_answer(struct host *host)
 		order_all(host, HOST_CLOSING, SERVING_CLOSE);
 	else if (control->phase == HOST_CLOSING)
 		order_all(host, HOST_SETTLING, SERVING_SETTLE);
-	else if (control->desk.count)
+	else if (control->desk.count || alarms_busy())
 		control->phase = HOST_FINISHING;
 	else
 		stop(host, EXIT_SUCCESS);
@@ -283,8 +297,7 @@ static void on_desk_idle(struct command_desk *desk)
 {
 	struct control *control = container_of(desk, struct control, desk);
 
-	if (control->phase == HOST_FINISHING)
-		stop(control->host, EXIT_SUCCESS);
+	stop_if_finished(control->host);
 }
 
 /* What the folder asks of the parts above it. */
@@ -308,6 +321,7 @@ static struct deployment *create_tenant(struct folder *folder, const char *name,
 
 static int publish_routes(struct folder *folder, struct roster *roster)
 {
+	alarms_note_roster();
 	return front_publish(&host_of(folder)->fronts, roster, folder->config, folder->epoch);
 }
 

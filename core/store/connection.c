@@ -195,6 +195,7 @@ static void close_sql(struct connection *connection)
 	memset(connection->statements, 0, sizeof(connection->statements));
 	connection->database.sql = NULL;
 	connection->database.state = NULL;
+	connection->database.holder = 0;
 	connection->kind = NULL;
 }
 

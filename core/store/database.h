@@ -26,11 +26,13 @@ struct database_kind {
 /**
  * struct database
  * @state: for its kind; NULL on a new connection. Use sqlite3_malloc(), which is charged.
+ * @holder: for its kind too; 0 on a new connection
  * @job:   the one that is running
  */
 struct database {
 	sqlite3 *sql;
 	void *state;
+	uint64_t holder;
 	struct store_job *job;
 };
 

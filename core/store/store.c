@@ -67,6 +67,16 @@ static bool has_data(void)
 	return exists(FORMAT_FILE) || exists(TENANTS_FOLDER);
 }
 
+bool store_may_have(const char *name, const char *path)
+{
+	WEFT_AUTO_BUF struct weft_buf whole = { 0 };
+
+	weft_buf_puts(&whole, TENANTS_FOLDER "/");
+	vault_put_name(&whole, weft_str_of(name));
+	weft_buf_printf(&whole, "/%s", path);
+	return store.config.path && (!weft_buf_cstr(&whole) || exists(whole.data));
+}
+
 static int write_file(const char *name, const char *text)
 {
 	int fd = store_request(STORE_OPEN, "new", NULL, O_WRONLY | O_CREAT | O_TRUNC), err;

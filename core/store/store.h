@@ -33,6 +33,9 @@ bool store_open(const struct store_config *config, struct weft_buf *why);
 /** store_folder_fd() - the folder's descriptor, if it existed at store_open(); or -1 */
 int store_folder_fd(void);
 
+/** store_may_have() - false if the vault called @name has no file at @path. It opens and makes nothing. */
+bool store_may_have(const char *name, const char *path);
+
 /** store_close() - close every database and free every vault. Context: no job is left. */
 void store_close(void);
 
