@@ -138,6 +138,7 @@ static int on_commit(void *user, sqlite3 *sql, const char *name, int frames)
 		counter_read(&vault->limits.bytes) / PAGE_BYTES / counter_read(&vault->open);
 
 	connection->commits++;
+	connection->committed = 0;
 	connection->written.frames = frames;
 	if (frames >= MAX_LOG_FRAMES || (frames >= MIN_LOG_FRAMES && (uint64_t)frames >= share))
 		sqlite3_wal_checkpoint(sql, name);
@@ -215,7 +216,7 @@ void connection_close(void)
 	if (connection->log_fd >= 0)
 		close(connection->log_fd);
 	connection->fd = connection->log_fd = -1;
-	connection->size = connection->page_limit = 0;
+	connection->size = connection->committed = connection->page_limit = 0;
 	connection->written = (struct log_position){ 0 };
 	connection->in_write = false;
 	counter_set(&connection->failure, 0);

@@ -285,6 +285,9 @@ int database_run_job(struct store_job *job)
 	if (err)
 		return job->absent ? 0 : err;
 	commits = connection->commits;
+	if (commits == connection->counted_commits && !connection->in_write &&
+	    !is_writing(connection->database.sql))
+		connection->committed = connection->size;
 	err = run_in_mode(job);
 	if (connection->database.sql)
 		count_outcome(job, err, commits);

@@ -94,6 +94,7 @@ struct kept_statement {
  * For whoever has set @running:
  * @fd, @log_fd: its files, or -1. While it is @syncing, the syncer reads these too.
  * @size:        how much of the quota it is charged, as of @counted_commits
+ * @committed:   each page before this offset is in its file or its log; 0 if that is not known
  * @page_limit:  what SQLite has last been told
  * @in_write:    its last job left a transaction open that has written
  * @commits:     how many there have been since it was opened; the last ended at @written
@@ -118,7 +119,7 @@ struct connection {
 	const struct database_kind *kind;
 
 	int fd, log_fd, file_error;
-	int64_t size, page_limit;
+	int64_t size, committed, page_limit;
 	bool in_write, bare_log, interruptible;
 	uint64_t commits, counted_commits;
 	struct log_position written;

@@ -129,6 +129,9 @@ static int file_read(sqlite3_file *base, void *bytes, int size, sqlite3_int64 of
 	if (got < 0)
 		return outcome(file->connection, (int)got, SQLITE_IOERR_READ);
 	memset((char *)bytes + got, 0, size - got);
+	/* SQLite may ask for a page that only its open transaction has added, as when it moves one. */
+	if (file->role == ROLE_DATABASE && !got && offset >= file->connection->committed)
+		return SQLITE_IOERR_SHORT_READ;
 	if (file->role == ROLE_DATABASE && size >= PAGE_BYTES &&
 	    (size > PAGE_BYTES || !page_unseal(bytes, offset)))
 		return outcome(file->connection, -EBADMSG, SQLITE_IOERR_DATA);
