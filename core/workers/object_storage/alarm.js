@@ -74,6 +74,8 @@ export class Alarm {
   async deliver(instance, delivery) {
     const entry = this.#entry;
     if (this.#running !== undefined) this.#journal.fail(new Error("Alarm exceeded its allowed execution time"));
+    // The entry is written first. A handler that was killed now would take its own alarm with it.
+    if (entry.changed) await this.#journal.sync();
     const { time } = entry;
     entry.distrust();
     if (time === null || time > now()) return this.#updateEntry();

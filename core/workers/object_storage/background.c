@@ -41,6 +41,43 @@ static JSValue later(JSContext *ctx, JSValueConst self, int argc, JSValueConst *
 	return JS_UNDEFINED;
 }
 
+static void run_wait(struct js_op *op)
+{
+	js_promise_settle(op->ctx, &op->promise, JS_UNDEFINED);
+	js_op_end(op);
+}
+
+static const struct js_op_type wait_type = {
+	.size = sizeof(struct js_op),
+	.source = WEFT_SOURCE_HOST,
+	.run = run_wait,
+};
+
+static void on_settled(JSContext *ctx, JSValueConst result, bool rejected, JSValueConst data)
+{
+	struct js_op *op = js_value_to_pointer(data);
+
+	js_op_wake(op);
+	js_op_unpin(op);
+}
+
+/* Commits end in tasks that the input gate does not hold, so the object's code must not go on there. */
+static JSValue resume_after(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	struct js_op *op = js_op_new(ctx, &wait_type);
+	JS_AUTO JSValue promise = op ? js_promise_new(ctx, &op->promise) : JS_EXCEPTION;
+
+	if (!op)
+		return JS_EXCEPTION;
+	js_op_pin(op);
+	if (!JS_IsException(promise) &&
+	    !js_await(ctx, argv[0], on_settled, js_value_from_pointer(op)))
+		return js_take(&promise);
+	js_op_end(op);
+	js_op_unpin(op);
+	return JS_EXCEPTION;
+}
+
 static JSValue finish_index_job(JSContext *ctx, struct store_job *job)
 {
 	return job->error ? storage_throw(ctx, job, STORAGE_FAILED) :
@@ -81,6 +118,7 @@ static JSValue change_index(JSContext *ctx, JSValueConst self, int argc, JSValue
 
 static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("later", 1, later),
+	JS_METHOD("resumeAfter", 1, resume_after),
 	JS_METHOD_MAGIC("lowerEntry", 2, change_index, ALARMS_LOWER),
 	JS_METHOD_MAGIC("setEntry", 2, change_index, ALARMS_SET),
 	JS_METHOD_MAGIC("removeEntry", 2, change_index, ALARMS_REMOVE),

@@ -3,7 +3,7 @@
 // A write only joins the open transaction. That is committed in a later task, so never between two
 // writes with no await between them. While one commit is on its way to the disk, the next gathers.
 import { callInContext, currentContext } from "native:context";
-import { later } from "native:object-background";
+import { later, resumeAfter } from "native:object-background";
 import * as native from "native:object-session";
 import { AlarmEntry } from "./entry.js";
 
@@ -196,6 +196,13 @@ export class Journal {
   flushed() {
     if (this.#dirty && !(this.#hold && this.#isInside())) return this.#waiting().promise;
     return this.#underWay.at(-1)?.promise;
+  }
+
+  /** The same for code of the object's own. */
+  async sync() {
+    const flushed = this.flushed();
+    if (flushed) await resumeAfter(flushed);
+    this.check();
   }
 
   flushSync() {

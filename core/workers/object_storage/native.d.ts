@@ -61,6 +61,8 @@ declare module "native:object-values" {
 declare module "native:object-background" {
   /** Calls back in a task that belongs to no request, and neither does what it starts. */
   export function later(callback: () => void): void;
+  /** Resolves once `promise` has settled and the input gate lets the caller go on. */
+  export function resumeAfter(promise: Promise<unknown>): Promise<void>;
   // See `enum alarms_step`.
   export function lowerEntry(entry: unknown[], wait?: boolean): Promise<number[]>;
   export function setEntry(entry: unknown[]): Promise<void>;

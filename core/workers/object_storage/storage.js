@@ -161,9 +161,8 @@ export class DurableObjectStorage extends Operations {
     this.#store.keys.deleteAll();
   }
 
-  async sync() {
-    this.#store.journal.check();
-    await this.#store.flushed();
+  sync() {
+    return this.#store.journal.sync();
   }
 
   /** @template T @param {() => T} callback */

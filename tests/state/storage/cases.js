@@ -160,6 +160,15 @@ export const shared = {
     same(await storage.sync(), undefined);
   },
 
+  async "code that waited for sync does not go on during a transaction"(storage) {
+    const order = [];
+    storage.put("a", 1);
+    const synced = storage.sync().then(() => (order.push("synced"), storage.put("b", 1)));
+    await storage.transaction(async (txn) => (order.push("begun"), await storage.sync(), await scheduler.wait(5), order.push("ended"), txn.rollback()));
+    await synced;
+    same([order.indexOf("ended") - order.indexOf("begun"), await keysOf(storage)], [1, ["a", "b"]]);
+  },
+
   async "deleteAll drops keys, tables and views, whatever refers to them"(storage) {
     await storage.deleteAll();
     storage.sql.exec(`
