@@ -20,7 +20,6 @@ struct class
 {
 	const char *name, *first_name, *space;
 	struct weft_buf former;
-	bool is_sql;
 };
 
 struct history {
@@ -56,8 +55,7 @@ static bool is_free(struct history *history, const char *name, const struct tree
 	return false;
 }
 
-static void create(struct history *history, const char *name, bool is_sql,
-		   const struct tree_value *place)
+static void create(struct history *history, const char *name, const struct tree_value *place)
 {
 	unsigned int earlier = 0;
 	struct class *class;
@@ -67,8 +65,7 @@ static void create(struct history *history, const char *name, bool is_sql,
 	for (size_t i = 0; i < history->count; i++)
 		earlier += !strcmp(history->classes[i].first_name, name);
 	class = &history->classes[history->count++];
-	*class =
-		(struct class){ .name = name, .first_name = name, .space = name, .is_sql = is_sql };
+	*class = (struct class){ .name = name, .first_name = name, .space = name };
 	class->former.ledger = &history->reader->project->arena;
 	if (earlier)
 		class->space = reader_keep(history->reader, "%s%c%u", name, AGAIN, earlier + 1);
@@ -139,9 +136,9 @@ static void take_migration(struct history *history, const struct tree_value *ste
 				     reader_required(reader, pair, "to"));
 	}
 	tree_for_each(name, plain)
-		create(history, reader_string(reader, name), false, name);
+		create(history, reader_string(reader, name), name);
 	tree_for_each(name, sql)
-		create(history, reader_string(reader, name), true, name);
+		create(history, reader_string(reader, name), name);
 }
 
 static void take_migrations(struct history *history, const struct tree_value *steps)
@@ -193,14 +190,14 @@ static void take_live_export(struct history *history, const struct tree_value *e
 {
 	static const char *const storages[] = { "legacy-kv", "sqlite", NULL };
 	struct project_reader *reader = history->reader;
-	int storage = reader_choice(reader, reader_required(reader, entry, "storage"), storages);
 	const struct tree_value *first = entry, *former;
 	struct class *class;
 
+	reader_choice(reader, reader_required(reader, entry, "storage"), storages);
 	for (int left = entry->parent->count;
 	     left && (former = find_former(entry->parent, first->name)); left--)
 		first = former;
-	create(history, first->name, storage != 0, first);
+	create(history, first->name, first);
 	class = find(history, first->name);
 	for (int left = entry->parent->count; left && first && first != entry; left--) {
 		const struct tree_value *to = tree_member(first, "renamed_to");
@@ -297,7 +294,7 @@ static void check_binding(struct history *history, const struct tree_value *expo
 	/* wrangler runs such a project too, although it would not deploy it. */
 	reader_warn(reader, name, "names the class '%s', which no migration declares; see " MANUAL,
 		    name->text);
-	create(history, name->text, true, name);
+	create(history, name->text, name);
 }
 
 static void list_classes(struct history *history)
@@ -314,7 +311,6 @@ static void list_classes(struct history *history)
 							 weft_str_of(class->name),
 							 weft_str_of(class->space),
 							 weft_buf_str(&class->former),
-							 class->is_sql,
 						 });
 		if (list->failed || class->former.failed)
 			reader->status = -ENOMEM;

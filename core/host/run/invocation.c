@@ -314,6 +314,14 @@ void invocation_changed(struct call *call)
 
 /* Events that arrive on the scheduler's stack. */
 
+/* Other invocations may share what it has begun, so it is not cut off half way. */
+static void become_unawaited(struct invocation *invocation)
+{
+	conclude(invocation, OUTCOME_CANCELLED, NULL);
+	enter(invocation, INVOCATION_UNAWAITED);
+	start_timer(invocation, invocation->arrived + wall_ns(invocation));
+}
+
 void caller_done(struct caller *caller, int error)
 {
 	struct invocation *invocation = caller->invocation;
@@ -324,14 +332,13 @@ void caller_done(struct caller *caller, int error)
 	invocation->caller_state =
 		error && invocation->state <= INVOCATION_DELIVERING ? CALLER_LEFT : CALLER_DONE;
 	if (invocation->state == INVOCATION_QUEUED) {
-		invocation_fail(invocation, OUTCOME_CANCELLED);
+		/* Programs notify objects without awaiting that, and workerd delivers it. */
+		if (!caller->address || !caller->address->object)
+			invocation_fail(invocation, OUTCOME_CANCELLED);
 		return;
 	}
 	if (invocation->state == INVOCATION_RUNNING) {
-		conclude(invocation, OUTCOME_CANCELLED, NULL);
-		/* Other invocations may share what it has begun, so it is not cut off half way. */
-		enter(invocation, INVOCATION_UNAWAITED);
-		start_timer(invocation, invocation->arrived + wall_ns(invocation));
+		become_unawaited(invocation);
 	} else if (invocation->state == INVOCATION_DELIVERING) {
 		if (error && invocation->streamed)
 			give_time_to_cancel(invocation);
@@ -508,7 +515,8 @@ static void advance(struct weft_task *task)
 	if (invocation->state == INVOCATION_ANSWERED)
 		release_caller(invocation);
 	if (invocation->state == INVOCATION_EXTENDED) {
-		if (unlikely(!call_is_tidy(call) || invocation->connected) && sockets_keep(invocation))
+		if (unlikely(!call_is_tidy(call) || invocation->connected) &&
+		    sockets_keep(invocation))
 			return;
 		if (unlikely(call->promises))
 			return;
@@ -529,6 +537,8 @@ static void start(struct weft_task *task)
 	task->run = advance;
 	weft_list_del(&invocation->in_seat);
 	weft_list_add_tail(&invocation->in_seat, &invocation->seat->awaited);
+	if (unlikely(invocation->caller_state != CALLER_WAITING))
+		become_unawaited(invocation);
 	call_start(&invocation->call, &invocation->instance->function, caller->trigger,
 		   caller->input, caller->address);
 	advance(task);

@@ -289,6 +289,7 @@ struct object_life *object_life_new(struct object_record *record, struct instanc
 	life->record = record;
 	record->life = life;
 	record->holds++;
+	objects_look_for_strays(instance);
 	return life;
 
 refund:

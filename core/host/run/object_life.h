@@ -48,6 +48,11 @@ void objects_retire(struct instance *instance);
 /** objects_orphan() - @instance has ended, and so have its invocations. Scheduler stack. */
 void objects_orphan(struct instance *instance);
 
+/* object_strays.c */
+
+/** objects_look_for_strays() - once for each version, log the stored objects that it has no class for */
+void objects_look_for_strays(struct instance *instance);
+
 /* objects.c */
 
 /** object_record_vacate() - its life has ended, and drops its hold. Scheduler stack. */

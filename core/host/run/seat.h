@@ -46,6 +46,7 @@ struct seat_counters {
  * @payer:     its instances'; it holds the seat while their background work lasts
  * @suspended: it starts no instance; see "host/run/suspension.h"
  * @downloads: how many large assets it is sending
+ * @surveyed:  the digest of the last version whose stored objects were compared with its classes
  * @log_debt:  the time by which what it has logged will have been paid for
  */
 struct seat {
@@ -64,7 +65,7 @@ struct seat {
 	struct weft_payer payer;
 	bool suspended;
 	unsigned int downloads;
-	uint64_t log_debt;
+	uint64_t surveyed, log_debt;
 	struct log_share log_share;
 };
 

@@ -53,7 +53,6 @@ export class Actor {
     const { openStorage } = requireBuiltin("workers/object_storage/open.js");
     return (this.openedStore = openStorage(this.space, this.id, {
       name: this.name,
-      isSql: this.#class.isSql,
       block: (callback) => this.block(callback),
       broken: (error) => this.reset(error),
       lacksAlarm: () => this.instance !== undefined && typeof this.instance.alarm !== "function",

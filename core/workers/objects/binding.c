@@ -36,7 +36,7 @@ static JSValue class_at(JSContext *ctx, JSValueConst self, int argc, JSValueCons
 {
 	const struct function *function = function_if_any(ctx);
 	struct object_class class;
-	JSValue fields[3];
+	JSValue fields[2];
 	uint32_t index;
 	size_t at = 0;
 
@@ -48,7 +48,6 @@ static JSValue class_at(JSContext *ctx, JSValueConst self, int argc, JSValueCons
 	} while (index--);
 	fields[0] = js_from_utf8(ctx, class.name);
 	fields[1] = js_from_utf8(ctx, class.space);
-	fields[2] = JS_NewBool(ctx, class.is_sql);
 	if (!JS_IsException(fields[0]) && !JS_IsException(fields[1]))
 		return JS_NewArrayFrom(ctx, ARRAY_SIZE(fields), fields);
 	JS_FreeValue(ctx, fields[0]);

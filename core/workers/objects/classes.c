@@ -12,7 +12,7 @@
 
 /* In a list, it is followed by the three texts, each with its NUL. */
 struct entry {
-	size_t name_len, space_len, former_len, is_sql;
+	size_t name_len, space_len, former_len;
 };
 
 static void add_text(struct weft_buf *list, struct weft_str text)
@@ -23,8 +23,7 @@ static void add_text(struct weft_buf *list, struct weft_str text)
 
 void object_classes_add(struct weft_buf *list, const struct object_class *class)
 {
-	struct entry entry = { class->name.len, class->space.len, class->former.len,
-			       class->is_sql };
+	struct entry entry = { class->name.len, class->space.len, class->former.len };
 
 	weft_buf_add(list, &entry, sizeof(entry));
 	add_text(list, class->name);
@@ -49,7 +48,6 @@ bool object_classes_next(const struct weft_buf *list, size_t *at, struct object_
 	class->name = take_text(list, at, entry.name_len);
 	class->space = take_text(list, at, entry.space_len);
 	class->former = take_text(list, at, entry.former_len);
-	class->is_sql = entry.is_sql;
 	return true;
 }
 

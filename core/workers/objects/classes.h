@@ -15,11 +15,9 @@
  * @name:   that of its export
  * @space:  see &struct object_address
  * @former: the names that it has had before, each with a NUL after it
- * @is_sql: the config has given it SQL storage
  */
 struct object_class {
 	struct weft_str name, space, former;
-	bool is_sql;
 };
 
 /** object_classes_add() - append @class to @list, which is copied and compared as bytes */

@@ -2,11 +2,11 @@
 import { functionExports } from "native:function";
 import { classAt } from "native:object-classes";
 
-/** @typedef {{ name: string, space: string, isSql: boolean }} Class as struct object_class of classes.h */
+/** @typedef {{ name: string, space: string }} Class as struct object_class of classes.h */
 
 /** @type {Class[]} */
 export const classes = [];
-for (let found; (found = classAt(classes.length)); ) classes.push({ name: found[0], space: found[1], isSql: found[2] });
+for (let found; (found = classAt(classes.length)); ) classes.push({ name: found[0], space: found[1] });
 
 /** Why the function cannot run, if it does not export one of them. */
 export function findMissing() {

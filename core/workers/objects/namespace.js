@@ -15,7 +15,9 @@ const JURISDICTIONS = ["eu", "fedramp", "fedramp-high", "us"];
  * @property {string} space for another function's, the name of the class
  */
 
-const stubPrototype = Object.create(ServiceStub.prototype, { [Symbol.toStringTag]: { value: "DurableObject", configurable: true } });
+// This is workerd's name for the class of a stub.
+class DurableObject extends ServiceStub {}
+Object.defineProperty(DurableObject.prototype, Symbol.toStringTag, { value: "DurableObject", configurable: true });
 
 /** @param {unknown} value */
 function toJurisdiction(value) {
@@ -77,7 +79,7 @@ export class DurableObjectNamespace {
     const mode = options?.routingMode;
     if (mode !== undefined && mode !== "primary-only") throw new RangeError(`unknown routingMode: ${mode}`);
     const member = new Member("service", new Service(newObjectAddress(service, space, parts.digits, parts.name)));
-    return proxyOver({ __proto__: stubPrototype, id, name: parts.name }, member);
+    return proxyOver({ __proto__: DurableObject.prototype, name: parts.name, id }, member);
   }
 
   /** @param {unknown} name @param {{ routingMode?: unknown }} [options] */

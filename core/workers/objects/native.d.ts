@@ -1,6 +1,6 @@
 declare module "native:object-classes" {
   /** One of the classes that the function's config declares, or undefined past the last. */
-  export function classAt(index: number): [name: string, space: string, isSql: boolean] | undefined;
+  export function classAt(index: number): [name: string, space: string] | undefined;
   /** An empty `jurisdiction` stands for none. */
   export function idFromName(space: string, jurisdiction: string, name: string): string;
   export function randomId(space: string): string;

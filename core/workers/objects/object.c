@@ -212,7 +212,7 @@ void object_clear(struct object *object)
 	js_free(ctx, object->sections);
 }
 
-/* What its Actor calls. Once the object is over, only runInside() does anything. */
+/* What its Actor calls. Once the object is over, these leave it alone. */
 
 static JSValue run_inside(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
@@ -248,16 +248,18 @@ static struct weft_document *document_at(struct object *object, unsigned int dep
 	return depth ? &object->sections[depth - 1] : &object->outside;
 }
 
-/* The work that a section leaves behind joins the work around it. */
+/* What a section leaves behind is the newest of the operations, and joins the work around it. */
 static void leave_section(struct object *object)
 {
 	struct weft_document *inner = document_at(object, object->depth--);
 	struct weft_list *ops = &object->call->activity.ops;
-	struct weft_op *op;
 
-	weft_list_for_each(op, ops, link) {
-		if (op->task.document == inner)
-			op->task.document = document_at(object, object->depth);
+	for (struct weft_list *at = ops->prev; at != ops; at = at->prev) {
+		struct weft_task *task = &container_of(at, struct weft_op, link)->task;
+
+		if (task->document != inner)
+			break;
+		task->document = document_at(object, object->depth);
 	}
 }
 

@@ -7,6 +7,22 @@ import { makeId } from "./id.js";
 
 const SECRET = Symbol();
 
+const loopbacks = () => requireBuiltin("workers/services/fetcher.js").loopbacks();
+
+/**
+ * Libraries copy a state's own properties, and replace its storage with a wrapper.
+ * @param {object} state
+ * @param {string} name
+ * @param {() => unknown} get
+ */
+const defineLazily = (state, name, get) =>
+  Object.defineProperty(state, name, {
+    get,
+    set: (value) => Object.defineProperty(state, name, { value, writable: true }),
+    enumerable: true,
+    configurable: true,
+  });
+
 export class DurableObjectState {
   #actor;
 
@@ -16,17 +32,8 @@ export class DurableObjectState {
     this.#actor = actor;
     this.id = makeId({ digits: actor.id, space: actor.space, name: actor.name });
     this.props = {};
-    // Libraries copy a state's properties, and replace its storage with a wrapper.
-    Object.defineProperty(this, "storage", {
-      get: () => actor.store.storage,
-      set: (value) => Object.defineProperty(this, "storage", { value, writable: true }),
-      enumerable: true,
-      configurable: true,
-    });
-  }
-
-  get exports() {
-    return requireBuiltin("workers/services/fetcher.js").loopbacks();
+    defineLazily(this, "storage", () => actor.store.storage);
+    defineLazily(this, "exports", loopbacks);
   }
 
   /** @param {unknown} promise */

@@ -1,7 +1,7 @@
 // The target's side of a session: its first call goes to an entrypoint.
 import { functionEnv } from "native:function";
 import { DurableObject, enter } from "../entrypoints.js";
-import { listen, sessionOver } from "./link.js";
+import { answerOver } from "./first_call.js";
 import { reach } from "./reach.js";
 
 // These are handlers, which only their own kind of event may run, and the names of a stub's own members.
@@ -35,39 +35,12 @@ function invoke(name, ctx, path, args) {
   return args ? method(...args) : method;
 }
 
-/**
- * @param {object} wire
- * @param {import("./places.js").Invoke} invoke makes the first call
- * @param {import("../objects/actor.js").Actor} [actor] whose input gate later calls must pass
- * @returns {Promise<[error: unknown] | undefined>} resolves once the first call has been answered
- */
-const accept = (wire, invoke, actor) =>
-  new Promise((resolve) => {
-    const session = sessionOver(wire, false);
-    session.onError = (error) => reportError(error);
-    session.entrypoint = {
-      invoke,
-      // A method that gives up because its caller has left does as it should.
-      done: (failure) => resolve(failure && (!session.ended || failure.error !== session.ended.error) ? [failure.error] : undefined),
-    };
-    if (actor)
-      session.defer = (act) =>
-        actor.enqueue(() => {
-          try {
-            if (!session.ended) act();
-          } catch (error) {
-            session.end(error);
-          }
-        });
-    listen(session, wire);
-  });
-
 /** @param {string} name the entrypoint's @param {object} wire @param {unknown} ctx */
-export const serve = (name, wire, ctx) => accept(wire, (path, args) => invoke(name, ctx, path, args));
+export const serve = (name, wire, ctx) => answerOver(wire, (path, args) => invoke(name, ctx, path, args));
 
 /** @param {import("../objects/actor.js").Actor} actor @param {object} wire */
 export const serveObject = (actor, wire) =>
-  accept(
+  answerOver(
     wire,
     (path, args) => {
       if (!(actor.instance instanceof DurableObject)) throw new TypeError(NO_RPC);

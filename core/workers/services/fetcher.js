@@ -8,10 +8,10 @@ import { isEntrypoint } from "../entrypoints.js";
 import { Member, ServiceStub, proxyFor } from "./stubs.js";
 
 // A function that only fetches through its bindings never loads these.
-/** @type {typeof import("./link.js") | undefined} */
-let loadedLink;
-/** @type {() => typeof import("./link.js")} */
-const link = () => (loadedLink ??= requireBuiltin("workers/services/link.js"));
+/** @type {typeof import("./first_call.js") | undefined} */
+let loaded;
+/** @type {() => typeof import("./first_call.js")} */
+const firstCall = () => (loaded ??= requireBuiltin("workers/services/first_call.js"));
 /** @type {() => typeof import("./question.js")} */
 const question = () => requireBuiltin("workers/services/question.js");
 
@@ -32,7 +32,7 @@ export class Service {
   ask(path, args) {
     // Only a binding that has been passed to another function is asked for this.
     if (args && path.length === 1 && path[0] === "fetch") return question().Question.of(() => this.fetch(args));
-    return link().callOver(open(this.#address), path, args);
+    return firstCall().callOver(open(this.#address), path, args);
   }
 }
 

@@ -14,12 +14,12 @@ export async function listen(session, wire) {
   const batch = isInObject() ? 1 : BATCH;
   try {
     while (!session.ended) {
+      await wait(wire);
       for (let count = 0; count < batch && !session.ended; count++) {
         const act = session.receive(decode);
         if (!act) break;
         act();
       }
-      if (!session.ended) await wait(wire);
     }
   } catch (error) {
     session.end(error);
@@ -32,6 +32,7 @@ export async function listen(session, wire) {
  * @param {boolean} isCaller
  */
 export function sessionOver(wire, isCaller) {
+  /** @type {Session} */
   const session = new Session({
     send: (message, replacer) => send(wire, message, replacer),
     changed({ questions, held, lent, borrowed }) {
@@ -41,17 +42,4 @@ export function sessionOver(wire, isCaller) {
     close: () => close(wire),
   });
   return session;
-}
-
-/**
- * Makes the first call of a session.
- * @param {object} wire
- * @param {string[]} path
- * @param {unknown[]} [args]
- */
-export function callOver(wire, path, args) {
-  const session = sessionOver(wire, true);
-  const question = session.ask(0, path, args);
-  listen(session, wire);
-  return question;
 }

@@ -9,6 +9,8 @@
 // result that has not come back yet. The entrypoint is place 0.
 
 export const [CALL, RESULT, RELEASE] = [0, 1, 2];
+// The number of the question that a session begins with.
+export const FIRST = 1;
 // KEPT is for a result with a disposer of its own, which must wait until the caller disposes its copy.
 export const [RETURNED, KEPT, THROWN] = [0, 1, 2];
 

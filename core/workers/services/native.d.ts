@@ -14,7 +14,7 @@ declare module "native:service-wire" {
   /** The next value, or undefined if it has not all come. Throws once the session has ended. */
   export function take(wire: object, reviver: (replacement: any) => unknown): any;
   /** Settles, in a later task, when take() is worth calling again. */
-  export function wait(wire: object): Promise<void> | undefined;
+  export function wait(wire: object): Promise<void>;
   /** Whether something may yet come, so that a promise which waits is not stuck. */
   export function hold(wire: object, holds: boolean): void;
   export function close(wire: object): void;

@@ -1,6 +1,6 @@
 // One end of a session: the calls that it has made and is answering, and the objects lent either way.
 import { asRemote, describeError, isError, reviveError } from "./errors.js";
-import { CALL, KEPT, RELEASE, RESULT, RETURNED, THROWN, isWellFormed } from "./messages.js";
+import { CALL, FIRST, KEPT, RELEASE, RESULT, RETURNED, THROWN, isWellFormed } from "./messages.js";
 import { Answer, Borrowed, Lent, dispose } from "./places.js";
 import { NOTHING_TO_DISPOSE, Question } from "./question.js";
 import { memberOf } from "./stubs.js";
@@ -20,7 +20,7 @@ const MAX_ANSWERS = 10000;
 
 export class Session {
   #link;
-  #lastNumber = 0;
+  #lastNumber = FIRST;
   /** @type {Map<number, Question>} */
   questions = new Map();
   /** @type {Map<number, Lent | Answer>} */
@@ -34,7 +34,7 @@ export class Session {
   entrypoint;
   /** @type {((error: unknown) => void) | undefined} hears what a call on a stub throws */
   onError;
-  /** @type {((act: () => void) => void) | undefined} has what the other end asks for, after its first call, done later */
+  /** @type {((act: () => void) => void) | undefined} has what the other end asks for done later */
   defer;
 
   /** @param {Link} link */
@@ -47,6 +47,15 @@ export class Session {
     this.held.set(++this.#lastNumber, lent);
     this.lent++;
     return this.#lastNumber;
+  }
+
+  /** Lends `value` in a message that is sent by other means, and gives its place. @param {object} value */
+  hold(value) {
+    return this.#hold(new Lent(value));
+  }
+
+  dropAll() {
+    for (const place of this.held.keys()) this.#drop(place);
   }
 
   /** @param {number} place */
@@ -63,7 +72,7 @@ export class Session {
    * @param {object} target
    */
   lend(target) {
-    return ["stub", this.#hold(new Lent(target))];
+    return ["stub", this.hold(target)];
   }
 
   /**
@@ -111,13 +120,13 @@ export class Session {
       this.questions.delete(number);
       question.reject(error);
     }
-    this.#changed();
+    this.changed();
     return question;
   }
 
   /** @param {number} place */
   letGo(place) {
-    this.#changed();
+    this.changed();
     if (!this.ended) this.#send([RELEASE, place]);
   }
 
@@ -199,7 +208,7 @@ export class Session {
     held?.release();
     answer.release();
     entrypoint?.done(answer.failure);
-    this.#changed();
+    this.changed();
   }
 
   // Messages.
@@ -213,21 +222,31 @@ export class Session {
     const stubs = [];
     const message = decode((description) => revive(description, (place) => new Borrowed(this, place), stubs));
     if (!message) return undefined;
-    const act = () => {
-      if (!isWellFormed(message, this)) throw new TypeError("the other side of a service call sent a malformed message");
-      if (message[0] === CALL) this.#answer(message[1], message[2], message[3], message[4], stubs);
-      else if (message[0] === RESULT) this.#takeResult(message[1], message[2], message[3], stubs);
-      else this.#drop(message[1]);
-      this.#changed();
-    };
     const { defer } = this;
-    return defer && !this.entrypoint && message[0] !== RESULT ? () => defer(act) : act;
+    if (!defer || message[0] === RESULT) return () => this.actOn(message, stubs);
+    return () =>
+      defer(() => {
+        try {
+          if (!this.ended) this.actOn(message, stubs);
+        } catch (error) {
+          this.end(error);
+        }
+      });
   }
 
-  #changed() {
+  /** @param {any} message @param {Disposable[]} stubs those in it */
+  actOn(message, stubs) {
+    if (!isWellFormed(message, this)) throw new TypeError("the other side of a service call sent a malformed message");
+    if (message[0] === CALL) this.#answer(message[1], message[2], message[3], message[4], stubs);
+    else if (message[0] === RESULT) this.#takeResult(message[1], message[2], message[3], stubs);
+    else this.#drop(message[1]);
+    this.changed();
+  }
+
+  changed() {
     if (!this.ended) return this.#link.changed(this);
     // A call that was still running has lent these to nobody.
-    for (const place of this.held.keys()) this.#drop(place);
+    this.dropAll();
   }
 
   /** @param {unknown} error what its calls reject with from now on; undefined if there can be none */
@@ -239,7 +258,7 @@ export class Session {
     this.questions.clear();
     // A read that waits would keep its stream from being disposed of, and so from being cancelled.
     for (const held of this.held.values()) if (held instanceof Lent && held.isStream) held.finish();
-    this.#changed();
+    this.changed();
     this.entrypoint?.done();
   }
 }

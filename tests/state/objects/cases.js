@@ -144,6 +144,11 @@ export default {
   async fetch(request, env, ctx) {
     const name = await request.text();
     if (!name) return Response.json(Object.keys(cases));
+    if (name === "!notes") return new Response(await env.THINGS.getByName(name).note("asked"));
+    if (name === "!notify") {
+      env.THINGS.getByName("!notes").fetch("http://x/note?word=notified");
+      return new Response("sent");
+    }
     try {
       await cases[name](env, crypto.randomUUID(), ctx);
       return new Response("ok");

@@ -1,0 +1,100 @@
+// The objects of object_lives.test.mjs. /NAME/METHOD?ARGUMENT calls one, and /NAME/fetch fetches it.
+import { DurableObject, RpcTarget } from "cloudflare:workers";
+
+const VERSION = 0;
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const spin = () => {
+  for (;;);
+};
+
+export class Life extends DurableObject {
+  born = crypto.randomUUID();
+
+  who() {
+    return `${VERSION} ${this.born}`;
+  }
+
+  // Two live instances would each count from what they had read, and so give some number twice.
+  async add() {
+    const next = (this.count = (this.count ?? this.ctx.storage.kv.get("count") ?? 0) + 1);
+    await pause(1);
+    this.ctx.storage.kv.put("count", this.count);
+    return next;
+  }
+
+  tick() {
+    setInterval(() => console.log("tick", this.ctx.id.name), 5);
+  }
+
+  async hang(url) {
+    this.download = fetch(url);
+  }
+
+  fill() {
+    this.ballast = new Uint8Array(1 << 20).fill(1);
+  }
+
+  spin() {
+    spin();
+  }
+
+  burn(ms) {
+    for (const end = performance.now() + Number(ms); performance.now() < end; );
+  }
+
+  lend() {
+    return new (class extends RpcTarget {
+      spin() {
+        spin();
+      }
+    })();
+  }
+
+  // Writes, then sends in every way, and is reset before the write is on disk.
+  async leak(url) {
+    const { env } = this;
+    this.ctx.storage.kv.put("secret", 1);
+    this.controller?.enqueue("leaked");
+    for (const output of [fetch(url), env.LIVES.getByName("witness").note(), env.LIVES.getByName("witness").fetch("http://x/note")]) output.catch(() => {});
+    this.ctx.abort();
+  }
+
+  async tell(url) {
+    this.ctx.storage.kv.put("told", 1);
+    this.controller?.enqueue("told");
+    const witness = this.env.LIVES.getByName("witness");
+    await Promise.all([fetch(url), witness.fetch("http://x/note"), witness.note()]);
+  }
+
+  // A result is what it was when it was returned, however long the write keeps it.
+  snapshot() {
+    const result = { value: "early" };
+    this.ctx.storage.kv.put("snapshot", 1);
+    setTimeout(() => (result.value = "late"));
+    return result;
+  }
+
+  note() {
+    return (this.notes = (this.notes ?? 0) + 1);
+  }
+
+  fetch(request) {
+    if (request.url.endsWith("/note")) return new Response(this.note());
+    return new Response(new ReadableStream({ start: (controller) => (this.controller = controller).enqueue("open ") }));
+  }
+}
+
+export default {
+  async fetch(request, env) {
+    const { pathname, search } = new URL(request.url);
+    const [, name, method] = pathname.split("/");
+    const stub = env.LIVES.getByName(name);
+    try {
+      if (method === "fetch") return await stub.fetch(request);
+      if (method === "spinLent") await stub.lend().spin();
+      return new Response(JSON.stringify(await stub[method](search.slice(1))) ?? "");
+    } catch (error) {
+      return new Response([error.message, ...Object.keys(error)].join(" "), { status: 500 });
+    }
+  },
+};
