@@ -209,11 +209,28 @@ static void open_for_business(struct control *control)
 		announce(host->admin_fd, "health and metrics on", "http");
 }
 
+/* What a binding needs of its target is known only once that has been built. */
+static void check_bindings(struct control *control)
+{
+	const struct roster *roster = control->host->folder.roster;
+
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct deployment *deployment = roster->deployments[i];
+
+		if (!services_check(roster, deployment) && !control->host->is_stray)
+			continue;
+		control->loaded -= !deployment->verdict;
+		control->failed += !deployment->verdict || deployment->verdict == -ENOENT;
+	}
+}
+
 static void finish_check(struct control *control)
 {
 	struct host *host = control->host;
-	size_t total = control->loaded + control->failed;
+	size_t total;
 
+	check_bindings(control);
+	total = control->loaded + control->failed;
 	if (!total)
 		log_printf(LOG_LEVEL_ERROR, NULL,
 			   "%s has no NAME.js and no NAME/index.js, and no wrangler config",
@@ -335,19 +352,12 @@ static void on_tenants_removed(struct folder *folder)
 	}
 }
 
-static bool lacks_bindings(struct host *host, struct deployment *deployment)
-{
-	return services_check(host->folder.roster, deployment) || host->is_stray;
-}
-
 static void on_probed(struct deployment *deployment)
 {
 	struct host *host = host_of(deployment->folder);
 	struct control *control = host->control;
 	int verdict = deployment->verdict;
 
-	if (host->folder.checking && lacks_bindings(host, deployment))
-		verdict = -EINVAL;
 	control->verdicts++;
 	control->loaded += !verdict;
 	control->failed += verdict && verdict != -ENOENT;

@@ -112,6 +112,18 @@ void *js_op_new(JSContext *ctx, const struct js_op_type *type)
 	return op;
 }
 
+void js_op_claim(struct js_op *op)
+{
+	struct weft_activity *activity = op->base.activity;
+
+	if (likely(!activity || !activity->document) || op->chosen ||
+	    activity != weft_activity_current(weft_scope_top))
+		return;
+	op->base.task.document = activity->document;
+	weft_list_del(&op->base.link);
+	weft_list_add_tail(&op->base.link, &activity->ops);
+}
+
 JSValue js_abandon_reason(JSContext *ctx)
 {
 	JS_ThrowDOMException(ctx, "AbortError",

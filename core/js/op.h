@@ -68,6 +68,13 @@ static inline void js_op_pin(struct js_op *op)
 
 void js_op_unpin(struct js_op *op);
 
+/**
+ * js_op_claim() - the running code begins a new wait on @op, which it may not have started
+ *
+ * If that code has had its activity's earlier work frozen, @op no longer counts as earlier work.
+ */
+void js_op_claim(struct js_op *op);
+
 /** js_op_wake() - Context: any stack of the agent's thread */
 static inline void js_op_wake(struct js_op *op)
 {

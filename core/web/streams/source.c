@@ -243,6 +243,7 @@ static void await_bytes(JSContext *ctx, JSValueConst self, struct web_source *so
 {
 	js_depend_on(ctx, source->op.base.activity, JS_UNDEFINED);
 	js_assign(ctx, &source->waiting, JS_DupValue(ctx, self));
+	js_op_claim(&source->op);
 	weft_op_hold(&source->op.base, true);
 	if (plain_pipe(source))
 		weft_pipe_on_readable(source->pipe, web_wake_op, &source->op);

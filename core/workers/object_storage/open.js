@@ -10,7 +10,6 @@ import { DurableObjectStorage } from "./storage.js";
  * @property {string | undefined} name the one from which the object's identifier was made
  * @property {(callback: () => Promise<any>) => Promise<any>} block runs it alone, but for what it blocks for itself
  * @property {(error: unknown) => void} broken writes are lost, so the object must be reset
- * @property {boolean} [isSql] makes no difference, as every class has all of the API
  * @property {() => boolean} lacksAlarm whether it is known to have no alarm() handler
  */
 

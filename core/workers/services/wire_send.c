@@ -133,6 +133,8 @@ JSValue wire_send_value(JSContext *ctx, JSValueConst self, int argc, JSValueCons
 
 	if (!clone)
 		return JS_EXCEPTION;
+	if (wire)
+		js_op_claim(&wire->op);
 	if (!wire) {
 		web_clone_free(clone);
 	} else if (gated) {

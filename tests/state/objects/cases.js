@@ -109,6 +109,10 @@ const cases = {
     assert.equal(await THINGS.getByName(name).run("nested"), "inner,first's timer,second");
   },
 
+  async "a section can use a body and a stub that came before it"({ THINGS }, name) {
+    assert.equal(await THINGS.getByName(name).run("goOn"), "body stub");
+  },
+
   async "a section can call back its caller"({ THINGS }, name) {
     assert.equal(await THINGS.getByName(name).callBack((n) => n * 2), 41);
   },

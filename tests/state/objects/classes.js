@@ -71,6 +71,7 @@ export class Thing extends DurableObject {
     if (pathname === "/note") return new Response(this.note(searchParams.get("word")));
     if (pathname === "/echo") return new Response(request.body, { status: 201, headers: { "x-method": request.method } });
     if (pathname === "/run") return new Response(await this.run(searchParams.get("name")));
+    if (pathname === "/slow") return new Response(ReadableStream.from([pause(20).then(() => new TextEncoder().encode("body"))]));
     if (pathname === "/nothing") return "text";
     throw new RangeError("no such page");
   }
@@ -110,6 +111,13 @@ const STEPS = {
       block(() => thing.note("second")),
     ]);
     return thing.notes.join();
+  },
+
+  async goOn(thing) {
+    const other = thing.env.THINGS.getByName(`${thing.ctx.id.name}+`);
+    using handle = await other.handle();
+    const response = await other.fetch("http://x/slow");
+    return thing.ctx.blockConcurrencyWhile(async () => `${await response.text()} ${await handle.note("stub")}`);
   },
 
   other: (thing) => thing.ctx.exports.Thing.getByName(`${thing.ctx.id.name}+`).note("from an object"),
