@@ -15,7 +15,11 @@
 
 void weft_ws_free_codecs(struct weft_ws_codec **spares);
 
-/* @is_client: this side masks its frames, and the other must not. */
+/**
+ * struct ws_framing
+ * @spares:    for one value of @is_client alone: once wslay has masked a frame, it masks every payload
+ * @is_client: this side masks its frames, and the other must not
+ */
 struct ws_framing {
 	struct weft_ws_codec **spares;
 	size_t max_message;

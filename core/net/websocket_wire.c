@@ -59,7 +59,7 @@ static struct ws_framing framing_of(const struct wire *wire)
 {
 	struct weft_ws_account *account = wire->port.account;
 
-	return (struct ws_framing){ &account->codecs, account->max_message, wire->is_client };
+	return (struct ws_framing){ &account->codecs[wire->is_client], account->max_message, wire->is_client };
 }
 
 static size_t unsent(const struct wire *wire)
@@ -83,8 +83,8 @@ static void wire_free(struct wire *wire)
 	free(wire->pong);
 	account->outgoing -= wire->is_client;
 	counter_add(&account->counters.open, -1);
-	if (!account->counters.open)
-		weft_ws_free_codecs(&account->codecs);
+	for (size_t i = 0; !account->counters.open && i < ARRAY_SIZE(account->codecs); i++)
+		weft_ws_free_codecs(&account->codecs[i]);
 	weft_ws_port_close(&wire->port);
 	free(wire);
 }

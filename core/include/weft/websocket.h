@@ -79,7 +79,7 @@ struct weft_ws_account {
 	struct weft_io *io;
 	struct weft_thread *thread;
 	struct weft_list ports;
-	struct weft_ws_codec *codecs;
+	struct weft_ws_codec *codecs[2];
 	size_t queued, told_memory;
 	bool closing, stopped;
 };
