@@ -265,11 +265,17 @@ static int run(struct host *host)
 	return status;
 }
 
-/* The URL may hold a password, so the message does not repeat it as others do. */
-static bool choose_kv_server(const char *url)
+/* The text may hold a password, so the message does not repeat it. A check touches no data. */
+static bool choose_kv_server(const char *text, bool checking)
 {
-	const char *why = url && *url ? redis_configure(url) : NULL;
+	struct redis_url url;
+	const char *why;
 
+	if (!text || !*text)
+		return true;
+	why = redis_url_parse(&url, text);
+	if (!why && !checking)
+		redis_configure(&url);
 	return !why || fail("bad value for 'kv-url': %s", why);
 }
 
@@ -280,7 +286,7 @@ static bool read_config(struct host *host)
 	if (!folder_read_config(&host->folder, &error))
 		return fail("%s", weft_buf_cstr(&error) ?: "out of memory");
 	host->server = &host->folder.first_config->server;
-	return choose_kv_server(host->server->kv_url);
+	return choose_kv_server(host->server->kv_url, host->folder.checking);
 }
 
 static bool settle_folder(struct host *host)

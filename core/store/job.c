@@ -91,7 +91,8 @@ static void drop_result(struct store_job *job)
 	if (job->charged)
 		store_add_to(&job->vault->result_memory, -job->charged);
 	job->charged = 0;
-	weft_buf_free(&job->result);
+	weft_free(job->result.data);
+	job->result = (struct weft_buf){ 0 };
 }
 
 void store_job_clear(struct store_job *job)

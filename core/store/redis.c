@@ -15,6 +15,8 @@
 #define MAX_CONNECTIONS 8
 /* After a connection could not be made, none is tried for this long. */
 #define PAUSE_NS (200 * WEFT_MSEC)
+/* A kill may leave very many calls to drop, and each takes this much of a turn. */
+#define DROP_COST KIB
 
 static const char no_memory[] = "cannot be asked for lack of memory";
 
@@ -148,6 +150,7 @@ static size_t send_step(struct connection *connection, struct redis_call *call)
 	cost += step.bytes.len;
 	if (!step.count || step.bytes.failed) {
 		call->ops->done(call, step.bytes.failed ? no_memory : NULL);
+		cost += DROP_COST;
 	} else {
 		redis_link_send(connection->link, &step);
 		weft_list_add_tail(&call->link, &connection->sent);
@@ -171,8 +174,10 @@ static void begin_turn(struct connection *connection, struct lane *lane)
 		has_read |= !call->writes;
 		used += send_step(connection, take_call(&lane->calls));
 	}
-	if (weft_list_empty(&connection->sent))
-		end_turn(connection);
+	if (!weft_list_empty(&connection->sent))
+		return;
+	end_turn(connection);
+	plan_work();
 }
 
 /* What a connection tells. */
@@ -254,7 +259,7 @@ static bool open_connection(struct connection *connection)
 static void do_work(struct weft_defer *defer)
 {
 	struct connection *unused = NULL;
-	bool opening = false, working = false, paused;
+	bool opening = false, working = false, spare = false, paused;
 
 	fail_calls(&client.refused, no_memory);
 	if (!set_up()) {
@@ -264,13 +269,14 @@ static void do_work(struct weft_defer *defer)
 	for (int i = 0; i < MAX_CONNECTIONS; i++) {
 		struct connection *connection = &client.connections[i];
 
-		while (connection->opened && !connection->lane && !weft_list_empty(&client.line))
+		if (connection->opened && !connection->lane && !weft_list_empty(&client.line))
 			begin_turn(connection, take_lane());
 		unused = connection->link ? unused : unused ?: connection;
 		opening |= connection->link && !connection->opened;
 		working |= connection->opened;
+		spare |= connection->opened && !connection->lane;
 	}
-	if (weft_list_empty(&client.line) || opening || !unused)
+	if (weft_list_empty(&client.line) || opening || spare || !unused)
 		return;
 	paused = client.failed_at && weft_now() < client.failed_at + PAUSE_NS;
 	if ((paused || !open_connection(unused)) && !working)

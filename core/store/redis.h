@@ -11,12 +11,13 @@
 #include <weft/buf.h>
 
 #include "lib/compiler.h"
+#include "store/redis_url.h"
 
 /* About what an owner sends and receives in one turn, in bytes. */
 #define REDIS_TURN (256 * KIB)
 
-/** redis_configure() - Return: NULL, or what is wrong with @url. Context: before any thread starts. */
-const char *redis_configure(const char *url);
+/** redis_configure() - Context: before any thread starts */
+void redis_configure(const struct redis_url *url);
 bool redis_is_used(void);
 
 /** redis_check() - connect now, so that the log tells of a fault before a tenant meets it */

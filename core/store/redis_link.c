@@ -9,7 +9,6 @@
 
 #include "lib/log.h"
 #include "net/dial.h"
-#include "store/redis_url.h"
 
 /* For connecting, for logging in, and from then on for each reply. */
 #define TIMEOUT_SECONDS 3
@@ -76,9 +75,9 @@ static struct {
 	bool down;
 } server;
 
-const char *redis_configure(const char *url)
+void redis_configure(const struct redis_url *url)
 {
-	return redis_url_parse(&server.url, url);
+	server.url = *url;
 }
 
 bool redis_is_used(void)

@@ -140,7 +140,7 @@ static bool take_weekdays(struct scanner *scanner, struct cron *cron)
 	/* By itself, "L" is the last day of the week. */
 	if (!take(scanner, 'L')) {
 		weekday = take_value(scanner);
-		if (weekday < 0)
+		if (weekday < SUNDAY || weekday > SATURDAY)
 			return false;
 		if (take(scanner, 'L'))
 			cron->nth = CRON_LAST;

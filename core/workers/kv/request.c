@@ -151,7 +151,7 @@ int kv_read_cursor(struct weft_str cursor, char key[KV_MAX_KEY])
 	if (cursor.len % 2 || cursor.len / 2 > KV_MAX_KEY)
 		return -1;
 	for (size_t i = 0; i < cursor.len; i++) {
-		const char *digit = memchr(hex_digits, cursor.data[i], strlen(hex_digits));
+		const char *digit = memchr(hex_digits, cursor.data[i], sizeof(hex_digits) - 1);
 
 		if (!digit)
 			return -1;
