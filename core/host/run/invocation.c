@@ -98,6 +98,8 @@ static void invocation_free(struct invocation *invocation)
 	}
 	if (unlikely(weft_timer_pending(&invocation->timer)))
 		weft_timer_stop(shard->io, &invocation->timer);
+	if (unlikely(invocation->connected))
+		sockets_let_go(invocation);
 	/* A sanitizer can only see a use after this if the block is really freed. */
 	if (WEFT_SANITIZE || shard->spare_count == MAX_SPARE) {
 		free(invocation);
@@ -106,8 +108,6 @@ static void invocation_free(struct invocation *invocation)
 		shard->spare_invocations = invocation;
 		shard->spare_count++;
 	}
-	if (unlikely(invocation->connected))
-		sockets_let_go(invocation);
 	seat->invocations--;
 	seat_release(seat);
 	shard_work_done(shard);
