@@ -2,6 +2,7 @@
 #include "host/control.h"
 #include "host/front/service_call.h"
 #include "host/observe/log_writer.h"
+#include "host/run/objects.h"
 #include "host/run/sockets.h"
 
 static __thread struct serving *serving_self;
@@ -59,6 +60,8 @@ static void obey(struct weft_message *message)
 		shard_self->settled = on_shard_settled;
 		front_leave(front_self);
 		sockets_drain(shard_self);
+	} else if (serving->order == SERVING_SETTLE) {
+		objects_settle(shard_self);
 	}
 	serving->owes_answer = true;
 	answer_if_done();

@@ -1,8 +1,6 @@
 /* Asking the running code's output gate, which is an object that the realm's owner provides. */
 #include "js/gate.h"
 
-#include "js/module.h"
-
 static JSValueConst current_gate(JSContext *ctx)
 {
 	struct js_agent *agent = js_agent_self();
@@ -87,26 +85,3 @@ int js_gate_wait(JSContext *ctx)
 {
 	return JS_IsException(ask(ctx, "wait", 0, NULL)) ? -1 : 0;
 }
-
-static JSValue gate_is_shut(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	return JS_NewBool(ctx, js_gate_is_shut(ctx));
-}
-
-static JSValue after_gate(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	return ask(ctx, "after", 2, argv);
-}
-
-static JSValue wait_for_gate(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-	return ask(ctx, "wait", 0, NULL);
-}
-
-static const JSCFunctionListEntry functions[] = {
-	JS_METHOD("gateIsShut", 0, gate_is_shut),
-	JS_METHOD("afterGate", 2, after_gate),
-	JS_METHOD("waitForGate", 0, wait_for_gate),
-};
-
-JS_MODULE("native:gate", JS_EXPORTS(functions));

@@ -11,12 +11,3 @@ declare module "native:context" {
   export function currentContext(): Context;
   export function callInContext<T>(context: Context, callback: (...args: any[]) => T, self: unknown, ...args: any[]): T;
 }
-
-declare module "native:gate" {
-  /** Whether the running code's Durable Object has writes that its output must wait for; see gate.h. */
-  export function gateIsShut(): boolean;
-  /** For a gate that is shut: one of the two is called later, in the order of these calls. */
-  export function afterGate(opened: () => void, failed: (error: unknown) => void): void;
-  /** Parks the agent until output may leave, or throws. */
-  export function waitForGate(): void;
-}

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "js/gate.h"
 #include "js/js_internal.h"
-#include "js/op.h"
 
 /**
  * struct computation - outside the ledger, as the background thread may still have it after a kill
@@ -163,8 +163,19 @@ static bool submit(struct computation *computation)
 	return computation->under_way;
 }
 
+static void pass_gate(struct js_op *op, JSValueConst *error)
+{
+	if (!error) {
+		submit(((struct work_op *)op)->computation);
+		return;
+	}
+	js_promise_settle(op->ctx, &op->promise, JS_Throw(op->ctx, JS_DupValue(op->ctx, *error)));
+	js_op_end(op);
+}
+
 JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_native *data)
 {
+	bool gated = type->is_output && js_gate_is_shut(ctx);
 	struct work_op *op = js_op_new(ctx, &work_op_type);
 	JS_AUTO JSValue promise = JS_UNDEFINED;
 
@@ -174,7 +185,7 @@ JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_nativ
 	op->computation = JS_IsException(promise) ? NULL : computation_new(type, data);
 	if (op->computation) {
 		op->computation->op = op;
-		if (submit(op->computation))
+		if (gated ? !js_gate_op(&op->op, pass_gate) : submit(op->computation))
 			return js_take(&promise);
 	}
 	js_op_end(&op->op);

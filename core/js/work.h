@@ -13,6 +13,7 @@
  * @submit: in place of @run, for work that has a queue of its own. That sets @work->cpu_ns and calls
  *          @work's callbacks as weft_work_submit() would have, and always its done().
  * @cancel: with @submit: have it end soon
+ * @is_output: with @submit: others can see what it does, so it waits for the output gate
  */
 struct js_work_type {
 	void (*run)(void *data);
@@ -20,6 +21,7 @@ struct js_work_type {
 	void (*free)(void *data);
 	void (*submit)(void *data, struct weft_work *work);
 	void (*cancel)(void *data);
+	bool is_output;
 };
 
 /**

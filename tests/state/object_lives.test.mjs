@@ -11,7 +11,7 @@ import { withObjects } from "./objects/support.mjs";
 
 const SOURCE = fs.readFileSync(new URL("objects/lives.js", import.meta.url), "utf8");
 const version = (number) => SOURCE.replace("VERSION = 0", `VERSION = ${number}`);
-const app = (name = "app") => withObjects(name, SOURCE, { LIVES: "Life" });
+const app = (name = "app") => withObjects(name, SOURCE, { LIVES: "Life" }, { kv_namespaces: [{ binding: "KV", id: "kv" }] });
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // Gives what has come of a streamed response, and a promise for how it ends.
@@ -75,7 +75,7 @@ test("a caller in another tenant learns why its object was reset", async (t) => 
 test("nothing leaves an object before its writes are on disk, nor at all if they never are", async (t) => {
   const heard = [];
   const upstream = await listen(t, http.createServer((request, response) => response.end(void heard.push(request.url))));
-  const server = await host(t, app(), ["--allow-net", "127.0.0.1"], { threads: 1 });
+  const server = await host(t, app(), ["--allow-net", "127.0.0.1", "--object-idle-ms", "600000"], { threads: 1 });
   const stream = await follow(server, "/a/fetch");
 
   assert.equal(await server.get("app", `/a/tell?http://127.0.0.1:${upstream}/told`), "200 ");
@@ -85,6 +85,13 @@ test("nothing leaves an object before its writes are on disk, nor at all if they
   assert.deepEqual([await stream.ended, stream.text], ["cut", "open told"]);
   assert.equal(await server.get("app", `/a/tell?http://127.0.0.1:${upstream}/again`), "200 ");
   assert.deepEqual([heard, await server.get("app", "/witness/note")], [["/told", "/again"], "200 5"]);
+  assert.equal(await server.get("app", "/witness/keys"), `200 ["told"]`);
+
+  await t.test("and a stub that an object keeps does not hold up a drain", async () => {
+    assert.equal(await server.get("app", "/a/borrow"), "200 ");
+    await server.stop();
+    assert.doesNotMatch(server.log, /cutting what has not finished/);
+  });
 });
 
 test("an object never has two live instances, whatever becomes of its tenant", async (t) => {

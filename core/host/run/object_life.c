@@ -15,6 +15,7 @@
 #define HANDLER_GRACE_NS (5 * WEFT_SEC)
 #define DELIVERY_GRACE_NS (500 * WEFT_MSEC)
 #define GRACE_POLL_NS (5 * WEFT_MSEC)
+#define SETTLING_IDLE_NS (100 * WEFT_MSEC)
 /* With fewer objects than this, it is more likely the module's own data that fills the memory. */
 #define FEW_OBJECTS 16
 #define EVICTIONS_PER_EVENT 2
@@ -36,6 +37,13 @@ static struct shard *shard_of(const struct object_life *life)
 static void start_timer(struct object_life *life, uint64_t deadline)
 {
 	weft_timer_start(shard_of(life)->io, &life->self.timer, deadline);
+}
+
+static uint64_t idle_ns(const struct object_life *life)
+{
+	const struct shard *shard = shard_of(life);
+
+	return shard->settling ? SETTLING_IDLE_NS : shard->set->server->object_idle_ms * WEFT_MSEC;
 }
 
 static void wake(struct object_life *life)
@@ -94,8 +102,7 @@ static uint64_t stay_in_retirement(struct object_life *life, uint64_t now)
 
 static uint64_t stay_in_service(struct object_life *life, uint64_t now)
 {
-	uint64_t idle_ns = shard_of(life)->set->server->object_idle_ms * WEFT_MSEC,
-		 keep_ns = idle_ns;
+	uint64_t keep_ns = idle_ns(life);
 
 	/* Asking about its writes runs script, during which an event may come; so that goes first. */
 	if (object_is_writing(&life->object) || !is_idle(life)) {
@@ -106,7 +113,7 @@ static uint64_t stay_in_service(struct object_life *life, uint64_t now)
 		keep_ns *= TIMERS_FACTOR;
 	if (life->unwanted || now >= life->used_at + keep_ns)
 		return WEFT_NEVER;
-	return min(life->used_at + keep_ns, now + idle_ns);
+	return min(life->used_at + keep_ns, now + idle_ns(life));
 }
 
 /* Ending. */
@@ -202,6 +209,18 @@ void objects_retire(struct instance *instance)
 	}
 }
 
+void objects_settle(struct shard *shard)
+{
+	struct instance *instance;
+	struct object_life *life;
+
+	shard->settling = true;
+	weft_list_for_each(instance, &shard->instances, in_shard) {
+		weft_list_for_each(life, &instance->objects, in_instance)
+			object_life_review(life);
+	}
+}
+
 void objects_orphan(struct instance *instance)
 {
 	while (!weft_list_empty(&instance->objects)) {
@@ -281,7 +300,7 @@ struct object_life *object_life_new(struct object_record *record, struct instanc
 	weft_task_init(&life->self.task, WEFT_SOURCE_HOST, review);
 	life->self.task.activity = life->self.call.activity.id;
 	weft_timer_init(&life->self.timer, on_timer);
-	start_timer(life, weft_now() + shard_of(life)->set->server->object_idle_ms * WEFT_MSEC);
+	start_timer(life, weft_now() + idle_ns(life));
 
 	weft_list_init(&life->events);
 	weft_list_add_tail(&life->in_instance, &instance->objects);

@@ -42,6 +42,9 @@ struct object_record *object_record_get(struct tenant *tenant,
 					const struct object_address *address);
 void object_record_put(struct object_record *record);
 
+/** objects_settle() - evict idle objects soon, as the stubs that they hold keep @shard at work */
+void objects_settle(struct shard *shard);
+
 /** object_record_of() - that of an object which is not over, with no further hold */
 struct object_record *object_record_of(struct object *object);
 

@@ -56,6 +56,7 @@ struct shard_counters {
  * @work:     its invocations, its rollouts, and whatever else must finish before the thread stops
  * @services: what carries its functions' calls to others; for the thread's owner to set
  * @settled:  optional; called whenever @work falls to 0
+ * @settling: it has no clients left, and stops once it has no @work
  * @awake:    its instances that are not frozen, the one that was used longest ago first
  * @frozen:   the others, in the same order
  * @instances: all of them, also those that are ending
@@ -75,6 +76,7 @@ struct shard {
 	const struct service_ops *services;
 	void (*settled)(struct shard *shard);
 	struct shard_counters counters;
+	bool settling;
 	struct weft_list awake, frozen, instances;
 	struct weft_list sockets;
 	bool draining;

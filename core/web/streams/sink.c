@@ -34,7 +34,7 @@ struct sink {
  * struct pump
  * @resume: a function that reads on; given a reason, it cancels the stream instead
  * @paused: no read is under way
- * @gated:  @rest waits for an output gate
+ * @gated:  @rest, or the body's end, waits for an output gate
  * @rest:   what the pipe has yet to get of a large chunk; it points into @snapshot
  */
 struct pump {
@@ -157,15 +157,21 @@ void web_sink_end(JSContext *ctx, JSValueConst self, JSValueConst *error)
 		done(ctx, result, failed, data);
 }
 
+static void end_after_gate(struct js_op *op, JSValueConst *error)
+{
+	web_sink_end(op->ctx, container_of(op, struct pump, op)->sink_object, error);
+}
+
 JSValue web_sink_close(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	struct sink *sink = js_unwrap(argv[0], &web_sink_class);
-	JS_AUTO JSValue error = JS_UNDEFINED;
 
 	/* That the body is whole may tell its reader of a write too. */
-	if (sink->pump && js_gate_wait(ctx))
-		error = JS_GetException(ctx);
-	web_sink_end(ctx, argv[0], JS_IsUndefined(error) ? NULL : &error);
+	if (sink->pump && js_gate_is_shut(ctx) && sink->pump) {
+		sink->pump->gated = true;
+		return js_gate_op(&sink->pump->op, end_after_gate) ? JS_EXCEPTION : JS_UNDEFINED;
+	}
+	web_sink_end(ctx, argv[0], NULL);
 	return JS_UNDEFINED;
 }
 

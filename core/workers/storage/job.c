@@ -113,21 +113,27 @@ static const struct js_work_type work_type = {
 };
 
 /* To a Durable Object, every store but its own is a part of the outside world. */
-static int pass_gate(JSContext *ctx, const struct store_job *job)
+static const struct js_work_type output_type = {
+	.finish = finish,
+	.free = storage_job_free,
+	.submit = submit,
+	.cancel = cancel,
+	.is_output = true,
+};
+
+static bool is_output(const struct store_job *job)
 {
-	return job->type->store == STORE_OBJECTS ? 0 : js_gate_wait(ctx);
+	return job->type->store != STORE_OBJECTS;
 }
 
 JSValue storage_start(JSContext *ctx, struct js_native *hold)
 {
-	if (pass_gate(ctx, hold->ptr))
-		return js_promise_of(ctx, JS_EXCEPTION);
-	return js_work(ctx, &work_type, hold);
+	return js_work(ctx, is_output(hold->ptr) ? &output_type : &work_type, hold);
 }
 
 JSValue storage_wait(JSContext *ctx, struct js_native *hold)
 {
-	if (pass_gate(ctx, hold->ptr))
+	if (is_output(hold->ptr) && js_gate_wait(ctx))
 		return JS_EXCEPTION;
 	weft_thread_expect_reply();
 	return js_work_wait(&work_type, hold) ? finish(ctx, hold->ptr) : JS_ThrowOutOfMemory(ctx);

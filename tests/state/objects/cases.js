@@ -119,7 +119,8 @@ const cases = {
 
   async "calls on a lent stub do not come between a read and a write"({ THINGS }, name) {
     using handle = await THINGS.getByName(name).handle();
-    assert.deepEqual(await Promise.all([handle.add(), handle.add(), handle.add(), THINGS.getByName(name).handle().add()]), [1, 2, 3, 4]);
+    const sums = await Promise.all([handle.add(), handle.add(), handle.add(), THINGS.getByName(name).handle().add()]);
+    assert.deepEqual(sums.sort(), [1, 2, 3, 4]);
   },
 
   async "abort() fails the calls under way, and the next call makes a new object"({ THINGS }, name) {

@@ -117,7 +117,7 @@ const STEPS = {
     const other = thing.env.THINGS.getByName(`${thing.ctx.id.name}+`);
     using handle = await other.handle();
     const response = await other.fetch("http://x/slow");
-    return thing.ctx.blockConcurrencyWhile(async () => `${await response.text()} ${await handle.note("stub")}`);
+    return await thing.ctx.blockConcurrencyWhile(async () => `${await response.text()} ${await handle.note("stub")}`);
   },
 
   other: (thing) => thing.ctx.exports.Thing.getByName(`${thing.ctx.id.name}+`).note("from an object"),

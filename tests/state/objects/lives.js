@@ -55,7 +55,7 @@ export class Life extends DurableObject {
     const { env } = this;
     this.ctx.storage.kv.put("secret", 1);
     this.controller?.enqueue("leaked");
-    for (const output of [fetch(url), env.LIVES.getByName("witness").note(), env.LIVES.getByName("witness").fetch("http://x/note")]) output.catch(() => {});
+    for (const output of [fetch(url), env.KV.put("leaked", "1"), env.LIVES.getByName("witness").note(), env.LIVES.getByName("witness").fetch("http://x/note")]) output.catch(() => {});
     this.ctx.abort();
   }
 
@@ -63,7 +63,7 @@ export class Life extends DurableObject {
     this.ctx.storage.kv.put("told", 1);
     this.controller?.enqueue("told");
     const witness = this.env.LIVES.getByName("witness");
-    await Promise.all([fetch(url), witness.fetch("http://x/note"), witness.note()]);
+    await Promise.all([fetch(url), this.env.KV.put("told", "1"), witness.fetch("http://x/note"), witness.note()]);
   }
 
   // A result is what it was when it was returned, however long the write keeps it.
@@ -72,6 +72,14 @@ export class Life extends DurableObject {
     this.ctx.storage.kv.put("snapshot", 1);
     setTimeout(() => (result.value = "late"));
     return result;
+  }
+
+  async keys() {
+    return (await this.env.KV.list()).keys.map(({ name }) => name);
+  }
+
+  async borrow() {
+    this.borrowed = await this.env.LIVES.getByName("lender").lend();
   }
 
   note() {
