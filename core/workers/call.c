@@ -7,7 +7,7 @@ static void reject(struct call *call, JSValueConst error)
 	struct function *function = call->function;
 
 	/* A handler that gives up because its caller has left does as it should. */
-	if (!call->trigger->aborted_with(call->argument, error))
+	if (!call->trigger->aborted_with || !call->trigger->aborted_with(call->argument, error))
 		function_print_error(function, call, "Uncaught ", error);
 	function_check_error(function, error);
 	if (call->address && !function->js.agent.dying)
@@ -74,7 +74,8 @@ static void take_result(struct call *call, JSValueConst result)
 		JS_AUTO JSValue outcome = JS_PromiseResult(ctx, result);
 
 		deliver(call, outcome, state == JS_PROMISE_REJECTED);
-	} else if (state != JS_PROMISE_PENDING && call->trigger->is_result(result)) {
+	} else if (state != JS_PROMISE_PENDING && call->trigger->is_result &&
+		   call->trigger->is_result(result)) {
 		deliver(call, result, false);
 	} else if (js_await(ctx, result, on_settled, call->context)) {
 		reject_with_exception(call);

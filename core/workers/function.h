@@ -16,6 +16,7 @@
 struct answer;
 struct call;
 struct function;
+struct object;
 struct service_ops;
 
 /* A script has an @image, and the other kinds the file's @bytes. With an @error it has neither. */
@@ -58,6 +59,7 @@ struct function_source {
  * @loaded:   the module has been evaluated and has a handler; its microtasks may still be running
  * @failed:   it never will, because of @cause
  * @sockets:  as &js_realm_ops.sockets
+ * @held_sockets: those that the host keeps for @object, which is not over; NULL without memory
  * @hops:     as &js_realm_ops.hops, for a fetch that is made for @call
  * @expects:  whether the result of @call's handler is still wanted. If so, it sets @whole_limit to
  *            the most bytes that an answer may have without being streamed.
@@ -74,6 +76,7 @@ struct function_ops {
 	void (*loaded)(struct function *function);
 	void (*failed)(struct function *function, struct weft_str cause);
 	struct weft_ws_account *(*sockets)(struct function *function);
+	struct held_set *(*held_sockets)(struct object *object);
 
 	unsigned int (*hops)(struct call *call, struct weft_str authority);
 	bool (*expects)(struct call *call, size_t *whole_limit);

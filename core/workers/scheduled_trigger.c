@@ -52,23 +52,11 @@ static bool is_result(JSValueConst value)
 	return !JS_IsObject(value);
 }
 
-static int answer(struct call *call, JSValueConst result, size_t whole_limit)
-{
-	call_answer(call, &(struct answer){ 0 });
-	return 0;
-}
-
-static bool aborted_with(JSValueConst controller, JSValueConst error)
-{
-	return false;
-}
-
 /* It has no abort(), as its caller never leaves. */
 TRIGGER(scheduled_trigger) = {
 	.handler = "scheduled",
 	.argument = make_controller,
 	.detach = detach,
 	.is_result = is_result,
-	.answer = answer,
-	.aborted_with = aborted_with,
+	.answer = trigger_answer_nothing,
 };

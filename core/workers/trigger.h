@@ -16,10 +16,10 @@
  * @run:          in place of @handler: call the export that is named @entrypoint, in its own way
  * @argument:     make the first argument, which may borrow from &call.input until @detach
  * @detach:       stop borrowing, and free the reference. It runs no script.
- * @is_result:    whether @value is known to be no thenable, so that it need not be awaited
+ * @is_result:    optional; whether @value is known to be no thenable, so that it need not be awaited
  * @answer:       give @result to call_answer() and return 0; or throw, if it is no valid result
  * @abort:        tell the script that whoever waited has left
- * @aborted_with: whether @error is the one that @abort gave the script
+ * @aborted_with: optional; whether @error is the one that @abort gave the script
  */
 struct trigger {
 	const char *handler;
@@ -40,5 +40,14 @@ static inline void call_answer(struct call *call, const struct answer *answer)
 {
 	call->function->ops->answered(call, answer);
 }
+
+/* trigger.c: for a trigger whose script only passes its input on to C, and whose result is ignored. */
+
+JSValue trigger_lend_input(JSContext *ctx, void *input);
+void trigger_recall_input(JSContext *ctx, JSValue argument);
+int trigger_answer_nothing(struct call *call, JSValueConst result, size_t whole_limit);
+
+/** trigger_input() - what trigger_lend_input() was given, or NULL once that has been recalled */
+void *trigger_input(JSValueConst argument);
 
 #endif

@@ -39,26 +39,15 @@ static int conclude(struct caller *caller, const struct conclusion *conclusion)
 	return 0;
 }
 
-static void abort_answer(struct caller *caller)
-{
-}
-
 static void release(struct caller *caller)
 {
 	if (!caller->invocation)
 		finished(caller);
 }
 
-static unsigned int hops(struct caller *caller, struct weft_str authority)
-{
-	return 0;
-}
-
 static const struct caller_ops caller_ops = {
 	.conclude = conclude,
-	.abort = abort_answer,
 	.release = release,
-	.hops = hops,
 	.finished = finished,
 };
 

@@ -29,9 +29,9 @@ struct conclusion {
 /**
  * struct caller_ops
  * @conclude: called once. It returns 0; or a negative errno if the answer will never be taken.
- * @abort:    drop what has not been taken of the answer, in a way that shows it to be incomplete
+ * @abort:    optional if no answer takes time; drop what has not been taken of the answer, in a way that shows it to be incomplete
  * @release:  the last call, unless it has an address; the caller may be freed
- * @hops:     as &js_realm_ops.hops, for a fetch that the invocation makes
+ * @hops:     optional; as &js_realm_ops.hops, for a fetch that the invocation makes
  * @finished: for a caller with an address and an invocation, the last call: that has ended
  */
 struct caller_ops {

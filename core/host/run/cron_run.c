@@ -105,16 +105,10 @@ static void release(struct caller *caller)
 		finished(caller);
 }
 
-static unsigned int hops(struct caller *caller, struct weft_str authority)
-{
-	return 0;
-}
-
 /* It has no abort(), as there is no answer to take. */
 static const struct caller_ops caller_ops = {
 	.conclude = conclude,
 	.release = release,
-	.hops = hops,
 	.finished = finished,
 };
 

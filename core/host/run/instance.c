@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "host/run/hibernation.h"
 #include "host/run/object_life.h"
 #include "host/run/residency.h"
 #include "host/run/sockets.h"
@@ -125,6 +126,7 @@ static const struct function_ops function_ops = {
 	.loaded = on_loaded,
 	.failed = on_failed,
 	.sockets = find_sockets,
+	.held_sockets = hibernation_set_of,
 	.hops = invocation_hops,
 	.expects = invocation_expects,
 	.answered = invocation_answered,

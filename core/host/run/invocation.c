@@ -221,7 +221,7 @@ unsigned int invocation_hops(struct call *call, struct weft_str authority)
 {
 	struct caller *caller = invocation_of(call)->caller ?: invocation_of(call)->service;
 
-	return caller ? caller->ops->hops(caller, authority) : 0;
+	return caller && caller->ops->hops ? caller->ops->hops(caller, authority) : 0;
 }
 
 bool invocation_expects(struct call *call, size_t *whole_limit)

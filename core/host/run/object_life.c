@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+#include "host/run/hibernation.h"
+
 /* Timers alone keep an object for this many times object-idle-ms, which is about Cloudflare's time. */
 #define TIMERS_FACTOR 7
 /* In a retired instance, how long new events wait for its handlers, and for its streams and stubs. */
@@ -21,6 +23,7 @@
 #define EVICTIONS_PER_EVENT 2
 #define MAX_SEARCH 16
 
+#define WAS_RESET "The Durable Object has been reset"
 #define EVICTED OBJECT_ERROR("retryable", "Durable Object was evicted.")
 #define REPLACED OBJECT_ERROR("retryable", "Durable Object reset because its code was updated.")
 
@@ -133,6 +136,7 @@ static struct invocation *next_to_cut(struct object_life *life)
 
 static void end(struct object_life *life)
 {
+	bool was_reset = life->object.is_over;
 	struct invocation *event;
 
 	object_end(&life->object, life->retired_at ? REPLACED : EVICTED);
@@ -143,6 +147,7 @@ static void end(struct object_life *life)
 		invocation_cut(event);
 	}
 	life->has_ended = true;
+	hibernation_part(life->record, was_reset ? WAS_RESET : NULL);
 	start_timer(life, 0);
 }
 
@@ -229,6 +234,10 @@ void objects_orphan(struct instance *instance)
 
 		weft_activity_end(&life->self.call.activity);
 		weft_task_cancel(&life->object.turn);
+		if (!life->has_ended) {
+			life->has_ended = true;
+			hibernation_part(life->record, WAS_RESET);
+		}
 		vacate(life);
 		life_free(life);
 	}

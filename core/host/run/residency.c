@@ -4,6 +4,7 @@
  */
 #include "host/run/residency.h"
 
+#include "host/run/hibernation.h"
 #include "host/run/invocation.h"
 #include "host/run/placer.h"
 #include "host/run/sockets.h"
@@ -183,6 +184,7 @@ void residency_retire_strays(struct shard *shard)
 	expect_scheduler_stack(shard->thread);
 	retire_strays_of(&shard->frozen);
 	retire_strays_of(&shard->awake);
+	hibernation_review(shard);
 	sockets_close_removed(shard);
 }
 

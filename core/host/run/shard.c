@@ -1,4 +1,5 @@
 /* Starting and stopping a shard, and nudging it from other threads. */
+#include "host/run/hibernation.h"
 #include "host/run/invocation.h"
 #include "host/run/residency.h"
 #include "host/run/sockets.h"
@@ -36,6 +37,7 @@ struct shard *shard_start(const struct shard_set *set)
 	weft_list_init(&shard->instances);
 	residency_init(shard);
 	weft_list_init(&shard->sockets);
+	weft_list_init(&shard->hibernation);
 	ck_epoch_register(set->epoch, &shard->reader, NULL);
 	return shard;
 }
@@ -44,6 +46,7 @@ void shard_stop(struct shard *shard)
 {
 	expect_scheduler_stack(shard->thread);
 	weft_timer_stop(shard->io, &shard->sweep);
+	hibernation_close(shard, NULL, "");
 	sockets_stop(shard);
 	invocation_free_spares(shard);
 }

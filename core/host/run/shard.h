@@ -61,6 +61,7 @@ struct shard_counters {
  * @frozen:   the others, in the same order
  * @instances: all of them, also those that are ending
  * @sockets:  the &struct seat_sockets that are in use; all are closed once it is @draining
+ * @hibernation: the sets of WebSockets that it holds for Durable Objects
  * @check_at: the use of memory at which it next looks at the budget
  * @peak:     its greatest use since it last gave freed memory back to the system
  * @nudge:    posted by any thread, for the reasons in @nudged: look for instances to end
@@ -78,7 +79,7 @@ struct shard {
 	struct shard_counters counters;
 	bool settling;
 	struct weft_list awake, frozen, instances;
-	struct weft_list sockets;
+	struct weft_list sockets, hibernation;
 	bool draining;
 	struct weft_timer sweep;
 	uint64_t check_at, peak;

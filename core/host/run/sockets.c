@@ -63,6 +63,7 @@ struct weft_ws_account *sockets_account(struct seat *seat)
 	}
 	sockets->account.limit = memory / QUEUES_SHARE;
 	sockets->account.max_message = min(memory / MESSAGE_SHARE, WEFT_WS_MAX_MESSAGE);
+	sockets->account.max_memory = memory;
 	sockets->account.max_links = seat->settings->limits.max_websockets;
 	return &sockets->account;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "host/deploy/folder.h"
+#include "host/run/hibernation.h"
 #include "host/run/instance.h"
 
 #define LOOK_AGAIN_NS WEFT_MSEC
@@ -76,6 +77,7 @@ static void suspend(struct weft_message *message)
 		return;
 	}
 	part->seat->suspended = true;
+	hibernation_close(shard_self, part->seat, "The data has been restored from a backup");
 	weft_timer_init(&part->timer, kill_instances);
 	kill_instances(&part->timer);
 }

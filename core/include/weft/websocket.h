@@ -61,6 +61,7 @@ struct weft_ws_counters {
  * @limit:       on the bytes that wait in their queues. Past it, those that hold most are closed.
  * @max_message: the longest that a connection may send them
  * @max_links:   for those who make connections to compare with @links
+ * @max_memory:  optional; for weft_ws_account_is_full()
  * @changed:     optional; called on any stack when @parts, @links or, by some KiB, @memory has changed.
  *               It is the last use of an account that has no parts left.
  * @parts:       how many ends, connections and crossings to other threads there are
@@ -68,10 +69,10 @@ struct weft_ws_counters {
  * @outgoing:    how many are connections that this side has opened
  * @memory:      about all that the parts take, with the @queued bytes
  *
- * Its owner may change the first four at any time, and reads the next four.
+ * Its owner may change the first five at any time, and reads the next four.
  */
 struct weft_ws_account {
-	size_t limit, max_message, max_links;
+	size_t limit, max_message, max_links, max_memory;
 	void (*changed)(struct weft_ws_account *account);
 	size_t parts, links, outgoing, memory;
 	struct weft_ws_counters counters;
@@ -86,6 +87,12 @@ struct weft_ws_account {
 
 /** weft_ws_account_init() - start one on the calling thread, with no limit but the protocol's */
 void weft_ws_account_init(struct weft_ws_account *account, struct weft_io *io);
+
+/** weft_ws_account_is_full() - whether holders should keep no more for its sockets */
+static inline bool weft_ws_account_is_full(const struct weft_ws_account *account)
+{
+	return account->max_memory && account->memory - account->queued >= account->max_memory;
+}
 
 /** weft_ws_account_close() - close its sockets with WEFT_WS_GOING_AWAY, also those that come later */
 void weft_ws_account_close(struct weft_ws_account *account);

@@ -26,11 +26,11 @@ static bool set_held_attachment(struct web_socket_holder *holder, struct weft_st
 {
 	char *copy = bytes.len ? realloc((void *)holder->attachment.data, bytes.len) : NULL;
 
-	if (!copy)
-		return !bytes.len;
-	holder->attachment = (struct weft_str){ memcpy(copy, bytes.data, bytes.len), bytes.len };
-	weft_ws_keeps(holder->end, bytes.len);
-	return true;
+	if (copy)
+		holder->attachment =
+			(struct weft_str){ memcpy(copy, bytes.data, bytes.len), bytes.len };
+	weft_ws_keeps(holder->end, holder->size + holder->attachment.len);
+	return copy || !bytes.len;
 }
 
 static int attach(JSContext *ctx, struct web_socket *socket, struct weft_str bytes)
@@ -40,6 +40,11 @@ static int attach(JSContext *ctx, struct web_socket *socket, struct weft_str byt
 				   "A WebSocket 'attachment' cannot be larger than %zu bytes. "
 				   "'attachment' was %zu bytes.",
 				   MAX_ATTACHMENT, bytes.len);
+		return -1;
+	}
+	if (socket->state == WEB_SOCKET_HELD && bytes.len > socket->attachment.len &&
+	    weft_ws_account_is_full(web_socket_account(ctx))) {
+		JS_ThrowPlainError(ctx, WEB_SOCKET_HOLDERS_FULL);
 		return -1;
 	}
 	if (set_own_attachment(ctx, socket, bytes))
@@ -135,10 +140,8 @@ int web_socket_give_to_holder(JSContext *ctx, JSValueConst object, struct web_so
 	    !(account = web_socket_account(ctx)) ||
 	    !(op = web_socket_op_new(ctx, &tie_type, object)))
 		return -1;
-	*holder = (struct web_socket_holder){
-		.end = weft_ws_hold(web_socket_take_loose(socket, WEB_SOCKET_OVER), account,
-				    readable, user),
-	};
+	holder->end = weft_ws_hold(web_socket_take_loose(socket, WEB_SOCKET_OVER), account,
+				   readable, user);
 	if (holder->end && set_held_attachment(holder, socket->attachment)) {
 		tie(op, holder);
 		return 0;

@@ -9,15 +9,19 @@
 
 #include <weft/websocket.h>
 
+#define WEB_SOCKET_HOLDERS_FULL "the tenant's hibernating WebSockets fill its memory limit"
+
 /**
  * struct web_socket_holder - its owner provides the memory, which stays in place until the release
  * @end:        held, on the owner's thread
  * @attachment: what serializeAttachment() was last given, as a structured clone; from malloc()
+ * @size:       for its owner to set: what else that keeps for it, which is charged with it
  * @object:     the data of the WebSocket that stands for it in a live instance, or NULL
  */
 struct web_socket_holder {
 	struct weft_ws *end;
 	struct weft_str attachment;
+	size_t size;
 	struct web_socket *object;
 };
 

@@ -61,28 +61,10 @@ static JSValue run(struct call *call, JSValueConst entrypoint)
 	return object_run(call, "workers/object_storage/alarm.js", "deliverAlarm");
 }
 
-static bool is_result(JSValueConst value)
-{
-	return false;
-}
-
-static int answer(struct call *call, JSValueConst result, size_t whole_limit)
-{
-	call_answer(call, &(struct answer){ 0 });
-	return 0;
-}
-
-static bool aborted_with(JSValueConst delivery, JSValueConst error)
-{
-	return false;
-}
-
 /* It is in no registry, as no default export has the handler. Its caller never leaves. */
 const struct trigger alarm_trigger = {
 	.run = run,
 	.argument = make_delivery,
 	.detach = detach,
-	.is_result = is_result,
-	.answer = answer,
-	.aborted_with = aborted_with,
+	.answer = trigger_answer_nothing,
 };

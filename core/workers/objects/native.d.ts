@@ -20,3 +20,26 @@ declare module "native:object" {
   export function giveUp(handle: object): void;
   export function waitUntil(handle: object, promise: unknown): void;
 }
+
+declare module "native:hibernation" {
+  /** The tags differ from each other. */
+  export function accept(handle: object, socket: unknown, ...tags: string[]): void;
+  export function listSockets(handle: object, tag: string | undefined): object[];
+  /** Undefined unless the host keeps the socket. */
+  export function listTags(socket: unknown): string[] | undefined;
+  /** When it last got the automatic response, or 0. */
+  export function answerTime(socket: unknown): number;
+  export function setResponse(handle: object, request?: string, response?: string): void;
+  export function getResponse(handle: object, wantsRequest: boolean): string | undefined;
+  /** Sets it if one is given, and returns it; 0 stands for none. */
+  export function eventTimeout(handle: object, timeout?: number): number;
+}
+
+declare module "native:socket-events" {
+  /** Calls `steps` with the message, unless the socket has been closed meanwhile. */
+  export function takeMessage<A>(
+    delivery: object,
+    steps: (actor: A, socket: object, type: number, data: unknown, code: number, timeout: number) => unknown,
+    actor: A,
+  ): unknown;
+}

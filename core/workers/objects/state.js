@@ -7,6 +7,11 @@ import { makeId } from "./id.js";
 
 const SECRET = Symbol();
 
+/** @type {typeof import("./hibernation.js") | undefined} */
+let loaded;
+/** @type {() => NonNullable<typeof loaded>} */
+const hibernation = () => (loaded ??= requireBuiltin("workers/objects/hibernation.js"));
+
 const loopbacks = () => requireBuiltin("workers/services/fetcher.js").loopbacks();
 
 /**
@@ -55,6 +60,44 @@ export class DurableObjectState {
         return actor.reset(error);
       }
     });
+  }
+
+  /** @param {unknown} socket @param {unknown} [tags] */
+  acceptWebSocket(socket, tags) {
+    hibernation().acceptWebSocket(this.#actor.handle, socket, tags);
+  }
+
+  /** @param {unknown} [tag] */
+  getWebSockets(tag) {
+    return hibernation().getWebSockets(this.#actor.handle, tag);
+  }
+
+  /** @param {unknown} socket */
+  getTags(socket) {
+    return hibernation().getTags(socket);
+  }
+
+  /** @param {unknown} [pair] */
+  setWebSocketAutoResponse(pair) {
+    hibernation().setAutoResponse(this.#actor.handle, pair);
+  }
+
+  getWebSocketAutoResponse() {
+    return hibernation().getAutoResponse(this.#actor.handle);
+  }
+
+  /** @param {unknown} socket */
+  getWebSocketAutoResponseTimestamp(socket) {
+    return hibernation().getAutoResponseTimestamp(socket);
+  }
+
+  /** @param {unknown} [timeout] */
+  setHibernatableWebSocketEventTimeout(timeout) {
+    hibernation().setEventTimeout(this.#actor.handle, timeout);
+  }
+
+  getHibernatableWebSocketEventTimeout() {
+    return hibernation().getEventTimeout(this.#actor.handle);
   }
 
   /** @param {unknown} [reason] */

@@ -16,11 +16,6 @@ static JSValue serve(struct call *call, JSValueConst entrypoint)
 			       (JSValueConst[]){ entrypoint, call->argument, call->context });
 }
 
-static bool is_result(JSValueConst value)
-{
-	return false;
-}
-
 /* The caller has been sent the result or the error. @result is undefined, or the error in an array. */
 static int answer(struct call *call, JSValueConst result, size_t whole_limit)
 {
@@ -41,18 +36,11 @@ static int answer(struct call *call, JSValueConst result, size_t whole_limit)
 	return 0;
 }
 
-static bool aborted_with(JSValueConst wire, JSValueConst error)
-{
-	return false;
-}
-
 /* It is in no registry, since it has no handler of its own name. */
 const struct trigger session_trigger = {
 	.run = serve,
 	.argument = accept_session,
 	.detach = wire_detach,
-	.is_result = is_result,
 	.answer = answer,
 	.abort = wire_hang_up,
-	.aborted_with = aborted_with,
 };
