@@ -1,4 +1,5 @@
 // Durable Objects' alarms. Time passes by moving the server's clock.
+/* global scheduler */
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";

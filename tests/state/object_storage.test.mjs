@@ -8,7 +8,7 @@ import { Site, fixture, tenant } from "./storage/support.mjs";
 const FILES = {
   ...tenant("api", fixture("worker.js"), { compatibility_flags: ["nodejs_compat"] }),
   "api/cases.js": fixture("cases.js"),
-  ...tenant("one"),
+  ...tenant("one", undefined, { kv_namespaces: [{ binding: "KV", id: "kv" }] }),
   ...tenant("two"),
   ...tenant("small"),
   ...tenant("brief"),
@@ -61,6 +61,26 @@ test("a Durable Object's storage", async (t) => {
     assert.equal(await run("one/reset", () => globalThis.old.put("late", 1).catch((error) => error.message)), "enough");
     assert.deepEqual(await run("one/reset", contents), { kept: 1 });
     assert.equal(await run("one/reset", (storage) => storage.sql.exec("SELECT * FROM lost")), "no such table: lost: SQLITE_ERROR");
+  });
+
+  await t.test("what another store has been told is not undone by a reset", async () => {
+    const steps = async (storage, { ctx, env }) => {
+      storage.put("a", 1);
+      storage.setAlarm(4e12);
+      await env.KV.put("told", "yes");
+      ctx.abort("enough");
+    };
+    assert.equal(await run("one/tells", steps), "enough");
+    assert.deepEqual(await run("one/tells", async (storage) => [await storage.get("a"), await storage.getAlarm()]), [1, 4e12]);
+  });
+
+  await t.test("a write that slips into a transaction from outside is not answered if that rolls back", async () => {
+    const steps = async (storage) => {
+      const { promise, resolve } = Promise.withResolvers();
+      const outside = promise.then(() => storage.put("outside", 1));
+      await storage.transaction(async (txn) => (resolve(), await outside, txn.rollback()));
+    };
+    assert.equal(await run("one/slips", steps), "Durable Object was reset, as a transaction that was rolled back held writes from outside it.");
   });
 
   await t.test("a kill undoes what was open, in script and in a query", async () => {

@@ -10,6 +10,9 @@ import { AlarmEntry } from "./entry.js";
 /** @typedef {import("./open.js").Host} Host */
 /** @typedef {(session: native.Session, ...args: any[]) => any} Operation */
 
+/** Each write costs SQLite a step for every savepoint that is open. */
+const MAX_DEPTH = 256;
+
 const ignore = () => {};
 
 export class Journal {
@@ -90,15 +93,17 @@ export class Journal {
     return currentContext()?.get(this) === this.#hold;
   }
 
-  // Savepoints.
+  // Savepoints. Each is named by its depth, as a stack overflow can leave inner ones unreleased.
 
   save() {
     this.check();
-    this.#depth++;
+    if (this.#depth === MAX_DEPTH) throw new RangeError(`Transactions cannot be nested over ${MAX_DEPTH} deep.`);
+    return ++this.#depth;
   }
 
-  /** @returns {boolean} whether there was anything to undo */
-  undo() {
+  /** @param {number} depth @returns {boolean} whether there was anything to undo */
+  undo(depth) {
+    this.release(depth + 1);
     if (this.#closed || this.#sentDepth < this.#depth) return false;
     this.read(native.undo);
     this.entry.forget();
@@ -107,11 +112,10 @@ export class Journal {
     return true;
   }
 
-  release() {
-    const wasSent = this.#sentDepth === this.#depth--;
-    if (!wasSent || this.#closed) return;
-    this.#sentDepth--;
-    this.read(native.release);
+  /** @param {number} depth */
+  release(depth) {
+    for (; this.#sentDepth >= depth && !this.#closed; this.#sentDepth--) this.read(native.release);
+    this.#depth = depth - 1;
   }
 
   /**

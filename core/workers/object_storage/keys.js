@@ -118,8 +118,14 @@ export class Keys {
 
   /** @param {string} key @param {string | null} bytes */
   #write(key, bytes) {
-    this.#journal.write(bytes === null ? native.remove : native.put, key, bytes);
-    this.#cache.set(key, bytes);
+    try {
+      this.#journal.write(bytes === null ? native.remove : native.put, key, bytes);
+      this.#cache.set(key, bytes);
+    } catch (error) {
+      // After a stack overflow, the write may have been made even so.
+      this.forget();
+      throw error;
+    }
     const listing = this.#listing;
     if (listing && listing.key !== key) listing.isStale = true;
   }

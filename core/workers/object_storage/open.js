@@ -23,9 +23,9 @@ export class Store {
     this.storage = new DurableObjectStorage(INTERNAL, this);
   }
 
-  /** Goes back to the innermost savepoint. */
-  undo() {
-    if (this.journal.undo()) this.keys.forget();
+  /** Goes back to a savepoint. @param {number} depth */
+  undo(depth) {
+    if (this.journal.undo(depth)) this.keys.forget();
   }
 
   /** A promise for all writes so far to be on disk, unless they are. It rejects if they are lost. */

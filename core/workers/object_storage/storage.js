@@ -17,6 +17,11 @@ function refuseBookmarks(method) {
   throw new Error(`${method}() is not supported: weft has no point-in-time recovery; use 'weft backup' and 'weft restore'.`);
 }
 
+/** @param {number} given @param {number} needed @param {string} method */
+function needArguments(given, needed, method) {
+  if (given < needed) throw new TypeError(`Failed to execute '${method}': parameter ${given + 1} is missing.`);
+}
+
 /** What a storage and a transaction both have. */
 class Operations {
   #use;
@@ -29,6 +34,7 @@ class Operations {
 
   /** @param {unknown} key */
   async get(key) {
+    needArguments(arguments.length, 1, "get");
     const { keys } = this.#use("get()");
     return Array.isArray(key) ? keys.getMany(Array.from(key, toKey)) : keys.get(toKey(key));
   }
@@ -53,6 +59,7 @@ class Operations {
 
   /** @param {unknown} key */
   async delete(key) {
+    needArguments(arguments.length, 1, "delete");
     const { keys } = this.#use("delete()");
     return Array.isArray(key) ? keys.delete(Array.from(key, toKey)) : keys.delete([toKey(key)]) > 0;
   }
@@ -96,7 +103,7 @@ class DurableObjectTransaction extends Operations {
     if (store.journal.depth !== this.#level.depth)
       throw new Error("Cannot roll back an outer transaction while a nested transaction is still running.");
     this.#level.state = "rolled back";
-    store.undo();
+    store.undo(this.#level.depth);
   }
 
   deleteAll() {
@@ -115,6 +122,7 @@ class SyncKvStorage {
 
   /** @param {unknown} key */
   get(key) {
+    needArguments(arguments.length, 1, "get");
     return this.#keys.get(toKey(key));
   }
 
@@ -125,11 +133,13 @@ class SyncKvStorage {
 
   /** @param {unknown} key @param {unknown} value */
   put(key, value) {
+    needArguments(arguments.length, 2, "put");
     this.#keys.put(toKey(key), value);
   }
 
   /** @param {unknown} key */
   delete(key) {
+    needArguments(arguments.length, 1, "delete");
     return this.#keys.delete([toKey(key)]) > 0;
   }
 }
@@ -169,16 +179,16 @@ export class DurableObjectStorage extends Operations {
   transactionSync(callback) {
     checkCallback(callback, "transactionSync()");
     const store = this.#store;
-    store.journal.save();
+    const depth = store.journal.save();
     try {
       const result = callback();
       store.journal.check();
       return result;
     } catch (error) {
-      store.undo();
+      store.undo(depth);
       throw error;
     } finally {
-      store.journal.release();
+      store.journal.release(depth);
     }
   }
 
@@ -195,9 +205,8 @@ export class DurableObjectStorage extends Operations {
     const store = this.#store;
     const parent = this.#level;
     const { promise, resolve } = Promise.withResolvers();
-    store.journal.save();
     /** @type {Level} */
-    const level = (this.#level = { ended: promise, depth: store.journal.depth, state: "open" });
+    const level = (this.#level = { ended: promise, depth: store.journal.save(), state: "open" });
     let failed = true;
     try {
       const result = await callback(new DurableObjectTransaction(INTERNAL, store, level));
@@ -211,9 +220,9 @@ export class DurableObjectStorage extends Operations {
       resolve(undefined);
       if (level.state === "open") {
         level.state = failed ? "rolled back" : "committed";
-        if (failed) store.undo();
+        if (failed) store.undo(level.depth);
       }
-      store.journal.release();
+      store.journal.release(level.depth);
     }
   }
 

@@ -20,7 +20,8 @@ export const shared = {
     await storage.put("", "empty");
     same([...(await storage.list())], [["", "empty"], ["7", "number"]]);
     await assert.rejects(storage.put("a"), { name: "TypeError", message: "put() called with undefined value." });
-    await assert.rejects(storage.put({ a: 1 }, 5), TypeError);
+    for (const call of [() => storage.put({ a: 1 }, 5), () => storage.get(), async () => storage.delete(), async () => storage.kv.put("a")]) await assert.rejects(call, TypeError);
+    same(await storage.get(undefined), undefined);
   },
 
   async "a value is a copy, both ways"(storage) {
@@ -266,10 +267,47 @@ export const own = {
     same(bytes, 100_000_000);
   },
 
+  async "endless recursion through transactionSync leaves nothing written"(storage) {
+    const recurse = (depth) => storage.transactionSync(() => (storage.kv.put("depth", depth), recurse(depth + 1)));
+    assert.throws(() => recurse(0), { name: "RangeError", message: "Transactions cannot be nested over 256 deep." });
+    same([storage.kv.get("depth"), await storage.deleteAll()], [undefined, undefined]);
+  },
+
   "cursors that are dropped are closed"({ sql }) {
     sql.exec(`CREATE TABLE t (b); ${NUMBERS(3)} INSERT INTO t SELECT zeroblob(70000) FROM n`);
     for (let i = 0; i < 1100; i++) sql.exec("SELECT b FROM t").next();
     sql.exec("DROP TABLE t");
+  },
+
+  async "seeded steps in nested transactions agree with a Map"(storage) {
+    let seed = 17;
+    const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+    let model = new Map();
+    const step = (depth) => {
+      const [key, choice] = ["abcdef"[below(6)], below(8)];
+      if (choice < 2) storage.kv.put(key, seed), model.set(key, seed);
+      else if (choice === 2) same(storage.kv.delete(key), model.delete(key));
+      else if (choice === 3) same(storage.kv.get(key), model.get(key));
+      else if (choice === 4) same([...storage.kv.list()], [...model].sort());
+      else if (depth < 4) {
+        const before = new Map(model);
+        try {
+          storage.transactionSync(() => (Array.from({ length: below(4) }, () => step(depth + 1)), below(2) && boom()));
+        } catch (error) {
+          if (error.message !== "boom") throw error;
+          model = before;
+        }
+      }
+    };
+    for (let round = 0; round < 10; round++) {
+      for (let i = 0; i < 40; i++) step(0);
+      await storage.transaction(async (txn) => {
+        const before = new Map(model);
+        for (let i = 0; i < 10; i++) step(1);
+        if (below(2)) txn.rollback(), (model = before);
+      });
+    }
+    same([...(await storage.list())], [...model].sort());
   },
 
   "a parameter's toString() may use the storage"({ sql, kv }) {
