@@ -98,8 +98,8 @@ static const struct metric socket_metrics[] = {
 	{ "websockets_total", "counter", "WebSocket connections, by the tenant's role in them.",
 	  "role=\"server\"", SOCKETS(accepted) },
 	{ "websockets_total", .label = "role=\"client\"", SOCKETS(dialled) },
-	{ "websockets_overflowed_total", "counter", "WebSockets closed for all that waited in them.",
-	  SOCKETS(shed) },
+	{ "websockets_overflowed_total", "counter",
+	  "WebSockets closed for all that waited in them.", SOCKETS(shed) },
 	{ "websocket_messages_total", "counter", "Messages on those connections.",
 	  "direction=\"in\"", SOCKETS(received) },
 	{ "websocket_messages_total", .label = "direction=\"out\"", SOCKETS(sent) },
@@ -133,6 +133,7 @@ static void escape_name(const char *name, char *out)
 			*out++ = '\\';
 		*out++ = *name >= ' ' && *name <= '~' ? *name : '_';
 	}
+	*out = '\0';
 }
 
 static void add_sockets(struct row *row, const struct seat *seat)
