@@ -144,6 +144,7 @@ static const char *const allowed_calls[] = {
 	"rt_sigreturn",
 	"sigaltstack",
 	"restart_syscall",
+	"timer_create",
 	"timer_settime",
 	"timer_delete",
 	"clock_gettime",

@@ -26,6 +26,8 @@
 #define TURN_NS (4 * WEFT_MSEC)
 /* A thread's end gives back its stack and the allocator's caches. */
 #define IDLE_SECONDS 2
+/* SQLite 3.40 recurses once for each NOT in a full-text query, which takes up to 40 MiB. */
+#define STACK_SIZE (96 * MIB)
 
 /**
  * struct weft_work_lane - it exists while its owner has work
@@ -280,6 +282,20 @@ void weft_work_again(void)
 	worker_self->again = true;
 }
 
+/* Whoever has the lock may be waiting for the allocator's, which the interrupted code may hold. */
+void weft_work_step_aside(void)
+{
+	struct weft_worker *worker = worker_self;
+
+	if (!worker)
+		return;
+	lower_priority(worker);
+	if (pthread_mutex_trylock(&worker->pool->lock))
+		return;
+	give_up_turn(worker);
+	pthread_mutex_unlock(&worker->pool->lock);
+}
+
 /* It drops the lock meanwhile. */
 static void run_work(struct weft_worker *worker)
 {
@@ -378,6 +394,7 @@ static void *work_main(void *arg)
 static struct weft_worker *start_worker(struct weft_work_pool *pool)
 {
 	struct weft_worker *worker = calloc(1, sizeof(*worker));
+	pthread_attr_t attributes;
 	int err;
 
 	if (!worker)
@@ -385,7 +402,10 @@ static struct weft_worker *start_worker(struct weft_work_pool *pool)
 	worker->pool = pool;
 	weft_list_init(&worker->link);
 	pthread_cond_init(&worker->wake, NULL);
-	err = pthread_create(&worker->pthread, NULL, work_main, worker);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	err = pthread_create(&worker->pthread, &attributes, work_main, worker);
+	pthread_attr_destroy(&attributes);
 	if (err) {
 		free(worker);
 		errno = err;

@@ -200,6 +200,24 @@ static void close_sql(struct connection *connection)
 	connection->kind = NULL;
 }
 
+int connection_run_blank(struct store_job *job, int (*steps)(struct store_job *job))
+{
+	struct connection *connection = connection_self;
+	sqlite3 **sql = &connection->database.sql;
+	int err;
+
+	if (sqlite3_open_v2(":memory:", sql, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+			    VFS_NAME)) {
+		err = store_fail_memory(job);
+	} else {
+		sqlite3_progress_handler(*sql, POLL_OPCODES, on_progress, connection);
+		connection->kind = job->type->database;
+		err = (connection->kind->open ? connection->kind->open(job) : 0) ?: steps(job);
+	}
+	close_sql(connection);
+	return err;
+}
+
 void connection_close(void)
 {
 	struct connection *connection = connection_self;

@@ -6,8 +6,9 @@
 
 extern const struct database_kind d1_database;
 
-/* The members of a &struct store_job_type whose @run calls d1_transact(). */
-#define D1_JOB .store = STORE_D1, .database = &d1_database, .mode = STORE_RAW
+/* The members of a &struct store_job_type whose @run calls d1_transact(), and its queries' hook. */
+#define D1_JOB .store = STORE_D1, .database = &d1_database, .mode = STORE_RAW, .lazy = true
+#define D1_QUERY .before_write = database_before_write
 
 /** d1_put_path() - append to @path that of the database called @name, within its vault */
 void d1_put_path(struct weft_buf *path, struct weft_str name);

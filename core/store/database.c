@@ -123,7 +123,7 @@ int64_t database_size(struct store_job *job)
 
 	if (connection->commits == connection->counted_commits && !connection->in_write &&
 	    !is_writing(job->database->sql))
-		return connection->size;
+		return connection->size ?: PAGE_BYTES;
 	return measure(job);
 }
 
@@ -266,6 +266,23 @@ static void count_outcome(struct store_job *job, int err, uint64_t commits)
 		sqlite3_db_release_memory(job->database->sql);
 }
 
+int database_before_write(struct store_job *job)
+{
+	return connection_self->fd < 0 ? store_fail(job, -ENOENT, "there is no database") : 0;
+}
+
+/* Return: 1 if the job needs a real database after all, and that is open. */
+static int run_lazily(struct store_job *job)
+{
+	int err = connection_run_blank(job, run_steps);
+
+	if (err != -ENOENT)
+		return err;
+	store_job_clear(job);
+	job->error = 0;
+	return connection_open(job, true) ?: 1;
+}
+
 int database_run_job(struct store_job *job)
 {
 	struct connection *connection = connection_self;
@@ -278,11 +295,14 @@ int database_run_job(struct store_job *job)
 	connection->database.job = job;
 	connection->file_error = 0;
 	if (!connection->database.sql)
-		err = connection_open(job, job->type->mode != STORE_READ && !job->type->optional);
+		err = connection_open(job, job->type->mode != STORE_READ && !job->type->optional &&
+						   !job->type->lazy);
 	else if (unlikely(counter_read(&connection->failure)))
 		err = repair(job);
+	if (err == -ENOENT && job->type->lazy && (err = run_lazily(job)) <= 0)
+		return err;
 	job->absent = err == -ENOENT;
-	if (err)
+	if (err < 0)
 		return job->absent ? 0 : err;
 	commits = connection->commits;
 	if (commits == connection->counted_commits && !connection->in_write &&

@@ -54,6 +54,9 @@ int database_run(struct store_job *job, const char *sql);
 /** database_fail() - store_fail() for the result @code of the last call of SQLite */
 int database_fail(struct store_job *job, int code);
 
+/** database_before_write() - for a &store_job_type.lazy job: 0, or the errno for it to return */
+int database_before_write(struct store_job *job);
+
 /** database_size() - in bytes, as of now; or a negative errno */
 int64_t database_size(struct store_job *job);
 

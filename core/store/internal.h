@@ -193,6 +193,14 @@ int vault_sync_entry(struct vault *vault, const char *path);
 /** job_run() - call @steps on this background thread, and count its time */
 void job_run(struct store_job *job, int (*steps)(struct store_job *job));
 
+/**
+ * job_report_stall() - for a signal's handler on the job's thread: if the job has not polled since
+ *                      the last call, report its time and let other work go first
+ *
+ * Return: whether it has stalled so, and has been cancelled.
+ */
+bool job_report_stall(struct store_job *job);
+
 /** job_finish() - send it back to its submitter */
 void job_finish(struct store_job *job);
 
@@ -227,6 +235,9 @@ void queue_close_all(struct vault *vault);
 /** connection_open() - Return: as store_enter(), also for a database that does not exist */
 int connection_open(struct store_job *job, bool may_create);
 void connection_close(void);
+
+/** connection_run_blank() - call @steps with an empty database in memory, while this one is closed */
+int connection_run_blank(struct store_job *job, int (*steps)(struct store_job *job));
 
 /* database.c */
 

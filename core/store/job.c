@@ -12,7 +12,9 @@
 #define BURST_NS (20 * WEFT_MSEC)
 
 /* When the job on this thread is next to report its time. */
-static __thread uint64_t report_at;
+static __thread volatile uint64_t report_at;
+/* That is what it is while the job reports, and may wait for its turn. */
+#define REPORTING 0
 
 int store_fail(struct store_job *job, int error, const char *format, ...)
 {
@@ -134,13 +136,32 @@ static int fail_cancelled(struct store_job *job)
 	return store_fail(job, -ECANCELED, "the operation was cancelled");
 }
 
+static void report(struct store_job *job)
+{
+	count_time(job);
+	if (job->progress && !__atomic_exchange_n(&job->reporting, true, __ATOMIC_ACQUIRE))
+		weft_thread_post(job->origin, &job->report);
+}
+
+bool job_report_stall(struct store_job *job)
+{
+	static __thread uint64_t seen;
+	bool stalled = report_at != REPORTING && report_at == seen;
+
+	seen = report_at;
+	if (!stalled)
+		return false;
+	report(job);
+	weft_work_step_aside();
+	return counter_read(&job->cancelled) && !job->type->lasting;
+}
+
 int store_poll(struct store_job *job)
 {
 	if (weft_now() < report_at)
 		return 0;
-	count_time(job);
-	if (job->progress && !__atomic_exchange_n(&job->reporting, true, __ATOMIC_ACQUIRE))
-		weft_thread_post(job->origin, &job->report);
+	report_at = REPORTING;
+	report(job);
 	weft_work_poll();
 	report_at = weft_now() + REPORT_NS;
 	return counter_read(&job->cancelled) && !job->type->lasting ? fail_cancelled(job) : 0;

@@ -35,6 +35,8 @@ enum store_mode {
  * @store:    what its operations are counted under
  * @database: the kind that it opens, or NULL for a job that uses only files
  * @optional: with another @mode than STORE_READ: it too does not run if there is no database
+ * @lazy:     with STORE_RAW: if there is no database, it runs on an empty one in memory. It calls
+ *            database_before_write(), and if that fails, it is run again on one that is made.
  * @lasting:  once submitted it runs, even to its end, even if it is cancelled
  * @bare:     with STORE_RAW and no @database: it has its turn in the queue of the database at its
  *            path, but does not open that, and is not counted as an operation
@@ -47,7 +49,7 @@ struct store_job_type {
 	enum store_kind store;
 	const struct database_kind *database;
 	enum store_mode mode;
-	bool optional, lasting, bare, uncounted;
+	bool optional, lazy, lasting, bare, uncounted;
 	int (*run)(struct store_job *job);
 	void (*submit)(struct store_job *job);
 };

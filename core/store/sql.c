@@ -314,6 +314,8 @@ static int finish_statement(struct store_job *job, const struct sql_query *query
 {
 	int more = run_statement(job, query, statement, last, result);
 
+	if (query->script)
+		sql_follow_keys_pragma(job->database->state);
 	if (more > 0 && last && !open_cursor(job, statement))
 		result->cursor = statement->result.cursor;
 	else
@@ -379,9 +381,15 @@ int sql_exec(struct store_job *job, const struct sql_query *query)
 	if (job->error || !store_reserve(job, sizeof(result)))
 		return job->error;
 	guard->script = query->script;
+	guard->unkeyed = guard->keys_off = false;
 	kept = sql_find_kept(guard, query->text);
 	err = kept ? finish_statement(job, query, kept, true, &result) :
 		     run_copy(job, query, &result);
+	if (!err && guard->unkeyed) {
+		if (query->failed_at)
+			*query->failed_at = query->text.len;
+		err = sql_check_keys(job);
+	}
 	if (!err)
 		memcpy(job->result.data + head, &result, sizeof(result));
 	return err;

@@ -31,8 +31,9 @@ void sql_close(struct database *database);
  *                statement that writes always runs to its end.
  * @before_write: called before each statement that may write, to begin a transaction; it returns as
  *                a job does. It may be NULL if one is open.
- * @script:       @text is a file's, so it may have no statement, and its BEGIN and COMMIT do nothing
- * @failed_at:    optional; after a failure, where in @text the fault or its statement is
+ * @script:       @text is a file's, so it may have no statement, and its BEGIN and COMMIT do nothing.
+ *                It may turn foreign keys off until sql_reset(); they are then checked at its end.
+ * @failed_at:    optional; after a failure, where in @text the fault or its statement is, or its end
  */
 struct sql_query {
 	struct weft_str text, values;

@@ -115,7 +115,7 @@ static void give_unix_time(sqlite3_context *call, double julian_day, enum answer
 static void borrow(sqlite3_context *call, const char *opening, int count, sqlite3_value **values,
 		   enum answer answer)
 {
-	struct sql_guard *guard = sql_guard_of(call);
+	struct sql_guard *guard = sql_current_guard();
 	sqlite3_stmt *handle = statement_for(guard, opening, count);
 	int code;
 
@@ -274,7 +274,7 @@ static bool is_word(sqlite3_value *value, const char *word)
 static void with_subsec(sqlite3_context *call, int count, sqlite3_value **values)
 {
 	const struct time_function *function = sqlite3_user_data(call);
-	struct sql_guard *guard = sql_guard_of(call);
+	struct sql_guard *guard = sql_current_guard();
 	sqlite3_value *kept[SQL_MAX_ARGUMENTS + 1] = { NULL };
 	int used = 0;
 	bool fine = false;
@@ -313,11 +313,13 @@ int sql_add_subsec(struct sql_guard *guard)
 	};
 	int code = SQLITE_OK;
 
+	/* While a statement is running, SQLite lets a function be hidden only under another encoding. */
 	for (size_t i = 0; !code && i < ARRAY_SIZE(functions); i++) {
 		if (sqlite3_libversion_number() < 3042000)
 			code = sqlite3_create_function(guard->database->sql, functions[i].name, -1,
-						       SQL_PURE, (void *)&functions[i], with_subsec,
-						       NULL, NULL);
+						       SQL_PURE - SQLITE_UTF8 + SQLITE_UTF16LE,
+						       (void *)&functions[i], with_subsec, NULL,
+						       NULL);
 	}
 	guard->subsec = !code;
 	return code;

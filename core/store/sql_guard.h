@@ -56,6 +56,8 @@ struct sql_borrowed {
  * @script:    as in &struct sql_query
  * @refusal:   optional; better words than SQLite's for the failure
  * @floor:     the lowest address of the stack at which it may allocate
+ * @choked:    a signal's handler has lowered the limits, to end a statement that was cancelled
+ * @unkeyed:   a script has turned foreign keys off at some time; @keys_off says whether they are now
  * @unchecked: the schema has changed in ways that sql_check_schema() has not passed
  * @pragmas:   the tenant may have set some
  * @subsec:    sql_add_subsec() has been done
@@ -65,7 +67,8 @@ struct sql_borrowed {
  */
 struct sql_guard {
 	struct database *database;
-	bool judging, preparing, script, unchecked, pragmas, subsec;
+	bool judging, preparing, script, unchecked, pragmas, subsec, unkeyed, keys_off;
+	volatile bool choked;
 	struct sql_traits traits;
 	char table[128], columns[512];
 	const char *refusal;
@@ -87,16 +90,21 @@ struct sql_guard {
 /* sql_rules.c. Those that return an int return one of SQLite's codes, unless they take a job. */
 
 int sql_set_rules(struct sql_guard *guard);
+void sql_set_limits(sqlite3 *sql);
 int sql_set_default_pragmas(struct sql_guard *guard);
 
 /** sql_check_schema() - after a statement that @defines; a failure undoes the transaction */
 int sql_check_schema(struct store_job *job);
 
+/** sql_follow_keys_pragma() - after each statement of a script; at its end, if @unkeyed, check them */
+void sql_follow_keys_pragma(struct sql_guard *guard);
+int sql_check_keys(struct store_job *job);
+
 /* sql.c */
 
 void sql_close_cursors(struct sql_guard *guard);
 
-/* sql_statement.c */
+/* sql_watch.c */
 
 /** sql_enter() - begin a call of SQLite for the tenant, which sql_leave() ends */
 void sql_enter(struct sql_guard *guard);
@@ -104,6 +112,14 @@ void sql_leave(struct sql_guard *guard);
 
 /** sql_may_allocate() - for SQLite's allocator, which is all that some long computations call */
 bool sql_may_allocate(size_t size);
+
+/** sql_current_guard() - for an SQL function: the guard of the connection that has called it */
+struct sql_guard *sql_current_guard(void);
+
+/** sql_interrupted() - store_poll() for a function; if that fails, so does @call */
+bool sql_interrupted(sqlite3_context *call);
+
+/* sql_statement.c */
 
 /** sql_find_kept() - take the statement that is all of @text out of those that are kept; or NULL */
 struct sql_statement *sql_find_kept(struct sql_guard *guard, struct weft_str text);
@@ -132,11 +148,5 @@ int sql_add_borrowed(struct sql_guard *guard);
 int sql_add_subsec(struct sql_guard *guard);
 void sql_close_lender(struct sql_guard *guard);
 int sql_guard_search(struct sql_guard *guard);
-
-/** sql_guard_of() - the guard of the connection on which a function has been called */
-struct sql_guard *sql_guard_of(sqlite3_context *call);
-
-/** sql_interrupted() - store_poll() for a function; if that fails, so does @call */
-bool sql_interrupted(sqlite3_context *call);
 
 #endif

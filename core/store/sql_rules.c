@@ -86,6 +86,8 @@ static bool allows_pragma(struct sql_guard *guard, const char *name, const char 
 	guard->traits.once = true;
 	if (is_among(switch_pragmas, name)) {
 		guard->pragmas |= !!value;
+		if (value && guard->script && !strcasecmp(name, "foreign_keys"))
+			guard->keys_off = is_among(" 0 false no off ", value);
 		return true;
 	}
 	/* It may run ANALYZE, which as pragma_optimize it would do inside a query that only reads. */
@@ -102,9 +104,11 @@ static int judge_transaction(struct sql_guard *guard, int action, const char *ve
 	guard->traits.once = true;
 	if (guard->script && action == SQLITE_TRANSACTION && strcmp(verb, "ROLLBACK") != 0)
 		return SQLITE_IGNORE;
-	guard->refusal = guard->database->job->type->store == STORE_D1 ? NO_TRANSACTIONS
-				 " In D1, use batch()." :
-									 NO_TRANSACTIONS;
+	guard->refusal = NO_TRANSACTIONS;
+	if (guard->script)
+		guard->refusal = "a file runs in one transaction, with no ROLLBACK or SAVEPOINT";
+	else if (guard->database->job->type->store == STORE_D1)
+		guard->refusal = NO_TRANSACTIONS " In D1, use batch().";
 	return SQLITE_DENY;
 }
 
@@ -239,7 +243,36 @@ int sql_check_schema(struct store_job *job)
 			  "trigger, index or foreign key: SQLITE_AUTH");
 }
 
-/* In case the ROLLBACK above has failed, as it can without memory. */
+/* Scripts. */
+
+/* SQLite ignores that pragma in a transaction. DROP TABLE would then delete the children's rows. */
+void sql_follow_keys_pragma(struct sql_guard *guard)
+{
+	guard->unkeyed |= guard->keys_off;
+	if (guard->unkeyed)
+		sqlite3_db_config(guard->database->sql, SQLITE_DBCONFIG_ENABLE_FKEY,
+				  !guard->keys_off, NULL);
+}
+
+static int refuse_orphan(void *job, int count, char **values, char **names)
+{
+	return store_fail(job, -EINVAL,
+			  "FOREIGN KEY constraint failed: a row of %s has no parent in %s: "
+			  "SQLITE_CONSTRAINT",
+			  values[0], values[2]);
+}
+
+int sql_check_keys(struct store_job *job)
+{
+	int code = sqlite3_exec(job->database->sql, "PRAGMA foreign_key_check", refuse_orphan, job,
+				NULL);
+
+	return code ? sql_fail(job, code) : 0;
+}
+
+/* Setting up. */
+
+/* In case a ROLLBACK in sql_check_schema() has failed, as it can without memory. */
 static int refuses_commit(void *guard)
 {
 	return ((struct sql_guard *)guard)->unchecked;
@@ -249,8 +282,6 @@ static void note_rollback(void *guard)
 {
 	((struct sql_guard *)guard)->unchecked = false;
 }
-
-/* Setting up. */
 
 /*
  * The first also gives the connection a LIKE of its own. If the tenant's pragma had to, and found no
@@ -270,7 +301,7 @@ int sql_set_default_pragmas(struct sql_guard *guard)
 	return sqlite3_db_config(sql, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL) ?: code;
 }
 
-static void set_limits(sqlite3 *sql)
+void sql_set_limits(sqlite3 *sql)
 {
 	sqlite3_limit(sql, SQLITE_LIMIT_LENGTH, SQL_MAX_VALUE);
 	sqlite3_limit(sql, SQLITE_LIMIT_SQL_LENGTH, SQL_MAX_STATEMENT);
@@ -302,7 +333,7 @@ int sql_set_rules(struct sql_guard *guard)
 	/* That plan overruns a buffer for a DISTINCT with a long ORDER BY: CVE-2025-7458. */
 	if (sqlite3_libversion_number() < 3041002)
 		sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, sql, DISTINCT_BY_INDEX);
-	set_limits(sql);
+	sql_set_limits(sql);
 	sqlite3_commit_hook(sql, refuses_commit, guard);
 	sqlite3_rollback_hook(sql, note_rollback, guard);
 	return code						     ?:

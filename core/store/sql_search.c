@@ -192,7 +192,7 @@ static bool has_few_phrases(const Fts5ExtensionApi *api, Fts5Context *fts, sqlit
 static void highlight(const Fts5ExtensionApi *api, Fts5Context *fts, sqlite3_context *call,
 		      int count, sqlite3_value **values)
 {
-	struct field field = { .api = api, .fts = fts, .job = sql_guard_of(call)->database->job };
+	struct field field = { .api = api, .fts = fts, .job = sql_current_guard()->database->job };
 	struct marker marker = { .field = &field, .last = INT_MAX };
 	int code;
 
@@ -308,7 +308,7 @@ static int try_column(struct chooser *chooser, struct field *field, int column)
 static void snippet(const Fts5ExtensionApi *api, Fts5Context *fts, sqlite3_context *call, int count,
 		    sqlite3_value **values)
 {
-	struct field field = { .api = api, .fts = fts, .job = sql_guard_of(call)->database->job };
+	struct field field = { .api = api, .fts = fts, .job = sql_current_guard()->database->job };
 	struct chooser chooser = { .field = &field };
 	struct marker marker = { .field = &field };
 	int code = SQLITE_OK, wanted;

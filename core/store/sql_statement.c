@@ -1,60 +1,11 @@
-/* Preparing a tenant's statements, keeping them for later, and watching them while they run. */
+/* Preparing a tenant's statements, and keeping them for later. */
 #include <errno.h>
 
-#include "store/internal.h"
 #include "store/sql_guard.h"
 #include "store/sql_text.h"
 
 #define MAX_KEPT 100
 #define MAX_KEPT_SIZE MIB
-/* Views, triggers and common tables nest without limit, and SQLite recurses through them. */
-#define MAX_STACK MIB
-
-/* Watching. */
-
-static __thread struct sql_guard *entered;
-
-void sql_enter(struct sql_guard *guard)
-{
-	guard->judging = true;
-	guard->refusal = NULL;
-	guard->now_ms = 0;
-	guard->floor = (uintptr_t)__builtin_frame_address(0) - MAX_STACK;
-	entered = guard;
-}
-
-void sql_leave(struct sql_guard *guard)
-{
-	guard->judging = false;
-	entered = NULL;
-}
-
-/* SQLite gives up cleanly wherever an allocation fails, also where it has no other way to stop. */
-bool sql_may_allocate(size_t size)
-{
-	struct sql_guard *guard = entered;
-
-	if (!guard)
-		return true;
-	if (unlikely((uintptr_t)__builtin_frame_address(0) < guard->floor)) {
-		guard->refusal = "the statement is nested too deeply: SQLITE_TOOBIG";
-		return false;
-	}
-	return (size < 8 * KIB && ++guard->allocations % 16) || !store_poll(guard->database->job);
-}
-
-struct sql_guard *sql_guard_of(sqlite3_context *call)
-{
-	return connection_self->database.state;
-}
-
-bool sql_interrupted(sqlite3_context *call)
-{
-	if (!store_poll(connection_self->database.job))
-		return false;
-	sqlite3_result_error_code(call, SQLITE_INTERRUPT);
-	return true;
-}
 
 /* Keeping. */
 

@@ -173,6 +173,13 @@ bool weft_work_cancel(struct weft_work *work);
 bool weft_work_poll(void);
 
 /**
+ * weft_work_step_aside() - for long work that cannot poll: run at low priority, and hold no turn
+ *
+ * Context: a signal's handler, which has interrupted no function of this header's. Call it again.
+ */
+void weft_work_step_aside(void);
+
+/**
  * weft_preempt_setup() - slice time with a timer signal, and not only at weft_preempt_point()
  * @start, @end: code that may be set aside at any instruction, as it holds no shared state
  *

@@ -108,7 +108,7 @@ static int run_statement(struct d1_job *d1, const char **at, int64_t *size)
 {
 	struct store_job *job = &d1->job;
 	struct d1_timing timing = { .ns = weft_now(), .size_before = *size };
-	struct sql_query query = { .batch = d1->want >= D1_FIRST };
+	struct sql_query query = { D1_QUERY, .batch = d1->want >= D1_FIRST };
 	size_t head = job->result.len;
 	struct sql_result result;
 	struct d1_input input;
@@ -136,7 +136,7 @@ static int run_statements(struct store_job *job)
 	int64_t size = database_size(job);
 	const char *at = d1->input;
 
-	for (; !job->error && d1->finished < d1->count; d1->finished++) {
+	for (d1->finished = 0; !job->error && d1->finished < d1->count; d1->finished++) {
 		if (run_statement(d1, &at, &size))
 			break;
 	}
