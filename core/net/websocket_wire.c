@@ -11,6 +11,8 @@
 
 /* Output that a socket buffer takes at once, so that nobody need count it or watch it go. */
 #define SMALL_OUTPUT (4 * KIB)
+/* A client is not read while this part of the account's limit waits to be sent to it. */
+#define UNREAD_SHARE 16
 /* About what a socket takes besides its output, and what a TLS session does. */
 #define SOCKET_SIZE 256
 #define TLS_SIZE (16 * KIB)
@@ -59,7 +61,8 @@ static struct ws_framing framing_of(const struct wire *wire)
 {
 	struct weft_ws_account *account = wire->port.account;
 
-	return (struct ws_framing){ &account->codecs[wire->is_client], account->max_message, wire->is_client };
+	return (struct ws_framing){ &account->codecs[wire->is_client], account->max_message,
+				    wire->is_client };
 }
 
 static size_t unsent(const struct wire *wire)
@@ -199,6 +202,15 @@ static void watch_closing(struct wire *wire)
 	weft_timer_start(io, &wire->timer, weft_io_now(io) + wire->patience);
 }
 
+/* Only a server waits for its output to go. If both sides did, each might wait for the other. */
+static bool must_pause(struct wire *wire)
+{
+	struct ws_port *port = &wire->port;
+
+	return weft_ws_port_must_wait(port) ||
+	       (port->queued > port->account->limit / UNREAD_SHARE && !wire->is_client);
+}
+
 /* Return: false if the wire has been freed. */
 static bool advance(struct wire *wire)
 {
@@ -208,11 +220,12 @@ static bool advance(struct wire *wire)
 	if (unlikely(port->closed || port->fate || wire->close_code))
 		watch_closing(wire);
 	if (unlikely(wire->broken) ||
-	    (unlikely(wire->eof) && (wire->shut ? !unsent(wire) : port->peer && !wire->close_code))) {
+	    (unlikely(wire->eof) &&
+	     (wire->shut ? !unsent(wire) : port->peer && !wire->close_code))) {
 		wire_free(wire);
 		return false;
 	}
-	weft_transport_pause(&wire->transport, weft_ws_port_must_wait(port));
+	weft_transport_pause(&wire->transport, must_pause(wire));
 	count_buffers(wire);
 	weft_ws_review(port->account);
 	return true;
@@ -407,7 +420,9 @@ void weft_ws_serve(struct weft_transport *transport, struct weft_buf *input, boo
 		return;
 	}
 	wire->eof = eof;
-	*move = (struct move){ .message.deliver = arrive, .wire = wire, .input = *input, .end = end };
+	*move = (struct move){
+		.message.deliver = arrive, .wire = wire, .input = *input, .end = end
+	};
 	*input = (struct weft_buf){ 0 };
 	if (home == weft_thread_self)
 		arrive(&move->message);

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import path from "node:path";
+import { upstream } from "../state/websockets.mjs";
 import { ROOT, listen, tempDir } from "../support/weft.mjs";
 import { handler, succeeds } from "./support.mjs";
 
@@ -83,6 +84,7 @@ const USES = `{
     const dated = Date.parse(socket.getPeerCertificate().valid_to) > Date.now();
     return socket.destroy().authorized + " " + dated;
   },
+  websocket: ({ websocket }) => new Promise((resolve) => (new WebSocket(websocket).onmessage = ({ data }) => resolve(data))),
   async cache() {
     await caches.default.put("http://a/", new Response("cached", { headers: { expires: new Date(Date.now() + 1e6).toUTCString() } }));
     return (await caches.default.match("http://a/")).text();
@@ -106,7 +108,7 @@ export const ANSWERS = {
   plain: "hello", http: "upstream", https: "upstream", untrusted: "EKEYREJECTED", date: "2020-07-01T10:00:00.000Z 12 true",
   random: "36 true true", timers: "true", url: "xn--bcher-kva.example true", text: "é", legacyText: "あ啊", console: "undefined",
   form: "inside", compression: "packed", subtle: "true true true", intl: "01:00:00",
-  nodeHash: "20", nodeCrypto: "d41d true", nodeSystem: "kept", nodeTls: "true true", cache: "cached",
+  nodeHash: "20", nodeCrypto: "d41d true", nodeSystem: "kept", nodeTls: "true true", websocket: "upstream", cache: "cached",
 };
 
 // Gives the function's source, and the flags and the environment that it needs. `name` must lead to loopback.
@@ -121,6 +123,7 @@ export async function everyApi(t, name = "good.localhost") {
     http: `http://${name}:${await listen(t, Object.assign(http.createServer(respond), { keepAliveTimeout: 60000 }))}/`,
     https: `https://${name}:${await secure("good.pem")}/`,
     untrusted: `https://${name}:${await secure("self-signed.pem")}/`,
+    websocket: `ws://${name}:${await upstream(t, () => {})}/?first=upstream`,
     locales: LOCALES,
     zones: ZONES,
   };

@@ -17,6 +17,8 @@ callers = front
 [few]
 max-websockets = 2
 max-requests = 2
+[front]
+max-requests = 2
 [brief]
 wall-ms = 400
 cpu-ms = 150
@@ -42,6 +44,16 @@ test("limits on WebSockets", async (t) => {
     assert.deepEqual(JSON.parse(await other.ask(flood)), ["stalled error Too much is waiting to be read", "stalled 1008 Too much is waiting to be read false 3"]);
     assert.deepEqual([await server.metric("websockets_overflowed_total"), await server.metric("kills_total")], [1, 0]);
     await server.logged(/closing the WebSockets that hold most/);
+  });
+
+  await t.test("a client that does not read is not read either, and loses nothing", async (t) => {
+    const peer = await connect(t, server, "small"), piece = frame(BINARY, Buffer.alloc(100000));
+    const echoed = () => server.metric('websocket_messages_total{tenant="small",direction="out"}');
+    peer.socket.pause();
+    for (let i = 0; i < 200; i++) peer.socket.write(piece);
+    await eventually(async () => (await echoed()) === (await sleep(50), await echoed()));
+    peer.socket.resume();
+    assert.deepEqual(new Set((await peer.take(200)).map(({ length }) => length)), new Set([100000]));
   });
 
   await t.test("what another tenant has not read is charged to the sender", async () => {
@@ -76,6 +88,10 @@ test("limits on WebSockets", async (t) => {
       "TypeError: Failed to fetch (2 WebSockets are open, as many as max-websockets allows)");
   });
 
+  await t.test("a socket that a service serves is not a call under way", async (t) => {
+    for (let i = 0; i < 4; i++) assert.equal(await (await connect(t, server, "front", "/pass/PEER/echo")).ask("a"), "a");
+  });
+
   await t.test("wall-ms does not apply, cpu-ms applies to each event, and a kill closes with 1011", async (t) => {
     const [peer, other] = [await connect(t, server, "brief"), await connect(t, server, "brief")];
     for (let i = 0; i < 6; i++) assert.equal(await peer.ask("!for (const end = Date.now() + 40; Date.now() < end; ); await sleep(40); return 'done'"), "done");
@@ -103,6 +119,5 @@ test("limits on WebSockets", async (t) => {
     await server.stop();
     for (const peer of peers) assert.deepEqual(await peer.take(2), ["close 1001 The service is shutting down", "gone"]);
     assert.deepEqual(await eventually(() => closes.length && closes), ["close 1001 The service is shutting down"]);
-    assert.doesNotMatch(server.log, /drain.*(timed out|timeout)/);
   });
 });

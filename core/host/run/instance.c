@@ -222,11 +222,15 @@ static void on_closing(struct weft_agent *agent)
 /* The invocation that was running when it was killed, or 0. Their activities have ended by now. */
 static uint64_t culprit(struct instance *instance)
 {
+	struct weft_list *lists[] = { &instance->waiting, &instance->connected };
+	weft_id running = instance_agent(instance)->root.task_activity;
 	struct invocation *invocation;
 
-	weft_list_for_each(invocation, &instance->waiting, in_instance) {
-		if (invocation->task.activity == instance_agent(instance)->root.task_activity)
-			return invocation->id;
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		weft_list_for_each(invocation, lists[i], in_instance) {
+			if (invocation->task.activity == running)
+				return invocation->id;
+		}
 	}
 	return 0;
 }
@@ -280,6 +284,7 @@ static void on_ended(struct weft_agent *agent, enum weft_end why)
 		seat->instance = NULL;
 	end_invocations(&instance->waiting, outcome_of(why));
 	end_invocations(&instance->sending, outcome_of(why));
+	end_invocations(&instance->connected, outcome_of(why));
 	objects_orphan(instance);
 
 	if (seat->trial == instance)
@@ -340,6 +345,7 @@ struct instance *instance_new(struct seat *seat, struct code *code, bool replace
 	instance->function.js.code.name = seat_deployment(seat)->name;
 	weft_list_init(&instance->waiting);
 	weft_list_init(&instance->sending);
+	weft_list_init(&instance->connected);
 	weft_list_init(&instance->objects);
 	weft_list_init(&instance->resident);
 	weft_list_add_tail(&instance->in_shard, &seat->shard->instances);

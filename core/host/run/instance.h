@@ -10,13 +10,14 @@
  * @waiting:  its invocations that wait for its script: for an answer, or for waitUntil
  * @sending:  those whose answer is on its way
  * @objects:  the lives of its Durable Objects, of which it has @object_count
+ * @connected: those that stay for the WebSockets that they serve
  * @resident: in its shard's list of awake or of frozen instances
  * @used_at:  when it was last touched, which is at most TOUCH_NS before it was last used
  * @counted_memory, @counted_ns: how much of its memory and its CPU time the counters have
  * @counted_code, @counted_native: the same for its native code
  * @loaded:   its module has been evaluated, and is @ready once its seat has been told
  * @retired:  it takes no more invocations, and ends when it has none
- * @has_served: it may have invocations that serve WebSockets, which a deploy must close
+ * @has_served: @connected may have invocations that have not been told of a deploy
  * @failure:  why it will never be ready, or OUTCOME_PENDING
  * @chore:    the task that evaluates its module, and later collects its garbage
  * @relief:   the task that cuts answers short when they take it past its memory limit
@@ -28,7 +29,7 @@ struct instance {
 	struct seat *seat;
 	struct code *code;
 	struct settings *settings;
-	struct weft_list waiting, sending, objects, resident, in_shard;
+	struct weft_list waiting, sending, connected, objects, resident, in_shard;
 	uint64_t used_at, counted_memory, counted_ns, counted_code;
 	JSNativeCounts counted_native;
 	size_t unsent, object_count;
@@ -69,7 +70,8 @@ bool objects_are_idle(const struct instance *instance);
 
 static inline bool instance_busy(const struct instance *instance)
 {
-	return !weft_list_empty(&instance->waiting) || !weft_list_empty(&instance->sending);
+	return !weft_list_empty(&instance->waiting) || !weft_list_empty(&instance->sending) ||
+	       !weft_list_empty(&instance->connected);
 }
 
 #endif

@@ -47,12 +47,12 @@ struct lingering {
 /**
  * struct invocation
  * @in_seat:     in the seat's queue, then in its list of awaited ones until there is an outcome
- * @in_instance: in one of the instance's two lists
+ * @in_instance: in one of the instance's three lists
  * @in_object:   among the events of its Durable Object, or those of the record that it @waits_for
  * @helpers:     those that linger for it, by their @in_helpers
  * @timer:       limits each state after INVOCATION_RUNNING that can last
  * @caller:      NULL once it has been released
- * @service:     the caller if that has an address, also after the release; or else NULL
+ * @service:     the caller if that has an address, also after the release, but not once @connected
  * @instance:    NULL while it waits for one. The fields from here on start zeroed.
  * @queued_at:   when it was first given to an instance
  * @unsent:      the size of a large answer, which is @charged to the instance until it has gone out

@@ -27,16 +27,22 @@ static bool is_waiting(const struct invocation *invocation, uint64_t now)
 	       invocation->arrived + invocation->call.activity.script_ns * COMPUTING_PART <= now;
 }
 
-/* Return: when the oldest invocation that is delivering, or that waits, arrived; or WEFT_NEVER. */
+static uint64_t first_arrival(const struct weft_list *invocations)
+{
+	if (likely(weft_list_empty(invocations)))
+		return WEFT_NEVER;
+	return weft_list_first(invocations, struct invocation, in_instance)->arrived;
+}
+
+/* Return: when the oldest invocation that is delivering, connected or waiting arrived; or WEFT_NEVER. */
 static uint64_t open_since(struct instance *instance)
 {
-	uint64_t now = weft_io_now(instance->seat->shard->io), since = WEFT_NEVER;
+	uint64_t now = weft_io_now(instance->seat->shard->io);
+	uint64_t since =
+		min(first_arrival(&instance->sending), first_arrival(&instance->connected));
 	struct invocation *invocation;
 	int left = MAX_SEARCH;
 
-	if (unlikely(!weft_list_empty(&instance->sending)))
-		since = weft_list_first(&instance->sending, struct invocation, in_instance)
-				->arrived;
 	weft_list_for_each(invocation, &instance->waiting, in_instance) {
 		if (is_waiting(invocation, now))
 			return min(since, invocation->arrived);

@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+#include "host/run/object_life.h"
+
 /* As parts of memory-mb. A message must also fit in the heap, where a text may take twice as much. */
 #define QUEUES_SHARE 2
 #define MESSAGE_SHARE 4
@@ -81,6 +83,23 @@ static void close_for_deploy(struct invocation *invocation)
 	call_interrupt_sockets(&invocation->call, WEFT_WS_RESTART, "A new version was deployed");
 }
 
+static void move_to(struct invocation *invocation, struct weft_list *list)
+{
+	weft_list_del(&invocation->in_instance);
+	weft_list_add_tail(&invocation->in_instance, list);
+}
+
+/* Otherwise the socket would count as its caller's call for days, and all that it calls as one loop. */
+static void end_service_call(struct invocation *invocation)
+{
+	struct caller *service = invocation->service;
+
+	objects_dismiss(invocation);
+	invocation->service = NULL;
+	invocation->call.address = NULL;
+	service->ops->finished(service);
+}
+
 static void begin_serving(struct invocation *invocation)
 {
 	struct instance *instance = invocation->instance;
@@ -88,6 +107,9 @@ static void begin_serving(struct invocation *invocation)
 	invocation->connected = true;
 	invocation->seat->connected++;
 	instance->has_served = true;
+	move_to(invocation, &instance->connected);
+	if (invocation->service)
+		end_service_call(invocation);
 	weft_timer_stop(invocation->seat->shard->io, &invocation->timer);
 	/* A socket may last for days, so only the limit on each task applies to it. */
 	invocation->call.activity.limit_ns = WEFT_NEVER;
@@ -113,6 +135,7 @@ bool sockets_keep(struct invocation *invocation)
 	}
 	if (invocation->connected) {
 		sockets_let_go(invocation);
+		move_to(invocation, &invocation->instance->waiting);
 		invocation_renew_limits(invocation);
 	}
 	/* The last events' handlers have no promise that could keep a write of theirs from being cut. */
@@ -129,10 +152,8 @@ void sockets_review(struct instance *instance)
 	/* A tenant that is gone has no new version; sockets_close_removed() says that. */
 	if (deployment_is_removed(seat_deployment(instance->seat)))
 		return;
-	weft_list_for_each(invocation, &instance->waiting, in_instance) {
-		if (invocation->connected)
-			close_for_deploy(invocation);
-	}
+	weft_list_for_each(invocation, &instance->connected, in_instance)
+		close_for_deploy(invocation);
 }
 
 void sockets_note_deploy(struct tenant *tenant)
