@@ -34,6 +34,7 @@ extern pthread_mutex_t store_lock;
  * @temporary:    the bytes in SQLite's temporary files
  * @sql_memory:   what SQLite has allocated for it; @result_memory is in jobs' results
  * @files:        descriptors that store_open_file() has given
+ * @holds:        see vault_hold_files()
  * @open:         how many of its connections are open
  * @kv_expiry:    when its KV is next to be swept, in seconds since 1970
  * @heavy_until:  the time by which the CPU time of its jobs will have been paid for
@@ -59,6 +60,7 @@ struct vault {
 	bool measured;
 	int64_t kv_expiry;
 	uint64_t bytes, jobs, temporary, sql_memory, result_memory, files, open, heavy_until, syncs;
+	unsigned int holds;
 	uint64_t reads[STORE_KINDS], writes[STORE_KINDS], failures[STORE_KINDS];
 
 	void *connections;

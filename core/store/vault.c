@@ -133,6 +133,21 @@ bool vault_take_memory(struct vault *vault, uint64_t *counter, size_t size)
 	return false;
 }
 
+void vault_hold_files(struct vault *vault)
+{
+	__atomic_add_fetch(&vault->holds, 1, __ATOMIC_SEQ_CST);
+}
+
+void vault_release_files(struct vault *vault)
+{
+	__atomic_sub_fetch(&vault->holds, 1, __ATOMIC_SEQ_CST);
+}
+
+bool vault_files_held(const struct vault *vault)
+{
+	return __atomic_load_n(&vault->holds, __ATOMIC_SEQ_CST);
+}
+
 void vault_count(struct vault *vault, enum store_kind store, bool writes, bool failed)
 {
 	store_add_to(writes ? &vault->writes[store] : &vault->reads[store], 1);

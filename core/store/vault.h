@@ -8,7 +8,13 @@
 
 #include <weft/buf.h>
 
-enum store_kind { STORE_KV, STORE_D1, STORE_R2, STORE_OBJECTS, STORE_KINDS };
+enum store_kind {
+	STORE_KV,
+	STORE_D1,
+	STORE_R2,
+	STORE_OBJECTS,
+	STORE_KINDS
+};
 
 /**
  * struct vault_limits
@@ -28,6 +34,15 @@ const char *vault_name(const struct vault *vault);
 
 /** vault_put_name() - append to @path a file's name that stands for @text, and for no other text */
 void vault_put_name(struct weft_buf *path, struct weft_str text);
+
+/**
+ * vault_hold_files() - keep R2 from removing files until vault_release_files(); holds may overlap
+ *
+ * So every file that a later snapshot of its index names stays in place.
+ */
+void vault_hold_files(struct vault *vault);
+void vault_release_files(struct vault *vault);
+bool vault_files_held(const struct vault *vault);
 
 /** vault_count() - count an operation that was no job, as one on another machine's store is not */
 void vault_count(struct vault *vault, enum store_kind store, bool writes, bool failed);

@@ -19,6 +19,7 @@ static const char *const acted_on[] = {
 	[COMPATIBILITY_SOCKET_REPLIES] = "web_socket_auto_reply_to_close",
 	[COMPATIBILITY_SOCKET_REASONS] = "websocket_close_reason_byte_limit",
 	[COMPATIBILITY_DELETE_ALL_ALARM] = "delete_all_deletes_alarm",
+	[COMPATIBILITY_R2_INCLUDE] = "r2_list_honor_include",
 };
 
 /* Return: the index of the switch that has a flag called @name, or -1. */

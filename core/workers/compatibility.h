@@ -21,6 +21,7 @@ enum compatibility_flag {
 	COMPATIBILITY_SOCKET_REPLIES,	    /* web_socket_auto_reply_to_close */
 	COMPATIBILITY_SOCKET_REASONS,	    /* websocket_close_reason_byte_limit */
 	COMPATIBILITY_DELETE_ALL_ALARM,	    /* delete_all_deletes_alarm */
+	COMPATIBILITY_R2_INCLUDE,	    /* r2_list_honor_include */
 };
 
 /**

@@ -107,6 +107,11 @@ static JSValue set_length(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 	return JS_ToInt64(ctx, &web_stream(argv[0])->length, argv[1]) ? JS_EXCEPTION : JS_UNDEFINED;
 }
 
+static JSValue length_of(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return web_is_stream(argv[0]) ? JS_NewInt64(ctx, web_stream_length(argv[0])) : JS_UNDEFINED;
+}
+
 static JSValue copy_bytes(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	struct weft_str bytes;
@@ -135,6 +140,7 @@ static const JSCFunctionListEntry functions[] = {
 	JS_CFUNC_DEF("setDisturbed", 1, set_disturbed),
 	JS_CFUNC_DEF("isDisturbed", 1, is_disturbed),
 	JS_CFUNC_DEF("setLength", 2, set_length),
+	JS_CFUNC_DEF("lengthOf", 1, length_of),
 	JS_CFUNC_DEF("sourceRead", 1, web_source_read),
 	JS_CFUNC_DEF("sourceWait", 1, web_source_wait),
 	JS_CFUNC_DEF("sourceDrained", 1, web_source_drained),

@@ -42,6 +42,8 @@ declare module "native:streams" {
   export function setDisturbed(object: ReadableStream): void;
   export function isDisturbed(value: unknown): boolean;
   export function setLength(object: ReadableStream, bytes: number): void;
+  /** The bytes that a stream will give, or -1 if that is not known; undefined for any other value. */
+  export function lengthOf(value: unknown): number | undefined;
 
   // The content of a stream that was made in C.
   /** The bytes that are there now. Throws if the body was cut short. */

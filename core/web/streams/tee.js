@@ -1,5 +1,5 @@
 // Splitting a stream in two.
-import { deferred, later, load, react } from "native:streams";
+import { deferred, later, lengthOf, load, react, setLength } from "native:streams";
 import { createReadable } from "./default-controller.js";
 import { Reader } from "./readable.js";
 
@@ -31,6 +31,7 @@ export class Branches {
     const make = (branch) => create({ pull: () => pull(branch), cancel: (reason) => this.#cancel(branch, reason) });
     this.#stream = stream;
     this.controllers = [make(0), make(1)];
+    for (const object of this.objects) setLength(object, lengthOf(stream.object) ?? -1);
   }
 
   get objects() {

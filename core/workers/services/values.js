@@ -1,5 +1,6 @@
 // What a call can carry besides what structuredClone() can: each is replaced by a description.
 import { interfaceOf, isEncoded, takeBody } from "native:service-values";
+import { lengthOf, setLength } from "native:streams";
 import { describeError, isError, reviveError } from "./errors.js";
 import { ReadingEnd, WritingEnd, remoteReadable, remoteWritable } from "./streams.js";
 import { RpcTarget, memberOf, stubFor } from "./stubs.js";
@@ -39,7 +40,7 @@ export function replace(value, lend) {
       return ["response", takeBody(value), { status, statusText, headers: [...value.headers], encodeBody: isEncoded(value) ? "manual" : "automatic" }];
     }
     case "ReadableStream":
-      return ["readable", lend(value, new ReadingEnd(value))];
+      return ["readable", lend(value, new ReadingEnd(value)), lengthOf(value)];
     case "WritableStream":
       return ["writable", lend(value, new WritingEnd(value))];
     case undefined:
@@ -68,8 +69,11 @@ export function revive([kind, first, second], borrow, stubs) {
       return new Request(first, second);
     case "response":
       return second.status ? new Response(first, second) : Response.error();
-    case "readable":
-      return remoteReadable(borrow(first));
+    case "readable": {
+      const stream = remoteReadable(borrow(first));
+      setLength(stream, second);
+      return stream;
+    }
     default:
       return remoteWritable(borrow(first));
   }

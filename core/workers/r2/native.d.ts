@@ -1,0 +1,44 @@
+declare module "native:r2-checksum" {
+  export function newChecksum(algorithm: string): object;
+  /** One piece at a time, of up to 1 MiB. The last gives the digest. */
+  export function addToChecksum(checksum: object, piece: Uint8Array, last: boolean): Promise<Uint8Array>;
+}
+
+declare module "native:r2-files" {
+  export const MAX_INLINE: number;
+
+  /** store/r2/index.h says what each operation takes and gives. */
+  export interface IndexRequest {
+    bucket: string;
+    key?: string;
+    metadata?: string;
+    expected?: string;
+    upload?: string;
+    after?: string;
+    delimiter?: string;
+    offset?: number;
+    length?: number;
+    limit?: number;
+    number?: number;
+  }
+
+  export interface IndexReply {
+    /** An enum r2_verdict; R2_NO_UPLOAD also if there is no index. */
+    verdict: number;
+    values: any[];
+    /** It has left files for reap(). */
+    dropped: boolean;
+    body?: ReadableStream;
+  }
+
+  /** "prepare" is a "head" that makes the index. The payload is the items, the content or an intake. */
+  export function askIndex(operation: string, request: IndexRequest, payload?: object): Promise<IndexReply>;
+
+  /** A new file, which takes one piece of up to 1 MiB at a time. */
+  export function openIntake(size: number): object;
+  export function writePiece(intake: object, piece: Uint8Array): Promise<void>;
+  /** Its file is removed, unless the index has taken it. */
+  export function closeIntake(intake: object): void;
+  /** Settles when the files that nobody needs are gone, and their part of the quota is free. */
+  export function reap(): Promise<void>;
+}
