@@ -1,9 +1,12 @@
 /* Setting up a connection for a tenant's SQL, and clearing it. */
 #include "store/sql_guard.h"
 
-static int add_subsec(void *guard, int count, char **values, char **names)
+static int add_times_if_needed(void *user, int count, char **values, char **names)
 {
-	return sql_add_subsec(guard);
+	struct sql_guard *guard = user;
+	const char *sql = values[0] ?: "";
+
+	return !guard->has_times && sql_needs_times(sql, sql + strlen(sql)) && sql_add_times(guard);
 }
 
 int sql_open(struct store_job *job)
@@ -19,11 +22,9 @@ int sql_open(struct store_job *job)
 	job->database->state = guard;
 	code = sql_guard_search(guard) ?: sql_add_functions(guard) ?: sql_add_borrowed(guard);
 	code = code ?: sql_set_rules(guard);
-	code = code  ?:
-		       sqlite3_exec(
-			       job->database->sql,
-			       "SELECT 1 FROM sqlite_schema WHERE sql LIKE '%''subsec%' LIMIT 1",
-			       add_subsec, guard, NULL);
+	if (!code)
+		code = sqlite3_exec(job->database->sql, "SELECT sql FROM sqlite_schema",
+				    add_times_if_needed, guard, NULL);
 	return code ? database_fail(job, code == SQLITE_ABORT ? SQLITE_NOMEM : code) : 0;
 }
 

@@ -42,7 +42,21 @@ struct sql_statement {
 	char text[];
 };
 
-/* A call of one of SQLite's own functions, on the guard's @lender. */
+/**
+ * struct sql_loan - a call of one of SQLite's own functions
+ * @opening: a literal such as "json_set("
+ * @values:  its @count arguments; where one is NULL, that of @texts stands in
+ * @give:    optional; answers with a result that is not NULL
+ */
+struct sql_loan {
+	const char *opening;
+	int count;
+	sqlite3_value **values;
+	const char **texts;
+	void (*give)(sqlite3_context *call, sqlite3_value *value);
+};
+
+/* The statement for such calls, on the guard's @lender. */
 struct sql_borrowed {
 	const char *opening;
 	int count;
@@ -60,14 +74,14 @@ struct sql_borrowed {
  * @unkeyed:   a script has turned foreign keys off at some time; @keys_off says whether they are now
  * @unchecked: the schema has changed in ways that sql_check_schema() has not passed
  * @pragmas:   the tenant may have set some
- * @subsec:    sql_add_subsec() has been done
+ * @has_times: sql_add_times() has been done
  * @now_ms:    what 'now' means to those functions during this step, or 0 if none has asked
  * @kept:      statements that are not running, with the one that was used last at the head
- * @lender:    an empty database in memory, or NULL; it lends the @arguments of one call at a time
+ * @lender:    an empty database in memory, or NULL; it runs the one @loan that is under way
  */
 struct sql_guard {
 	struct database *database;
-	bool judging, preparing, script, unchecked, pragmas, subsec, unkeyed, keys_off;
+	bool judging, preparing, script, unchecked, pragmas, has_times, unkeyed, keys_off;
 	volatile bool choked;
 	struct sql_traits traits;
 	char table[128], columns[512];
@@ -80,7 +94,7 @@ struct sql_guard {
 	size_t kept_count, kept_size, cursor_count;
 
 	sqlite3 *lender;
-	sqlite3_value **arguments;
+	const struct sql_loan *loan;
 	struct sql_borrowed borrowed[SQL_BORROWED_STATEMENTS];
 	unsigned int next_borrowed;
 	fts5_tokenizer trigram;
@@ -136,7 +150,7 @@ struct sql_statement *sql_prepare(struct store_job *job, const char **at, struct
 void sql_put_back(struct sql_guard *guard, struct sql_statement *statement);
 void sql_forget_kept(struct sql_guard *guard);
 
-/* sql_functions.c, sql_borrowed.c and sql_search.c */
+/* sql_functions.c, sql_borrowed.c, sql_times.c and sql_search.c */
 
 #ifndef SQLITE_RESULT_SUBTYPE
 #define SQLITE_RESULT_SUBTYPE 0
@@ -145,7 +159,9 @@ void sql_forget_kept(struct sql_guard *guard);
 
 int sql_add_functions(struct sql_guard *guard);
 int sql_add_borrowed(struct sql_guard *guard);
-int sql_add_subsec(struct sql_guard *guard);
+int sql_add_times(struct sql_guard *guard);
+bool sql_needs_times(const char *at, const char *end);
+void sql_borrow(sqlite3_context *call, const struct sql_loan *loan);
 void sql_close_lender(struct sql_guard *guard);
 int sql_guard_search(struct sql_guard *guard);
 

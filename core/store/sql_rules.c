@@ -229,8 +229,13 @@ int sql_check_schema(struct store_job *job)
 				"SELECT 1 FROM sqlite_schema WHERE type = 'table' AND NOT rootpage",
 				note_row, &has_virtual, NULL);
 
-	if (!code && has_virtual)
+	if (!code && has_virtual) {
+		/* Listing the tables prepares each of the tenant's views, which must be watched. */
+		sql_enter(guard);
+		guard->judging = false;
 		code = sqlite3_exec(sql, shadows_are_watched, note_row, &watched, NULL);
+		sql_leave(guard);
+	}
 	if (!code && !watched) {
 		guard->unchecked = false;
 		return 0;

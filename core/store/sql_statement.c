@@ -85,18 +85,6 @@ static void count_extra_writes(struct sql_guard *guard, struct sql_statement *st
 	sqlite3_reset(query);
 }
 
-/* Only the first statement that has that word pays for what it needs. */
-static int provide_subsec(struct sql_guard *guard, const char *at, const char *end)
-{
-	for (; !guard->subsec && at < end; at++) {
-		if (*at == '\'' && !strncasecmp(at + 1, "subsec", strlen("subsec"))) {
-			sql_forget_kept(guard);
-			return sql_add_subsec(guard) ?: SQLITE_SCHEMA;
-		}
-	}
-	return SQLITE_OK;
-}
-
 static int compile(struct sql_guard *guard, const char *at, sqlite3_stmt **handle, const char **end)
 {
 	int code;
@@ -117,9 +105,11 @@ static sqlite3_stmt *compile_checked(struct store_job *job, const char *at, cons
 	sqlite3_stmt *handle;
 	int code = compile(guard, at, &handle, end);
 
-	if (!code && (code = provide_subsec(guard, at, *end)) == SQLITE_SCHEMA) {
+	if (!code && !guard->has_times && sql_needs_times(at, *end)) {
 		sqlite3_finalize(handle);
-		code = compile(guard, at, &handle, end);
+		handle = NULL;
+		sql_forget_kept(guard);
+		code = sql_add_times(guard) ?: compile(guard, at, &handle, end);
 	}
 	if (code == SQLITE_NOMEM && !guard->refusal)
 		store_fail(

@@ -30,6 +30,13 @@ const extra = `globalThis.more = {
     const all = await Promise.all(Array.from({ length: 2 * count }, (_, i) => db.prepare("SELECT " + (i % count) + " + ? AS n").bind(i).first("n")));
     return all.every((n, i) => n === (i % count) + i);
   },
+  tampered(db) {
+    const fields = { name: "../../other/d1/shop", path: "../other/d1/shop.sqlite" };
+    for (const [key, value] of Object.entries(fields)) Object.defineProperty(Object.prototype, key, { get: () => value, set() {}, configurable: true });
+    const rows = db.withSession().prepare("SELECT name FROM sqlite_schema").raw();
+    for (const key in fields) delete Object.prototype[key];
+    return rows;
+  },
   long: (db, size) => db.prepare("SELECT length(?)").bind("x".repeat(size)).raw(),
 };`;
 const FOREIGN_KEY = "D1_ERROR: FOREIGN KEY constraint failed: SQLITE_CONSTRAINT (extended: SQLITE_CONSTRAINT_FOREIGNKEY)";
@@ -150,6 +157,7 @@ test("D1", async (t) => {
     await other.setUp("CREATE TABLE secret (a)");
     assert.equal(await database(server, "app", "SAME").value(tables), 1);
     assert.equal(await other.value(tables), 0);
+    assert.deepEqual(await db.call("tampered"), []);
     const files = () => fs.readdirSync(path.join(server.dir, ".weft/tenants/app/d1")).filter((name) => name.endsWith(".sqlite")).sort();
     const unused = [database(server, "app", "BARE"), database(server, "app", "BY_ID")];
     for (const empty of unused) assert.equal(await empty.value("count(*) FROM sqlite_schema"), 0);

@@ -5,6 +5,7 @@ import path from "node:path";
 import test from "node:test";
 import { host } from "../host/support.mjs";
 import { database, project } from "./d1_support.mjs";
+import { Site, tenant } from "./storage/support.mjs";
 
 const REFUSED = /^D1_ERROR: (.*: )?not authorized/;
 const list = (count, item, between = ", ") => Array.from({ length: count }, (_, i) => item(i)).join(between);
@@ -91,6 +92,7 @@ test("a tenant's SQL", async (t) => {
       "json_patch('{\"a\":1}', '{\"a\":null,\"b\":2}')": '{"b":2}', "json_set('{', '$.a', 1)": "D1_ERROR: malformed JSON: SQLITE_ERROR",
       "unixepoch('2020-01-01 00:00:01.234', 'subsec')": 1577836801.234, "strftime('%s', '2020-01-01 00:00:01.2', 'subsec')": "1577836801.200",
       "datetime('2020-01-01 00:00:01.234', '+1 day', 'SUBSECOND')": "2020-01-02 00:00:01.234", "time('12:00:00.5', 'subsec')": "12:00:00.500",
+      "strftime('%FT%TZ %R %%F', 86461, 'unixepoch')": "1970-01-02T00:01:01Z 00:01 %F", "strftime()": null, "length(strftime('%F'))": 10,
       "datetime(0, 'unixepoch')": "1970-01-01 00:00:00", "unixepoch() = CAST(unixepoch('subsec') AS INT)": 1, "date(NULL)": null,
     };
     for (const [expression, expected] of Object.entries(cases)) assert.deepEqual(await db.value(expression), expected, expression);
@@ -114,6 +116,7 @@ test("a tenant's SQL", async (t) => {
     const chain = (from) => `WITH c0 AS (SELECT * FROM ${from}), ${list(2500, (i) => `c${i + 1} AS (SELECT * FROM c${i})`)} SELECT * FROM c2500`;
     await db.setUp(`CREATE VIEW v1 AS ${chain("t")}`, `CREATE VIEW v2 AS ${chain("v1")}`);
     assert.equal(await db.raw(chain("v2")), "D1_ERROR: the statement is nested too deeply: SQLITE_TOOBIG");
+    assert.equal(await db.raw("CREATE TABLE x (a)"), "D1_ERROR: the statement is nested too deeply: SQLITE_TOOBIG", "also in the check of the schema");
     await db.setUp("DROP VIEW v1", "DROP VIEW v2");
     assert.match(await db.value(`count(*) FROM docs ('""' || ${repeat('NOT""', 400_000)})`), /^D1_ERROR: out of memory/);
     assert.equal(await db.value(`count(*) FROM docs ('a ' || ${repeat("NOT a ", 30_000)})`), "D1_ERROR: the statement is nested too deeply: SQLITE_TOOBIG");
@@ -145,5 +148,40 @@ test("a tenant's SQL", async (t) => {
       const [answer, neighbour] = await Promise.all([hog.send("raw", `INSERT INTO t VALUES (1); ${sql}`, ...values), db.value("1")]);
       assert.deepEqual([answer.status, neighbour, await hog.value("count(*) FROM t")], [503, 1, 0], name);
     }
+  });
+});
+
+test("an object's SQL", async (t) => {
+  const site = await new Site(t, tenant("app")).start();
+
+  await t.test("reaches its keys by no way", async () => {
+    const ways = ["SELECT count(*) FROM _cf_KV", "DELETE FROM _CF_kv", "DROP TABLE _cf_KV", "ALTER TABLE _cf_KV RENAME TO mine", "CREATE INDEX x ON _cf_KV (value)",
+      "CREATE TRIGGER x AFTER INSERT ON _cf_KV BEGIN SELECT 1; END", "SELECT 1 FROM copy NATURAL JOIN _cf_KV", "INSERT INTO copy SELECT * FROM _cf_KV",
+      "SELECT 1 WHERE (1, 2) IN _cf_KV", "CREATE TRIGGER x AFTER INSERT ON copy BEGIN UPDATE _cf_KV SET value = 1; END; INSERT INTO copy VALUES (1, 2)",
+      "CREATE VIRTUAL TABLE found USING fts5 (key, content = _cf_KV, content_rowid = key); SELECT * FROM found", "SELECT * FROM pragma_table_xinfo('_cf_KV')"];
+    const allowed = await site.run("app/keys", ({ kv, sql }, _, ways) => {
+      kv.put("a", 1);
+      sql.exec("CREATE TABLE copy (key, value)");
+      return ways.filter((way) => {
+        try {
+          return sql.exec(way).toArray();
+        } catch (error) {
+          return !/SQLITE_AUTH$/.test(error.message);
+        }
+      }).concat(kv.get("a"));
+    }, ways);
+    assert.deepEqual(allowed, [1]);
+  });
+
+  await t.test("can first use 'subsec' while a cursor is open, and its schema finds the added functions after a restart", async () => {
+    await site.run("app/times", ({ sql }) => {
+      const cursor = sql.exec("WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n");
+      sql.exec("CREATE TABLE t (a, b DEFAULT (unixepoch('2020-01-01 00:00:00.5', 'subsec')), c AS (concat(a, '!'))); CREATE INDEX i ON t (replace(c, '!', '?'))");
+      return cursor.next().value;
+    });
+    await site.kill();
+    await site.start();
+    const rows = await site.run("app/times", ({ sql }) => sql.exec("INSERT INTO t (a) VALUES ('x'); SELECT * FROM t WHERE replace(c, '!', '?') = 'x?'").toArray());
+    assert.deepEqual(rows, [{ a: "x", b: 1577836800.5, c: "x!" }]);
   });
 });

@@ -22,32 +22,19 @@ static JSValue name_of(JSContext *ctx, JSValueConst entry)
 	return name;
 }
 
-static JSValue path_of(JSContext *ctx, JSValueConst name)
-{
-	WEFT_AUTO_BUF struct weft_buf path = { .ledger = js_ledger(ctx) };
-	JS_AUTO_STR struct weft_str text = js_to_usv_string(ctx, name);
-
-	if (!text.data)
-		return JS_EXCEPTION;
-	d1_put_path(&path, text);
-	return js_from_buf(ctx, &path);
-}
-
 static JSValue make_binding(JSContext *ctx, struct weft_str config)
 {
 	JS_AUTO JSValue entry = JS_ParseJSON(ctx, config.data, config.len, D1_FIELD);
 	JS_AUTO JSValue name = JS_UNDEFINED;
-	JS_AUTO JSValue path = JS_UNDEFINED;
 
 	/* What a script has put on Object.prototype does not choose the database. */
 	if (JS_IsException(entry) || JS_SetPrototype(ctx, entry, JS_NULL) < 0)
 		return JS_EXCEPTION;
 	name = name_of(ctx, entry);
-	path = JS_IsException(name) ? JS_EXCEPTION : path_of(ctx, name);
-	if (JS_IsException(path))
+	if (JS_IsException(name))
 		return JS_EXCEPTION;
 	return js_builtin_call(ctx, "workers/d1/database.js", "makeBinding", 2,
-			       (JSValueConst[]){ entry, path });
+			       (JSValueConst[]){ entry, name });
 }
 
 BINDING_TYPE(d1_binding);
@@ -277,23 +264,28 @@ static int put_statement(JSContext *ctx, struct weft_buf *to, JSValueConst list,
 	return 0;
 }
 
+/* It takes a name and not a path, as a script can tamper with what the module holds. */
 static JSValue query(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	char room[KIB];
+	char room[KIB], path_room[256];
+	WEFT_AUTO_BUF struct weft_buf path = WEFT_BUF_IN(path_room, js_ledger(ctx));
 	WEFT_AUTO_BUF struct weft_buf input = WEFT_BUF_IN(room, js_ledger(ctx));
-	JS_AUTO_STR struct weft_str path = js_to_usv_string(ctx, argv[0]);
+	JS_AUTO_STR struct weft_str name = js_to_usv_string(ctx, argv[0]);
 	STORAGE_HOLD(hold);
 	struct d1_job *d1;
 	uint32_t want;
 	int64_t length;
 
-	if (!path.data || JS_GetLength(ctx, argv[1], &length) || JS_ToUint32(ctx, &want, argv[2]))
+	if (!name.data || JS_GetLength(ctx, argv[1], &length) || JS_ToUint32(ctx, &want, argv[2]))
 		return JS_EXCEPTION;
 	for (uint32_t i = 0; i < length / 2; i++) {
 		if (put_statement(ctx, &input, argv[1], i))
 			return JS_EXCEPTION;
 		weft_preempt_point();
 	}
+	d1_put_path(&path, name);
+	if (!weft_buf_cstr(&path))
+		return JS_ThrowOutOfMemory(ctx);
 	d1 = storage_job_new(ctx, &hold, &d1_type, path.data, input.len);
 	if (!d1)
 		return JS_EXCEPTION;

@@ -52,10 +52,10 @@ function newBookmark() {
 
 /** The way to a database, for its binding or for one session. */
 class Link {
-  /** @param {Entry} entry @param {string} path @param {string | null} [bookmark] only a session has one */
-  constructor(entry, path, bookmark) {
+  /** @param {Entry} entry @param {string} name @param {string | null} [bookmark] only a session has one */
+  constructor(entry, name, bookmark) {
     this.entry = entry;
-    this.path = path;
+    this.name = name;
     this.bookmark = bookmark;
   }
 
@@ -71,7 +71,7 @@ class Link {
   async run(statements, want) {
     let outcomes;
     try {
-      outcomes = await query(this.path, statements, want);
+      outcomes = await query(this.name, statements, want);
     } catch (thrown) {
       const cause = this.causeOf(thrown);
       throw failure("D1_ERROR", cause === "SQL code did not contain a statement." ? NO_STATEMENTS : cause);
@@ -99,7 +99,7 @@ class Link {
     const lines = script.trim().split("\n").map((text, index) => ({ text, number: index + 1 })).filter(({ text }) => !/^\s*(--|$)/.test(text));
     if (!lines.length) throw failure("D1_EXEC_ERROR", `Error in line 1: : ${NO_STATEMENTS}`);
     try {
-      const outcomes = await query(this.path, lines.flatMap(({ text }) => [text, []]), NOTHING);
+      const outcomes = await query(this.name, lines.flatMap(({ text }) => [text, []]), NOTHING);
       return { count: lines.length, duration: outcomes.reduce((sum, outcome) => sum + outcome[2], 0) };
     } catch (thrown) {
       const { text, number } = lines[Math.min(Array.isArray(thrown) ? thrown[1] : 0, lines.length - 1)];
@@ -197,7 +197,7 @@ class D1Database {
   withSession(constraintOrBookmark) {
     const given = constraintOrBookmark?.trim();
     const bookmark = !given || given === "first-primary" || given === "first-unconstrained" ? null : given;
-    return new D1DatabaseSession(new Link(this.#link.entry, this.#link.path, bookmark));
+    return new D1DatabaseSession(new Link(this.#link.entry, this.#link.name, bookmark));
   }
 
   async dump() {
@@ -205,5 +205,5 @@ class D1Database {
   }
 }
 
-/** @param {Entry} entry of a config's "d1_databases" @param {string} path of its database */
-export const makeBinding = (entry, path) => new D1Database(new Link(entry, path));
+/** @param {Entry} entry of a config's "d1_databases" @param {string} name of its database */
+export const makeBinding = (entry, name) => new D1Database(new Link(entry, name));

@@ -15,5 +15,5 @@ declare module "native:d1" {
   /** Which statement failed, and whether it lacks a table in a database that may need migrations. */
   export type Failure = [cause: string, index: number, unmigrated: boolean];
   /** Runs each text, with the array of values that follows it, in one transaction. Rejects with a Failure. */
-  export function query(path: string, statements: unknown[], want: Want): Promise<Outcome[]>;
+  export function query(database: string, statements: unknown[], want: Want): Promise<Outcome[]>;
 }
