@@ -47,16 +47,10 @@ static void detach(JSContext *ctx, JSValue controller)
 	JS_FreeValue(ctx, controller);
 }
 
-static bool is_result(JSValueConst value)
-{
-	return !JS_IsObject(value);
-}
-
 /* It has no abort(), as its caller never leaves. */
 TRIGGER(scheduled_trigger) = {
 	.handler = "scheduled",
 	.argument = make_controller,
 	.detach = detach,
-	.is_result = is_result,
 	.answer = trigger_answer_nothing,
 };

@@ -1,19 +1,14 @@
 /* Any text is refused, or gives a host and a port, and strings that end within their arrays. */
 #include "store/redis_url.h"
-
-#include <stdlib.h>
-
 #include "fuzz.h"
 
 static void fuzz(struct weft_str input)
 {
-	char *text = strndup(input.data, input.len);
 	struct redis_url url;
 
-	if (text && !redis_url_parse(&url, text)) {
+	if (!redis_url_parse(&url, input.data)) {
 		assert(*url.host && strlen(url.host) < WEFT_DNS_MAX_NAME && url.port);
 		assert(!url.user[REDIS_MAX_SECRET] && !url.password[REDIS_MAX_SECRET]);
 		assert(!strchr(url.host, '@'));
 	}
-	free(text);
 }

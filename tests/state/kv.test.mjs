@@ -162,7 +162,10 @@ test("on SQLite", async (t) => {
     clock.set((NOW + 7200) * 1000);
     const again = new Host(await serve(t, [server.dir, "--admin", "127.0.0.1:0", "--threads", "2"], { env: clock.env }), server.dir);
     assert.deepEqual(await inTenant(again, "other", (kv) => kv.getWithMetadata("lasts")), { value: "yes", metadata: 7, cacheStatus: null });
-    await eventually(async () => (await again.metric('storage_bytes{tenant="other"}')) < 2 ** 16);
+    await eventually(async () => {
+      const bytes = await again.metric('storage_bytes{tenant="other"}');
+      return bytes > 0 && bytes < 2 ** 16;
+    });
     assert.equal(await again.metric('storage_operations_total{tenant="other"'), 1);
     await stopAfter(t, again);
   });
