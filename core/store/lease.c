@@ -3,14 +3,14 @@
 
 #include "store/vault.h"
 
-static struct lease *lease_of(struct redis_call *call)
+static struct redis_lease *lease_of(struct redis_call *call)
 {
-	return container_of(call, struct lease, call);
+	return container_of(call, struct redis_lease, call);
 }
 
 static size_t ask(struct redis_call *call, struct redis_step *step)
 {
-	const struct lease *lease = lease_of(call);
+	const struct redis_lease *lease = lease_of(call);
 	WEFT_AUTO_BUF struct weft_buf tenant = { 0 };
 
 	vault_put_name(&tenant, weft_str_of(lease->tenant));
@@ -35,7 +35,7 @@ static void finish(struct redis_call *call, const char *cause)
 	lease_of(call)->done(lease_of(call), cause);
 }
 
-void lease_ask(struct lease *lease)
+void lease_ask(struct redis_lease *lease)
 {
 	static const struct redis_call_ops ops = { ask, answer, finish };
 

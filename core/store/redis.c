@@ -27,13 +27,13 @@ struct lane {
 };
 
 /**
- * struct connection - unused while it has no @link
+ * struct redis_connection - unused while it has no @link
  * @opened: it has been ready
  * @lane:   whose turn it is, or NULL
  * @sent:   the calls that await a reply
  * @again:  those that have had it, and have another step
  */
-struct connection {
+struct redis_connection {
 	struct redis_link *link;
 	bool opened;
 	struct lane *lane;
@@ -48,7 +48,7 @@ struct connection {
  */
 static __thread struct client {
 	struct weft_dns *dns;
-	struct connection *connections;
+	struct redis_connection *connections;
 	void *lanes;
 	struct weft_list line, refused;
 	struct weft_defer work, at_exit;
@@ -127,7 +127,7 @@ static void fail_line(const char *cause)
 
 /* Turns. */
 
-static void end_turn(struct connection *connection)
+static void end_turn(struct redis_connection *connection)
 {
 	struct lane *lane = connection->lane;
 
@@ -140,7 +140,7 @@ static void end_turn(struct connection *connection)
 }
 
 /* Return: how much of the turn it takes. */
-static size_t send_step(struct connection *connection, struct redis_call *call)
+static size_t send_step(struct redis_connection *connection, struct redis_call *call)
 {
 	char room[2 * KIB];
 	struct redis_step step = { .bytes = WEFT_BUF_IN(room, NULL) };
@@ -161,7 +161,7 @@ static size_t send_step(struct connection *connection, struct redis_call *call)
 }
 
 /* A read may turn out to need more steps, which no later write must overtake. */
-static void begin_turn(struct connection *connection, struct lane *lane)
+static void begin_turn(struct redis_connection *connection, struct lane *lane)
 {
 	bool has_read = false;
 
@@ -184,7 +184,7 @@ static void begin_turn(struct connection *connection, struct lane *lane)
 
 static void on_ready(void *user)
 {
-	struct connection *connection = user;
+	struct redis_connection *connection = user;
 
 	connection->opened = true;
 	end_turn(connection);
@@ -193,7 +193,7 @@ static void on_ready(void *user)
 
 static void on_replied(void *user, const redisReply *reply, const char *cause)
 {
-	struct connection *connection = user;
+	struct redis_connection *connection = user;
 	struct redis_call *call = take_call(&connection->sent);
 	uint64_t began = weft_now();
 	bool again = reply ? call->ops->answer(call, reply) : !cause;
@@ -205,7 +205,7 @@ static void on_replied(void *user, const redisReply *reply, const char *cause)
 		call->ops->done(call, cause);
 }
 
-static void close_connection(struct connection *connection, const char *cause)
+static void close_connection(struct redis_connection *connection, const char *cause)
 {
 	redis_link_close(connection->link);
 	connection->link = NULL;
@@ -216,7 +216,7 @@ static void close_connection(struct connection *connection, const char *cause)
 
 static void on_failed(void *user, const char *cause, bool silent)
 {
-	struct connection *connection = user;
+	struct redis_connection *connection = user;
 
 	if (silent || !connection->opened) {
 		free(client.cause);
@@ -248,7 +248,7 @@ static bool set_up(void)
 	return client.dns && client.connections;
 }
 
-static bool open_connection(struct connection *connection)
+static bool open_connection(struct redis_connection *connection)
 {
 	weft_list_init(&connection->sent);
 	weft_list_init(&connection->again);
@@ -258,7 +258,7 @@ static bool open_connection(struct connection *connection)
 
 static void do_work(struct weft_defer *defer)
 {
-	struct connection *unused = NULL;
+	struct redis_connection *unused = NULL;
 	bool opening = false, working = false, spare = false, paused;
 
 	fail_calls(&client.refused, no_memory);
@@ -267,7 +267,7 @@ static void do_work(struct weft_defer *defer)
 		return;
 	}
 	for (int i = 0; i < MAX_CONNECTIONS; i++) {
-		struct connection *connection = &client.connections[i];
+		struct redis_connection *connection = &client.connections[i];
 
 		if (connection->opened && !connection->lane && !weft_list_empty(&client.line))
 			begin_turn(connection, take_lane());

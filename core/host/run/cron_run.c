@@ -22,7 +22,7 @@ struct run {
 	struct tenant *tenant;
 	struct weft_list in_record, in_queue;
 	uint64_t due_at;
-	struct lease lease;
+	struct redis_lease lease;
 	struct weft_message message;
 	struct scheduled_input input;
 	struct call_address address;
@@ -148,7 +148,7 @@ static void send_home(struct run *run)
 	weft_thread_post(home->thread, &run->message);
 }
 
-static void on_lease(struct lease *lease, const char *cause)
+static void on_lease(struct redis_lease *lease, const char *cause)
 {
 	struct run *run = container_of(lease, struct run, lease);
 
@@ -175,7 +175,7 @@ void cron_run_first(struct cron_clock *clock)
 		send_home(run);
 		return;
 	}
-	run->lease = (struct lease){
+	run->lease = (struct redis_lease){
 		.tenant = run->data_name,
 		.name = run->cron,
 		.minute = run->input.minute,
