@@ -73,8 +73,9 @@ int alarms_run(struct store_job *base)
 		if (sql_give_row(base, statement))
 			return base->error;
 	}
-	if (!found && job->step == ALARMS_LOWER)
-		announce(base->vault, (int64_t)inputs[2].real);
+	at = base->result.data;
+	if (!found && job->step == ALARMS_LOWER && base->result.len && *at == SQL_INTEGER)
+		announce(base->vault, sql_take_value(&at).integer);
 	return found;
 }
 

@@ -108,17 +108,36 @@ static int get_keys(struct store_job *job, struct weft_str keys, const char *sel
 	return err;
 }
 
-static int list_keys(struct store_job *job, const char *at)
+/* A tenant that has changed the language's built-ins may have had any values packed. */
+static struct sql_value take_input(struct weft_str *input)
 {
-	struct sql_value range[2] = { sql_take_value(&at) };
+	const char *end = input->data + input->len;
+	struct sql_value value = { .type = SQL_NULL };
+
+	if (input->len)
+		value = sql_take_value(&input->data);
+	input->len = end - input->data;
+	return value;
+}
+
+static double take_number(struct weft_str *input)
+{
+	struct sql_value value = take_input(input);
+
+	return value.type == SQL_REAL ? value.real : 0;
+}
+
+static int list_keys(struct store_job *job, struct weft_str input)
+{
+	struct sql_value range[2] = { take_input(&input) };
 	int found = has_table(job, KEYS);
 	sqlite3_stmt *statement;
-	int64_t limit;
+	double limit;
 	bool reverse;
 
-	range[1] = sql_take_value(&at);
-	reverse = sql_take_value(&at).real;
-	limit = (int64_t)sql_take_value(&at).real;
+	range[1] = take_input(&input);
+	reverse = take_number(&input) > 0;
+	limit = take_number(&input);
 	if (found <= 0)
 		return found;
 	/* Every text is less than any blob. */
@@ -131,7 +150,8 @@ static int list_keys(struct store_job *job, const char *at)
 		range, 2);
 	if (!statement)
 		return job->error;
-	while (limit-- > 0 && (found = database_step(job, statement)) > 0) {
+	for (int64_t count = 0;
+	     (double)count < limit && (found = database_step(job, statement)) > 0; count++) {
 		if (job->result.len >= LATER_BATCH)
 			return sql_give_null(job);
 		if (sql_give_row(job, statement))
@@ -241,13 +261,14 @@ static int apply_changes(struct store_job *job, struct weft_str changes)
 
 static int exec(struct store_job *job, struct weft_str input)
 {
-	const char *at = input.data;
-	struct sql_query query = { .text = sql_take_value(&at).bytes,
-				   .batch = FIRST_BATCH,
-				   .before_write = begin };
+	struct sql_value text = take_input(&input);
 
-	query.values = (struct weft_str){ at, input.data + input.len - at };
-	return sql_exec(job, &query);
+	if (text.type != SQL_TEXT)
+		return store_fail(job, -EINVAL, "the query must be a string");
+	return sql_exec(job, &(struct sql_query){ .text = text.bytes,
+						  .values = input,
+						  .batch = FIRST_BATCH,
+						  .before_write = begin });
 }
 
 static int take_step(struct store_job *job, enum object_step step, struct weft_str input)
@@ -259,7 +280,7 @@ static int take_step(struct store_job *job, enum object_step step, struct weft_s
 	case OBJECT_HAS:
 		return get_keys(job, input, "SELECT 1 FROM " KEYS " WHERE key = ?");
 	case OBJECT_LIST:
-		return list_keys(job, input.data);
+		return list_keys(job, input);
 	case OBJECT_GET_ALARM:
 		return get_alarm(job);
 	case OBJECT_SIZE:

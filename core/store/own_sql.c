@@ -64,7 +64,7 @@ static int give_column(struct store_job *job, sqlite3_stmt *statement, int index
 	value.bytes.data = sqlite3_column_blob(statement, index);
 	if (!value.bytes.data && sqlite3_errcode(job->database->sql) == SQLITE_NOMEM)
 		return database_fail(job, SQLITE_NOMEM);
-	value.bytes.len = sqlite3_column_bytes(statement, index);
+	value.bytes.len = value.bytes.data ? sqlite3_column_bytes(statement, index) : 0;
 	return sql_give(job, &value);
 }
 

@@ -83,6 +83,22 @@ test("a Durable Object's storage", async (t) => {
     assert.equal(await run("one/slips", steps), "Durable Object was reset, as a transaction that was rolled back held writes from outside it.");
   });
 
+  await t.test("built-ins that a tenant has replaced give errors, and harm nothing", async () => {
+    const steps = async (storage) => {
+      const { toWellFormed } = String.prototype;
+      const { min } = Math;
+      storage.put("a", 1);
+      String.prototype.toWellFormed = () => ({ toString: () => (storage.sql.exec("SELECT 1"), "b") });
+      const refusal = await storage.put("b", 1).catch((error) => error.message);
+      String.prototype.toWellFormed = toWellFormed;
+      Math.min = () => "1";
+      const rows = [...storage.kv.list()];
+      Math.min = min;
+      return [refusal, rows, [...storage.kv.list()]];
+    };
+    assert.deepEqual(await run("one/patched", steps), ["a key must be a string", [], [["a", 1]]]);
+  });
+
   await t.test("a kill undoes what was open, in script and in a query", async () => {
     await run("brief/a", (storage) => (storage.put("kept", 1), void storage.sql.exec("CREATE TABLE t (a)")));
     const spins = (storage, _, inQuery) => storage.transaction(async () => {

@@ -3,7 +3,8 @@ import js from "@eslint/js";
 import globals from "globals";
 
 const weftGlobals = ["requestIdleCallback", "cancelIdleCallback", "ShadowRealm", "Float16Array", "Iterator",
-  "QuotaExceededError", "IdentityTransformStream", "FixedLengthStream", "URLPattern", "runScript", "SharedWorker", "TEST_ORIGIN"];
+  "QuotaExceededError", "IdentityTransformStream", "FixedLengthStream", "URLPattern", "runScript", "SharedWorker", "TEST_ORIGIN",
+  "WebSocketPair", "WebSocketRequestResponsePair"];
 
 export default [
   { ignores: ["build/", "tests/faults/tenants/syntax.js"] },

@@ -5,6 +5,8 @@
 
 #include "host/run/alarm_delivery.h"
 
+/* Far more than any class's name. */
+#define MAX_SPACE (4 * KIB)
 #define FIRST_PAUSE_NS WEFT_SEC
 #define MAX_PAUSE_DOUBLINGS 6
 
@@ -144,7 +146,8 @@ static bool take_row(const char **at, struct row *row)
 	row->time = sql_take_value(at);
 	row->retries = sql_take_value(at);
 	/* A restored backup may hold anything. */
-	return row->space.type == SQL_TEXT && row->space.bytes.len && row->id.type == SQL_TEXT &&
+	return row->space.type == SQL_TEXT && row->space.bytes.len &&
+	       row->space.bytes.len <= MAX_SPACE && row->id.type == SQL_TEXT &&
 	       row->id.bytes.len == OBJECT_ID_LEN &&
 	       !memchr(row->id.bytes.data, 0, OBJECT_ID_LEN) && row->time.type == SQL_INTEGER &&
 	       row->retries.type == SQL_INTEGER;

@@ -256,7 +256,6 @@ static int put_blob(JSContext *ctx, struct weft_buf *to, JSValueConst bytes)
 	return 0;
 }
 
-/* Its operands are strings, numbers and null, so no script runs while a change is half written. */
 static JSValue add_change(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
 			  int change)
 {
@@ -268,6 +267,11 @@ static JSValue add_change(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 
 	if (!session)
 		return JS_EXCEPTION;
+	/* Converting an object would run script while the change is half written. */
+	for (int i = 1; i <= operands[change]; i++) {
+		if (JS_IsObject(argv[i]))
+			return JS_ThrowTypeError(ctx, "a key must be a string");
+	}
 	changes = &session->changes;
 	session->failed = true;
 	weft_buf_putc(changes, (char)change);
