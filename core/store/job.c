@@ -199,7 +199,7 @@ void job_finish(struct store_job *job)
 {
 	if (job->error)
 		drop_result(job);
-	if (!job->type->bare && !job->type->uncounted)
+	if (!job->type->uncounted)
 		vault_count(job->vault, job->type->store,
 			    job->wrote || job->type->mode == STORE_WRITE,
 			    job->error && job->error != -ECANCELED);

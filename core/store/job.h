@@ -39,7 +39,7 @@ enum store_mode {
  *            database_before_write(), and if that fails, it is run again on one that is made.
  * @lasting:  once submitted it runs, even to its end, even if it is cancelled
  * @bare:     with STORE_RAW and no @database: it has its turn in the queue of the database at its
- *            path, but does not open that, and is not counted as an operation
+ *            path, but does not open that
  * @uncounted: it is the store's own, or only a step of an operation of the tenant's
  * @submit:   in place of @run, for a store on another machine: it takes the job on the submitter's
  *            thread, counts it, and calls &store_job.done later

@@ -57,7 +57,7 @@ static int begin(struct store_job *job, struct snapshot *snapshot)
 	snapshot->vault = job->vault;
 	snapshot->path = job->path;
 	set_snapshot(job->vault, snapshot);
-	if (fstat(snapshot->source, &st))
+	if (fstat(snapshot->source, &st) || ftruncate(snapshot->fd, st.st_size))
 		return -errno;
 	snapshot->size = st.st_size;
 	return 0;
@@ -101,7 +101,10 @@ static int finish(struct store_job *job, struct snapshot *snapshot)
 	}
 	if (!err && snapshot->size < PAGE_BYTES)
 		return -EBADMSG;
-	return err ?: ftruncate(snapshot->fd, snapshot->size) ? -errno : 0;
+	if (!err && ftruncate(snapshot->fd, snapshot->size))
+		return -errno;
+	/* The copy has no log. */
+	return err ?: mark_write(snapshot->fd, (struct log_position){ 0 });
 }
 
 int snapshot_step(struct store_job *job, struct snapshot *snapshot)
@@ -120,13 +123,13 @@ bool snapshot_check(unsigned char *pages, size_t size, int64_t offset, int64_t t
 {
 	uint32_t count;
 
-	if (size % PAGE_BYTES || total % PAGE_BYTES)
+	if (!size || size % PAGE_BYTES || total % PAGE_BYTES)
 		return false;
 	for (int64_t at = 0; at < (int64_t)size; at += PAGE_BYTES) {
 		if (offset + at != LOCK_PAGE_AT && !page_unseal(pages + at, offset + at))
 			return false;
 	}
-	if (offset || !size)
+	if (offset)
 		return true;
 	page_seal(pages, 0);
 	memcpy(&count, pages + PAGE_COUNT_AT, sizeof(count));

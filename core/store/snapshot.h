@@ -12,7 +12,7 @@
 
 /**
  * struct snapshot - a vault has at most one at a time. Its user zeroes it, and sets @fd.
- * @fd:     an empty file, for the copy
+ * @fd:     the file for the copy, whatever it holds
  * @over:   no more steps are needed. The copy then has @size bytes, unless the database is @absent.
  */
 struct snapshot {

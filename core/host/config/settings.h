@@ -37,7 +37,7 @@ struct server_settings {
 	enum weft_io_backend io;
 	enum log_format log_format;
 	bool access_log, lockdown, perf_map;
-	const char *tls_cert, *tls_key, *data_dir, *kv_url, *token_file;
+	const char *tls_cert, *tls_key, *data_dir, *kv_url, *r2_url, *token_file;
 	struct trusted_proxies proxies;
 };
 
@@ -48,7 +48,8 @@ struct environment {
 };
 
 struct limits {
-	uint64_t cpu_ms, memory_mb, wall_ms, queue_ms, max_requests, max_websockets, spread, cache_mb, storage_mb;
+	uint64_t cpu_ms, memory_mb, wall_ms, queue_ms, max_requests, max_websockets, spread,
+		cache_mb, storage_mb;
 };
 
 /**

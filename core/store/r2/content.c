@@ -25,6 +25,17 @@ static uint32_t begin_check(const struct r2_name *name, uint64_t block)
 		     sizeof(number));
 }
 
+bool r2_block_is_whole(const struct r2_name *name, uint64_t block, const void *stored, size_t size)
+{
+	uint32_t check;
+
+	if (size <= R2_CHECK_SIZE)
+		return false;
+	size -= R2_CHECK_SIZE;
+	memcpy(&check, (const char *)stored + size, sizeof(check));
+	return le32toh(check) == crc32(begin_check(name, block), stored, size);
+}
+
 /* Writing. */
 
 static void intake_destroy(void *object)
@@ -271,11 +282,8 @@ static int unpack(struct store_job *job, const struct r2_stretch *stretch, size_
 		size_t len = min(size - at, STORED_BLOCK) - R2_CHECK_SIZE;
 		size_t from = at ? 0 : stretch->offset % R2_BLOCK;
 		size_t to = min(len, stretch->end - block * R2_BLOCK);
-		uint32_t check;
 
-		memcpy(&check, data + at + len, sizeof(check));
-		if (le32toh(check) !=
-		    crc32(begin_check(&stretch->name, block), (const Bytef *)data + at, len))
+		if (!r2_block_is_whole(&stretch->name, block, data + at, len + R2_CHECK_SIZE))
 			return -EBADMSG;
 		memmove(data + job->result.len, data + at + from, to - from);
 		job->result.len += to - from;

@@ -23,6 +23,9 @@ static inline uint64_t r2_stored_size(uint64_t size)
 	return size + (size + R2_BLOCK - 1) / R2_BLOCK * R2_CHECK_SIZE;
 }
 
+/** r2_block_is_whole() - whether the @size @stored bytes of a @block of a file end with their check */
+bool r2_block_is_whole(const struct r2_name *name, uint64_t block, const void *stored, size_t size);
+
 enum r2_intake_state {
 	R2_INTAKE_NEW,
 	R2_INTAKE_OPEN,
