@@ -1,5 +1,19 @@
-/* Asking the running code's output gate, which is an object that the realm's owner provides. */
+/*
+ * Asking the running code's output gate, which is an object that the realm's owner provides.
+ *
+ * That is built-in JavaScript, but it runs among a tenant's prototypes. So it may call back at any time
+ * and any number of times, and only the first call after the asking counts.
+ */
 #include "js/gate.h"
+
+/* The data of an output that waits. Either @passed is set, or @op and @op_passed, or none. */
+struct ticket {
+	js_settled_fn *passed;
+	struct js_op *op;
+	void (*op_passed)(struct js_op *op, JSValueConst *error);
+};
+
+JS_CLASS(js_gate_ticket_class) = { .name = "GateTicket", .size = sizeof(struct ticket) };
 
 static JSValueConst current_gate(JSContext *ctx)
 {
@@ -11,77 +25,80 @@ static JSValueConst current_gate(JSContext *ctx)
 	return realm->ops->gate(realm);
 }
 
-static JSValue ask(JSContext *ctx, const char *name, int argc, JSValueConst *argv)
+/* Return: whether the method's result is true, or -1 if it threw. */
+static int ask(JSContext *ctx, const char *name, int argc, JSValueConst *argv)
 {
 	JS_AUTO JSValue gate = JS_DupValue(ctx, current_gate(ctx));
-	JS_AUTO JSValue method =
-		JS_IsObject(gate) ? JS_GetPropertyStr(ctx, gate, name) : JS_UNDEFINED;
+	JS_AUTO JSValue method = JS_UNDEFINED, result = JS_EXCEPTION;
 
-	if (!JS_IsObject(method))
-		return js_take(&method);
-	return JS_Call(ctx, method, gate, argc, argv);
+	if (likely(!JS_IsObject(gate)))
+		return false;
+	method = JS_GetPropertyStr(ctx, gate, name);
+	if (!JS_IsException(method))
+		result = JS_Call(ctx, method, gate, argc, argv);
+	return JS_IsException(result) ? -1 : JS_ToBool(ctx, result);
 }
 
 bool js_gate_is_shut(JSContext *ctx)
 {
-	JSValue shut;
+	int shut = ask(ctx, "isShut", 0, NULL);
 
-	if (likely(!JS_IsObject(current_gate(ctx))))
-		return false;
-	shut = ask(ctx, "isShut", 0, NULL);
-	if (!JS_IsException(shut))
-		return JS_ToBool(ctx, shut);
-	JS_FreeValue(ctx, JS_GetException(ctx));
-	return true;
+	if (shut < 0)
+		JS_FreeValue(ctx, JS_GetException(ctx));
+	return shut;
 }
 
 static JSValue pass(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int failed,
 		    JSValueConst *data)
 {
-	js_settled_fn *passed = js_value_to_pointer(data[0]);
-
-	passed(ctx, js_arg(argc, argv, 0), failed, data[1]);
-	return JS_UNDEFINED;
-}
-
-static JSValue pass_op(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int failed,
-		       JSValueConst *data)
-{
-	void (*passed)(struct js_op *, JSValueConst *) = js_value_to_pointer(data[0]);
-	struct js_op *op = js_value_to_pointer(data[1]);
+	struct ticket *held = js_unwrap(data[0], &js_gate_ticket_class), ticket = *held;
 	JSValueConst error = js_arg(argc, argv, 0);
 
-	if (!op->ended)
-		passed(op, failed ? &error : NULL);
-	js_op_unpin(op);
+	*held = (struct ticket){ 0 };
+	if (ticket.passed)
+		ticket.passed(ctx, error, failed, data[1]);
+	if (ticket.op && !ticket.op->ended)
+		ticket.op_passed(ticket.op, failed ? &error : NULL);
+	if (ticket.op)
+		js_op_unpin(ticket.op);
 	return JS_UNDEFINED;
 }
 
-static int ask_after(JSContext *ctx, JSCFunctionData *callback, const void *passed,
-		     JSValueConst data)
+static int enqueue(JSContext *ctx, struct ticket ticket, JSValueConst data)
 {
-	JSValueConst bound[] = { js_value_from_pointer(passed), data };
-	JS_AUTO JSValue opened = JS_NewCFunctionData(ctx, callback, 0, false, 2, bound);
-	JS_AUTO JSValue failed = JS_NewCFunctionData(ctx, callback, 0, true, 2, bound);
+	struct ticket *held;
+	JS_AUTO JSValue object = js_new(ctx, &js_gate_ticket_class, JS_UNDEFINED, &held);
+	JS_AUTO JSValue opened = JS_UNDEFINED, failed = JS_UNDEFINED;
+	JSValueConst bound[] = { object, data };
 
-	if (JS_IsException(opened) || JS_IsException(failed))
+	if (JS_IsException(object))
 		return -1;
-	return JS_IsException(ask(ctx, "after", 2, (JSValueConst[]){ opened, failed })) ? -1 : 0;
+	opened = JS_NewCFunctionData(ctx, pass, 0, false, ARRAY_SIZE(bound), bound);
+	failed = JS_NewCFunctionData(ctx, pass, 0, true, ARRAY_SIZE(bound), bound);
+	if (JS_IsException(opened) || JS_IsException(failed) ||
+	    ask(ctx, "after", 2, (JSValueConst[]){ opened, failed }) < 0)
+		return -1;
+	*held = ticket;
+	return 0;
 }
 
 int js_gate_after(JSContext *ctx, js_settled_fn *passed, JSValueConst data)
 {
-	return ask_after(ctx, pass, passed, data);
+	return enqueue(ctx, (struct ticket){ .passed = passed }, data);
 }
 
 int js_gate_op(struct js_op *op, void (*passed)(struct js_op *op, JSValueConst *error))
 {
-	/* If this throws, the callback may be queued even so, and the pin must stay for that. */
+	int err;
+
 	js_op_pin(op);
-	return ask_after(op->ctx, pass_op, passed, js_value_from_pointer(op));
+	err = enqueue(op->ctx, (struct ticket){ .op = op, .op_passed = passed }, JS_UNDEFINED);
+	if (err)
+		js_op_unpin(op);
+	return err;
 }
 
 int js_gate_wait(JSContext *ctx)
 {
-	return JS_IsException(ask(ctx, "wait", 0, NULL)) ? -1 : 0;
+	return ask(ctx, "wait", 0, NULL) < 0 ? -1 : 0;
 }

@@ -2,6 +2,8 @@
  * Output gates. Code that works for a Durable Object may send nothing while that has writes which are
  * not on disk, and nothing at all once those have failed. So whatever lets data leave an agent asks
  * here first. All other code finds the gate open. For the agent's stack.
+ *
+ * Each of these may run a tenant's script, as a getter does.
  */
 #ifndef WEFT_JS_GATE_H
 #define WEFT_JS_GATE_H

@@ -182,7 +182,9 @@ JSValue js_work(JSContext *ctx, const struct js_work_type *type, struct js_nativ
 	if (!op)
 		return JS_EXCEPTION;
 	promise = js_promise_new(ctx, &op->op.promise);
-	op->computation = JS_IsException(promise) ? NULL : computation_new(type, data);
+	/* The gate's script may have found a way to use the data first. */
+	op->computation =
+		JS_IsException(promise) || !data->ptr ? NULL : computation_new(type, data);
 	if (op->computation) {
 		op->computation->op = op;
 		if (gated ? !js_gate_op(&op->op, pass_gate) : submit(op->computation))

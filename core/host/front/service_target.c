@@ -56,7 +56,8 @@ static bool keep_response(struct service_call *call, const struct weft_http_resp
 
 static bool keep_message(struct service_call *call, const struct weft_str *message)
 {
-	weft_buf_add_str(&call->reply, *message);
+	if (message->len)
+		weft_buf_add_str(&call->reply, *message);
 	call->response.content.bytes = weft_buf_str(&call->reply);
 	return !call->reply.failed;
 }

@@ -187,14 +187,16 @@ static int leave_websocket_scheme(struct fetch *fetch)
 	WEFT_AUTO_BUF struct weft_buf text = { .ledger = js_ledger(ctx) };
 	JS_AUTO JSValue url = JS_UNDEFINED;
 
-	if ((!weft_str_equal(scheme, WEFT_STR("ws:")) && !weft_str_equal(scheme, WEFT_STR("wss:"))) ||
+	if ((!weft_str_equal(scheme, WEFT_STR("ws:")) &&
+	     !weft_str_equal(scheme, WEFT_STR("wss:"))) ||
 	    !web_fetch_wants_websocket(fetch))
 		return 0;
 	weft_buf_puts(&text, "http");
 	weft_buf_add(&text, bare.data + strlen("ws"), bare.len - strlen("ws"));
 	url = js_from_buf(ctx, &text);
 	fetch->url.text.len = 0;
-	return JS_IsException(url) ? -1 : web_url_resolve(ctx, url, &fetch->url.text, &fetch->url.parts);
+	return JS_IsException(url) ? -1 :
+				     web_url_resolve(ctx, url, &fetch->url.text, &fetch->url.parts);
 }
 
 static int check_reachable(struct fetch *fetch)
@@ -234,6 +236,7 @@ static int start(struct fetch *fetch)
 {
 	JSContext *ctx = fetch->op.ctx;
 	JSValueConst *signal = web_fetch_signal(fetch);
+	bool gated;
 
 	if (signal && web_signal_aborted(*signal)) {
 		fetch_abort(ctx, &fetch->abort, web_signal_reason(*signal));
@@ -251,9 +254,10 @@ static int start(struct fetch *fetch)
 	if (check_reachable(fetch) || web_fetch_prepare(fetch) ||
 	    web_body_flatten(ctx, &fetch->request.message.body))
 		return -1;
+	gated = js_gate_is_shut(ctx);
 	if (signal)
 		web_signal_add(*signal, &fetch->abort, fetch_abort);
-	return unlikely(js_gate_is_shut(ctx)) ? js_gate_op(&fetch->op, pass_gate) : launch(fetch);
+	return unlikely(gated) ? js_gate_op(&fetch->op, pass_gate) : launch(fetch);
 }
 
 JSValue web_fetch_via(JSContext *ctx, const struct web_carrier *carrier, JSValueConst target,

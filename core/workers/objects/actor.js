@@ -32,6 +32,14 @@ export class Actor {
   /** @type {Set<(error: unknown) => void>} rejects each event that has no outcome yet */
   #events = new Set();
   #class;
+  // These are declared, so that no setter on Object.prototype is given them.
+  handle;
+  space;
+  id;
+  name;
+  input;
+  output;
+  state;
 
   /** @param {object} handle @param {string} space @param {string} id @param {string | undefined} name */
   constructor(handle, space, id, name) {

@@ -1,4 +1,4 @@
-// DurableObjectId.
+// DurableObjectId: an object's identifier, with the name that it was made from.
 
 const SECRET = Symbol();
 

@@ -14,11 +14,11 @@
 #define NO_MEMORY_TO_RECEIVE "there was no memory to receive a call or its result"
 #define TOO_LARGE "a call or its result is larger than half of its receiver's memory limit"
 
-JS_CLASS(wire_class) = { .name = "ServiceWire", .size = sizeof(struct wire *) };
+JS_CLASS(wire_class) = { .name = "ServiceWire", .size = sizeof(struct service_wire *) };
 
-struct wire *wire_of(JSValueConst object)
+struct service_wire *wire_of(JSValueConst object)
 {
-	struct wire **handle = js_unwrap(object, &wire_class);
+	struct service_wire **handle = js_unwrap(object, &wire_class);
 
 	return handle ? *handle : NULL;
 }
@@ -30,7 +30,7 @@ void wire_wake(void *wire)
 
 void wire_fail(void *user, int error, const char *message)
 {
-	struct wire *wire = user;
+	struct service_wire *wire = user;
 
 	if (wire->error)
 		return;
@@ -41,7 +41,7 @@ void wire_fail(void *user, int error, const char *message)
 
 static void start_reading(void *user, struct weft_pipe *pipe)
 {
-	struct wire *wire = user;
+	struct service_wire *wire = user;
 
 	wire->in = pipe;
 	weft_pipe_charge_to(pipe, wire->frame.ledger);
@@ -50,20 +50,20 @@ static void start_reading(void *user, struct weft_pipe *pipe)
 
 /* Receiving. */
 
-static bool has_whole_frame(const struct wire *wire)
+static bool has_whole_frame(const struct service_wire *wire)
 {
 	return wire->wanted && wire->frame.len == wire->wanted;
 }
 
 /* If the bytes and the value could not both fit, trying would cost the instance its life. */
-static bool has_room_for(struct wire *wire, size_t len)
+static bool has_room_for(struct service_wire *wire, size_t len)
 {
 	if (len > wire->agent->ledger.limit / 2)
 		wire_fail(wire, -EMSGSIZE, TOO_LARGE);
 	return wire->error != -EMSGSIZE;
 }
 
-bool wire_has_news(const struct wire *wire)
+bool wire_has_news(const struct service_wire *wire)
 {
 	if (wire->error || has_whole_frame(wire) || wire->first.len)
 		return true;
@@ -74,7 +74,7 @@ bool wire_has_news(const struct wire *wire)
 }
 
 /* Return: whether a whole message is in @wire->frame. It calls no engine, so the pipe stays put. */
-static bool gather(struct wire *wire)
+static bool gather(struct service_wire *wire)
 {
 	struct weft_str bytes = wire->in ? weft_pipe_peek(wire->in) : WEFT_STR("");
 	size_t skipped = wire->wanted ? 0 : sizeof(wire->wanted), len;
@@ -99,7 +99,7 @@ static bool gather(struct wire *wire)
 
 void wire_on_response(void *user, const struct weft_http_response *response)
 {
-	struct wire *wire = user;
+	struct service_wire *wire = user;
 
 	wire->heard = true;
 	wire_wake(wire);
@@ -117,7 +117,7 @@ void wire_on_response(void *user, const struct weft_http_response *response)
 
 static void wire_run(struct js_op *op)
 {
-	struct wire *wire = container_of(op, struct wire, op);
+	struct service_wire *wire = container_of(op, struct service_wire, op);
 
 	wire_flush(wire);
 	if (wire_has_news(wire))
@@ -125,7 +125,7 @@ static void wire_run(struct js_op *op)
 }
 
 /* The other end hears this if it is still waiting. */
-static const char *parting_words(const struct wire *wire)
+static const char *parting_words(const struct service_wire *wire)
 {
 	const struct weft_agent *agent = wire->agent;
 
@@ -146,7 +146,7 @@ static const char *parting_words(const struct wire *wire)
 
 static void wire_stop(struct js_op *op)
 {
-	struct wire *wire = container_of(op, struct wire, op);
+	struct service_wire *wire = container_of(op, struct service_wire, op);
 
 	if (wire->handle)
 		*wire->handle = NULL;
@@ -165,7 +165,7 @@ static void wire_stop(struct js_op *op)
 
 static void wire_drop(struct js_op *op)
 {
-	struct wire *wire = container_of(op, struct wire, op);
+	struct service_wire *wire = container_of(op, struct service_wire, op);
 
 	web_clones_free(wire->gated.first);
 	web_clones_free(wire->backlog.first);
@@ -176,16 +176,16 @@ static void wire_drop(struct js_op *op)
 }
 
 static const struct js_op_type wire_type = {
-	.size = sizeof(struct wire),
+	.size = sizeof(struct service_wire),
 	.source = WEFT_SOURCE_PUMP,
 	.run = wire_run,
 	.stop = wire_stop,
 	.drop = wire_drop,
 };
 
-static struct wire *wire_new(JSContext *ctx)
+static struct service_wire *wire_new(JSContext *ctx)
 {
-	struct wire *wire = js_op_new(ctx, &wire_type);
+	struct service_wire *wire = js_op_new(ctx, &wire_type);
 
 	if (!wire)
 		return NULL;
@@ -202,7 +202,7 @@ static struct wire *wire_new(JSContext *ctx)
 
 JSValue wire_accept(JSContext *ctx, struct session_input *input)
 {
-	struct wire *wire = wire_new(ctx);
+	struct service_wire *wire = wire_new(ctx);
 
 	if (!wire)
 		return JS_EXCEPTION;
@@ -217,7 +217,7 @@ JSValue wire_accept(JSContext *ctx, struct session_input *input)
 	return JS_DupValue(ctx, wire->object);
 }
 
-static void lose_caller(struct wire *wire)
+static void lose_caller(struct service_wire *wire)
 {
 	if (wire->input)
 		wire->input->fed = NULL;
@@ -235,7 +235,7 @@ void wire_detach(JSContext *ctx, JSValue object)
 
 void wire_hang_up(JSContext *ctx, JSValueConst object)
 {
-	struct wire *wire = wire_of(object);
+	struct service_wire *wire = wire_of(object);
 
 	if (!wire)
 		return;
@@ -247,7 +247,8 @@ void wire_hang_up(JSContext *ctx, JSValueConst object)
 
 static JSValue open_wire(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct wire *wire = js_this(ctx, argv[0], &service_address_class) ? wire_new(ctx) : NULL;
+	struct service_wire *wire =
+		js_this(ctx, argv[0], &service_address_class) ? wire_new(ctx) : NULL;
 
 	if (!wire)
 		return JS_EXCEPTION;
@@ -258,7 +259,7 @@ static JSValue open_wire(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 static JSValue take_value(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	WEFT_AUTO_BUF struct weft_buf bytes = { .ledger = js_ledger(ctx) };
-	struct wire *wire = wire_of(argv[0]);
+	struct service_wire *wire = wire_of(argv[0]);
 	int error;
 
 	if (!wire)
@@ -289,7 +290,7 @@ static JSValue take_value(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 
 static JSValue wait_for_news(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct wire *wire = wire_of(argv[0]);
+	struct service_wire *wire = wire_of(argv[0]);
 	JSValue promise;
 
 	if (!wire)
@@ -304,7 +305,7 @@ static JSValue wait_for_news(JSContext *ctx, JSValueConst self, int argc, JSValu
 
 static JSValue hold_wire(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct wire *wire = wire_of(argv[0]);
+	struct service_wire *wire = wire_of(argv[0]);
 
 	if (wire)
 		weft_op_hold(&wire->op.base, JS_ToBool(ctx, argv[1]));
@@ -313,7 +314,7 @@ static JSValue hold_wire(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 
 static JSValue close_wire(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-	struct wire *wire = wire_of(argv[0]);
+	struct service_wire *wire = wire_of(argv[0]);
 
 	if (wire)
 		js_op_end(&wire->op);

@@ -11,7 +11,7 @@ struct messages {
 };
 
 /**
- * struct wire
+ * struct service_wire
  * @handle:  the data of its @object, which is cleared when the operation ends
  * @address: at the caller's end, until its first message has started the @call
  * @input:   at the target's end, while the caller listens; @first is its message, until that is taken
@@ -21,11 +21,11 @@ struct messages {
  * @frame:   what has come of the next message, which has @wanted bytes in all; 0 until that is known
  * @error:   the session has failed, as &weft_http_call_ops.failed says with this and @cause
  */
-struct wire {
+struct service_wire {
 	struct js_op op;
 	struct weft_agent *agent;
 	JSValue object, address;
-	struct wire **handle;
+	struct service_wire **handle;
 	struct service_call *call;
 	struct session_input *input;
 	struct weft_str first;
@@ -42,12 +42,12 @@ struct wire {
 /* wire.c. All but the first are for any stack. */
 
 /** wire_of() - NULL once the session has ended */
-struct wire *wire_of(JSValueConst object);
+struct service_wire *wire_of(JSValueConst object);
 
 void wire_wake(void *wire);
 
 /** wire_has_news() - whether its script has a message to take, or a failure to hear of */
-bool wire_has_news(const struct wire *wire);
+bool wire_has_news(const struct service_wire *wire);
 
 /* Its &struct weft_http_call_ops. Only the first failure counts. */
 void wire_on_response(void *user, const struct weft_http_response *response);
@@ -56,7 +56,7 @@ void wire_fail(void *user, int error, const char *message);
 /* wire_send.c */
 
 /** wire_flush() - write as much of the backlog as the pipe has room for */
-void wire_flush(struct wire *wire);
+void wire_flush(struct service_wire *wire);
 
 JSValue wire_send_value(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv);
 

@@ -25,14 +25,14 @@ static struct web_clone *messages_take(struct messages *messages)
 	return clone;
 }
 
-static struct web_clone *take_from_backlog(struct wire *wire)
+static struct web_clone *take_from_backlog(struct service_wire *wire)
 {
 	if (wire->op.output)
 		wire->op.output -= wire->backlog.first->len;
 	return messages_take(&wire->backlog);
 }
 
-static void start_writing(struct wire *wire)
+static void start_writing(struct service_wire *wire)
 {
 	wire->out = wire->input ? wire->input->open(wire->input) :
 				  weft_pipe_create(js_io(), WEFT_LENGTH_UNKNOWN);
@@ -46,7 +46,7 @@ static void start_writing(struct wire *wire)
 		service_feed(wire->op.ctx, wire->call, wire->out);
 }
 
-static int write_piece(struct wire *wire)
+static int write_piece(struct service_wire *wire)
 {
 	struct web_clone *clone = wire->backlog.first;
 	size_t len = min(clone->len - wire->sent, PIECE);
@@ -63,7 +63,7 @@ static int write_piece(struct wire *wire)
 }
 
 /* If the reader has left, the other pipe or the call's outcome will say why. */
-void wire_flush(struct wire *wire)
+void wire_flush(struct service_wire *wire)
 {
 	if (!wire->backlog.first || !wire->heard || wire->error)
 		return;
@@ -77,7 +77,7 @@ void wire_flush(struct wire *wire)
 }
 
 /* The first message starts the call at once, so that it keeps its place among a stub's fetches. */
-static void start_call(struct wire *wire, struct web_clone *clone)
+static void start_call(struct service_wire *wire, struct web_clone *clone)
 {
 	static const struct weft_http_call_ops ops = { wire_on_response, wire_fail };
 	JS_AUTO JSValue address = js_take(&wire->address);
@@ -89,7 +89,7 @@ static void start_call(struct wire *wire, struct web_clone *clone)
 }
 
 /* Others leave in a later task, so that a result cannot reach the caller before its outcome is counted. */
-static void post(struct wire *wire, struct web_clone *clone)
+static void post(struct service_wire *wire, struct web_clone *clone)
 {
 	if (wire->error || wire->op.base.activity->ending) {
 		web_clone_free(clone);
@@ -105,7 +105,7 @@ static void post(struct wire *wire, struct web_clone *clone)
 
 static void pass_gate(struct js_op *op, JSValueConst *error)
 {
-	struct wire *wire = container_of(op, struct wire, op);
+	struct service_wire *wire = container_of(op, struct service_wire, op);
 
 	if (error)
 		wire_fail(wire, -ECANCELED, OBJECT_RESET);
@@ -114,7 +114,7 @@ static void pass_gate(struct js_op *op, JSValueConst *error)
 
 struct web_clone *wire_take_reply(JSValueConst object)
 {
-	struct wire *wire = wire_of(object);
+	struct service_wire *wire = wire_of(object);
 	struct web_clone *reply = wire && !wire->out && !wire->error ? wire->backlog.first : NULL;
 
 	if (!reply || reply->len > PIECE)
@@ -129,7 +129,7 @@ JSValue wire_send_value(JSContext *ctx, JSValueConst self, int argc, JSValueCons
 	struct web_clone *clone =
 		web_serialize_replacing(ctx, argv[1], argv[2], SERVICE_MAX_MESSAGE);
 	bool gated = clone && js_gate_is_shut(ctx);
-	struct wire *wire = wire_of(argv[0]);
+	struct service_wire *wire = wire_of(argv[0]);
 
 	if (!clone)
 		return JS_EXCEPTION;

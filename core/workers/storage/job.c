@@ -136,7 +136,8 @@ JSValue storage_wait(JSContext *ctx, struct js_native *hold)
 	if (is_output(hold->ptr) && js_gate_wait(ctx))
 		return JS_EXCEPTION;
 	weft_thread_expect_reply();
-	return js_work_wait(&work_type, hold) ? finish(ctx, hold->ptr) : JS_ThrowOutOfMemory(ctx);
+	return hold->ptr && js_work_wait(&work_type, hold) ? finish(ctx, hold->ptr) :
+							     JS_ThrowOutOfMemory(ctx);
 }
 
 static void free_when_done(struct store_job *job)

@@ -107,6 +107,7 @@ const cases = {
 
   async "sections nest, and otherwise take turns"({ THINGS }, name) {
     assert.equal(await THINGS.getByName(name).run("nested"), "inner,first's timer,second");
+    assert.equal(await THINGS.getByName(name).run("deep"), "64: blockConcurrencyWhile() calls are nested too deeply.");
   },
 
   async "a section can use a body and a stub that came before it"({ THINGS }, name) {

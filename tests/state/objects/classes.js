@@ -113,6 +113,10 @@ const STEPS = {
     return thing.notes.join();
   },
 
+  deep(thing, depth = 0) {
+    return thing.ctx.blockConcurrencyWhile(() => STEPS.deep(thing, depth + 1)).catch((error) => `${depth}: ${error.message}`);
+  },
+
   async goOn(thing) {
     const other = thing.env.THINGS.getByName(`${thing.ctx.id.name}+`);
     using handle = await other.handle();
