@@ -19,6 +19,7 @@
 #include "lib/cgroup.h"
 #include "store/cache.h"
 #include "store/redis.h"
+#include "store/s3/address.h"
 #include "store/store.h"
 #include "web/fetch/fetch.h"
 #include "web/intl/intl.h"
@@ -279,6 +280,13 @@ static bool choose_kv_server(const char *text, bool checking)
 	return !why || fail("bad value for 'kv-url': %s", why);
 }
 
+static bool choose_r2_store(const char *url)
+{
+	const char *why = url && *url ? s3_choose(url) : NULL;
+
+	return !why || fail("bad value for 'r2-url': %s", why);
+}
+
 static bool read_config(struct host *host)
 {
 	WEFT_AUTO_BUF struct weft_buf error = { 0 };
@@ -286,7 +294,8 @@ static bool read_config(struct host *host)
 	if (!folder_read_config(&host->folder, &error))
 		return fail("%s", weft_buf_cstr(&error) ?: "out of memory");
 	host->server = &host->folder.first_config->server;
-	return choose_kv_server(host->server->kv_url, host->folder.checking);
+	return choose_kv_server(host->server->kv_url, host->folder.checking) &&
+	       choose_r2_store(host->server->r2_url);
 }
 
 static bool settle_folder(struct host *host)

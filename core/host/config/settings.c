@@ -157,6 +157,8 @@ static const struct weft_option own_options[] = {
 	  .help = "for stored data; never a module or an asset (default .weft in the served folder)" },
 	{ "kv-url", SERVER(kv_url), .type = WEFT_OPTION_STRING, .value = "URL",
 	  .help = "keep KV, and the leases of cron triggers, in Valkey or Redis: redis://HOST:PORT" },
+	{ "r2-url", SERVER(r2_url), .type = WEFT_OPTION_STRING, .value = "URL",
+	  .help = "keep R2 in a bucket of an S3-compatible store: https://HOST/BUCKET[/PREFIX]" },
 	{ "admin", SERVER(admin), CUSTOM("HOST:PORT", parse_address),
 	  .help = "where to serve /healthz, /readyz and /metrics" },
 	{ "deploy-token-file", SERVER_PATH(token_file, "FILE"),

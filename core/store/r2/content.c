@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "lib/log.h"
 #include "store/files.h"
 #include "store/r2/internal.h"
 
@@ -344,6 +345,12 @@ static void pass_piece_on(struct store_job *job)
 	reader->reading = false;
 	if (reader->payer)
 		reader->payer->ops->charge(reader->payer, job->cpu_ns);
+	if (job->error) {
+		/* A body that goes straight to a client fails with no script to see it. */
+		log_printf(LOG_LEVEL_ERROR, NULL, "%s: R2: %s", vault_name(job->vault),
+			   store_cause(job));
+		vault_count(job->vault, STORE_R2, false, true);
+	}
 	if (err) {
 		finish(reader, err, job->error ? store_cause(job) : NULL);
 		return;

@@ -1,6 +1,7 @@
 /* R2 bindings: their part of a config, and the choice of the store behind them. */
 #include "workers/binding.h"
 
+#include "store/s3/address.h"
 #include "workers/function_internal.h"
 
 #define R2_FIELD "r2_buckets"
@@ -17,7 +18,8 @@ static JSValue make_binding(JSContext *ctx, struct weft_str config)
 	if (JS_IsException(entry))
 		return JS_EXCEPTION;
 	return js_builtin_call(ctx, "workers/r2/bucket.js", "makeBinding", 3,
-			       (JSValueConst[]){ entry, JS_FALSE, JS_NewBool(ctx, heeds_include) });
+			       (JSValueConst[]){ entry, JS_NewBool(ctx, s3_chosen() != NULL),
+						 JS_NewBool(ctx, heeds_include) });
 }
 
 static const struct binding_type r2_binding = {

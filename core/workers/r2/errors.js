@@ -20,6 +20,7 @@ const REFUSALS = /** @type {const} */ ({
 export class Refusal {
   /** @param {keyof typeof REFUSALS} name @param {string} [text] in place of the usual words */
   constructor(name, text = REFUSALS[name][1]) {
+    this.name = name;
     this.text = `${text} (${REFUSALS[name][0]})`;
   }
 }

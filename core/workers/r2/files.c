@@ -90,15 +90,13 @@ static void release_write(struct store_job *job)
 	write->intake = NULL;
 }
 
-static JSValue finish_plainly(JSContext *ctx, struct store_job *job)
-{
-	return job->error ? storage_throw(ctx, job, "") : JS_UNDEFINED;
-}
-
 static JSValue finish_write(JSContext *ctx, struct store_job *job)
 {
 	release_write(job);
-	return finish_plainly(ctx, job);
+	if (!job->error)
+		return JS_UNDEFINED;
+	vault_count(job->vault, STORE_R2, true, true);
+	return storage_throw(ctx, job, "");
 }
 
 static const struct storage_type write_type = {
@@ -313,6 +311,11 @@ static void place_input(struct r2_request *request, struct weft_str input, const
 	request->content = (struct weft_str){ memcpy(end, content.data, content.len), content.len };
 }
 
+static bool takes_intake(const struct store_job_type *type)
+{
+	return type->run == r2_put || type->run == r2_put_part;
+}
+
 static JSValue ask_index(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	int operation = js_to_enum(ctx, argv[0], operation_names, "the operation");
@@ -339,8 +342,11 @@ static JSValue ask_index(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 	    r2_number_field(ctx, given, "limit", &request->limit) ||
 	    r2_number_field(ctx, given, "number", &request->number))
 		return JS_EXCEPTION;
-	if (js_unwrap(payload, &r2_intake_class) && !(request->intake = claim_intake(ctx, payload)))
-		return JS_EXCEPTION;
+	if (takes_intake(request->job.type) && js_unwrap(payload, &r2_intake_class)) {
+		request->intake = claim_intake(ctx, payload);
+		if (!request->intake)
+			return JS_EXCEPTION;
+	}
 	return storage_start(ctx, &hold);
 }
 

@@ -42,3 +42,37 @@ declare module "native:r2-files" {
   /** Settles when the files that nobody needs are gone, and their part of the quota is free. */
   export function reap(): Promise<void>;
 }
+
+declare module "native:r2-s3" {
+  /** As struct s3_target of store/s3/exchange.h, with the headers to send, and a stream's size. */
+  export interface StoreRequest {
+    bucket: string;
+    key: string;
+    upload?: string;
+    after?: string;
+    beyond?: boolean;
+    number?: number;
+    ifMatch?: string;
+    ifNoneMatch?: string;
+    range?: string;
+    metadata?: string;
+    size?: number;
+  }
+
+  /** A header that the answer lacks is empty. */
+  export interface StoreReply {
+    status: number;
+    etag: string;
+    length: string;
+    range: string;
+    modified: string;
+    metadata: string;
+    /** Of an object. */
+    body?: ReadableStream;
+    /** Of any other answer: names and texts in turn, as store/s3/xml.h gives them. */
+    elements?: string[];
+  }
+
+  /** Throws a RangeError if the key is too long for S3, and a SyntaxError if no upload can have the identifier. */
+  export function askStore(action: string, request: StoreRequest, body?: Uint8Array | ReadableStream): Promise<StoreReply>;
+}

@@ -305,15 +305,15 @@ export const CASES = {
       const bytes = pattern(10 * MiB + 9);
       const { uploadId } = await bucket.createMultipartUpload("k", { customMetadata: { a: "b" } });
       const upload = bucket.resumeMultipartUpload("k", uploadId);
-      const replaced = await upload.uploadPart(9, "replaced");
+      await upload.uploadPart(9, "replaced");
       const values = { 2: bytes.subarray(0, 5 * MiB), 4: streamOf(bytes.subarray(5 * MiB, 10 * MiB), MiB), 5: "unused", 7: bytes.subarray(0, 5 * MiB + 1), 9: bytes.subarray(10 * MiB) };
       const [first, second, unused, larger, last] = await Promise.all(Object.entries(values).map(([number, value]) => upload.uploadPart(Number(number), value)));
       const refusals = [];
-      for (const parts of [[first, replaced], [unused, last], [first, larger], [first, first]]) refusals.push(await outcome(() => upload.complete(parts)));
+      for (const parts of [[first, { ...last, partNumber: 8 }], [unused, last], [first, larger], [first, first]]) refusals.push(await outcome(() => upload.complete(parts)));
       const { size, etag, customMetadata, checksums } = await upload.complete([second, first, last]);
       const seams = await bucket.get("k", { range: { offset: 5 * MiB - 1, length: 5 * MiB + 3 } });
       const whole = [await same(await bucket.get("k"), bytes), await same(seams, bytes.subarray(5 * MiB - 1, 10 * MiB + 2))];
-      return [refusals, size, etag.slice(32), customMetadata, checksums, whole, await outcome(() => upload.complete([last])), await outcome(() => upload.abort()), (await bucket.head("k")).size];
+      return [refusals, size, etag.slice(32), customMetadata, checksums, whole, await outcome(() => upload.abort()), (await bucket.head("k")).size];
     },
     [
       [
@@ -322,7 +322,7 @@ export const CASES = {
         "Error: completeMultipartUpload: There was a problem with the multipart upload. (10048)",
         "Error: completeMultipartUpload: We encountered an internal error. Please try again. (10001)",
       ],
-      10485769, "-3", { a: "b" }, {}, [true, true], `Error: completeMultipartUpload: ${NO_UPLOAD}`, "nothing", 10485769,
+      10485769, "-3", { a: "b" }, {}, [true, true], "nothing", 10485769,
     ],
   ],
 

@@ -1,0 +1,221 @@
+// R2 on files: the API, and what becomes of files and the quota through readers, kills and damage.
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { buffer } from "node:stream/consumers";
+import { test } from "node:test";
+import { host } from "../host/support.mjs";
+import { eventually, tempDir } from "../support/weft.mjs";
+import { project } from "../workers/support.mjs";
+import { movableClock } from "./clock.mjs";
+import { helpers } from "./r2/cases.mjs";
+import { download, inTenant, tenants, testBackEnd } from "./r2/support.mjs";
+
+const { MiB, pattern } = helpers();
+const DAY_MS = 86400000;
+const md5 = (bytes) => createHash("md5").update(bytes).digest("hex");
+
+async function site(t, files, args = [], { data = tempDir(t), ...options } = {}) {
+  const server = await host(t, files, ["--data-dir", data, ...args], { threads: 2, ...options });
+  const folder = (tenant) => path.join(data, "tenants", tenant, "r2");
+  const filesOf = (tenant) => (fs.existsSync(folder(tenant)) ? fs.readdirSync(folder(tenant)).map((name) => path.join(folder(tenant), name)) : []);
+  return Object.assign(server, {
+    data,
+    filesOf,
+    hasFiles: (tenant, count) => eventually(() => filesOf(tenant).length === count, `${tenant} had ${count} files`),
+    put: async (tenant, key, body) => (await server.request(tenant, `/${key}`, { method: "PUT", body })).body,
+    // Sends the start of an upload, and gives its request.
+    startPut(tenant, key, size) {
+      const request = server.open(tenant, `/${key}`, { method: "PUT", headers: { "content-length": size } }).on("error", () => {});
+      request.write(pattern(300000));
+      return request;
+    },
+  });
+}
+
+test("R2 on files", async (t) => {
+  const relay = `
+    import { WorkerEntrypoint } from "cloudflare:workers";
+    export class Saver extends WorkerEntrypoint {
+      async save(stream) { return (await this.env.R2.put("k", stream, { customMetadata: { a: "b" } })).size; }
+    }
+    export default {
+      async fetch(request, env) {
+        const size = await env.SAVER.save(request.clone().body);
+        return Response.json([size, (await env.R2.list()).objects[0].customMetadata]);
+      },
+    };`;
+  const old = project("old", relay, [{ binding: "SAVER", service: "old", entrypoint: "Saver" }], { r2_buckets: [{ binding: "R2" }], compatibility_flags: [], compatibility_date: "2022-08-03" });
+  const server = await site(t, { ...tenants("one", "two", "idle", "read", "damaged", "cut"), ...old });
+  await testBackEnd(t, server);
+
+  await t.test("nothing is stored until something is written", async () => {
+    const steps = async (bucket) => [await bucket.get("k"), await bucket.delete("k"), await bucket.resumeMultipartUpload("k", "id").abort(), (await bucket.list()).objects];
+    assert.deepEqual([await inTenant(server, "idle", steps), fs.existsSync(`${server.data}/tenants/idle`)], [[null, null, null, []], false]);
+  });
+
+  await t.test("a body keeps its length through a clone and a call, and an old date lists all metadata", async () => {
+    assert.equal(await server.get("old", "/", { method: "POST", body: pattern(200000) }), '200 [200000,{"a":"b"}]');
+  });
+
+  await t.test("calls that are not awaited take effect in order, with the bytes that their buffers had", async () => {
+    const steps = async (bucket, { pattern, same }) => {
+      const [small, large] = [Uint8Array.of(65), pattern(1e6)];
+      const writes = [bucket.put("k", "old"), bucket.delete("k"), bucket.put("k", small), bucket.put("large", large)];
+      const read = bucket.get("k");
+      for (const bytes of [small, large]) bytes.fill(0);
+      await Promise.all(writes);
+      return [await (await read).text(), await same(await bucket.get("large"), pattern(1e6))];
+    };
+    assert.deepEqual(await inTenant(server, "two", steps), ["A", true]);
+  });
+
+  await t.test("a part that is replaced or not chosen is gone, and so is a completed upload", async () => {
+    const steps = async (bucket, { outcome }) => {
+      const upload = await bucket.createMultipartUpload("k");
+      const [replaced, part] = [await upload.uploadPart(1, "a"), await upload.uploadPart(1, "b"), await upload.uploadPart(2, "c")];
+      const outcomes = [];
+      for (const chosen of [replaced, part, part]) outcomes.push((await outcome(async () => (await upload.complete([chosen])).key)).slice(-7));
+      return [outcomes, await (await bucket.get("k")).text()];
+    };
+    assert.deepEqual([await inTenant(server, "read", steps), server.filesOf("read").length], [[["(10025)", "k", "(10024)"], "b"], 1]);
+  });
+
+  await t.test("a reader keeps its version while the key is replaced and deleted, and then the file goes", async () => {
+    const steps = async (bucket, { MiB, pattern, same }) => {
+      await bucket.put("k", pattern(2 * MiB, 1));
+      const first = await bucket.get("k");
+      await bucket.put("k", pattern(2 * MiB, 2));
+      const [second, unread] = [await bucket.get("k"), await bucket.get("k")];
+      await bucket.delete("k");
+      return [await same(first, pattern(2 * MiB, 1)), await same(second, pattern(2 * MiB, 2)), unread.size];
+    };
+    assert.deepEqual(await inTenant(server, "read", steps), [true, true, 2 * MiB]);
+    await server.hasFiles("read", 0);
+  });
+
+  await t.test("readers that wait hold no descriptors", async () => {
+    const before = server.descriptors();
+    const steps = async (bucket, { MiB, pattern }) => {
+      await bucket.put("k", pattern(MiB));
+      globalThis.readers = await Promise.all(Array.from({ length: 600 }, () => bucket.get("k")));
+      await Promise.all(readers.map(({ body }) => body.getReader().read()));
+      console.log("all have begun");
+      while (await bucket.head("k")) await scheduler.wait(20);
+      return readers.length;
+    };
+    const reading = inTenant(server, "read", steps);
+    await server.logged(/all have begun/);
+    await eventually(() => server.descriptors() < before + 10);
+    await inTenant(server, "read", (bucket) => bucket.delete("k"));
+    assert.equal(await reading, 600);
+    await server.hasFiles("read", 0);
+  });
+
+  await t.test("a file that is changed, short, swapped or missing is an error, and never wrong bytes", async () => {
+    await server.put("damaged", "k", pattern(200000));
+    const [file] = server.filesOf("damaged");
+    await server.put("damaged", "other", pattern(200000, 1));
+    const other = server.filesOf("damaged").find((name) => name !== file);
+    const read = async (range) => (await inTenant(server, "damaged", async (bucket, _, range) => String((await (await bucket.get("k", { range })).bytes()).length), range)).replace(path.basename(file), "NAME");
+    const damaged = "the stored file 'r2/NAME' is damaged; restore a backup";
+    const bytes = fs.readFileSync(file);
+    bytes[150000] ^= 1;
+    fs.writeFileSync(file, bytes);
+    assert.deepEqual([await read({ length: 131072 }), await read({ offset: 131072, length: 1 })], ["131072", `TypeError: the body was cut short: ${damaged}`]);
+    await assert.rejects(async () => buffer(await download(server, "damaged", "k")), { code: "ECONNRESET" });
+    fs.copyFileSync(other, file);
+    assert.equal(await read({}), `TypeError: the body was cut short: ${damaged}`);
+    fs.truncateSync(file, 100000);
+    assert.equal(await read({}), `Error: get: ${damaged} (10001)`);
+    fs.rmSync(file);
+    assert.equal(await read({}), "Error: get: the stored file 'r2/NAME' is missing; restore a backup (10001)");
+    await server.put("damaged", "k", "new");
+    assert.equal(await read({}), "3");
+  });
+
+  await t.test("an upload that is cut, or that its request does not wait for, leaves the old object and no file", async () => {
+    await server.put("cut", "k", "old");
+    const bytes = await server.metric('storage_bytes{tenant="cut"');
+    const request = server.startPut("cut", "k", MiB);
+    await server.hasFiles("cut", 1);
+    request.destroy();
+    await server.hasFiles("cut", 0);
+    const leave = async (bucket, { pattern }) => {
+      const { readable, writable } = (globalThis.kept = new FixedLengthStream(1e6));
+      bucket.put("k", readable).catch(() => {});
+      const writer = writable.getWriter();
+      for (let i = 0; i < 3; i++) await writer.write(pattern(300000));
+    };
+    await inTenant(server, "cut", leave);
+    await server.hasFiles("cut", 0);
+    await server.reaches('storage_bytes{tenant="cut"', bytes);
+    assert.equal(await server.get("cut", "/k"), "200 old");
+  });
+});
+
+test("a body streams both ways in less memory than it has, and the quota is exact through refusals and kills", async (t) => {
+  const server = await site(t, tenants("app"), ["--memory-mb", "8", "--storage-mb", "32", "--cpu-ms", "60000"]);
+  const body = pattern(24 * MiB);
+  assert.equal(await server.put("app", "k", body), md5(body));
+  assert.equal(md5(await buffer(await download(server, "app", "k"))), md5(body));
+  const bytes = await server.metric("storage_bytes");
+
+  // Each fits by itself, so one of them finds the quota full on its way.
+  const race = async (bucket, { MiB, outcome, pattern, streamOf }) => {
+    const streams = [1, 2].map(() => new FixedLengthStream(6 * MiB));
+    const puts = streams.map(({ readable }, i) => outcome(async () => (await bucket.put(`race${i}`, readable)) && "stored"));
+    const writers = streams.map(({ writable }) => writable.getWriter());
+    for (let i = 0; i < 24; i++) await Promise.allSettled(writers.map((writer) => writer.write(pattern(MiB / 4))));
+    await Promise.allSettled(writers.map((writer) => writer.close()));
+    const outcomes = await Promise.all(puts);
+    await bucket.delete(["race0", "race1"]);
+    return [outcomes.find((text) => text !== "stored"), await outcome(() => bucket.put("k", streamOf(pattern(100000), 100000, { size: 33 * MiB, end() {} })))];
+  };
+  const FULL = "Error: put: the storage quota of 32 MiB is full; delete data, or raise storage-mb (10001)";
+  assert.deepEqual(await inTenant(server, "app", race), [FULL, FULL]);
+  await server.reaches("storage_bytes", bytes);
+
+  server.startPut("app", "k", MiB);
+  await server.hasFiles("app", 2);
+  await inTenant(server, "app", () => Array.from({ length: 1e3 }, () => new Uint8Array(1e6)) && "unreached").catch(() => {});
+  await server.hasFiles("app", 1);
+  await server.reaches("storage_bytes", bytes);
+  const again = async (bucket, { MiB, pattern, streamOf }) => (await bucket.delete("k"), (await bucket.put("k", streamOf(pattern(MiB), MiB / 4))).size);
+  assert.equal(await inTenant(server, "app", again), MiB);
+});
+
+test("what a crash leaves is swept, and an abandoned upload expires after a week", async (t) => {
+  const clock = movableClock(t);
+  const first = await site(t, tenants("app"));
+  await first.put("app", "k", pattern(100000));
+  const begin = async (bucket) => {
+    const upload = await bucket.createMultipartUpload("parts");
+    return (await upload.uploadPart(1, "x")) && upload.uploadId;
+  };
+  const id = await inTenant(first, "app", begin);
+  first.startPut("app", "k", MiB);
+  await first.hasFiles("app", 3);
+  first.expectedExit = "SIGKILL";
+  first.child.kill("SIGKILL");
+  await first.exited;
+  for (let i = 0; i < 600; i++) fs.writeFileSync(`${first.data}/tenants/app/r2/${md5(String(i))}`, "");
+
+  const server = await site(t, tenants("app"), [], { data: first.data, env: clock.env });
+  const resume = (bucket, { outcome }, id) => outcome(async () => (await bucket.resumeMultipartUpload("parts", id).uploadPart(1, "y")).partNumber);
+  assert.equal(md5(await buffer(await download(server, "app", "k"))), md5(pattern(100000)));
+  await server.hasFiles("app", 2);
+
+  // This sweep meets a file that is being written.
+  const request = server.startPut("app", "slow", 300001);
+  await server.hasFiles("app", 3);
+  clock.set(Date.now() + 6 * DAY_MS);
+  assert.equal(await inTenant(server, "app", resume, id), 1);
+  clock.set(Date.now() + 8 * DAY_MS);
+  assert.equal(await inTenant(server, "app", resume, id), "Error: uploadPart: The specified multipart upload does not exist. (10024)");
+  await server.hasFiles("app", 2);
+  (await once(request.end("!"), "response"))[0].resume();
+  assert.equal((await buffer(await download(server, "app", "slow"))).length, 300001);
+});
