@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
 import { host } from "../host/support.mjs";
+import { SANITIZED } from "../support/weft.mjs";
 import { database, project } from "./d1_support.mjs";
 import { Site, tenant } from "./storage/support.mjs";
 
@@ -118,7 +119,8 @@ test("a tenant's SQL", async (t) => {
     assert.equal(await db.raw(chain("v2")), "D1_ERROR: the statement is nested too deeply: SQLITE_TOOBIG");
     assert.equal(await db.raw("CREATE TABLE x (a)"), "D1_ERROR: the statement is nested too deeply: SQLITE_TOOBIG", "also in the check of the schema");
     await db.setUp("DROP VIEW v1", "DROP VIEW v2");
-    assert.match(await db.value(`count(*) FROM docs ('""' || ${repeat('NOT""', 400_000)})`), /^D1_ERROR: out of memory/);
+    // A sanitizer's realloc() always copies, which makes parsing this take minutes.
+    if (!SANITIZED) assert.match(await db.value(`count(*) FROM docs ('""' || ${repeat('NOT""', 400_000)})`), /^D1_ERROR: out of memory/);
     assert.equal(await db.value(`count(*) FROM docs ('a ' || ${repeat("NOT a ", 30_000)})`), "D1_ERROR: the statement is nested too deeply: SQLITE_TOOBIG");
   });
 
