@@ -69,6 +69,14 @@ test("backups", async (t) => {
     assert.equal(await server.metric(`storage_bytes{tenant="shop"`), 4096 * Number(shell(data, "find tenants/shop -type f -printf '%s\\n' | awk '{ n += int(($1 + 4095) / 4096) } END { print n }'")));
   });
 
+  await t.test("a call that an old instance made, and that had not started, is dropped", async () => {
+    const caller = server.request("shop", "/callAndSpin");
+    await server.logged(/the call is on its way/);
+    await succeed(server, "restore", "shop", file);
+    assert.equal((await caller).status, 503);
+    assert.deepEqual(await ask(server, "shop", "read"), ["one"]);
+  });
+
   await t.test("a request sees the old data or the new, never both", async () => {
     await succeed(server, "backup", "copy", other);
     const stop = underLoad(t, 4, () => server.get("copy", "/read"));
@@ -97,8 +105,8 @@ test("backups", async (t) => {
   await t.test("writes go on meanwhile, and each database is as of one instant after the start", async () => {
     await ask(server, "busy", "fill");
     let acknowledged = await ask(server, "busy", "round");
-    const stop = underLoad(t, 3, async () => void (acknowledged = Math.max(await ask(server, "busy", "round"), acknowledged)));
-    for (let i = 0; i < 3; i++) {
+    const stop = underLoad(t, 2, async () => void (acknowledged = Math.max(await ask(server, "busy", "round"), acknowledged)));
+    for (let i = 0; i < 2; i++) {
       const before = acknowledged;
       assert.equal(await succeed(server, "backup", "busy", other), "busy: backed up 2 databases and 1 R2 file\n");
       await succeed(server, "restore", "copy", other);

@@ -26,6 +26,11 @@ export class Room extends DurableObject {
     return this.word ?? null;
   }
 
+  async fetch() {
+    await this.write("queued");
+    return new Response();
+  }
+
   alarm() {
     console.log(`the alarm rang for ${this.ctx.storage.kv.get("word").word}`);
   }
@@ -70,6 +75,14 @@ const actions = {
   setAlarm: (env, ms) => room(env, "sleeper").write("sleeper", Date.now() + Number(ms)),
   holdOpen: (env) => room(env).holdOpen(),
   writeForEver: (env) => room(env).writeForEver(),
+  // The calls cannot start while this instance computes.
+  async callAndSpin(env) {
+    room(env).write("queued");
+    room(env).fetch("https://room/");
+    for (let i = 0; i < 20; i++) await null;
+    console.log("the call is on its way");
+    for (;;);
+  },
 
   // A table of several steps' size, each of whose rows has the number of the last round that was committed.
   fill: (env) => env.DB.exec(`CREATE TABLE rounds AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) SELECT 0 AS round, zeroblob(3000) AS filler FROM n`),

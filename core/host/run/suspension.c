@@ -6,7 +6,7 @@
 
 #include "host/deploy/folder.h"
 #include "host/run/hibernation.h"
-#include "host/run/instance.h"
+#include "host/run/invocation.h"
 
 #define LOOK_AGAIN_NS WEFT_MSEC
 
@@ -82,11 +82,25 @@ static void suspend(struct weft_message *message)
 	kill_instances(&part->timer);
 }
 
+/* An object's events outlive their callers, and those of the old instances were meant for the old data. */
+static void drop_object_events(struct seat *seat)
+{
+	struct invocation *invocation, *next;
+
+	weft_list_for_each_safe(invocation, next, &seat->queue, in_seat) {
+		const struct call_address *address = invocation->caller->address;
+
+		if (address && address->object)
+			invocation_fail(invocation, OUTCOME_UNAVAILABLE);
+	}
+}
+
 static void resume(struct weft_message *message)
 {
 	struct suspension_part *part = part_of(message);
 
 	if (part->seat) {
+		drop_object_events(part->seat);
 		part->seat->suspended = false;
 		seat_advance(part->seat);
 		seat_release(part->seat);

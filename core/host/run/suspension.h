@@ -2,7 +2,8 @@
  * Suspending a tenant on every thread, as while its data is replaced. For the control thread.
  *
  * All its instances are killed, also those of a tenant that had its name before. Invocations that have
- * not started wait, within their limits, for the instances that it gets once it is resumed.
+ * not started wait, within their limits, for the instances that it gets once it is resumed; but
+ * events for its Durable Objects fail.
  */
 #ifndef WEFT_HOST_RUN_SUSPENSION_H
 #define WEFT_HOST_RUN_SUSPENSION_H
