@@ -8,6 +8,7 @@ import path from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { APP, connect } from "../state/websockets.mjs";
 import { ROOT, eventually, start, tempDir } from "../support/weft.mjs";
 import { Host, askAll, freePort, handler, host, keepAlive, underLoad } from "./support.mjs";
 
@@ -110,6 +111,15 @@ test("a tenant with data goes to its own node or to none", async (t) => {
     await front.answers("hello", "200 hello on 3");
     assert.equal(await third.metric(`requests_total{tenant="shop"`) + await third.metric(`requests_total{tenant="forgotten"`), 0);
   });
+});
+
+test("a WebSocket passes through, and outlasts the timeouts of a request", async (t) => {
+  const node = await host(t, { "chat.js": APP, "hello.js": APP });
+  const front = await cluster(t, [node, node], (config) => config.replace(/(timeout (?:client|server)) 60s/g, "$1 1s"));
+  const peers = await Promise.all(["chat", "hello"].map((name) => connect(t, front, name)));
+  await sleep(1300);
+  assert.deepEqual(await Promise.all(peers.map((peer) => peer.ask("still there"))), ["still there", "still there"]);
+  for (const peer of peers) peer.socket.destroy();
 });
 
 test("a client can choose neither its address nor its scheme", async (t) => {

@@ -10,6 +10,7 @@ import { TOKEN, commandable, outcome } from "../host/commanding.mjs";
 import { freePort, underLoad } from "../host/support.mjs";
 import { ROOT, eventually, start, tempDir } from "../support/weft.mjs";
 import { movableClock } from "./clock.mjs";
+import { CLOSE, closeBody, connect } from "./websockets.mjs";
 
 const SOURCE = fs.readFileSync(path.join(ROOT, "tests/state/backup_tenant.js"), "utf8");
 // The first release with storage made this, after `write?first`. Every later one must read it, so it is never made anew.
@@ -74,6 +75,16 @@ test("backups", async (t) => {
     await server.logged(/the call is on its way/);
     await succeed(server, "restore", "shop", file);
     assert.equal((await caller).status, 503);
+    assert.deepEqual(await ask(server, "shop", "read"), ["one"]);
+  });
+
+  await t.test("a hibernating WebSocket is closed, and the restored object hears nothing of it", async (t) => {
+    const peer = await connect(t, server, "shop");
+    await succeed(server, "restore", "shop", file);
+    assert.equal(await peer.next(), "close 1012 The data has been restored from a backup");
+    peer.send("late");
+    peer.write(CLOSE, closeBody(1012));
+    assert.equal(await peer.next(), "gone");
     assert.deepEqual(await ask(server, "shop", "read"), ["one"]);
   });
 
@@ -170,6 +181,7 @@ test("backups", async (t) => {
     await ask(server, "shop", "write?stalled");
     download.destroy();
     await server.logged(/shop: backup failed: its client left/);
+    await eventually(() => fs.readdirSync(path.join(data, "tenants/shop/r2")).length === 2, "the file that was replaced meanwhile went");
 
     const upload = open("restore");
     upload.write(fs.readFileSync(file));

@@ -26,9 +26,19 @@ export class Room extends DurableObject {
     return this.word ?? null;
   }
 
-  async fetch() {
-    await this.write("queued");
-    return new Response();
+  async fetch(request) {
+    if (!request.headers.has("upgrade")) return Response.json((await this.write("queued")) ?? null);
+    const [client, server] = Object.values(new WebSocketPair());
+    this.ctx.acceptWebSocket(server);
+    return new Response(null, { status: 101, webSocket: client });
+  }
+
+  webSocketMessage() {
+    return this.write("message");
+  }
+
+  webSocketClose() {
+    return this.write("closed");
   }
 
   alarm() {
@@ -104,6 +114,7 @@ const actions = {
 
 export default {
   async fetch(request, env) {
+    if (request.headers.has("upgrade")) return room(env).fetch(request);
     const { pathname, search } = new URL(request.url);
     return Response.json((await actions[pathname.slice(1)](env, search.slice(1))) ?? null);
   },

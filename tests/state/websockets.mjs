@@ -107,7 +107,7 @@ export async function connect(t, server, tenant, target = "/echo", { headers, me
   const end = bytes.indexOf("\r\n\r\n") + 4;
   const head = bytes.toString("latin1", 0, end);
   if (!head.startsWith("HTTP/1.1 101")) return socket.destroy(), `${head.slice(9, 12)} ${bytes.subarray(end)}`.trim();
-  if (!head.includes(`Sec-WebSocket-Accept: ${acceptOf(key)}\r\n`)) throw new Error(`wrong accept in ${head}`);
+  if (/^Sec-WebSocket-Accept: (.*)\r$/im.exec(head)?.[1] !== acceptOf(key)) throw new Error(`wrong accept in ${head}`);
   return Object.assign(new Peer(socket, true, bytes.subarray(end)), { head });
 }
 

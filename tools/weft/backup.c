@@ -73,13 +73,16 @@ static int open_draft(struct backup *backup)
 
 static int open_output(struct backup *backup)
 {
-	struct stat st;
+	bool is_stdout = !strcmp(backup->shown, "-");
+	struct stat st, out;
 	int fd;
 
-	if (strcmp(backup->shown, "-") != 0)
-		return stat(backup->shown, &st) || S_ISREG(st.st_mode) ?
-			       open_draft(backup) :
-			       open(backup->shown, O_WRONLY | O_CLOEXEC);
+	if (!is_stdout && (stat(backup->shown, &st) || S_ISREG(st.st_mode)))
+		return open_draft(backup);
+	/* A pipe or a device is written to as it is, unless it is standard output by another name. */
+	if (!is_stdout && (fstat(STDOUT_FILENO, &out) || S_ISCHR(st.st_mode) ||
+			   st.st_dev != out.st_dev || st.st_ino != out.st_ino))
+		return open(backup->shown, O_WRONLY | O_CLOEXEC);
 	if (isatty(STDOUT_FILENO))
 		weft_command_fail(&command, "standard output is a terminal; name a FILE");
 	/* The host's lines must stay out of the backup. */

@@ -306,6 +306,15 @@ static void submit(struct packer *packer, const struct store_job_type *type)
 	store_submit(&packer->job);
 }
 
+/* R2 would otherwise keep those that it was held from removing until the tenant next uses it. */
+static void tidy_files(struct packer *packer)
+{
+	struct r2_shelf *shelf = r2_shelf_of(packer->vault);
+
+	if (shelf)
+		r2_tidy(shelf, false);
+}
+
 static void on_done(struct store_job *job)
 {
 	struct packer *packer = packer_of(job);
@@ -315,6 +324,7 @@ static void on_done(struct store_job *job)
 		/* That job may have had no thread. */
 		let_go(packer);
 		scratch_release(packer->scratch);
+		tidy_files(packer);
 		packer->over = true;
 		packer->paused(packer);
 	} else if (job->error || packer->whole) {
