@@ -131,11 +131,16 @@ static void free_if_unused(struct service_call *call)
 	shard_work_done(shard);
 }
 
-static void settle(struct service_call *call)
+static void mark_settled(struct service_call *call)
 {
 	if (call->request.content.pipe)
 		weft_pipe_close(call->request.content.pipe);
 	call->over = call->settled = true;
+}
+
+static void settle(struct service_call *call)
+{
+	mark_settled(call);
 	free_if_unused(call);
 }
 
@@ -203,7 +208,8 @@ static void send_off(struct service_call *call)
 		return;
 	}
 	report(call, tenant ? OUTCOME_UNAVAILABLE : OUTCOME_NO_TENANT);
-	settle(call);
+	/* The caller has yet to leave, and that frees it. */
+	mark_settled(call);
 }
 
 static bool admit(struct invocation *invocation, struct weft_buf *why)

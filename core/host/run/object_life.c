@@ -100,7 +100,8 @@ static uint64_t stay_in_retirement(struct object_life *life, uint64_t now)
 		grace = DELIVERY_GRACE_NS;
 	if (now >= life->retired_at + grace)
 		return WEFT_NEVER;
-	return now + max(GRACE_POLL_NS, (now - life->retired_at) / 4);
+	return min(now + max(GRACE_POLL_NS, (now - life->retired_at) / 4),
+		   life->retired_at + grace);
 }
 
 static uint64_t stay_in_service(struct object_life *life, uint64_t now)
@@ -228,10 +229,9 @@ void objects_settle(struct shard *shard)
 
 void objects_orphan(struct instance *instance)
 {
-	while (!weft_list_empty(&instance->objects)) {
-		struct object_life *life =
-			weft_list_first(&instance->objects, struct object_life, in_instance);
+	struct object_life *life, *next;
 
+	weft_list_for_each_safe(life, next, &instance->objects, in_instance) {
 		weft_activity_end(&life->self.call.activity);
 		weft_task_cancel(&life->object.turn);
 		if (!life->has_ended) {

@@ -137,13 +137,14 @@ struct object_record *object_record_of(struct object *object)
 
 /* Events. */
 
-static void stop_waiting(struct invocation *invocation)
+/* Return: the record, on which it had a hold. */
+static struct object_record *stop_waiting(struct invocation *invocation)
 {
 	struct object_record *record = invocation->waits_for;
 
 	weft_list_del(&invocation->in_object);
 	invocation->waits_for = NULL;
-	object_record_put(record);
+	return record;
 }
 
 /*
@@ -161,7 +162,7 @@ void object_record_vacate(struct object_record *record)
 
 		newest = invocation->seat;
 		oldest = oldest ?: newest;
-		stop_waiting(invocation);
+		stop_waiting(invocation)->holds--;
 	}
 	object_record_put(record);
 	if (!newest)
@@ -218,7 +219,7 @@ bool objects_admit(struct invocation *invocation, struct instance *instance)
 void objects_dismiss(struct invocation *invocation)
 {
 	if (invocation->waits_for)
-		stop_waiting(invocation);
+		object_record_put(stop_waiting(invocation));
 	else if (invocation->call.object)
 		object_life_remove_event(invocation);
 }

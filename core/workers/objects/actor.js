@@ -78,7 +78,8 @@ export class Actor {
 
   #construct() {
     try {
-      this.instance = new (functionExports()?.[this.#class.name])(this.state, functionEnv());
+      const Class = functionExports()?.[this.#class.name];
+      this.instance = new Class(this.state, functionEnv());
     } catch (error) {
       this.reset(error);
     }

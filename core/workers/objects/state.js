@@ -23,7 +23,9 @@ const loopbacks = () => requireBuiltin("workers/services/fetcher.js").loopbacks(
 const defineLazily = (state, name, get) =>
   Object.defineProperty(state, name, {
     get,
-    set: (value) => Object.defineProperty(state, name, { value, writable: true }),
+    set(value) {
+      Object.defineProperty(state, name, { value, writable: true });
+    },
     enumerable: true,
     configurable: true,
   });
