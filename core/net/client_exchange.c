@@ -280,8 +280,9 @@ static void upgrade(struct weft_http_connection *connection, struct weft_str inp
 		.reason = head->reason,
 		.content = { head->headers, head->header_count, WEFT_STR(""), NULL },
 	};
-	const char *fault = call->websockets ? weft_ws_check_response(&response.content, call->key) :
-					       "malformed response: unexpected interim status";
+	const char *fault = call->websockets ?
+				    weft_ws_check_response(&response.content, call->key) :
+				    "malformed response: unexpected interim status";
 	void *user = call->user;
 
 	if (fault) {

@@ -288,7 +288,8 @@ int weft_exchange_respond(struct weft_exchange *public, const struct weft_http_r
 
 	expect_owner(exchange->server->io);
 	if (unlikely(response->websocket))
-		return weft_exchange_draft(public, response) ?: weft_exchange_send_draft(public, NULL);
+		return weft_exchange_draft(public, response) ?:
+							       weft_exchange_send_draft(public, NULL);
 	result = is_final_status(response->status) ? respond(exchange, response, pipe) : -EINVAL;
 	close_unless_streaming(exchange, pipe);
 	return result;

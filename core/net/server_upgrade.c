@@ -19,7 +19,9 @@ static int draft_refusal(struct exchange *exchange, int status, struct weft_str 
 	};
 	struct weft_http_response response = {
 		.status = status,
-		.content = { .headers = headers, .header_count = ARRAY_SIZE(headers), .bytes = cause },
+		.content = { .headers = headers,
+			     .header_count = ARRAY_SIZE(headers),
+			     .bytes = cause },
 	};
 
 	return weft_exchange_draft(&exchange->public, &response);

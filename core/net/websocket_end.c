@@ -143,8 +143,8 @@ const struct weft_ws_message *weft_ws_peek(struct weft_ws *end)
 	expect_owner(end->port.account->io);
 	end->peeked = end->port.first;
 	if (message && unlikely(message->type >= WEFT_WS_CLOSE))
-		end->progress |= message->type == WEFT_WS_CLOSE ? WEFT_WS_SAW_CLOSE :
-								  WEFT_WS_SAW_LOST;
+		end->progress |=
+			message->type == WEFT_WS_CLOSE ? WEFT_WS_SAW_CLOSE : WEFT_WS_SAW_LOST;
 	return message;
 }
 

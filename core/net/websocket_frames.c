@@ -65,7 +65,8 @@ static int make_mask(uint8_t *mask, size_t len, void *user)
 
 static struct weft_ws_codec *codec_get(struct weft_ws_codec **spares)
 {
-	static const struct wslay_frame_callbacks callbacks = { take_output, give_input, make_mask };
+	static const struct wslay_frame_callbacks callbacks = { take_output, give_input,
+								make_mask };
 	struct weft_ws_codec *codec = *spares;
 
 	if (likely(codec)) {

@@ -112,7 +112,9 @@ static void step(struct ws_port *port)
 		free(tunnel);
 }
 
-static const struct ws_port_ops half_ops = { .step = step, .shed = weft_ws_port_clear, .stop = step };
+static const struct ws_port_ops half_ops = { .step = step,
+					     .shed = weft_ws_port_clear,
+					     .stop = step };
 
 static void open_far_half(struct weft_message *message)
 {

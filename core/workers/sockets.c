@@ -19,7 +19,8 @@ unsigned int function_socket_rules(struct js_realm *realm)
 		return WEB_SOCKET_REPLIES | WEB_SOCKET_SHORT_REASONS;
 	return (compatibility_has(flags, COMPATIBILITY_SOCKET_BLOBS) ? WEB_SOCKET_BLOBS : 0) |
 	       (compatibility_has(flags, COMPATIBILITY_SOCKET_REPLIES) ? WEB_SOCKET_REPLIES : 0) |
-	       (compatibility_has(flags, COMPATIBILITY_SOCKET_REASONS) ? WEB_SOCKET_SHORT_REASONS : 0);
+	       (compatibility_has(flags, COMPATIBILITY_SOCKET_REASONS) ? WEB_SOCKET_SHORT_REASONS :
+									 0);
 }
 
 bool call_serves_socket(struct call *call)

@@ -40,7 +40,8 @@ static void check(struct weft_str input, bool as_client)
 {
 	WEFT_AUTO_BUF struct weft_buf whole = {}, cut = {}, again = {};
 	const struct weft_ws_message *fault = rewrite(input, input.len, as_client, &whole);
-	const struct weft_ws_message *cut_fault = rewrite(input, 1 + input.len % 7, as_client, &cut);
+	const struct weft_ws_message *cut_fault =
+		rewrite(input, 1 + input.len % 7, as_client, &cut);
 
 	assert(fault == cut_fault && weft_str_equal(weft_buf_str(&whole), weft_buf_str(&cut)));
 	fault = rewrite(weft_buf_str(&whole), whole.len, true, &again);

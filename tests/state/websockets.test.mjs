@@ -112,6 +112,16 @@ test("WebSockets", async (t) => {
     assert.deepEqual(await seen("old", "cut"), ["cut 1006 WebSocket disconnected without sending Close frame. false 3"]);
   });
 
+  await t.test("a listener that throws closes its socket, and no later message is delivered", async (t) => {
+    const peer = await connect(t, server, "old", "/echo?name=threw");
+    assert.equal(await peer.ask("!socket.onmessage = ({ data }) => { throw new RangeError(data) }; return 'set'"), "set");
+    peer.socket.write(Buffer.concat([frame(TEXT, "first"), frame(TEXT, "second")]));
+    assert.deepEqual(await peer.take(2), ["close 1011 A listener threw an exception", "gone"]);
+    assert.deepEqual(await seen("old", "threw", 2), ["threw error A listener threw an exception", "threw 1011 A listener threw an exception false 3"]);
+    await server.logged(/Uncaught RangeError: first/);
+    assert.doesNotMatch(server.log, /RangeError: second/);
+  });
+
   await t.test("bytes are a Blob from the flag's date, unless binaryType says otherwise", async (t) => {
     for (const [tenant, kinds] of [["old", "ArrayBuffer Blob"], ["new", "Blob ArrayBuffer"]]) {
       const peer = await connect(t, server, tenant);

@@ -43,7 +43,7 @@ static inline void web_callback_mark(JSRuntime *rt, const struct web_callback *c
 /**
  * web_callback_call() - js_callback() of @function, which is @callback's value or a method of it
  *
- * Return: what it returned, or undefined if it threw.
+ * Return: what it returned; or JS_UNINITIALIZED if it threw, which has been reported.
  */
 static inline JSValue web_callback_call(JSContext *ctx, const struct web_callback *callback,
 					JSValueConst function, JSValueConst self, int argc,
@@ -57,7 +57,7 @@ static inline JSValue web_callback_call(JSContext *ctx, const struct web_callbac
 	result = JS_Call(ctx, function, self, argc, argv);
 	if (JS_IsException(result)) {
 		js_report_exception(ctx);
-		result = JS_UNDEFINED;
+		result = JS_UNINITIALIZED;
 	}
 	weft_script_clean_up(&script);
 	return result;

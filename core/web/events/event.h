@@ -31,6 +31,7 @@ enum web_event_flag {
 	WEB_EVENT_STOPPED_AT_ONCE = 1 << 6,
 	WEB_EVENT_IN_PASSIVE = 1 << 7,
 	WEB_EVENT_DISPATCHING = 1 << 8,
+	WEB_EVENT_THREW = 1 << 9, /* one of its listeners has */
 };
 
 /* Where each subclass keeps its attributes in &web_event.fields. */

@@ -336,6 +336,8 @@ static void invoke(JSContext *ctx, struct web_target *target, JSValueConst objec
 		event->flags &= ~WEB_EVENT_IN_PASSIVE;
 		if (JS_IsException(result))
 			js_report_exception(ctx);
+		if (JS_IsException(result) || JS_IsUninitialized(result))
+			event->flags |= WEB_EVENT_THREW;
 		if (event->flags & WEB_EVENT_STOPPED_AT_ONCE)
 			break;
 	}

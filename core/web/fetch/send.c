@@ -113,9 +113,9 @@ static int prepare_websocket(struct fetch *fetch)
 	if (!account)
 		return -1;
 	if (account->links >= account->max_links)
-		return web_throw_fetch_error(ctx, -EMFILE,
-					     "%zu WebSockets are open, as many as max-websockets allows",
-					     account->links);
+		return web_throw_fetch_error(
+			ctx, -EMFILE, "%zu WebSockets are open, as many as max-websockets allows",
+			account->links);
 	if (account->max_links != SIZE_MAX &&
 	    account->outgoing >= account->links - account->outgoing + MAX_OWN_WEBSOCKETS)
 		return web_throw_fetch_error(ctx, -EMFILE,

@@ -26,7 +26,7 @@ static void task_run(struct js_op *op)
 		JS_AUTO JSValue result =
 			web_callback_call(op->ctx, steps, steps->value, JS_UNDEFINED, 0, NULL);
 
-		again = JS_ToBool(op->ctx, result);
+		again = !JS_IsUninitialized(result) && JS_ToBool(op->ctx, result);
 	} while (again && !weft_scope_current()->stopped);
 	js_op_end(op);
 }

@@ -4,6 +4,7 @@
  * It is an operation of the activity that accepted it. Each message is a task of its own, so that the
  * limit on a task is a limit on an event.
  */
+#include "web/fetch/header_list.h"
 #include "web/files/files.h"
 #include "web/websocket/socket.h"
 #include "web/workerd.h"
@@ -15,8 +16,12 @@ JSValue web_socket_data(JSContext *ctx, const struct weft_ws_message *message)
 	return JS_NewArrayBufferCopy(ctx, (const uint8_t *)message->data.data, message->data.len);
 }
 
-/* The event's fields are @first, which is consumed and may be an exception, and then @fields. */
-static void fire(JSContext *ctx, JSValueConst object, const struct js_class *class,
+/*
+ * The event's fields are @first, which is consumed and may be an exception, and then @fields.
+ *
+ * Return: false if there was an exception, which has been reported.
+ */
+static bool fire(JSContext *ctx, JSValueConst object, const struct js_class *class,
 		 enum web_event_type type, JSValue first, const JSValue *fields, size_t count)
 {
 	struct web_event *data;
@@ -26,12 +31,13 @@ static void fire(JSContext *ctx, JSValueConst object, const struct js_class *cla
 	if (JS_IsException(event)) {
 		JS_FreeValue(ctx, first);
 		js_report_exception(ctx);
-		return;
+		return false;
 	}
 	data->fields[0] = first;
 	for (size_t i = 0; i < count; i++)
 		data->fields[i + 1] = JS_DupValue(ctx, fields[i]);
 	web_dispatch(ctx, object, event);
+	return !(data->flags & WEB_EVENT_THREW);
 }
 
 static void fire_close(JSContext *ctx, JSValueConst object, uint16_t code, JSValue reason,
@@ -52,31 +58,12 @@ void web_socket_fail(JSContext *ctx, JSValueConst object, JSValueConst error, ui
 	fire_close(ctx, object, code, reason, false);
 }
 
-static void take_data(struct web_socket_op *op, const struct weft_ws_message *message)
+static void release(struct web_socket *socket, enum weft_ws_code code, const char *reason)
 {
-	struct web_socket *socket = op->socket;
-	JSContext *ctx = op->op.ctx;
-	JSValue data = message->type == WEFT_WS_BINARY && socket->wants_blobs ?
-			       web_blob_new(ctx, message->data, WEFT_STR("")) :
-			       web_socket_data(ctx, message);
-
-	weft_ws_consume(socket->end);
-	fire(ctx, op->object, &web_message_event_class, WEB_MESSAGE, data, NULL, 0);
-}
-
-static void take_close(struct web_socket_op *op, const struct weft_ws_message *message)
-{
-	struct web_socket *socket = op->socket;
-	JSContext *ctx = op->op.ctx;
-	JSValue reason = web_socket_data(ctx, message);
-	uint16_t code = message->code;
-
-	weft_ws_consume(socket->end);
-	socket->closed_in = true;
-	if (!socket->half_open && !socket->closed_out && !JS_IsException(reason) &&
-	    web_socket_send_close(ctx, op->object, code, reason))
-		js_report_exception(ctx);
-	fire_close(ctx, op->object, code, reason, true);
+	if (socket->end)
+		weft_ws_release(socket->end, code, reason);
+	socket->end = NULL;
+	socket->state = WEB_SOCKET_OVER;
 }
 
 /* @fate is static, so it outlasts the end. */
@@ -102,6 +89,42 @@ static void take_loss(struct web_socket_op *op, const struct weft_ws_message *fa
 		web_socket_fail(ctx, op->object, error, WEFT_WS_ABNORMAL, JS_NewString(ctx, ""));
 }
 
+/* As on workerd, a function's socket does not go on past a message that it has failed to handle. */
+static void take_data(struct web_socket_op *op, const struct weft_ws_message *message)
+{
+	static const struct weft_ws_message threw = {
+		.data = WEB_LITERAL("A listener threw an exception"),
+		.code = WEFT_WS_INTERNAL_ERROR,
+	};
+	struct web_socket *socket = op->socket;
+	JSContext *ctx = op->op.ctx;
+	JSValue data = message->type == WEFT_WS_BINARY && socket->wants_blobs ?
+			       web_blob_new(ctx, message->data, WEFT_STR("")) :
+			       web_socket_data(ctx, message);
+
+	weft_ws_consume(socket->end);
+	if (likely(fire(ctx, op->object, &web_message_event_class, WEB_MESSAGE, data, NULL, 0)) ||
+	    !web_like_workerd(ctx) || op->op.ended)
+		return;
+	release(socket, threw.code, threw.data.data);
+	take_loss(op, &threw);
+}
+
+static void take_close(struct web_socket_op *op, const struct weft_ws_message *message)
+{
+	struct web_socket *socket = op->socket;
+	JSContext *ctx = op->op.ctx;
+	JSValue reason = web_socket_data(ctx, message);
+	uint16_t code = message->code;
+
+	weft_ws_consume(socket->end);
+	socket->closed_in = true;
+	if (!socket->half_open && !socket->closed_out && !JS_IsException(reason) &&
+	    web_socket_send_close(ctx, op->object, code, reason))
+		js_report_exception(ctx);
+	fire_close(ctx, op->object, code, reason, true);
+}
+
 static void socket_run(struct js_op *base)
 {
 	struct web_socket_op *op = (struct web_socket_op *)base;
@@ -124,14 +147,6 @@ static void socket_run(struct js_op *base)
 		js_op_end(base);
 	else if (weft_ws_is_readable(socket->end))
 		js_op_wake(base);
-}
-
-static void release(struct web_socket *socket, enum weft_ws_code code, const char *reason)
-{
-	if (socket->end)
-		weft_ws_release(socket->end, code, reason);
-	socket->end = NULL;
-	socket->state = WEB_SOCKET_OVER;
 }
 
 static void socket_abandon(struct js_op *base)

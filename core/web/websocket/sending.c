@@ -78,8 +78,9 @@ static void pass_gate(JSContext *ctx, JSValueConst result, bool failed, JSValueC
 	struct web_socket *socket = js_unwrap(object, &web_socket_class);
 
 	socket->gated--;
-	if (!failed && (JS_IsUndefined(code) ? send_now(ctx, socket, data) :
-					       close_now(ctx, socket, JS_VALUE_GET_INT(code), data))) {
+	if (!failed &&
+	    (JS_IsUndefined(code) ? send_now(ctx, socket, data) :
+				    close_now(ctx, socket, JS_VALUE_GET_INT(code), data))) {
 		js_report_exception(ctx);
 		failed = true;
 	}
@@ -147,7 +148,8 @@ JSValue web_socket_send(JSContext *ctx, JSValueConst self, int argc, JSValueCons
 		return JS_EXCEPTION;
 	if (unlikely(is_closed_out(socket)))
 		return web_like_workerd(ctx) ?
-			       JS_ThrowTypeError(ctx, "Can't call WebSocket send() after close().") :
+			       JS_ThrowTypeError(ctx,
+						 "Can't call WebSocket send() after close().") :
 			       JS_UNDEFINED;
 	if (unlikely(!web_socket_held_end(socket)))
 		return socket->state <= WEB_SOCKET_LOOSE ? throw_unaccepted(ctx) : JS_UNDEFINED;
@@ -217,8 +219,7 @@ JSValue web_socket_close(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 	JS_AUTO JSValue reason = JS_UNDEFINED, cancel = JS_UNDEFINED;
 	uint16_t code = WEFT_WS_NO_CODE;
 
-	if (!socket ||
-	    (!JS_IsUndefined(js_arg(argc, argv, 0)) && read_code(ctx, argv[0], &code)))
+	if (!socket || (!JS_IsUndefined(js_arg(argc, argv, 0)) && read_code(ctx, argv[0], &code)))
 		return JS_EXCEPTION;
 	reason = JS_IsUndefined(js_arg(argc, argv, 1)) ? JS_NewString(ctx, "") :
 							 read_reason(ctx, argv[1], &code);

@@ -234,7 +234,7 @@ static void socket_mark(JSRuntime *rt, void *data, JS_MarkFunc *mark)
 	JS_MarkValue(rt, ((struct web_socket *)data)->cancel, mark);
 }
 
-#define STATE(name)                                        \
+#define STATE(name)                                         \
 	JS_PROP_INT32_DEF(#name, name, JS_PROP_ENUMERABLE), \
 		JS_PROP_INT32_DEF("READY_STATE_" #name, name, JS_PROP_ENUMERABLE)
 #define STATES STATE(CONNECTING), STATE(OPEN), STATE(CLOSING), STATE(CLOSED)

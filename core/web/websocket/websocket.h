@@ -9,9 +9,10 @@ extern struct js_class web_socket_class;
 
 /* For &js_realm_ops.socket_rules. A realm that has no such operation follows them all. */
 enum web_socket_rule {
-	WEB_SOCKET_BLOBS = 1 << 0,	   /* binaryType starts as "blob" */
-	WEB_SOCKET_REPLIES = 1 << 1,	   /* a close is answered for the script */
-	WEB_SOCKET_SHORT_REASONS = 1 << 2, /* close() refuses a reason that is too long for a frame */
+	WEB_SOCKET_BLOBS = 1 << 0,   /* binaryType starts as "blob" */
+	WEB_SOCKET_REPLIES = 1 << 1, /* a close is answered for the script */
+	WEB_SOCKET_SHORT_REASONS = 1
+				   << 2, /* close() refuses a reason that is too long for a frame */
 };
 
 /** web_socket_account() - the account of the running agent's sockets; NULL if it threw */
