@@ -12,6 +12,7 @@
  * All is under one lock: work takes milliseconds, and any free thread should take it.
  */
 #include <errno.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -44,7 +45,9 @@ struct weft_work_lane {
 /**
  * struct weft_worker - one background thread
  * @link:     in the pool's idle list, or its lane's parked list
- * @began:    its CPU clock when @work began
+ * @called:   posted once by whoever takes it off the idle list. That is done without the lock, for which
+ *            it would otherwise wake only to wait.
+ * @began:    its CPU clock when @work began; for work with no reply, when that first polled, or 0
  * @turn_end: when its next poll is to do more than look for a cancellation
  * @lowered:  it has less priority than an event loop
  */
@@ -53,6 +56,7 @@ struct weft_worker {
 	struct weft_list link;
 	struct weft_work *work;
 	pthread_cond_t wake;
+	sem_t called;
 	pthread_t pthread;
 	uint64_t began, turn_end;
 	bool has_turn, lowered, again;
@@ -264,6 +268,8 @@ bool weft_work_poll(void)
 		return true;
 	if (weft_now() < worker->turn_end)
 		return !is_cancelled(worker->work);
+	if (!worker->began)
+		worker->began = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
 	report_progress(worker);
 	used = worker->work->used_ns;
 	if (used >= TURN_NS)
@@ -306,7 +312,7 @@ static void run_work(struct weft_worker *worker)
 
 	pthread_mutex_unlock(&pool->lock);
 	worker->again = false;
-	worker->began = weft_clock_read(CLOCK_THREAD_CPUTIME_ID);
+	worker->began = replies ? weft_clock_read(CLOCK_THREAD_CPUTIME_ID) : 0;
 	worker->turn_end = weft_now() + TURN_NS;
 	work->run(work);
 	if (replies)
@@ -337,19 +343,25 @@ static bool find_work(struct weft_worker *worker)
 	struct weft_work_pool *pool = worker->pool;
 	struct weft_work_lane *lane = neediest_lane(pool);
 	struct timespec deadline;
+	bool called;
 
 	if (lane) {
 		assign(worker, lane);
 		return true;
 	}
-	if (pool->prompt && worker->lowered)
+	if (pool->stopping || (pool->prompt && worker->lowered))
 		return false;
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += IDLE_SECONDS;
 	weft_list_add(&worker->link, &pool->idle);
-	while (!worker->work && !pool->stopping &&
-	       !pthread_cond_clockwait(&worker->wake, &pool->lock, CLOCK_MONOTONIC, &deadline))
-		;
+	pthread_mutex_unlock(&pool->lock);
+	called = !sem_clockwait(&worker->called, CLOCK_MONOTONIC, &deadline);
+	pthread_mutex_lock(&pool->lock);
+	while (!called && weft_list_empty(&worker->link)) {
+		pthread_mutex_unlock(&pool->lock);
+		called = !sem_wait(&worker->called);
+		pthread_mutex_lock(&pool->lock);
+	}
 	weft_list_del(&worker->link);
 	return worker->work;
 }
@@ -360,6 +372,7 @@ static void join(struct weft_worker *worker)
 		return;
 	pthread_join(worker->pthread, NULL);
 	pthread_cond_destroy(&worker->wake);
+	sem_destroy(&worker->called);
 	free(worker);
 }
 
@@ -402,6 +415,7 @@ static struct weft_worker *start_worker(struct weft_work_pool *pool)
 	worker->pool = pool;
 	weft_list_init(&worker->link);
 	pthread_cond_init(&worker->wake, NULL);
+	sem_init(&worker->called, 0, 0);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	err = pthread_create(&worker->pthread, &attributes, work_main, worker);
@@ -424,7 +438,8 @@ static bool unqueue(struct weft_work *work)
 	return true;
 }
 
-static int enqueue(struct weft_work_pool *pool, struct weft_work *work)
+/* If it gives the work to an idle worker, it sets *@idle to that, which is yet to be called. */
+static int enqueue(struct weft_work_pool *pool, struct weft_work *work, struct weft_worker **idle)
 {
 	struct weft_work_lane *lane = lane_of(pool, work->owner);
 	struct weft_worker *worker = NULL;
@@ -437,13 +452,12 @@ static int enqueue(struct weft_work_pool *pool, struct weft_work *work)
 	if (!may_start(pool, lane))
 		return 0;
 	if (!weft_list_empty(&pool->idle))
-		worker = weft_list_first(&pool->idle, struct weft_worker, link);
+		worker = *idle = weft_list_first(&pool->idle, struct weft_worker, link);
 	else if (pool->count < MAX_THREADS)
 		worker = start_worker(pool);
 	if (worker) {
 		weft_list_del(&worker->link);
 		assign(worker, lane);
-		pthread_cond_signal(&worker->wake);
 	}
 	/* If there are any threads, they will get to it. */
 	if (pool->count)
@@ -461,6 +475,7 @@ static struct weft_work_pool *pool_of(const struct weft_runtime *runtime,
 
 int weft_work_submit(struct weft_work *work)
 {
+	struct weft_worker *idle = NULL;
 	struct weft_work_pool *pool;
 	int err;
 
@@ -475,8 +490,10 @@ int weft_work_submit(struct weft_work *work)
 	weft_list_init(&work->link);
 
 	pthread_mutex_lock(&pool->lock);
-	err = pool->stopping ? -ESHUTDOWN : enqueue(pool, work);
+	err = pool->stopping ? -ESHUTDOWN : enqueue(pool, work, &idle);
 	pthread_mutex_unlock(&pool->lock);
+	if (idle)
+		sem_post(&idle->called);
 	return err;
 }
 
@@ -502,8 +519,11 @@ void weft_work_pool_stop(struct weft_work_pool *pool)
 
 	pthread_mutex_lock(&pool->lock);
 	pool->stopping = true;
-	weft_list_for_each(worker, &pool->idle, link)
-		pthread_cond_signal(&worker->wake);
+	while (!weft_list_empty(&pool->idle)) {
+		worker = weft_list_first(&pool->idle, struct weft_worker, link);
+		weft_list_del(&worker->link);
+		sem_post(&worker->called);
+	}
 	while (pool->count)
 		pthread_cond_wait(&pool->emptied, &pool->lock);
 	pthread_mutex_unlock(&pool->lock);
