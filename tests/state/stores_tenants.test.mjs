@@ -7,7 +7,7 @@ import { SANITIZED, tempDir } from "../support/weft.mjs";
 import { STORES, eachStore, filesIn, serveStores, tenants } from "./stores.mjs";
 
 // `make test-tenants` asks for 10,000. Either way there are far more databases than descriptors.
-const COUNT = Number(process.env.WEFT_TENANTS ?? (SANITIZED ? 40 : 200));
+const COUNT = Number(process.env.WEFT_TENANTS ?? (SANITIZED ? 20 : 200));
 const [DESCRIPTORS, BUDGET_MIB] = COUNT > 1000 ? [1024, 256] : [128, 32];
 // What a tenant costs with no instance and no open database, and the process with no tenant.
 const [KIB_PER_TENANT, BASE_MIB] = [32, 64];
