@@ -129,6 +129,21 @@ static int on_progress(void *user)
 	return connection->interruptible && store_poll(connection->database.job);
 }
 
+/*
+ * Once a transaction has overwritten a frame, SQLite leaves the checksums of later ones to its commit.
+ * If a savepoint is then rolled back, version 3.40 forgets some of them, and goes on from a wrong sum
+ * until the log starts again. After a crash, all of those commits would be lost.
+ */
+static int mend_log(struct connection *connection, uint32_t frames)
+{
+	int mended = log_mend_sums(connection->log_fd, connection->written.frames, frames);
+
+	connection->unsummed = mended;
+	if (mended < 0)
+		counter_set(&connection->failure, mended);
+	return min(mended, 0);
+}
+
 /* The logs are not part of the quota, so together they are kept to about as much again. */
 static int on_commit(void *user, sqlite3 *sql, const char *name, int frames)
 {
@@ -136,11 +151,13 @@ static int on_commit(void *user, sqlite3 *sql, const char *name, int frames)
 	const struct vault *vault = connection->vault;
 	uint64_t share =
 		counter_read(&vault->limits.bytes) / PAGE_BYTES / counter_read(&vault->open);
+	int err = unlikely(connection->unsummed) ? mend_log(connection, frames) : 0;
 
 	connection->commits++;
 	connection->committed = 0;
 	connection->written.frames = frames;
-	if (frames >= MAX_LOG_FRAMES || (frames >= MIN_LOG_FRAMES && (uint64_t)frames >= share))
+	if (!err &&
+	    (frames >= MAX_LOG_FRAMES || (frames >= MIN_LOG_FRAMES && (uint64_t)frames >= share)))
 		sqlite3_wal_checkpoint(sql, name);
 	return SQLITE_OK;
 }

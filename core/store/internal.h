@@ -101,6 +101,7 @@ struct kept_statement {
  * @in_write:    its last job left a transaction open that has written
  * @commits:     how many there have been since it was opened; the last ended at @written
  * @bare_log:    the log is a new file, with only a header
+ * @unsummed:    the frames after @written may have wrong checksums
  * @interruptible: the running SQL is a job's, and not what begins or ends that
  * @file_error:  why a file has failed SQLite during this job, or 0
  *
@@ -122,7 +123,7 @@ struct connection {
 
 	int fd, log_fd, file_error;
 	int64_t size, committed, page_limit;
-	bool in_write, bare_log, interruptible;
+	bool in_write, bare_log, unsummed, interruptible;
 	uint64_t commits, counted_commits;
 	struct log_position written;
 	struct kept_statement statements[KEPT_STATEMENTS];
@@ -277,6 +278,16 @@ int mark_check(int fd, int log_fd);
 
 /** log_salt() - that of the log which begins with @header */
 uint32_t log_salt(const void *header);
+
+/** log_lacks_sum() - whether these bytes, on their way to the log, are a frame's header with no sum */
+bool log_lacks_sum(const void *bytes, size_t size);
+
+/**
+ * log_mend_sums() - give the right sums to the frames @from one index up @to another
+ *
+ * Return: 1 if the last of them lacked its own, 0 if not, or a negative errno.
+ */
+int log_mend_sums(int fd, uint32_t from, uint32_t to);
 
 /** log_replay() - write the log's commits to the database's file @fd, whose @size they may change */
 int log_replay(int log_fd, int fd, int64_t *size);

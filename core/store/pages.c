@@ -112,6 +112,21 @@ struct log_reader {
 	unsigned char header[LOG_HEADER_BYTES], frame[FRAME_HEADER_BYTES + PAGE_BYTES];
 };
 
+static int64_t frame_offset(uint32_t index)
+{
+	return LOG_HEADER_BYTES + index * (int64_t)(FRAME_HEADER_BYTES + PAGE_BYTES);
+}
+
+/* Adds the frame to the running sum. Return: whether it has that sum, and the round's salt. */
+static bool sum_frame(struct log_reader *log)
+{
+	const unsigned char *frame = log->frame;
+
+	add_to_sum(log->sum, frame, 8, log->header[3] & 1);
+	add_to_sum(log->sum, frame + FRAME_HEADER_BYTES, PAGE_BYTES, log->header[3] & 1);
+	return !memcmp(frame + 8, log->header + LOG_SALT_AT, 8) && has_sum(frame + 16, log->sum);
+}
+
 /* These two return -EBADMSG for what is missing, torn or of another round. */
 
 static int read_header(struct log_reader *log, int fd)
@@ -129,17 +144,9 @@ static int read_header(struct log_reader *log, int fd)
 
 static int read_frame(struct log_reader *log)
 {
-	unsigned char *frame = log->frame;
-	int err = read_whole(log->fd, frame, sizeof(log->frame),
-			     LOG_HEADER_BYTES + log->count++ * (int64_t)sizeof(log->frame));
+	int err = read_whole(log->fd, log->frame, sizeof(log->frame), frame_offset(log->count++));
 
-	if (err)
-		return err;
-	add_to_sum(log->sum, frame, 8, log->header[3] & 1);
-	add_to_sum(log->sum, frame + FRAME_HEADER_BYTES, PAGE_BYTES, log->header[3] & 1);
-	if (memcmp(frame + 8, log->header + LOG_SALT_AT, 8) != 0 || !has_sum(frame + 16, log->sum))
-		return -EBADMSG;
-	return 0;
+	return err ?: sum_frame(log) ? 0 : -EBADMSG;
 }
 
 static int check_log(int fd, struct log_position mark)
@@ -152,6 +159,38 @@ static int check_log(int fd, struct log_position mark)
 	while (!err && log.count < mark.frames && log_salt(log.header) == mark.salt)
 		err = read_frame(&log);
 	return err;
+}
+
+bool log_lacks_sum(const void *bytes, size_t size)
+{
+	static const unsigned char nothing[FRAME_HEADER_BYTES - 8];
+
+	return size == FRAME_HEADER_BYTES &&
+	       !memcmp((const char *)bytes + 8, nothing, sizeof(nothing));
+}
+
+int log_mend_sums(int fd, uint32_t from, uint32_t to)
+{
+	struct log_reader log;
+	int err = read_header(&log, fd), mended = 0;
+
+	if (!err && from)
+		err = read_whole(fd, log.frame, FRAME_HEADER_BYTES, frame_offset(from - 1));
+	if (!err && from) {
+		log.sum[0] = load(log.frame + 16);
+		log.sum[1] = load(log.frame + 20);
+	}
+	for (uint32_t i = from; !err && i < to; i++) {
+		err = read_whole(fd, log.frame, sizeof(log.frame), frame_offset(i));
+		mended = !err && !sum_frame(&log);
+		if (!mended)
+			continue;
+		memcpy(log.frame + 8, log.header + LOG_SALT_AT, 8);
+		store(log.frame + 16, log.sum[0]);
+		store(log.frame + 20, log.sum[1]);
+		err = store_write_at(fd, log.frame, FRAME_HEADER_BYTES, frame_offset(i));
+	}
+	return err ?: mended;
 }
 
 /* A frame begins with its page's number. If it ends a commit, the database's size in pages follows. */

@@ -163,6 +163,7 @@ static int write_log(struct connection *connection, const void *bytes, int size,
 	}
 	if (!offset)
 		connection->written = (struct log_position){ .salt = log_salt(bytes) };
+	connection->unsummed |= log_lacks_sum(bytes, size);
 	return store_write_at(connection->log_fd, bytes, size, offset);
 }
 
