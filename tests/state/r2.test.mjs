@@ -1,4 +1,5 @@
 // R2 on files: the API, and what becomes of files and the quota through readers, kills and damage.
+/* global FixedLengthStream, scheduler */
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
@@ -100,7 +101,7 @@ test("R2 on files", async (t) => {
     const before = server.descriptors();
     const steps = async (bucket, { MiB, pattern }) => {
       await bucket.put("k", pattern(MiB));
-      globalThis.readers = await Promise.all(Array.from({ length: 600 }, () => bucket.get("k")));
+      const readers = await Promise.all(Array.from({ length: 600 }, () => bucket.get("k")));
       await Promise.all(readers.map(({ body }) => body.getReader().read()));
       console.log("all have begun");
       while (await bucket.head("k")) await scheduler.wait(20);
@@ -185,6 +186,19 @@ test("a body streams both ways in less memory than it has, and the quota is exac
   await server.reaches("storage_bytes", bytes);
   const again = async (bucket, { MiB, pattern, streamOf }) => (await bucket.delete("k"), (await bucket.put("k", streamOf(pattern(MiB), MiB / 4))).size);
   assert.equal(await inTenant(server, "app", again), MiB);
+});
+
+test("many clients at once each get a whole body, and those that wait do not hold up a stop", async (t) => {
+  const server = await site(t, tenants("app"), ["--drain-timeout-ms", "1"]);
+  const body = pattern(400000);
+  await server.put("app", "k", body);
+  const responses = await Promise.all(Array.from({ length: 60 }, () => download(server, "app", "k")));
+  assert.deepEqual(new Set(await Promise.all(responses.map(async (response) => md5(await buffer(response))))), new Set([md5(body)]));
+  const endless = (bucket) => Promise.all(Array.from({ length: 100 }, async (_, i) => {
+    for (;;) await (await bucket.get("k")).bytes().then(() => i || console.log("reading"));
+  }));
+  inTenant(server, "app", endless).catch(() => {});
+  await server.logged(/reading/);
 });
 
 test("what a crash leaves is swept, and an abandoned upload expires after a week", async (t) => {

@@ -1,4 +1,5 @@
 // R2 on a mock of S3: what is sent, and what comes of a store that fails. tests/s3 has a real server.
+/* global FixedLengthStream, scheduler */
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";

@@ -16,7 +16,7 @@
 #define STORED_BLOCK (R2_BLOCK + R2_CHECK_SIZE)
 /* Larger pieces are faster, but a client that stalls leaves its last one in memory. */
 #define FEW_READERS 16
-#define BLOCKS_FOR_FEW 8
+#define BLOCKS_FOR_FEW 4
 
 static uint32_t begin_check(const struct r2_name *name, uint64_t block)
 {
@@ -197,7 +197,7 @@ int r2_intake_write(struct store_job *job, struct r2_intake *intake, struct weft
 /**
  * struct r2_reader
  * @stretches: an array; those before @current have been read and unpinned
- * @reading:   @job is under way, and reads the start of the current stretch
+ * @reading:   it waits for a @turn, or has one, in which @job reads from the current stretch
  */
 struct r2_reader {
 	struct store_job job;
@@ -207,6 +207,7 @@ struct r2_reader {
 	uint64_t length;
 	struct weft_pipe *pipe;
 	struct weft_payer *payer;
+	struct r2_turn turn;
 	bool reading;
 };
 
@@ -343,6 +344,7 @@ static void pass_piece_on(struct store_job *job)
 	int err = job->error ?: weft_pipe_write(reader->pipe, job->result.data, job->result.len);
 
 	reader->reading = false;
+	r2_end_turn(reader->shelf);
 	if (reader->payer)
 		reader->payer->ops->charge(reader->payer, job->cpu_ns);
 	if (job->error) {
@@ -362,6 +364,21 @@ static void pass_piece_on(struct store_job *job)
 	feed(reader);
 }
 
+static void use_turn(struct weft_message *message)
+{
+	struct r2_reader *reader = container_of(message, struct r2_reader, turn.message);
+
+	if (weft_pipe_cancelled(reader->pipe)) {
+		r2_end_turn(reader->shelf);
+		finish(reader, 0, NULL);
+		return;
+	}
+	reader->job = (struct store_job){ .type = &read_type,
+					  .vault = r2_shelf_vault(reader->shelf),
+					  .done = pass_piece_on };
+	store_submit(&reader->job);
+}
+
 static void feed(void *user)
 {
 	struct r2_reader *reader = user;
@@ -372,10 +389,8 @@ static void feed(void *user)
 		finish(reader, 0, NULL);
 	} else if (!weft_pipe_full(reader->pipe)) {
 		reader->reading = true;
-		reader->job = (struct store_job){ .type = &read_type,
-						  .vault = r2_shelf_vault(reader->shelf),
-						  .done = pass_piece_on };
-		store_submit(&reader->job);
+		if (r2_take_turn(reader->shelf, &reader->turn))
+			use_turn(&reader->turn.message);
 	}
 }
 
@@ -390,6 +405,7 @@ struct weft_pipe *r2_reader_start(struct r2_reader *reader, struct weft_payer *p
 	}
 	reader->pipe = pipe;
 	reader->payer = payer;
+	reader->turn = (struct r2_turn){ .thread = weft_thread_self, .message.deliver = use_turn };
 	if (payer)
 		payer->ops->hold(payer);
 	r2_count_readers(reader->shelf, 1);

@@ -11,6 +11,7 @@
 #include "store/r2/internal.h"
 
 #define SWEEP_EVERY_MS (INT64_C(24) * 60 * 60 * 1000)
+#define TURNS 16
 #define RETRY_SWEEP_MS (INT64_C(60) * 1000)
 
 /* A file that is pinned or condemned. It is in the shelf's @removable if it is only the latter. */
@@ -28,6 +29,7 @@ struct noted_file {
  *
  * Under @lock:
  * @noted:    a tree by name
+ * @turns:    how many have been taken; the other readers are @waiting
  * @sweep_at: the time of day at which the next sweep is due
  * @tidying:  @job is under way, and whoever has it also has @sweep
  */
@@ -37,8 +39,8 @@ struct r2_shelf {
 	unsigned int readers;
 
 	void *noted;
-	struct weft_list removable;
-	unsigned int era;
+	struct weft_list removable, waiting;
+	unsigned int era, turns;
 	int64_t sweep_at;
 	bool tidying;
 
@@ -109,6 +111,7 @@ static struct r2_shelf *shelf_new(struct vault *vault)
 	pthread_mutex_init(&shelf->reaping, NULL);
 	pthread_mutex_init(&shelf->lock, NULL);
 	weft_list_init(&shelf->removable);
+	weft_list_init(&shelf->waiting);
 	if (tsearch(shelf, &shelves, compare_vaults))
 		return shelf;
 	free(shelf);
@@ -146,6 +149,35 @@ unsigned int r2_era(struct r2_shelf *shelf)
 unsigned int r2_count_readers(struct r2_shelf *shelf, int change)
 {
 	return __atomic_add_fetch(&shelf->readers, change, __ATOMIC_RELAXED);
+}
+
+bool r2_take_turn(struct r2_shelf *shelf, struct r2_turn *turn)
+{
+	bool taken;
+
+	pthread_mutex_lock(&shelf->lock);
+	taken = shelf->turns < TURNS;
+	shelf->turns += taken;
+	if (!taken)
+		weft_list_add_tail(&turn->link, &shelf->waiting);
+	pthread_mutex_unlock(&shelf->lock);
+	return taken;
+}
+
+void r2_end_turn(struct r2_shelf *shelf)
+{
+	struct r2_turn *next = NULL;
+
+	pthread_mutex_lock(&shelf->lock);
+	if (weft_list_empty(&shelf->waiting)) {
+		shelf->turns--;
+	} else {
+		next = weft_list_first(&shelf->waiting, struct r2_turn, link);
+		weft_list_del(&next->link);
+	}
+	pthread_mutex_unlock(&shelf->lock);
+	if (next)
+		weft_thread_post(next->thread, &next->message);
 }
 
 /* With the shelf's lock held. */

@@ -70,6 +70,21 @@ void r2_doubt(struct r2_shelf *shelf);
 /** r2_count_readers() - add @change to the bodies that are being read, and give their number */
 unsigned int r2_count_readers(struct r2_shelf *shelf, int change);
 
+/* A reader's place among those that wait to read a piece. */
+struct r2_turn {
+	struct weft_list link;
+	struct weft_thread *thread;
+	struct weft_message message;
+};
+
+/**
+ * r2_take_turn() - only a few pieces are read at once, as each takes memory until it is passed on
+ *
+ * Return: true with a turn; or false, and @turn->message comes to @turn->thread with one later.
+ */
+bool r2_take_turn(struct r2_shelf *shelf, struct r2_turn *turn);
+void r2_end_turn(struct r2_shelf *shelf);
+
 /** r2_reap() - remove what is condemned and not pinned, or wait for whoever is doing so */
 int r2_reap(struct store_job *job, struct r2_shelf *shelf);
 

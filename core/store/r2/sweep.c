@@ -27,24 +27,23 @@ static int expire_uploads(struct store_job *job, struct r2_sweep *sweep)
 	return job->error;
 }
 
-static int open_folder(struct store_job *job, struct r2_sweep *sweep)
+static void open_folder(struct store_job *job, struct r2_sweep *sweep)
 {
 	int fd = store_open_file(job, R2_FOLDER, O_RDONLY | O_DIRECTORY);
 
 	sweep->ended = fd == -ENOENT;
 	if (fd < 0)
-		return job->error;
+		return;
 	/* The store counts the descriptor that it gave, and a DIR closes its own. */
 	sweep->fd = fd;
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	sweep->folder = fd < 0 ? NULL : fdopendir(fd);
 	if (sweep->folder)
-		return 0;
+		return;
 	store_fail_file(job, -errno, R2_FOLDER);
 	if (fd >= 0)
 		close(fd);
 	store_close_file(job->vault, sweep->fd);
-	return job->error;
 }
 
 /* A writer lets go of its file only after its commit, so that is asked first. */
@@ -66,7 +65,9 @@ int r2_sweep_step(struct store_job *job, struct r2_shelf *shelf, struct r2_sweep
 	sweep->era = r2_era(shelf);
 	if (!sweep->expired)
 		return expire_uploads(job, sweep);
-	if (!sweep->folder && (open_folder(job, sweep) || sweep->ended))
+	if (!sweep->folder)
+		open_folder(job, sweep);
+	if (!sweep->folder)
 		return job->error;
 	for (int i = 0; i < FILES_IN_A_STEP && !sweep->ended; i++) {
 		const struct dirent *entry = readdir(sweep->folder);

@@ -76,3 +76,7 @@ declare module "native:r2-s3" {
   /** Throws a RangeError if the key is too long for S3, and a SyntaxError if no upload can have the identifier. */
   export function askStore(action: string, request: StoreRequest, body?: Uint8Array | ReadableStream): Promise<StoreReply>;
 }
+
+interface Uint8ArrayConstructor {
+  fromHex(hex: string): Uint8Array<ArrayBuffer>;
+}

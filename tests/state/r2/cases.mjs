@@ -1,5 +1,6 @@
 // What every back end of R2 must do. Each case is a function that runs in a tenant, with a bucket of
 // its own, and what it must give. `helpers` runs there too.
+/* global FixedLengthStream */
 
 export function helpers() {
   const MiB = 1024 * 1024;
