@@ -1,5 +1,4 @@
 // One operation on a store for each request, and WebSockets that echo. A wrong result is an error.
-/* global WebSocketPair */
 import { DurableObject } from "cloudflare:workers";
 
 const [KEYS, OBJECTS] = [1000, 8];

@@ -15,7 +15,7 @@ const PUBLIC_HEADERS = {
   lib: ["buf", "clock", "histogram", "ledger", "list", "version"],
   io: ["io", "socket"],
   sched: ["agent", "engine", "group", "queue", "site", "task", "thread", "waiter"],
-  net: ["codec", "dns", "http", "http_client", "http_server", "pipe", "policy", "tls", "transport", "weft"],
+  net: ["codec", "dns", "http", "http_client", "http_server", "pipe", "policy", "tls", "transport", "websocket", "weft"],
 };
 
 // What is not in core/ but counts as part of a layer, by a header's name or by an object's path.

@@ -26,5 +26,6 @@
 #include <weft/transport.h>
 #include <weft/version.h>
 #include <weft/waiter.h>
+#include <weft/websocket.h>
 
 #endif
