@@ -157,7 +157,7 @@ test("WebSockets", async (t) => {
       ...[999, 1004, 1005, 1006, 1015, 5000].map((code) => [`a.close(${code})`, `InvalidAccessError: Invalid WebSocket close code: ${code}.`]),
       ["a.close(undefined, 'why')", "InvalidAccessError: If you specify a WebSocket close reason, you must also specify a code."],
       ["a.close(1000, 'é'.repeat(62))", "SyntaxError: WebSocket close reason must not be longer than 123 bytes when UTF-8 encoded."],
-      ["new Response(null, { status: 101 })", "RangeError: a Response's status must be from 200 to 599, not 101 without a webSocket"],
+      ["new Response(null, { status: 101 })", "RangeError: without a webSocket, a Response's status must be from 200 to 599, not 101"],
       ["new Response(null, { status: 101, webSocket: {} })", "TypeError: a Response's webSocket must be a WebSocket"],
       ["new Response('body', upgrade)", "TypeError: a Response with the status 101 cannot have a body"],
       ["new Response(null, upgrade).clone()", "TypeError: Cannot clone a response to a WebSocket handshake."],

@@ -44,8 +44,8 @@ static int read_headers(JSContext *ctx, struct web_response *response, JSValueCo
 
 static int refuse_status(JSContext *ctx, int32_t status)
 {
-	JS_ThrowRangeError(ctx, "a Response's status must be from 200 to 599, not %d%s", status,
-			   status == 101 ? " without a webSocket" : "");
+	JS_ThrowRangeError(ctx, "%sa Response's status must be from 200 to 599, not %d",
+			   status == 101 ? "without a webSocket, " : "", status);
 	return -1;
 }
 
