@@ -240,12 +240,13 @@ test("a kill during a restore leaves the old data or the new, and the next start
 
 test("both commands say what they leave out when KV and R2 are on other machines", async (t) => {
   const port = await freePort();
+  const env = { AWS_ACCESS_KEY_ID: "key", AWS_SECRET_ACCESS_KEY: "secret" };
   const files = { "shop.js": "export default { fetch: () => new Response() };" };
   const [local, remote] = await Promise.all([commandable(t, files),
-    commandable(t, files, ["--kv-url", `redis://127.0.0.1:${port}`])]);
+    commandable(t, files, ["--kv-url", `redis://127.0.0.1:${port}`, "--r2-url", `http://127.0.0.1:${port}/bucket`], { env })]);
   const file = path.join(tempDir(t), "file");
   const notes = async (...args) => (await succeed(...args, "shop", file)).trimEnd().split("\n").slice(1);
-  assert.deepEqual(await notes(remote, "backup"), ["KV is not in the backup: this host keeps it at --kv-url"]);
-  assert.deepEqual(await notes(remote, "restore"), ["KV is as it was: this host keeps it at --kv-url"]);
-  assert.deepEqual(await notes(local, "restore"), ["KV was not in the backup, whose host kept it at --kv-url"]);
+  assert.deepEqual(await notes(remote, "backup"), ["KV is not in the backup: this host keeps it at --kv-url", "R2 is not in the backup: this host keeps it at --r2-url"]);
+  assert.deepEqual(await notes(remote, "restore"), ["KV is as it was: this host keeps it at --kv-url", "R2 is as it was: this host keeps it at --r2-url"]);
+  assert.deepEqual(await notes(local, "restore"), ["KV was not in the backup, whose host kept it at --kv-url", "R2 was not in the backup, whose host kept it at --r2-url"]);
 });
