@@ -216,16 +216,36 @@ test("a tenant moves through a pipe to a new host and another name, with its obj
   await to.logged(/the alarm rang for sleeper/);
 });
 
+// Has strace hold the thread that exchanges the folders, with an `injection` such as "delay_enter=1s".
+async function pauseExchange(t, server, injection) {
+  const tracer = start("strace", ["-f", "-p", String(server.pid), "-e", "trace=renameat2", "-e", `inject=renameat2:${injection}`]);
+  t.after(() => tracer.child.kill("SIGKILL"));
+  await eventually(() => /attached/.test(tracer.output.stderr));
+  return tracer;
+}
+
+test("a request and a deploy that come during the exchange wait for the restored data", async (t) => {
+  const server = await commandable(t, tenants("shop"), ["--data-dir", tempDir(t)]);
+  await ask(server, "shop", "write?old");
+  const tracer = await pauseExchange(t, server, "delay_enter=700ms");
+  const restore = succeed(server, "restore", "shop", FORMAT_1);
+  await eventually(() => /RENAME_EXCHANGE/.test(tracer.output.stderr));
+  server.write("shop/index.js", `${SOURCE}\nimport { env } from "cloudflare:workers"; console.log("loaded with", await env.KV.get("word"));`);
+  assert.equal(await ask(server, "shop", "word"), "first");
+  await restore;
+  await server.logged(/loaded with first/);
+  assert.doesNotMatch(server.log, /loaded with old|error/);
+  tracer.child.kill("SIGKILL");
+  await tracer.exited;
+});
+
 test("a kill during a restore leaves the old data or the new, and the next start clears up", async (t) => {
   const data = tempDir(t);
   const serve = () => commandable(t, tenants("shop"), ["--data-dir", data]);
   let server = await serve();
   await ask(server, "shop", "write?old");
-  // strace holds the thread that makes the exchange, before or after that, until the kill.
   for (const [pause, expected] of [["delay_enter", "old"], ["delay_exit", "first"]]) {
-    const tracer = start("strace", ["-f", "-p", String(server.pid), "-e", "trace=renameat2", "-e", `inject=renameat2:${pause}=60s`]);
-    t.after(() => tracer.child.kill("SIGKILL"));
-    await eventually(() => /attached/.test(tracer.output.stderr));
+    const tracer = await pauseExchange(t, server, `${pause}=60s`);
     const restore = server.begin(["restore", "shop", FORMAT_1]);
     await eventually(() => (pause === "delay_enter" ? /RENAME_EXCHANGE/ : /RENAME_EXCHANGE.*= 0/).test(tracer.output.stderr));
     server.expectedExit = "SIGKILL";

@@ -81,6 +81,7 @@ const actions = {
       (await object.text()) === large(word) ? word : "torn", ...await room(env).read(), ...await env.ROOMS.get(env.ROOMS.idFromString(await env.KV.get("unique"))).read()])];
   },
 
+  word: (env) => env.KV.get("word"),
   remembered: async (env) => [remembered, await room(env).remembered(), (await (await caches.default.match(CACHED))?.text()) ?? null],
   setAlarm: (env, ms) => room(env, "sleeper").write("sleeper", Date.now() + Number(ms)),
   holdOpen: (env) => room(env).holdOpen(),

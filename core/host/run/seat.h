@@ -43,6 +43,7 @@ struct seat_counters {
  * @reviewed:  when its load was last looked at, and @reviewed_load what that was
  * @open_since: when the oldest invocation that waits, and does not compute, arrived; or 0. Atomic.
  * @trial:     on the keeper, the instance that is trying a new version
+ * @put_off:   the version that is to be tried once it is no longer @suspended; its rollout keeps that
  * @payer:     its instances'; it holds the seat while their background work lasts
  * @suspended: it starts no instance; see "host/run/suspension.h"
  * @downloads: how many large assets it is sending
@@ -62,6 +63,7 @@ struct seat {
 	uint64_t reviewed, reviewed_load, open_since;
 	struct seat_counters counters;
 	struct instance *trial;
+	struct code *put_off;
 	struct weft_payer payer;
 	bool suspended;
 	unsigned int downloads;

@@ -7,6 +7,7 @@
 #include "host/deploy/folder.h"
 #include "host/run/hibernation.h"
 #include "host/run/invocation.h"
+#include "host/run/trial.h"
 
 #define LOOK_AGAIN_NS WEFT_MSEC
 
@@ -102,6 +103,7 @@ static void resume(struct weft_message *message)
 	if (part->seat) {
 		drop_object_events(part->seat);
 		part->seat->suspended = false;
+		trial_resume(part->seat);
 		seat_advance(part->seat);
 		seat_release(part->seat);
 	}

@@ -38,8 +38,13 @@ static bool try(struct deployment *deployment, struct code *code)
 {
 	/* This brings the seat's settings up to date, as they may have changed during the build. */
 	struct seat *seat = seat_get(shard_self, tenant_of(deployment));
-	bool has_begun = (seat->trial = instance_new(seat, code, deployment->code));
+	bool has_begun = true;
 
+	/* Its top-level code may read the data that is being replaced. */
+	if (seat->suspended)
+		seat->put_off = code;
+	else
+		has_begun = (seat->trial = instance_new(seat, code, deployment->code));
 	seat_release(seat);
 	return has_begun;
 }
@@ -48,8 +53,10 @@ static void stop_trial(struct deployment *deployment)
 {
 	struct seat *seat = seat_of(deployment);
 
-	instance_retire(seat->trial);
+	if (seat->trial)
+		instance_retire(seat->trial);
 	seat->trial = NULL;
+	seat->put_off = NULL;
 }
 
 static void refuse(struct deployment *deployment, enum rollout_refusal why)
@@ -98,6 +105,15 @@ const struct rollout_ops trial_rollout_ops = {
 	.count = count,
 	.log = log_line,
 };
+
+void trial_resume(struct seat *seat)
+{
+	struct code *code = seat->put_off;
+
+	seat->put_off = NULL;
+	if (code && !try(seat_deployment(seat), code))
+		trial_over(seat, OUTCOME_UNAVAILABLE);
+}
 
 void trial_over(struct seat *seat, enum outcome outcome)
 {

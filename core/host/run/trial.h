@@ -11,4 +11,7 @@ extern const struct rollout_ops trial_rollout_ops;
 /** trial_over() - &seat.trial is ready, with OUTCOME_OK; or it has failed, and logged why */
 void trial_over(struct seat *seat, enum outcome outcome);
 
+/** trial_resume() - begin the trial, if any, that was put off while @seat was suspended */
+void trial_resume(struct seat *seat);
+
 #endif
