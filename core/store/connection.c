@@ -13,6 +13,8 @@
 /* The log is copied into the database at a length between these, in pages. */
 #define MIN_LOG_FRAMES 32
 #define MAX_LOG_FRAMES 1000
+/* Cursors may keep this much in a tenant's logs, or its quota if that is more. */
+#define MIN_PINNED_BYTES (16 * MIB)
 
 /*
  * With an exclusive lock, SQLite keeps the log's index in memory. It syncs only to empty the log, and
@@ -34,6 +36,92 @@ static int unlink_beside(const char *suffix)
 	int err = request_beside(STORE_UNLINK, suffix, NULL, 0);
 
 	return err == -ENOENT ? 0 : err;
+}
+
+/* The log. */
+
+/* The logs are not part of the quota, so together they are kept to about as much again. */
+static int64_t share_of_frames(const struct vault *vault)
+{
+	uint64_t share =
+		counter_read(&vault->limits.bytes) / PAGE_BYTES / counter_read(&vault->open);
+
+	return (int64_t)min(max(share, (uint64_t)MIN_LOG_FRAMES), (uint64_t)MAX_LOG_FRAMES);
+}
+
+/*
+ * Once a transaction has overwritten a frame, SQLite leaves the checksums of later ones to its commit.
+ * If a savepoint is then rolled back, version 3.40 forgets some of them, and goes on from a wrong sum
+ * until the log starts again. After a crash, all of those commits would be lost.
+ */
+static int mend_log(struct connection *connection, uint32_t frames)
+{
+	int mended = log_mend_sums(connection->log_fd, connection->written.frames, frames);
+
+	connection->unsummed = mended;
+	if (mended < 0)
+		counter_set(&connection->failure, mended);
+	return min(mended, 0);
+}
+
+static int on_commit(void *user, sqlite3 *sql, const char *name, int frames)
+{
+	struct connection *connection = user;
+	int err = unlikely(connection->unsummed) ? mend_log(connection, frames) : 0;
+
+	connection->commits++;
+	connection->committed = 0;
+	connection->written.frames = frames;
+	if (!err && frames >= share_of_frames(connection->vault))
+		sqlite3_wal_checkpoint(sql, name);
+	return SQLITE_OK;
+}
+
+/* Return: the total for its vault. */
+static uint64_t set_pinned(struct connection *connection, int64_t bytes)
+{
+	int64_t growth = bytes - connection->pinned;
+
+	connection->pinned = bytes;
+	return store_add_to(&connection->vault->pinned, growth);
+}
+
+int connection_empty_log(void)
+{
+	struct connection *connection = connection_self;
+	sqlite3 *sql = connection->database.sql;
+
+	/* A sync that ended later would mark frames that are gone. */
+	queue_await_syncs(connection);
+	for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(sql, open));)
+		sqlite3_reset(open);
+	set_pinned(connection, 0);
+	connection->written.frames = 0;
+	connection->log_size = 0;
+	return sqlite3_wal_checkpoint_v2(sql, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+}
+
+/*
+ * SQLite shortens a log only at a later commit, which may never come, and not at all while a
+ * statement is open. If this fails, it is tried again after the next write.
+ */
+void connection_limit_log(void)
+{
+	struct connection *connection = connection_self;
+	const struct vault *vault = connection->vault;
+	bool has_grown = connection->log_size > connection->pinned;
+
+	if (connection->log_size <= 2 * share_of_frames(vault) * PAGE_BYTES) {
+		if (unlikely(connection->pinned))
+			set_pinned(connection, 0);
+		return;
+	}
+	if (!sqlite3_get_autocommit(connection->database.sql))
+		return;
+	if (database_is_closable() || (has_grown && set_pinned(connection, connection->log_size) >
+							    max(counter_read(&vault->limits.bytes),
+								(uint64_t)MIN_PINNED_BYTES)))
+		connection_empty_log();
 }
 
 /* Making. */
@@ -129,39 +217,6 @@ static int on_progress(void *user)
 	return connection->interruptible && store_poll(connection->database.job);
 }
 
-/*
- * Once a transaction has overwritten a frame, SQLite leaves the checksums of later ones to its commit.
- * If a savepoint is then rolled back, version 3.40 forgets some of them, and goes on from a wrong sum
- * until the log starts again. After a crash, all of those commits would be lost.
- */
-static int mend_log(struct connection *connection, uint32_t frames)
-{
-	int mended = log_mend_sums(connection->log_fd, connection->written.frames, frames);
-
-	connection->unsummed = mended;
-	if (mended < 0)
-		counter_set(&connection->failure, mended);
-	return min(mended, 0);
-}
-
-/* The logs are not part of the quota, so together they are kept to about as much again. */
-static int on_commit(void *user, sqlite3 *sql, const char *name, int frames)
-{
-	struct connection *connection = user;
-	const struct vault *vault = connection->vault;
-	uint64_t share =
-		counter_read(&vault->limits.bytes) / PAGE_BYTES / counter_read(&vault->open);
-	int err = unlikely(connection->unsummed) ? mend_log(connection, frames) : 0;
-
-	connection->commits++;
-	connection->committed = 0;
-	connection->written.frames = frames;
-	if (!err &&
-	    (frames >= MAX_LOG_FRAMES || (frames >= MIN_LOG_FRAMES && (uint64_t)frames >= share)))
-		sqlite3_wal_checkpoint(sql, name);
-	return SQLITE_OK;
-}
-
 static int open_sql(struct store_job *job)
 {
 	struct connection *connection = connection_self;
@@ -253,6 +308,8 @@ void connection_close(void)
 	connection->fd = connection->log_fd = -1;
 	connection->size = connection->committed = connection->page_limit = 0;
 	connection->written = (struct log_position){ 0 };
+	connection->log_size = 0;
+	set_pinned(connection, 0);
 	connection->in_write = false;
 	counter_set(&connection->failure, 0);
 	queue_note_closed(connection);
@@ -270,6 +327,12 @@ int database_remove(struct store_job *job)
 	connection_close();
 	if (connection->file_error)
 		return store_fail_file(job, connection->file_error, job->path);
+	/* Without memory SQLite silently leaves the log, and one with no database counts as damage. */
+	err = request_beside(STORE_OPEN, LOG_SUFFIX, NULL, O_PATH);
+	if (err >= 0)
+		close(err);
+	if (err != -ENOENT)
+		return err < 0 ? store_fail_file(job, err, job->path) : store_fail_memory(job);
 	err = store_sync_folder(job, job->path) ?: store_remove_file(job, job->path);
 	return err ?: store_sync_folder(job, job->path);
 }

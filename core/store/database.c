@@ -90,6 +90,13 @@ int database_run(struct store_job *job, const char *sql)
 	return result;
 }
 
+/* SQLite also polls after a statement's last step, and would then not tell of a commit that is made. */
+int database_commit(struct store_job *job)
+{
+	connection_self->interruptible = false;
+	return database_run(job, "COMMIT");
+}
+
 static int64_t number_of(struct store_job *job, const char *sql)
 {
 	sqlite3_stmt *statement = database_statement(job, sql);
@@ -130,10 +137,14 @@ int64_t database_size(struct store_job *job)
 int database_recount(struct store_job *job, bool within_quota)
 {
 	struct connection *connection = connection_self;
-	int64_t size = measure(job), growth = size - connection->size;
+	int64_t size = measure(job), growth;
 
 	if (size < 0)
 		return (int)size;
+	/* What a lasting transaction has freed is not for other databases, as it may yet be undone. */
+	if (job->type->mode == STORE_RAW && is_writing(job->database->sql))
+		size = max(size, connection->size);
+	growth = size - connection->size;
 	if (growth <= 0 || !within_quota)
 		store_add_to(&job->vault->bytes, growth);
 	else if (store_charge(job, growth))
@@ -187,12 +198,9 @@ static int repair(struct store_job *job)
 
 	queue_await_syncs(connection);
 	failure = counter_read(&connection->failure);
-	for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(sql, open));)
-		sqlite3_reset(open);
 	counter_set(&connection->failure, 0);
 	roll_back(connection);
-	code = sqlite3_wal_checkpoint_v2(sql, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-	connection->written.frames = 0;
+	code = connection_empty_log();
 	if (code)
 		counter_set(&connection->failure, failure);
 	if (code || had_transaction)
@@ -217,7 +225,7 @@ static int run_in_transaction(struct store_job *job)
 	int err = database_run(job, "BEGIN IMMEDIATE") ?:
 			  run_steps(job)	       ?:
 			  database_recount(job, true)  ?:
-							 database_run(job, "COMMIT");
+							 database_commit(job);
 
 	if (err)
 		roll_back(connection_self);
@@ -262,6 +270,7 @@ static void count_outcome(struct store_job *job, int err, uint64_t commits)
 		database_recount(job, false);
 	}
 	reset_statements(connection);
+	connection_limit_log();
 	if (counter_read(&vault->sql_memory) * 2 > counter_read(&vault->limits.memory))
 		sqlite3_db_release_memory(job->database->sql);
 }

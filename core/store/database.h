@@ -51,6 +51,9 @@ int database_step(struct store_job *job, sqlite3_stmt *statement);
 /** database_run() - step database_statement() of @sql to its end */
 int database_run(struct store_job *job, const char *sql);
 
+/** database_commit() - the last step of a STORE_RAW job; a cancellation does not stop it */
+int database_commit(struct store_job *job);
+
 /** database_fail() - store_fail() for the result @code of the last call of SQLite */
 int database_fail(struct store_job *job, int code);
 

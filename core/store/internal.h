@@ -32,6 +32,7 @@ extern pthread_mutex_t store_lock;
  * @bytes:        how much of the quota is taken, once it has been @measured
  * @jobs:         those whose @done has not returned, plus VAULT_HELD while new ones are refused
  * @temporary:    the bytes in SQLite's temporary files
+ * @pinned:       the bytes in long logs that open statements keep from being emptied
  * @sql_memory:   what SQLite has allocated for it; @result_memory is in jobs' results
  * @files:        descriptors that store_open_file() has given
  * @holds:        see vault_hold_files()
@@ -59,7 +60,8 @@ struct vault {
 	struct vault_limits limits;
 	bool measured;
 	int64_t kv_expiry;
-	uint64_t bytes, jobs, temporary, sql_memory, result_memory, files, open, heavy_until, syncs;
+	uint64_t bytes, jobs, temporary, pinned, sql_memory, result_memory, files, open;
+	uint64_t heavy_until, syncs;
 	unsigned int holds;
 	uint64_t reads[STORE_KINDS], writes[STORE_KINDS], failures[STORE_KINDS];
 
@@ -100,6 +102,7 @@ struct kept_statement {
  * @page_limit:  what SQLite has last been told
  * @in_write:    its last job left a transaction open that has written
  * @commits:     how many there have been since it was opened; the last ended at @written
+ * @log_size:    how far its log has been written, of which the vault counts @pinned
  * @bare_log:    the log is a new file, with only a header
  * @unsummed:    the frames after @written may have wrong checksums
  * @interruptible: the running SQL is a job's, and not what begins or ends that
@@ -122,7 +125,7 @@ struct connection {
 	const struct database_kind *kind;
 
 	int fd, log_fd, file_error;
-	int64_t size, committed, page_limit;
+	int64_t size, committed, page_limit, log_size, pinned;
 	bool in_write, bare_log, unsummed, interruptible;
 	uint64_t commits, counted_commits;
 	struct log_position written;
@@ -238,6 +241,12 @@ void queue_close_all(struct vault *vault);
 /** connection_open() - Return: as store_enter(), also for a database that does not exist */
 int connection_open(struct store_job *job, bool may_create);
 void connection_close(void);
+
+/** connection_empty_log() - reset every statement, and move the log into the database; SQLite's code */
+int connection_empty_log(void);
+
+/** connection_limit_log() - after a job: empty the log if it has grown far past its share */
+void connection_limit_log(void);
 
 /** connection_run_blank() - call @steps with an empty database in memory, while this one is closed */
 int connection_run_blank(struct store_job *job, int (*steps)(struct store_job *job));

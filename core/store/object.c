@@ -293,7 +293,7 @@ static int take_step(struct store_job *job, enum object_step step, struct weft_s
 		return sql_fetch(job, sql_take_value(&input.data).integer, LATER_BATCH);
 	case OBJECT_COMMIT:
 		job->wants_sync = true;
-		return in_transaction(job) ? database_run(job, "COMMIT") : 0;
+		return in_transaction(job) ? database_commit(job) : 0;
 	case OBJECT_SYNC:
 		job->wants_sync = true;
 		return 0;

@@ -111,6 +111,9 @@ static int file_sync(sqlite3_file *base, int flags)
 	struct connection *connection = file->connection;
 	int err = 0;
 
+	/* The kernel tells only one of two syncs of a failure, and the other would acknowledge writes. */
+	if (file->role == ROLE_LOG)
+		queue_await_syncs(connection);
 	if (file->role == ROLE_DATABASE)
 		err = sync_database(connection);
 	/* A header is synced so that no older frames can pass for its own, and a new file has none. */
@@ -164,6 +167,7 @@ static int write_log(struct connection *connection, const void *bytes, int size,
 	if (!offset)
 		connection->written = (struct log_position){ .salt = log_salt(bytes) };
 	connection->unsummed |= log_lacks_sum(bytes, size);
+	connection->log_size = max(connection->log_size, offset + size);
 	return store_write_at(connection->log_fd, bytes, size, offset);
 }
 
@@ -207,6 +211,8 @@ static int file_truncate(sqlite3_file *base, sqlite3_int64 size)
 		return SQLITE_FULL;
 	if (!err && fd_of(file) >= 0 && ftruncate(fd_of(file), size))
 		err = -errno;
+	if (!err && file->role == ROLE_LOG)
+		file->connection->log_size = size;
 	return outcome(file->connection, err, SQLITE_IOERR_TRUNCATE);
 }
 

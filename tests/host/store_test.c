@@ -207,6 +207,40 @@ static void the_quota_covers_all_databases_and_deleting_frees_it(void **state)
 	assert_int_equal(usage().bytes, 3 * 4096);
 }
 
+static void what_is_deleted_is_free_only_once_that_is_committed(void **state)
+{
+	assert_answers(STORE_WRITE, FILL(600000), "");
+	assert_answers(STORE_RAW, "BEGIN; DELETE FROM t", "");
+	assert_string_equal(ask_of("b", STORE_WRITE, FILL(600000)), QUOTA_FULL);
+	assert_answers(STORE_RAW, FILL(600000), "");
+	assert_answers(STORE_RAW, "DELETE FROM t; COMMIT", "");
+	assert_string_equal(ask_of("b", STORE_WRITE, FILL(600000)), "");
+}
+
+static void a_large_transaction_leaves_no_large_log(void **state)
+{
+	struct stat st;
+
+	vault_get("shop", (struct vault_limits){ 16 * MIB, 32 * MIB });
+	assert_answers(STORE_WRITE, FILL(1), "");
+	assert_answers(STORE_WRITE, FILL(12000000) "; SELECT * FROM u", "no such table: u");
+	assert_int_equal(stat(DATABASE "-log", &st), 0);
+	assert_int_equal(st.st_size, 0);
+	assert_answers(STORE_WRITE, FILL(1) ";" COUNT, "2");
+}
+
+static void a_removal_without_memory_leaves_the_database_whole(void **state)
+{
+	assert_answers(STORE_WRITE, FILL(1), "");
+	assert_answers(STORE_RAW, COUNT, "1");
+	vault_get("shop", (struct vault_limits){ MIB, 0 });
+	assert_string_equal(
+		ask_of("a", STORE_RAW, "remove"),
+		"out of memory: the tenant's queries and their results may take 0 MiB at once");
+	vault_get("shop", (struct vault_limits){ MIB, 8 * MIB });
+	assert_answers(STORE_READ, COUNT, "1");
+}
+
 static void a_statement_cannot_pass_the_memory_limit(void **state)
 {
 	assert_answers(
@@ -363,6 +397,9 @@ int main(void)
 		in_folder(a_write_that_fails_is_undone),
 		in_folder(jobs_keep_their_order),
 		in_folder(the_quota_covers_all_databases_and_deleting_frees_it),
+		in_folder(what_is_deleted_is_free_only_once_that_is_committed),
+		in_folder(a_large_transaction_leaves_no_large_log),
+		in_folder(a_removal_without_memory_leaves_the_database_whole),
 		in_folder(a_statement_cannot_pass_the_memory_limit),
 		in_folder(one_changed_byte_of_a_value_is_an_error),
 		in_folder(a_log_outlives_a_crash_and_its_damage_is_an_error),

@@ -11,9 +11,10 @@ const FILES = {
   ...tenant("one", undefined, { kv_namespaces: [{ binding: "KV", id: "kv" }] }),
   ...tenant("two"),
   ...tenant("small"),
+  ...tenant("pinned"),
   ...tenant("brief"),
   ...tenant("recent", undefined, { compatibility_date: "2026-03-01" }),
-  "weft.ini": "[global]\ncpu-ms = 30000\n[api]\nmemory-mb = 64\n[small]\nstorage-mb = 1\n[brief]\ncpu-ms = 300\n",
+  "weft.ini": "[global]\ncpu-ms = 30000\n[api]\nmemory-mb = 64\n[small]\nstorage-mb = 1\n[pinned]\nstorage-mb = 2\n[brief]\ncpu-ms = 300\n",
 };
 
 const contents = async (storage) => Object.fromEntries(await storage.list());
@@ -118,6 +119,20 @@ test("a Durable Object's storage", async (t) => {
     const overfill = (storage) => (storage.put("beside", 1), storage.put("large", "x".repeat(1_000_000)), storage.put("more", "x".repeat(40_000)), "written");
     assert.equal(await run("small/a", overfill), "Durable Object storage failed: the storage quota of 1 MiB is full; delete data, or raise storage-mb");
     assert.deepEqual([await run("small/a", contents), await run("small/a", (_, object) => object.mark)], [{ kept: 1 }, undefined]);
+  });
+
+  await t.test("a cursor outlasts commits, but is closed before they fill the disk", async () => {
+    const steps = async (storage, _, commits) => {
+      const cursor = storage.sql.exec("WITH RECURSIVE n(i) AS (SELECT count(*) FROM sqlite_master UNION ALL SELECT i + 1 FROM n LIMIT 20000) SELECT i FROM n");
+      for (let i = 0; i < commits; i++) {
+        storage.kv.put("a", String(i % 10).repeat(800_000));
+        await storage.sync();
+      }
+      return cursor.toArray().length;
+    };
+    assert.equal(await run("pinned/a", steps, 5), 20000);
+    assert.equal(await run("pinned/a", steps, 25), "SQL cursor was closed.");
+    assert.equal(await run("pinned/a", ({ kv }) => kv.get("a")[0]), "4");
   });
 
   await t.test("a deferred key that is left broken resets the object", async () => {
