@@ -16,17 +16,20 @@
 #define CROWDED_RUN_NS (100 * WEFT_MSEC)
 /* Whatever the others have, a tenant may open this many. */
 #define FEW_CONNECTIONS 2
+/* Up to this many are closed before their room is needed, so that no job waits for their syncs. */
+#define MAX_CLOSING 16u
 
 __thread struct connection *connection_self;
 
 /**
  * @idle:   as &vault.idle, for all vaults
  * @synced: a connection has stopped syncing
+ * @open:   how many are, of which @closing have been given to evict_later()
  */
 static struct {
 	struct weft_list idle;
 	pthread_cond_t synced;
-	unsigned int open;
+	unsigned int open, closing;
 	uint64_t memory;
 } all = { .idle = { &all.idle, &all.idle }, .synced = PTHREAD_COND_INITIALIZER };
 
@@ -218,6 +221,29 @@ static void evict(struct connection *victim)
 	pthread_mutex_lock(&store_lock);
 }
 
+static void run_eviction(struct weft_work *work)
+{
+	pthread_mutex_lock(&store_lock);
+	evict(container_of(work, struct connection, runner));
+	all.closing--;
+	pthread_mutex_unlock(&store_lock);
+}
+
+/* The same on another thread, in a lane that leaves the tenant's threads to its jobs. */
+static void evict_later(struct connection *victim)
+{
+	leave_idle_lists(victim);
+	victim->running = true;
+	victim->runner = (struct weft_work){ .run = run_eviction,
+					     .owner = &victim->vault->idle,
+					     .prompt = true };
+	all.closing++;
+	pthread_mutex_unlock(&store_lock);
+	if (weft_work_submit(&victim->runner))
+		run_eviction(&victim->runner);
+	pthread_mutex_lock(&store_lock);
+}
+
 static unsigned int most_connections(void)
 {
 	return store_descriptors() / 2;
@@ -245,6 +271,19 @@ static void trim(struct vault *vault, unsigned int wanted)
 	count_memory(vault);
 	for (int i = 0; i < 4 && (victim = choose_victim(vault, wanted)); i++)
 		evict(victim);
+}
+
+/* The same, but it leaves the work to others as long as those keep up. */
+static void trim_ahead(struct vault *vault)
+{
+	unsigned int spare = min(most_connections() / 8, MAX_CLOSING);
+	struct connection *victim;
+
+	count_memory(vault);
+	if (all.closing >= spare)
+		trim(vault, 0);
+	else if ((victim = choose_victim(vault, spare - all.closing)))
+		evict_later(victim);
 }
 
 int queue_make_room(struct store_job *job)
@@ -296,7 +335,7 @@ static struct store_job *next_job(struct connection *connection, uint64_t began,
 	pthread_mutex_lock(&store_lock);
 	connection->closable = closable;
 	if (weft_list_empty(&connection->jobs))
-		trim(connection->vault, 0);
+		trim_ahead(connection->vault);
 	*has_more = !weft_list_empty(&connection->jobs);
 	if (!*has_more) {
 		connection->running = false;
