@@ -110,12 +110,13 @@ static int64_t number_of(struct store_job *job, const char *sql)
 
 /* The quota. */
 
-/* Free pages exist only within a transaction, as its commit cuts them off. */
+/* Free pages exist only within a transaction. Its commit cuts them off, and the pages that map them. */
 static int64_t measure(struct store_job *job)
 {
 	int64_t pages = number_of(job, "PRAGMA page_count");
 	int64_t free = pages < 0 ? pages : number_of(job, "PRAGMA freelist_count");
 
+	connection_self->estimated |= free > 0;
 	return free < 0 ? free : (pages - free) * PAGE_BYTES;
 }
 
@@ -259,7 +260,7 @@ static void count_outcome(struct store_job *job, int err, uint64_t commits)
 {
 	struct connection *connection = connection_self;
 	struct vault *vault = job->vault;
-	bool counted = !err && job->type->mode == STORE_WRITE;
+	bool counted = !err && job->type->mode == STORE_WRITE && !connection->estimated;
 
 	job->wrote |= connection->commits != commits;
 	if (counted) {
@@ -314,6 +315,7 @@ int database_run_job(struct store_job *job)
 	if (err < 0)
 		return job->absent ? 0 : err;
 	commits = connection->commits;
+	connection->estimated = false;
 	if (commits == connection->counted_commits && !connection->in_write &&
 	    !is_writing(connection->database.sql))
 		connection->committed = connection->size;

@@ -98,6 +98,7 @@ struct kept_statement {
  * For whoever has set @running:
  * @fd, @log_fd: its files, or -1. While it is @syncing, the syncer reads these too.
  * @size:        how much of the quota it is charged, as of @counted_commits
+ * @estimated:   this job has measured it with free pages, so a commit may leave it below @size
  * @committed:   each page before this offset is in its file or its log; 0 if that is not known
  * @page_limit:  what SQLite has last been told
  * @in_write:    its last job left a transaction open that has written
@@ -126,7 +127,7 @@ struct connection {
 
 	int fd, log_fd, file_error;
 	int64_t size, committed, page_limit, log_size, pinned;
-	bool in_write, bare_log, unsummed, interruptible;
+	bool estimated, in_write, bare_log, unsummed, interruptible;
 	uint64_t commits, counted_commits;
 	struct log_position written;
 	struct kept_statement statements[KEPT_STATEMENTS];

@@ -229,6 +229,15 @@ static void a_large_transaction_leaves_no_large_log(void **state)
 	assert_answers(STORE_WRITE, FILL(1) ";" COUNT, "2");
 }
 
+static void a_large_deletion_is_counted_exactly(void **state)
+{
+	vault_get("shop", (struct vault_limits){ 16 * MIB, 32 * MIB });
+	assert_answers(STORE_WRITE, FILL(12000000) "; DELETE FROM t", "");
+	assert_answers(STORE_WRITE, FILL(9000) "; CREATE TABLE u (x); DROP TABLE u", "");
+	assert_answers(STORE_WRITE, FILL(8000000) "; DELETE FROM t", "");
+	assert_int_equal(usage().bytes, 3 * 4096);
+}
+
 static void a_removal_without_memory_leaves_the_database_whole(void **state)
 {
 	assert_answers(STORE_WRITE, FILL(1), "");
@@ -399,6 +408,7 @@ int main(void)
 		in_folder(the_quota_covers_all_databases_and_deleting_frees_it),
 		in_folder(what_is_deleted_is_free_only_once_that_is_committed),
 		in_folder(a_large_transaction_leaves_no_large_log),
+		in_folder(a_large_deletion_is_counted_exactly),
 		in_folder(a_removal_without_memory_leaves_the_database_whole),
 		in_folder(a_statement_cannot_pass_the_memory_limit),
 		in_folder(one_changed_byte_of_a_value_is_an_error),
