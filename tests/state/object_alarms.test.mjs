@@ -15,7 +15,7 @@ const WITH_OTHER = {
 };
 const FILES = {
   ...tenant("one", undefined, WITH_OTHER),
-  ...["brief", "crowd", "idle", "away"].reduce((files, name) => ({ ...files, ...tenant(name) }), {}),
+  ...["brief", "crowd", "idle", "away", "vain"].reduce((files, name) => ({ ...files, ...tenant(name) }), {}),
   "weft.ini": "[global]\ncpu-ms = 30000\n[brief]\ncpu-ms = 300\n",
 };
 
@@ -113,12 +113,13 @@ test("alarms", async (t) => {
   });
 
   await t.test("after a kill they run with no request, also if cut short, or when their tenant returns", async () => {
-    await Promise.all([arm("one/woken", HOUR), arm("idle/distant", 9 * HOUR), arm("away/returned", HOUR)]);
+    await Promise.all([arm("one/woken", HOUR), arm("idle/distant", 9 * HOUR), arm("away/returned", HOUR), arm("vain/gone", HOUR)]);
     await arm("one/cut", 0, (storage) => (storage.kv.delete("handler"), storage.sync().then(() => (console.log("hanging"), scheduler.wait(1e6)))));
     await site.server.logged(/hanging/);
     await site.kill();
     const [present, hidden] = ["away", ".away"].map((name) => path.join(site.dir, name));
     fs.renameSync(present, hidden);
+    fs.rmSync(path.join(site.dir, ".weft/tenants/vain/objects"), { recursive: true });
     clock.set(Date.now() + (skipped += 2 * HOUR));
     await site.start();
     await Promise.all([hasRun("woken"), hasRun("cut")]);
@@ -126,5 +127,10 @@ test("alarms", async (t) => {
     fs.renameSync(hidden, present);
     await hasRun("returned");
     assert.deepEqual([runs("woken"), runs("returned"), runs("distant")], [["false 0, due"], ["false 0, due"], []]);
+  });
+
+  await t.test("an entry that has outlived its object is removed, and makes no database", async () => {
+    await eventually(() => site.server.metric('storage_operations_total{tenant="vain",store="objects",kind="write"'));
+    assert.deepEqual([runs("gone"), site.databases("vain")], [[], ["alarms.sqlite"]]);
   });
 });

@@ -78,6 +78,7 @@ static JSValue finish_commit(JSContext *ctx, struct store_job *base)
 static const struct storage_type reading_type = JOB_TYPE(finish_step, .optional = true);
 static const struct storage_type writing_type = JOB_TYPE(finish_step);
 static const struct storage_type commit_type = JOB_TYPE(finish_commit);
+static const struct storage_type syncing_type = JOB_TYPE(finish_commit, .optional = true);
 static const struct storage_type closing_type = JOB_TYPE(NULL, .optional = true, .lasting = true);
 
 static struct weft_str copy_to(char **room, const char *data, size_t len)
@@ -314,12 +315,17 @@ static JSValue commit(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
 	struct session *session = session_of(ctx, argv[0]);
 	struct session_job *job;
 	STORAGE_HOLD(hold);
+	bool writes;
 
-	job = session ? make_job(ctx, &hold, &commit_type, session, WEFT_STR("")) : NULL;
+	if (!session)
+		return JS_EXCEPTION;
+	/* An alarm that wakes it in vain has nothing to commit, and must make no database. */
+	writes = session->changes.len || session->in_transaction;
+	job = make_job(ctx, &hold, writes ? &commit_type : &syncing_type, session, WEFT_STR(""));
 	if (!job)
 		return JS_EXCEPTION;
-	job->object.step = OBJECT_COMMIT;
-	session->written++;
+	job->object.step = writes ? OBJECT_COMMIT : OBJECT_SYNC;
+	session->written += writes;
 	session->committing++;
 	session->in_transaction = false;
 	note_what_is_open(session);
