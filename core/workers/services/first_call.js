@@ -4,13 +4,13 @@ import { close, hold, send, take, wait } from "native:service-wire";
 import { asRemote } from "./errors.js";
 import { listen, sessionOver } from "./link.js";
 import { CALL, FIRST, RESULT, RETURNED, THROWN, isWellFormed } from "./messages.js";
-import { Borrowed, dispose } from "./places.js";
+import { Borrowed } from "./places.js";
 import { NOTHING_TO_DISPOSE, Question } from "./question.js";
-import { memberOf } from "./stubs.js";
 import { replace, revive } from "./values.js";
 
 /**
  * @typedef {import("./session.js").Session} Session
+ * @typedef {import("./session.js").Loans} Loans
  * @typedef {import("./places.js").Invoke} Invoke
  * @typedef {import("../objects/actor.js").Actor} Actor
  */
@@ -35,16 +35,14 @@ class End {
 
   /**
    * @param {unknown[]} message
-   * @param {object[]} [originals] gets each object of the message that is lent
+   * @returns {Loans | undefined}
    */
-  send(message, originals) {
+  send(message) {
+    /** @type {Loans | undefined} */
+    let loans;
     try {
-      send(this.wire, message, (value) =>
-        replace(value, (original, lent) => {
-          originals?.push(original);
-          return this.needSession().hold(lent);
-        }),
-      );
+      send(this.wire, message, (value) => replace(value, (original, lent) => this.needSession().hold(original, lent, (loans ??= new Map()))));
+      return loans;
     } catch (error) {
       this.session?.dropAll();
       throw error;
@@ -91,14 +89,19 @@ function takeResult(end, question) {
 }
 
 /**
- * Makes the call. Calls on its result wait here, as the target could not start them before it either.
+ * Makes the call. Calls on its result wait in the wire until the target has sent something.
  * @param {object} wire
  * @param {string[]} path
  * @param {unknown[]} [args]
  */
 export function callOver(wire, path, args) {
   const end = new End(wire, true);
-  const question = new Question();
+  /** @type {Question} */
+  const question = new Question((path, args) => {
+    const session = end.needSession();
+    session.questions.set(FIRST, question);
+    return session.ask(-FIRST, path, args);
+  });
   try {
     end.send([CALL, FIRST, 0, path, args]);
     const arrive = () => takeResult(end, question);
@@ -155,23 +158,24 @@ class Callee extends End {
     });
   }
 
+  /** Has the session take calls on the result, which has been sent. @param {unknown} value @param {Loans} [loans] */
+  #keep(value, loans = new Map()) {
+    this.needSession().keepFirstResult(value, loans, Boolean(this.#message[4]));
+    this.handOver();
+  }
+
   /** @param {any} value */
   #succeed(value) {
-    /** @type {object[]} */
-    const originals = [];
+    let loans;
     try {
       const disposer = typeof value === "object" ? value?.[Symbol.dispose] : undefined;
       if (disposer && disposer !== NOTHING_TO_DISPOSE) return this.#answerInSession(() => value);
-      this.send([RESULT, FIRST, RETURNED, value], originals);
+      loans = this.send([RESULT, FIRST, RETURNED, value]);
     } catch (error) {
       return this.#fail(error);
     }
-    if (this.session) {
-      // A stub that is returned now belongs to the caller.
-      for (const original of originals) if (this.#message[4] && memberOf(original)?.kind === "stub") dispose(original);
-      this.session.changed();
-      this.handOver();
-    }
+    if (loans) this.#keep(value, loans);
+    else wait(this.wire).then((hasMessage) => hasMessage && this.#keep(value), NOTHING_TO_DISPOSE);
     this.#done();
   }
 
@@ -194,9 +198,6 @@ class Callee extends End {
         (value) => this.#succeed(value),
         (error) => this.#fail(error),
       );
-      // Until it has been answered, all that can come of the caller is that it has left.
-      const left = () => this.#done();
-      if (result instanceof Promise || memberOf(result)) wait(this.wire).then(left, left);
     } catch (error) {
       this.#fail(error);
     }

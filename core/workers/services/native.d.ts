@@ -13,8 +13,8 @@ declare module "native:service-wire" {
   export function send(wire: object, value: unknown, replacer: (value: any) => unknown): void;
   /** The next value, or undefined if it has not all come. Throws once the session has ended. */
   export function take(wire: object, reviver: (replacement: any) => unknown): any;
-  /** Settles, in a later task, when take() is worth calling again. */
-  export function wait(wire: object): Promise<void>;
+  /** Settles, in a later task, when take() is worth calling again; with true unless the session has failed. */
+  export function wait(wire: object): Promise<boolean | undefined>;
   /** Whether something may yet come, so that a promise which waits is not stuck. */
   export function hold(wire: object, holds: boolean): void;
   export function close(wire: object): void;

@@ -16,8 +16,6 @@ export class Question {
   #disposer = NOTHING_TO_DISPOSE;
   #disposed = false;
   #pipeline;
-  /** @type {(() => void)[] | undefined} calls on the result, if there is no pipeline to take them */
-  #waiting;
 
   /** @param {(path: string[], args?: unknown[]) => Pending} [pipeline] makes a call on the result where that is */
   constructor(pipeline) {
@@ -49,20 +47,13 @@ export class Question {
     if (!outcome && this.#pipeline) return this.#pipeline(path, args);
     // Waiting for a result that is here would let later calls on its stubs overtake this one.
     if (outcome && "value" in outcome) return Question.of(() => reach(outcome.value, path, args));
-    if (outcome) return Question.of(() => this.promise);
-    return Question.of(() => new Promise((resolve) => (this.#waiting ??= []).push(() => resolve(this.ask(path, args).promise))));
+    return Question.of(() => this.promise.then((value) => reach(value, path, args)));
   }
 
   /** @param {{ value: unknown }} outcome */
   #settle(outcome) {
     this.#outcome = outcome;
     this.#resolvers.resolve(outcome.value);
-    this.#makeWaitingCalls();
-  }
-
-  // They are made before the result can be disposed of, or be used for later calls.
-  #makeWaitingCalls() {
-    if (this.#waiting) for (const call of this.#waiting.splice(0)) call();
   }
 
   /**
@@ -81,7 +72,6 @@ export class Question {
   reject(error) {
     this.#outcome = { error };
     this.#resolvers.reject(error);
-    this.#makeWaitingCalls();
   }
 
   dispose() {

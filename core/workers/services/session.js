@@ -16,7 +16,19 @@ const MAX_ANSWERS = 10000;
  * @property {() => void} close
  *
  * @typedef {import("./places.js").Invoke} Invoke
+ * @typedef {Map<unknown, Lent>} Loans what a message has lent, by the object that was in it
  */
+
+/** @param {Answer} answer @param {Loans} loans those of its result @param {boolean} wasCalled */
+function keepLoans(answer, loans, wasCalled) {
+  for (const [original, lent] of loans) {
+    if (lent.isStream) continue;
+    lent.retain();
+    answer.substitutes.set(original, lent);
+    // A stub that is returned now belongs to the caller.
+    if (wasCalled && memberOf(original)?.kind === "stub") dispose(original);
+  }
+}
 
 export class Session {
   #link;
@@ -49,9 +61,16 @@ export class Session {
     return this.#lastNumber;
   }
 
-  /** Lends `value` in a message that is sent by other means, and gives its place. @param {object} value */
-  hold(value) {
-    return this.#hold(new Lent(value));
+  /**
+   * Lends `value` in place of `original`, and gives its place.
+   * @param {object} original
+   * @param {object} value
+   * @param {Loans} loans those of the message
+   */
+  hold(original, value, loans) {
+    const lent = new Lent(value);
+    loans.set(original, lent);
+    return this.#hold(lent);
   }
 
   dropAll() {
@@ -72,23 +91,21 @@ export class Session {
    * @param {object} target
    */
   lend(target) {
-    return ["stub", this.hold(target)];
+    return ["stub", this.#hold(new Lent(target))];
   }
 
   /**
    * @param {unknown[]} message
-   * @returns {Map<unknown, Lent>} what it has lent, by the object that was in the message
+   * @returns {Loans}
    */
   #send(message) {
-    /** @type {Map<unknown, Lent>} */
+    /** @type {Loans} */
     const loans = new Map();
     /** @type {number[]} */
     const places = [];
     /** @param {object} original @param {object} value */
     const lend = (original, value) => {
-      const lent = new Lent(value);
-      loans.set(original, lent);
-      places.push(this.#hold(lent));
+      places.push(this.hold(original, value, loans));
       return this.#lastNumber;
     };
     try {
@@ -149,13 +166,17 @@ export class Session {
     const disposer = wasCalled && isObject ? value[Symbol.dispose] : undefined;
     answer.value = value;
     answer.hasDisposer = typeof disposer === "function" && disposer !== NOTHING_TO_DISPOSE;
-    for (const [original, lent] of this.#send([RESULT, number, answer.hasDisposer ? KEPT : RETURNED, value])) {
-      if (lent.isStream) continue;
-      lent.retain();
-      answer.substitutes.set(original, lent);
-      // A stub that is returned now belongs to the caller.
-      if (wasCalled && memberOf(original)?.kind === "stub") dispose(original);
-    }
+    keepLoans(answer, this.#send([RESULT, number, answer.hasDisposer ? KEPT : RETURNED, value]), wasCalled);
+  }
+
+  /** For a result that has been sent by other means. @param {unknown} value @param {Loans} loans @param {boolean} wasCalled */
+  keepFirstResult(value, loans, wasCalled) {
+    const answer = new Answer();
+    answer.value = value;
+    answer.settled();
+    this.held.set(-FIRST, answer);
+    keepLoans(answer, loans, wasCalled);
+    this.changed();
   }
 
   /** An error gets through whatever its properties hold, and lends nothing. @param {number} number @param {unknown} error */

@@ -121,7 +121,7 @@ static void wire_run(struct js_op *op)
 
 	wire_flush(wire);
 	if (wire_has_news(wire))
-		js_promise_settle(op->ctx, &op->promise, JS_UNDEFINED);
+		js_promise_settle(op->ctx, &op->promise, JS_NewBool(op->ctx, !wire->error));
 }
 
 /* The other end hears this if it is still waiting. */
@@ -295,8 +295,6 @@ static JSValue wait_for_news(JSContext *ctx, JSValueConst self, int argc, JSValu
 
 	if (!wire)
 		return js_promise_of(ctx, JS_UNDEFINED);
-	/* Whoever waited before has no more use for the news. */
-	js_promise_free(JS_GetRuntime(ctx), &wire->op.promise);
 	promise = js_promise_new(ctx, &wire->op.promise);
 	if (wire_has_news(wire))
 		wire_wake(wire);

@@ -138,9 +138,11 @@ JSValue wire_send_value(JSContext *ctx, JSValueConst self, int argc, JSValueCons
 	if (!wire) {
 		web_clone_free(clone);
 	} else if (gated) {
-		messages_add(&wire->gated, clone);
-		if (js_gate_op(&wire->op, pass_gate))
+		if (js_gate_op(&wire->op, pass_gate)) {
+			web_clone_free(clone);
 			return JS_EXCEPTION;
+		}
+		messages_add(&wire->gated, clone);
 	} else {
 		post(wire, clone);
 	}

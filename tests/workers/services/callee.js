@@ -27,6 +27,14 @@ class Counter extends RpcTarget {
     return this.#value;
   }
 
+  echo(value) {
+    return value;
+  }
+
+  call(callback) {
+    return callback();
+  }
+
   child() {
     return new Counter();
   }
@@ -54,6 +62,10 @@ export class Api extends WorkerEntrypoint {
     if (pathname === "/large") return new Response(new Uint8Array(Number(request.headers.get("size"))));
     const { url, method, cf } = request;
     return Response.json({ url, method, cf, headers: Object.fromEntries(request.headers), body: await request.text(), props: this.ctx.props });
+  }
+
+  shelf() {
+    return { items: ["tea"], first() { return this.items[0]; } };
   }
 
   echo(...values) {

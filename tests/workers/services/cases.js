@@ -124,6 +124,18 @@ export default {
     await rejects(api.fail("type").next().more(), { message: "bad" });
   },
 
+  async "a call on a result that has not come takes its arguments at once, and runs on the original"(api) {
+    const counter = api.counter();
+    const options = {};
+    const echoes = [1, 2].map((number) => counter.echo(Object.assign(options, { number })));
+    const callback = new RpcStub(() => 7);
+    const called = counter.call(callback);
+    callback[Symbol.dispose]();
+    deepEqual([...(await Promise.all(echoes)).map(({ number }) => number), await called], [1, 2, 7]);
+    deepEqual([await api.shelf().first(), await api.same({ a: [3] }).a[0]], ["tea", 3]);
+    await rejects(api.same(1).more(), { message: 'the RPC receiver does not implement the method "more"' });
+  },
+
   async "a proxy of a plain object is passed as a stub"(api) {
     const stub = await api.same(new Proxy({ one: () => 1 }, {}));
     deepEqual([stub instanceof RpcStub, await stub.one()], [true, 1]);
