@@ -41,13 +41,11 @@ static inline void call_answer(struct call *call, const struct answer *answer)
 	call->function->ops->answered(call, answer);
 }
 
-/* trigger.c: for a trigger whose script only passes its input on to C, and whose result is ignored. */
-
-JSValue trigger_lend_input(JSContext *ctx, void *input);
-void trigger_recall_input(JSContext *ctx, JSValue argument);
-int trigger_answer_nothing(struct call *call, JSValueConst result, size_t whole_limit);
-
-/** trigger_input() - what trigger_lend_input() was given, or NULL once that has been recalled */
-void *trigger_input(JSValueConst argument);
+/** trigger_answer_nothing() - &trigger.answer for a handler whose result is ignored */
+static inline int trigger_answer_nothing(struct call *call, JSValueConst result, size_t whole_limit)
+{
+	call_answer(call, &(struct answer){ 0 });
+	return 0;
+}
 
 #endif

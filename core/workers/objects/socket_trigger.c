@@ -5,11 +5,34 @@
 #include "workers/objects/held_sockets.h"
 #include "workers/objects/object.h"
 
+JS_CLASS(socket_delivery_class) = { .name = "SocketDelivery",
+				    .size = sizeof(struct socket_input *) };
+
+static JSValue lend_input(JSContext *ctx, void *input)
+{
+	struct socket_input **lent;
+	JSValue delivery = js_new(ctx, &socket_delivery_class, JS_UNDEFINED, &lent);
+
+	if (!JS_IsException(delivery))
+		*lent = input;
+	return delivery;
+}
+
+static void recall_input(JSContext *ctx, JSValue delivery)
+{
+	struct socket_input **lent = js_unwrap(delivery, &socket_delivery_class);
+
+	if (lent)
+		*lent = NULL;
+	JS_FreeValue(ctx, delivery);
+}
+
 /* The event holds the socket, and is not released while a task of its agent runs. */
 static JSValue take_message(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	JS_AUTO JSValue object = JS_UNDEFINED, content = JS_UNDEFINED;
-	struct socket_input *input = trigger_input(argv[0]);
+	struct socket_input **lent = js_unwrap(argv[0], &socket_delivery_class);
+	struct socket_input *input = lent ? *lent : NULL;
 	struct held_socket *socket = input ? input->socket : NULL;
 	struct weft_ws_message message;
 
@@ -40,7 +63,7 @@ static JSValue run(struct call *call, JSValueConst entrypoint)
 /* It is in no registry, as no default export has its handlers. Its caller never leaves. */
 const struct trigger socket_trigger = {
 	.run = run,
-	.argument = trigger_lend_input,
-	.detach = trigger_recall_input,
+	.argument = lend_input,
+	.detach = recall_input,
 	.answer = trigger_answer_nothing,
 };
