@@ -35,7 +35,8 @@ static void run(JSJob job, weft_id activity)
 	weft_script_prepare(&script, &realm->settings,
 			    &(incumbent == ctx ? realm : js_realm(incumbent))->settings);
 	script.mark = JS_GetStackMark(heap->rt);
-	if (unlikely(JS_RunJob(ctx, job)))
+	if (likely(!heap->agent->silenced_count || !js_is_silenced(activity)) &&
+	    unlikely(JS_RunJob(ctx, job)))
 		js_report_exception(ctx);
 	scope->script = script.outer;
 	scope->activity = outer_activity;

@@ -128,6 +128,8 @@ void js_agent_closing(struct weft_agent *base)
 		return;
 	/* A tick may come at any point, and must not interrupt a runtime that is being freed. */
 	weft_agent_set_engine(base, NULL);
+	js_free(agent->realm->ctx, agent->silenced);
+	agent->silenced_count = 0;
 	JS_FreeContext(agent->realm->ctx);
 	agent->realm = NULL;
 	js_heap_check_leaks(&agent->heap);

@@ -126,6 +126,7 @@ struct js_realm {
  * @blocked_on:   the gate of a js_block() that is under way
  * @shielded:     what is running must finish, even if the nested run that it is in is stopped
  * @work_owner:   its owner may set this; see &weft_work.owner
+ * @silenced:     the identifiers that js_silence() has been given, in order
  */
 struct js_agent {
 	struct weft_agent agent;
@@ -138,6 +139,8 @@ struct js_agent {
 	bool shielded;
 	void *stack_limit;
 	const void *work_owner;
+	weft_id *silenced;
+	size_t silenced_count;
 	struct js_code_account code;
 };
 

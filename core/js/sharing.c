@@ -29,6 +29,47 @@ void js_note_served_across(JSContext *ctx, weft_id served)
 	scope->activity = outer;
 }
 
+/* Return: where @activity is in the agent's list, or would be. */
+static size_t place_of_silenced(const struct js_agent *agent, weft_id activity)
+{
+	size_t low = 0, high = agent->silenced_count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (agent->silenced[middle] < activity)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void js_silence(JSContext *ctx, weft_id activity)
+{
+	struct js_agent *agent = js_agent_self();
+	size_t count = agent->silenced_count, at = place_of_silenced(agent, activity);
+	weft_id *list =
+		js_realloc_rt(JS_GetRuntime(ctx), agent->silenced, (count + 1) * sizeof(*list));
+
+	if (!list) {
+		weft_agent_kill(&agent->agent, WEFT_END_MEMORY);
+		return;
+	}
+	memmove(list + at + 1, list + at, (count - at) * sizeof(*list));
+	list[at] = activity;
+	agent->silenced = list;
+	agent->silenced_count++;
+}
+
+bool js_is_silenced(weft_id activity)
+{
+	const struct js_agent *agent = js_agent_self();
+	size_t at = place_of_silenced(agent, activity);
+
+	return at < agent->silenced_count && agent->silenced[at] == activity;
+}
+
 static void parking_drop(struct js_op *op)
 {
 	for (int i = 0; i < MAX_PARKED; i++)

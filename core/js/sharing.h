@@ -20,6 +20,15 @@ static inline void js_note_served(JSContext *ctx, weft_id served)
 		js_note_served_across(ctx, served);
 }
 
+/**
+ * js_silence() - drop the jobs of @activity from now on, whoever settles their promises
+ *
+ * After its end, they would run as the code of the task that woke them. Without memory it kills.
+ */
+void js_silence(JSContext *ctx, weft_id activity);
+
+bool js_is_silenced(weft_id activity);
+
 /** js_park() - no work of the running activity is seen to settle @promise. Return: -1 if it threw. */
 int js_park(JSContext *ctx, JSValueConst promise);
 

@@ -11,7 +11,7 @@ import { withObjects } from "./objects/support.mjs";
 
 const SOURCE = fs.readFileSync(new URL("objects/lives.js", import.meta.url), "utf8");
 const version = (number) => SOURCE.replace("VERSION = 0", `VERSION = ${number}`);
-const app = (name = "app") => withObjects(name, SOURCE, { LIVES: "Life" }, { kv_namespaces: [{ binding: "KV", id: "kv" }] });
+const app = (name = "app") => withObjects(name, SOURCE, { LIVES: "Life" }, { compatibility_flags: ["nodejs_compat"], kv_namespaces: [{ binding: "KV", id: "kv" }] });
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // Gives what has come of a streamed response, and a promise for how it ends.
@@ -66,7 +66,7 @@ test("each event has the CPU limit anew, and one that passes it resets the objec
 
 test("a caller in another tenant learns why its object was reset", async (t) => {
   const bindings = [{ name: "LIVES", class_name: "Life", script_name: "app" }];
-  const files = { ...app(), ...withObjects("client", SOURCE, {}, { durable_objects: { bindings } }), "weft.ini": "[app]\ncallers = client\ncpu-ms = 100" };
+  const files = { ...app(), ...withObjects("client", SOURCE, {}, { compatibility_flags: ["nodejs_compat"], durable_objects: { bindings } }), "weft.ini": "[app]\ncallers = client\ncpu-ms = 100" };
   const server = await host(t, files, [], { threads: 2 });
   for (const method of ["spin", "spinLent"])
     assert.equal(await server.get("client", `/a/${method}`), "500 Durable Object exceeded its CPU time limit and was reset. overloaded durableObjectReset remote");
@@ -87,10 +87,42 @@ test("nothing leaves an object before its writes are on disk, nor at all if they
   assert.deepEqual([heard, await server.get("app", "/witness/note")], [["/told", "/again"], "200 5"]);
   assert.equal(await server.get("app", "/witness/keys"), `200 ["told"]`);
 
-  await t.test("and a stub that an object keeps does not hold up a drain", async () => {
+  await t.test("nor later, when a shared promise or a socket would wake its code", async (t) => {
+    const heard = new Map();
+    const port = await listen(t, http.createServer((request, response) => heard.set(request.url, response)));
+    assert.match(await server.get("app", `/ghost/haunt?${port}`), /^500 Application called abort/);
+    await server.get("app", "/ghost/who");
+    await eventually(() => heard.has("/held"));
+    heard.get("/held").end();
+    assert.equal(await server.get("app", "/ghost/wake"), "200 ");
+    assert.deepEqual([...heard.keys()], ["/held"]);
+  });
+
+  await t.test("and neither a stub that an object keeps nor a loop of objects holds up a drain", async () => {
     assert.equal(await server.get("app", "/a/borrow"), "200 ");
+    assert.equal(await server.get("app", "/ping/rally"), "200 ");
     await server.stop();
+    assert.match(server.log, /the server is stopping, and this object keeps making calls/);
     assert.doesNotMatch(server.log, /cutting what has not finished/);
+  });
+});
+
+test("an object is not waited for without end", async (t) => {
+  const server = await host(t, app(), [], { threads: 1 });
+
+  await t.test("a section that takes too long resets it", async () => {
+    const before = await server.get("app", "/a/who");
+    assert.match(await server.get("app", "/a/block"), /^500 A call to blockConcurrencyWhile\(\) .* too long.* overloaded durableObjectReset remote$/);
+    assert.notEqual(await server.get("app", "/a/who"), before);
+  });
+
+  await t.test("a deploy resets it when its handlers have had their time", async () => {
+    const dawdled = server.get("app", "/a/dawdle");
+    await server.logged(/dawdling/);
+    server.write("app/index.js", version(1));
+    await eventually(async () => (await server.get("app", "/b/who")).startsWith(`200 "1 `));
+    assert.match(await server.get("app", "/a/who"), /^200 "1 /);
+    assert.equal(await dawdled, "500 Durable Object reset because its code was updated. retryable durableObjectReset remote");
   });
 });
 
@@ -99,7 +131,7 @@ test("an object never has two live instances, whatever becomes of its tenant", a
   const clients = ["c1", "c2", "c3"];
   const settings = (cpu) => `[app]\ncallers = ${clients}\ncpu-ms = ${cpu}`;
   const bindings = [{ name: "LIVES", class_name: "Life", script_name: "app" }];
-  const files = Object.assign({ "weft.ini": settings(100) }, app(), ...clients.map((name) => withObjects(name, SOURCE, {}, { durable_objects: { bindings } })));
+  const files = Object.assign({ "weft.ini": settings(100) }, app(), ...clients.map((name) => withObjects(name, SOURCE, {}, { compatibility_flags: ["nodejs_compat"], durable_objects: { bindings } })));
   const server = await host(t, files, [], { threads: 16 });
   const counted = [];
   let turn = 0;

@@ -7,6 +7,7 @@
 #include "host/front/bridge.h"
 #include "host/front/service_call.h"
 #include "host/run/invocation.h"
+#include "host/run/objects.h"
 #include "host/run/service_check.h"
 #include "web/messaging/clone.h"
 
@@ -220,6 +221,8 @@ static bool admit(struct invocation *invocation, struct weft_buf *why)
 
 	if (parent && parent->depth == MAX_DEPTH)
 		weft_buf_printf(why, "a loop: service calls are nested %d deep", MAX_DEPTH);
+	else if (invocation->call.object && !object_may_call(invocation->call.object))
+		weft_buf_puts(why, "the server is stopping, and this object keeps making calls");
 	else if (invocation->seat->service_calls >= most)
 		weft_buf_printf(why,
 				"%" PRIu64 " service calls are under way, as many as "

@@ -11,6 +11,8 @@
  */
 #include "node/net/socket.h"
 
+#include "js/sharing.h"
+
 #define CHECK_AFTER_NS (100 * WEFT_MSEC)
 /* With this many unchecked sockets, a peer's limit on connections matters more than our time. */
 #define MANY_UNCHECKED 8
@@ -236,6 +238,8 @@ static void lease_drop(struct js_op *op)
 			keep(keeper, socket, !socket->use.survived);
 			set_timer(keeper);
 		}
+		if (!socket->use.shared && js_is_silenced(lease->activity))
+			node_socket_break(socket);
 		node_socket_update(socket);
 	}
 	JS_FreeValue(op->ctx, lease->handle);

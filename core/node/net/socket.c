@@ -352,6 +352,15 @@ void node_socket_close(struct node_socket *socket)
 	js_op_unpin(&socket->op);
 }
 
+void node_socket_break(struct node_socket *socket)
+{
+	socket->taken = 0;
+	weft_buf_free(&socket->input);
+	socket->told_connected = true;
+	socket->eof = socket->shut = false;
+	on_failed(socket, -ECONNABORTED, "the Durable Object that opened it has been reset");
+}
+
 void node_socket_orphan(struct node_socket *socket)
 {
 	part_from_handle(socket);

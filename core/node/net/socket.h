@@ -95,6 +95,9 @@ void node_socket_note_traffic(struct node_socket *socket);
 /** node_socket_close() - part from its handle; output that was accepted is still sent */
 void node_socket_close(struct node_socket *socket);
 
+/** node_socket_break() - its only user may run no more code: fail it, and drop what has come */
+void node_socket_break(struct node_socket *socket);
+
 /** node_socket_orphan() - the same at once, for its handle's finalizer */
 void node_socket_orphan(struct node_socket *socket);
 

@@ -2,7 +2,7 @@
 #include "workers/objects/object.h"
 #include "js/gate.h"
 #include "js/module.h"
-#include "js/op.h"
+#include "js/sharing.h"
 #include "workers/function_internal.h"
 
 JS_CLASS(object_handle_class) = { .name = "DurableObjectHandle", .size = sizeof(struct object *) };
@@ -178,10 +178,11 @@ void object_end(struct object *object, const char *summary)
 {
 	struct weft_list *ops = &object->call->activity.ops;
 	JSContext *ctx = object->call->function->ctx;
-	bool was_over = object->is_over;
+	bool was_over = object->is_over, has_failed;
 
 	expect_agent_stack(&object->call->function->js.agent);
 	halt(object);
+	has_failed = was_over || object_is_writing(object);
 	if (!was_over && JS_IsObject(object->actor)) {
 		JS_AUTO JSValue text = JS_NewString(ctx, summary);
 
@@ -190,6 +191,9 @@ void object_end(struct object *object, const char *summary)
 		else
 			tell_actor(object, "end", 1, &text);
 	}
+	/* Its gate goes with its activity, so code that woke later could tell of a lost write. */
+	if (has_failed)
+		js_silence(ctx, object->call->activity.id);
 	/* Their promises stay pending, so none of the object's code runs on account of them. */
 	while (!weft_list_empty(ops)) {
 		js_op_end(weft_list_first(ops, struct js_op, base.link));

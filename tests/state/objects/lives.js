@@ -1,11 +1,18 @@
 // The objects of object_lives.test.mjs. /NAME/METHOD?ARGUMENT calls one, and /NAME/fetch fetches it.
 import { DurableObject, RpcTarget } from "cloudflare:workers";
+import net from "node:net";
 
 const VERSION = 0;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const spin = () => {
   for (;;);
 };
+
+const shared = Promise.withResolvers();
+
+// The runtime's limit on a section is a timer of the global, which this shortens.
+const { setTimeout: realTimeout } = globalThis;
+globalThis.setTimeout = (steps, ms) => realTimeout(steps, ms === 30000 ? 30 : ms);
 
 export class Life extends DurableObject {
   born = crypto.randomUUID();
@@ -57,6 +64,37 @@ export class Life extends DurableObject {
     this.controller?.enqueue("leaked");
     for (const output of [fetch(url), env.KV.put("leaked", "1"), env.LIVES.getByName("witness").note(), env.LIVES.getByName("witness").fetch("http://x/note")]) output.catch(() => {});
     this.ctx.abort();
+  }
+
+  // Loses a write, and leaves code behind that a shared promise or a socket would wake.
+  async haunt(port) {
+    const tell = (how) => fetch(`http://127.0.0.1:${port}/${how}`);
+    const socket = net.connect(Number(port), "127.0.0.1");
+    await new Promise((resolve) => socket.on("connect", resolve));
+    socket.on("data", () => tell("data")).on("error", () => {});
+    await new Promise((resolve) => socket.write("GET /held HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n", resolve));
+    await pause(20);
+    this.ctx.storage.kv.put("secret", 1);
+    shared.promise.then(() => tell("promise"));
+    this.ctx.abort();
+  }
+
+  async wake() {
+    shared.resolve();
+    await pause(100);
+  }
+
+  rally() {
+    this.env.LIVES.getByName(this.ctx.id.name === "ping" ? "pong" : "ping").rally().catch((error) => console.log(error.message));
+  }
+
+  block() {
+    return this.ctx.blockConcurrencyWhile(() => pause(60000));
+  }
+
+  async dawdle() {
+    console.log("dawdling");
+    await pause(60000);
   }
 
   async tell(url) {
