@@ -289,6 +289,12 @@ static void upgrade(struct weft_http_connection *connection, struct weft_str inp
 		weft_exchange_fail(connection, -EBADMSG, fault);
 		return;
 	}
+	/* Many handshakes may be under way at once, and none counts until now. */
+	fault = weft_ws_account_refusal(call->websockets);
+	if (fault) {
+		weft_exchange_fail(connection, -EMFILE, fault);
+		return;
+	}
 	response.websocket = weft_ws_dialled(&connection->transport, input, call->websockets);
 	if (!response.websocket) {
 		fail_parse(connection, -ENOMEM);

@@ -136,6 +136,13 @@ void weft_ws_release(struct weft_ws *end, enum weft_ws_code code, const char *re
 		weft_thread_post(home, &end->errand);
 }
 
+bool weft_ws_both_loose(const struct weft_ws *end, const struct weft_ws_account *account)
+{
+	struct ws_port *peer = end->port.account == account ? end->port.peer : NULL;
+
+	return peer && peer->ops == &end_ops && !end_of(peer)->readable;
+}
+
 const struct weft_ws_message *weft_ws_peek(struct weft_ws *end)
 {
 	const struct weft_ws_message *message = end->port.first ?: end->port.fate;

@@ -7,6 +7,8 @@
 
 /* An account's owner hears of its memory in steps of this size. */
 #define MEMORY_STEP (128 * KIB)
+/* Beyond one for each other link, an account with a limit on links may open this many connections. */
+#define MAX_OWN 256
 
 const struct weft_ws_message weft_ws_vanished =
 	WS_FATE(WEFT_WS_ABNORMAL, "WebSocket disconnected without sending Close frame.");
@@ -53,6 +55,16 @@ void weft_ws_account_init(struct weft_ws_account *account, struct weft_io *io)
 	weft_list_init(&account->ports);
 }
 
+const char *weft_ws_account_refusal(const struct weft_ws_account *account)
+{
+	if (account->links >= account->max_links)
+		return "as many WebSockets are open as max-websockets allows";
+	if (account->max_links != SIZE_MAX &&
+	    account->outgoing >= account->links - account->outgoing + MAX_OWN)
+		return "256 more WebSockets have been opened than are served";
+	return NULL;
+}
+
 void weft_ws_port_admit(struct ws_port *port)
 {
 	if (unlikely(port->account->closing))
@@ -65,8 +77,12 @@ void weft_ws_account_close(struct weft_ws_account *account)
 
 	expect_owner(account->io);
 	account->closing = true;
-	weft_list_for_each(port, &account->ports, in_account)
+	weft_list_for_each(port, &account->ports, in_account) {
 		weft_ws_port_admit(port);
+		/* One that is closing already has less time for that from here on. */
+		if (port->is_link)
+			weft_ws_port_wake(port);
+	}
 }
 
 void weft_ws_account_stop(struct weft_ws_account *account)

@@ -139,6 +139,18 @@ test("WebSockets", async (t) => {
     for (const peer of peers) assert.equal(await peer.next(), "to all");
   });
 
+  await t.test("a request may accept its end after it has answered, and misses no message", async (t) => {
+    const port = await upstream(t, echo);
+    for (const [code, result] of [
+      [`return (await fetch("http://127.0.0.1:${port}")).text()`, "plain"],
+      ["await sleep(10); await sleep(10); return 'slept'", "slept"],
+      ["await new Promise((resolve) => setInterval(resolve, 10)); return 'ticked'", "ticked"],
+    ]) {
+      const peer = await connect(t, server, "old", `/late?code=${encodeURIComponent(code)}`);
+      for (const text of ["early", "later"]) assert.equal(await peer.ask(text), `${result} ${text}`);
+    }
+  });
+
   await t.test("what a close handler has begun is not cut off", async (t) => {
     const port = await upstream(t, echo);
     const peer = await connect(t, server, "new");

@@ -17,15 +17,20 @@ callers = front
 [few]
 max-websockets = 2
 max-requests = 2
+[eager]
+max-websockets = 3
+callers = front
 [front]
 max-requests = 2
+[patient]
+cpu-ms = 100
 [brief]
 wall-ms = 400
 cpu-ms = 150
 `;
 
 test("limits on WebSockets", async (t) => {
-  const tenants = Object.assign(...["small", "few", "brief", "leaving"].map((name) => project(name, APP)), project("front", APP, [{ binding: "PEER", service: "small" }]));
+  const tenants = Object.assign(...["small", "few", "eager", "brief", "patient", "leaving"].map((name) => project(name, APP)), project("front", APP, [{ binding: "PEER", service: "small" }, { binding: "EAGER", service: "eager" }]));
   const server = await host(t, { "weft.ini": INI, ...tenants }, [...ONE_INSTANCE, "--allow-net", "127.0.0.1"]);
 
   await t.test("a message may take a quarter of memory-mb, in fragments too", async (t) => {
@@ -85,7 +90,18 @@ test("limits on WebSockets", async (t) => {
     assert.equal(await connect(t, server, "few"), "503 Service Unavailable");
     await server.logged(/refusing a WebSocket: as many are open as max-websockets allows/);
     assert.equal(await evaluate(server, "few", 'return (await next(new WebSocket("ws://127.0.0.1:1"), "error")).message'),
-      "TypeError: Failed to fetch (2 WebSockets are open, as many as max-websockets allows)");
+      "TypeError: Failed to fetch (as many WebSockets are open as max-websockets allows)");
+  });
+
+  await t.test("max-websockets holds for sockets that are opened at once, and for ends that a caller only keeps", async (t) => {
+    const port = await upstream(t, echo);
+    assert.equal(await evaluate(server, "eager", `const sockets = Array.from({ length: 10 }, () => new WebSocket("ws://127.0.0.1:${port}"));
+      const events = await Promise.all(sockets.map((each) => Promise.race([next(each, "open"), next(each, "error")])));
+      return events.filter(({ type }) => type === "open").length`), "3");
+    await server.reaches('websockets_open{tenant="eager"}', 0);
+    assert.equal(await evaluate(server, "front", `const kept = [];
+      while (kept.length < 5) kept.push(await env.EAGER.fetch("http://a/echo", { headers: { upgrade: "websocket" } }).catch(() => null)), await sleep(1);
+      return kept.filter((response) => response?.webSocket).length`), "3");
   });
 
   await t.test("a socket that a service serves is not a call under way", async (t) => {
@@ -98,6 +114,12 @@ test("limits on WebSockets", async (t) => {
     peer.send("!for (;;);");
     for (const each of [peer, other]) assert.deepEqual(await each.take(2), ["close 1011 The function went over its CPU limit", "gone"]);
     assert.equal(await (await connect(t, server, "small")).ask("!for (const kept = []; ; ) kept.push(new Uint8Array(100000))"), "close 1011 The function went over its memory limit");
+  });
+
+  await t.test("cpu-ms counts all the tasks of an event, but timers do not add up to it", async (t) => {
+    const peer = await connect(t, server, "brief"), BURN = "for (const end = Date.now() + 15; Date.now() < end; );";
+    assert.equal(await peer.ask(`!for (let i = 0; i < 12; i++) { ${BURN} await sleep(60); } return "done"`), "done");
+    assert.equal(await (await connect(t, server, "patient")).ask(`!for (;;) { ${BURN} await sleep(0); }`), "close 1011 The function went over its CPU limit");
   });
 
   await t.test("a deploy closes with 1012, and a removal with 1001", async (t) => {
@@ -116,7 +138,14 @@ test("limits on WebSockets", async (t) => {
     const port = await upstream(t, async (peer) => closes.push(await peer.next()) && echo(peer));
     const peers = [];
     for (const target of ["/echo", "/pass/PEER/echo", "/pump/PEER/echo", `/pass/${port}/`]) peers.push(await connect(t, server, "front", target));
+    // This one is closing already, and would have a minute for what its client does not read.
+    const stalled = await connect(t, server, "front");
+    stalled.socket.pause();
+    stalled.send("!socket.onmessage = () => { socket.send(new Uint8Array(24 << 20)); throw new Error('stalled') }");
+    stalled.send("");
+    await server.logged(/Uncaught Error: stalled/);
     await server.stop();
+    assert.doesNotMatch(server.log, /cutting what has not finished/);
     for (const peer of peers) assert.deepEqual(await peer.take(2), ["close 1001 The service is shutting down", "gone"]);
     assert.deepEqual(await eventually(() => closes.length && closes), ["close 1001 The service is shutting down"]);
   });

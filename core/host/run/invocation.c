@@ -272,7 +272,7 @@ void invocation_answered(struct call *call, const struct answer *answer)
 	    !is_dying(invocation) && output_overdrawn(invocation->instance))
 		refuse_answer(invocation);
 	if (unlikely(answer->websocket) && invocation->state == INVOCATION_RUNNING &&
-	    !is_dying(invocation) && sockets_are_full(invocation->seat))
+	    !is_dying(invocation) && !sockets_admit(invocation, answer->websocket))
 		refuse_socket(invocation);
 	/* A script that caught the error of a limit may get this far before it is ended. */
 	if (unlikely(invocation->state != INVOCATION_RUNNING || is_dying(invocation))) {
@@ -367,6 +367,11 @@ static void on_timer(struct weft_timer *timer)
 		end_delivery(invocation);
 		break;
 	case INVOCATION_EXTENDED:
+		/* What its timers do over days must not add up to the CPU limit. */
+		if (invocation->connected) {
+			invocation_renew_limits(invocation);
+			return;
+		}
 		if (invocation->call.promises)
 			log_over_wall(invocation, "waitUntil() did not finish");
 		enter(invocation, INVOCATION_FINISHED);

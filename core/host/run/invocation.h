@@ -59,6 +59,7 @@ struct lingering {
  * @streamed:    its answer's body went through a pipe
  * @cut:         its answer was cut short, as the instance had no memory left for it
  * @connected:   it serves a WebSocket, and has no wall limit until that closes
+ * @may_accept:  it has answered with one end of a pair, and has yet to accept the other
  */
 struct invocation {
 	struct weft_task task;
@@ -75,7 +76,7 @@ struct invocation {
 	enum invocation_state state;
 	enum outcome outcome;
 	enum caller_state caller_state;
-	bool streamed, cut, connected;
+	bool streamed, cut, connected, may_accept;
 	uint64_t queued_at;
 	size_t unsent, charged;
 	struct lingering lingering;

@@ -70,13 +70,21 @@ struct weft_ws_account *sockets_account(struct seat *seat)
 	return &sockets->account;
 }
 
-bool sockets_are_full(const struct seat *seat)
-{
-	return seat->sockets &&
-	       seat->sockets->account.links >= seat->settings->limits.max_websockets;
-}
-
 /* Invocations. */
+
+bool sockets_admit(struct invocation *invocation, const struct weft_ws *end)
+{
+	const struct seat *seat = invocation->seat;
+	const struct weft_ws_account *account = seat->sockets ? &seat->sockets->account : NULL;
+
+	if (!account)
+		return true;
+	/* An end that a service's caller just keeps is no link, but it keeps a request here. */
+	if (max(account->links, (size_t)seat->connected) >= seat->settings->limits.max_websockets)
+		return false;
+	invocation->may_accept = weft_ws_both_loose(end, account);
+	return true;
+}
 
 static void close_for_deploy(struct invocation *invocation)
 {
@@ -110,9 +118,8 @@ static void begin_serving(struct invocation *invocation)
 	move_to(invocation, &instance->connected);
 	if (invocation->service)
 		end_service_call(invocation);
-	weft_timer_stop(invocation->seat->shard->io, &invocation->timer);
-	/* A socket may last for days, so only the limit on each task applies to it. */
-	invocation->call.activity.limit_ns = WEFT_NEVER;
+	invocation->may_accept = false;
+	invocation_renew_limits(invocation);
 	invocation->call.activity.watcher = &invocation->task;
 	if (instance_is_outdated(instance))
 		close_for_deploy(invocation);
@@ -137,6 +144,13 @@ bool sockets_keep(struct invocation *invocation)
 		sockets_let_go(invocation);
 		move_to(invocation, &invocation->instance->waiting);
 		invocation_renew_limits(invocation);
+	}
+	/* Scripts often answer at once, and accept when they have looked something up. */
+	if (invocation->may_accept && call_work_coming(call)) {
+		if (!call->activity.watcher)
+			invocation_renew_limits(invocation);
+		call->activity.watcher = &invocation->task;
+		return true;
 	}
 	/* The last events' handlers have no promise that could keep a write of theirs from being cut. */
 	return call->activity.watcher && call_work_coming(call) == CALL_WORK_RESULTS;

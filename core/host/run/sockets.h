@@ -23,8 +23,8 @@ struct seat_sockets {
 /** sockets_account() - @seat's, with its present limits; NULL without memory */
 struct weft_ws_account *sockets_account(struct seat *seat);
 
-/** sockets_are_full() - whether @seat has as many as max-websockets allows */
-bool sockets_are_full(const struct seat *seat);
+/** sockets_admit() - whether max-websockets allows @invocation to answer with the loose @end */
+bool sockets_admit(struct invocation *invocation, const struct weft_ws *end);
 
 /** sockets_keep() - whether @invocation, which is extended, must stay for a WebSocket. Its task. */
 bool sockets_keep(struct invocation *invocation);

@@ -94,6 +94,9 @@ static inline bool weft_ws_account_is_full(const struct weft_ws_account *account
 	return account->max_memory && account->memory - account->queued >= account->max_memory;
 }
 
+/** weft_ws_account_refusal() - why it may open no further connection; or NULL if it may */
+const char *weft_ws_account_refusal(const struct weft_ws_account *account);
+
 /** weft_ws_account_close() - close its sockets with WEFT_WS_GOING_AWAY, also those that come later */
 void weft_ws_account_close(struct weft_ws_account *account);
 
@@ -128,6 +131,9 @@ static inline void weft_ws_drop(struct weft_ws *end)
 	if (end)
 		weft_ws_release(end, WEFT_WS_GOING_AWAY, "");
 }
+
+/** weft_ws_both_loose() - whether the loose @end is of a pair of @account that nobody holds yet */
+bool weft_ws_both_loose(const struct weft_ws *end, const struct weft_ws_account *account);
 
 /* The rest is for a held end. */
 

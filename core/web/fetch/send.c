@@ -9,9 +9,6 @@
 #include "web/websocket/websocket.h"
 #include "web/workerd.h"
 
-/* Beyond one for each WebSocket that it serves, a function may open this many. */
-#define MAX_OWN_WEBSOCKETS 256
-
 static const struct weft_http_header default_headers[] = {
 	{ WEB_LITERAL("Accept-Encoding"), WEB_LITERAL("gzip, deflate, br") },
 	{ WEB_LITERAL("Accept"), WEB_LITERAL("*/*") },
@@ -109,19 +106,12 @@ static int prepare_websocket(struct fetch *fetch)
 {
 	JSContext *ctx = fetch->op.ctx;
 	struct weft_ws_account *account = fetch->websockets = web_socket_account(ctx);
+	const char *refusal;
 
 	if (!account)
 		return -1;
-	if (account->links >= account->max_links)
-		return web_throw_fetch_error(
-			ctx, -EMFILE, "%zu WebSockets are open, as many as max-websockets allows",
-			account->links);
-	if (account->max_links != SIZE_MAX &&
-	    account->outgoing >= account->links - account->outgoing + MAX_OWN_WEBSOCKETS)
-		return web_throw_fetch_error(ctx, -EMFILE,
-					     "%d more WebSockets have been opened than are served",
-					     MAX_OWN_WEBSOCKETS);
-	return 0;
+	refusal = weft_ws_account_refusal(account);
+	return refusal ? web_throw_fetch_error(ctx, -EMFILE, "%s", refusal) : 0;
 }
 
 int web_fetch_prepare(struct fetch *fetch)

@@ -1,8 +1,8 @@
 /*
  * The events of an accepted WebSocket.
  *
- * It is an operation of the activity that accepted it. Each message is a task of its own, so that the
- * limit on a task is a limit on an event.
+ * It is an operation of the activity that accepted it. Each message is a task of its own, and gives an
+ * activity that lasts for its sockets the CPU limit anew.
  */
 #include "web/fetch/header_list.h"
 #include "web/files/files.h"
@@ -132,9 +132,10 @@ static void socket_run(struct js_op *base)
 	const struct weft_ws_message *message = weft_ws_peek(socket->end);
 	struct weft_activity *activity = base->base.activity;
 
-	/* An object has one activity for all its events, each of which gets the CPU limit anew. */
-	if (op->is_durable)
-		activity->limit_ns = activity->script_ns + weft_agent_self->task_limit_ns;
+	/* An object, or a request that serves a socket, has one activity for all its events. */
+	if (likely(socket->serves) || op->is_durable || web_sockets_serve(activity))
+		activity->limit_ns = max(activity->limit_ns,
+					 activity->script_ns + weft_agent_self->task_limit_ns);
 	if (likely(message && message->type <= WEFT_WS_BINARY))
 		take_data(op, message);
 	else if (message && message->type == WEFT_WS_CLOSE)
@@ -214,12 +215,17 @@ int web_socket_accept(JSContext *ctx, JSValueConst object)
 {
 	struct weft_ws_account *account = web_socket_account(ctx);
 	struct web_socket_op *op = account ? web_socket_op_new(ctx, &socket_type, object) : NULL;
+	struct weft_activity *activity;
 	struct web_socket *socket;
 
 	if (!op)
 		return -1;
 	socket = op->socket;
-	op->is_durable = op->op.base.activity->document;
+	activity = op->op.base.activity;
+	op->is_durable = activity->document;
+	/* Its request has been answered, and is only waiting to see whether this would happen. */
+	if (socket->serves && activity->watcher)
+		weft_task_post(weft_agent_self, activity->watcher);
 	socket->end = weft_ws_hold(web_socket_take_loose(socket, WEB_SOCKET_ACCEPTED), account,
 				   on_readable, op);
 	if (socket->end)

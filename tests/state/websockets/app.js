@@ -31,6 +31,16 @@ function serve(request, env, ctx) {
   return new Response(null, { status: 101, webSocket: client, headers: { "x-served": "yes", "sec-websocket-extensions": "none" } });
 }
 
+// Answers at once, and accepts once the code in the query has run.
+function serveLate(code, env, ctx) {
+  const [client, socket] = new WebSocketPair();
+  run(code, socket, env, ctx).then((result) => {
+    socket.accept();
+    socket.onmessage = ({ data }) => socket.send(`${result} ${data}`);
+  });
+  return new Response(null, { status: 101, webSocket: client });
+}
+
 function pump(response) {
   const [client, near] = new WebSocketPair();
   for (const [from, to] of [[near, response.webSocket], [response.webSocket, near]]) {
@@ -54,6 +64,7 @@ export default {
     const url = new URL(request.url);
     const [, how, whom, ...rest] = url.pathname.split("/");
     if (how === "echo") return serve(request, env, ctx);
+    if (how === "late") return serveLate(url.searchParams.get("code"), env, ctx);
     url.pathname = rest.join("/");
     const target = whom === "ROOM" ? env.ROOM.getByName("room") : env[whom];
     const response = await (target ? target.fetch(url, request) : fetch(`http://127.0.0.1:${whom}${url.pathname}${url.search}`, request));
