@@ -50,6 +50,20 @@ test("the hibernation API", async (t) => {
     assert.deepEqual([await peer.ask(`!ctx.setWebSocketAutoResponse(); ${state}`), await peer.ask("ping")], ["[null,null,true]", "ping"]);
   });
 
+  await t.test("automatic responses are paced, as two sockets could answer each other for ever", async (t) => {
+    const steps = `!const [near, far] = Object.values(new WebSocketPair());
+      ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+      ctx.acceptWebSocket(far);
+      near.accept();
+      let left = 6001;
+      for (let i = 0; i < left; i++) near.send("ping");
+      const sent = Date.now();
+      await new Promise((resolve) => near.addEventListener("message", () => --left || resolve()));
+      near.close();
+      return ctx.getWebSocketAutoResponseTimestamp(far) - sent > 100`;
+    assert.equal(await (await join(t, "/paced")).ask(steps), "true");
+  });
+
   await t.test("handlers begin in order, also behind the input gate, and need not have finished", async (t) => {
     const peer = await join(t, "/order");
     const texts = Array.from({ length: 600 }, (_, i) => String(i));

@@ -20,6 +20,9 @@
 /* A message for which the tenant has no room is offered again, for half a minute. */
 #define RETRY_NS (100 * WEFT_MSEC)
 #define MAX_REFUSALS 300
+/* No CPU limit sees automatic responses, and two held sockets can give them to each other for ever. */
+#define MAX_ANSWERS 2000
+#define ANSWER_PERIOD_NS (100 * WEFT_MSEC)
 
 #define DEPLOYED "A new version was deployed"
 
@@ -260,16 +263,30 @@ static void offer(struct held_socket *socket, const struct weft_ws_message *mess
 	seat_submit(shard, sockets->seat->tenant, &event->caller);
 }
 
-static bool answers_itself(struct held_socket *socket, const struct weft_ws_message *message)
+static bool is_automatic(const struct held_set *set, const struct weft_ws_message *message)
 {
-	const struct held_set *set = socket->set;
+	return set->request.data && message->type == WEFT_WS_TEXT &&
+	       weft_str_equal(message->data, set->request);
+}
 
-	if (!set->request.data || message->type != WEFT_WS_TEXT ||
-	    !weft_str_equal(message->data, set->request))
+/* Return: false if its tenant has had all the responses of this period, so that it must wait. */
+static bool answer_automatically(struct held_socket *socket)
+{
+	struct seat_sockets *tenant = sockets_of(socket->set)->seat->sockets;
+	uint64_t now = weft_now();
+
+	if (now >= tenant->answers_until) {
+		tenant->answers = 0;
+		tenant->answers_until = now + ANSWER_PERIOD_NS;
+	}
+	if (tenant->answers == MAX_ANSWERS) {
+		look_at(socket, tenant->answers_until);
 		return false;
+	}
+	tenant->answers++;
 	socket->answered_at = (double)(weft_clock_read(CLOCK_REALTIME) / WEFT_MSEC);
 	weft_ws_consume(socket->holder.end);
-	weft_ws_send(socket->holder.end, WEFT_WS_TEXT, set->response);
+	weft_ws_send(socket->holder.end, WEFT_WS_TEXT, socket->set->response);
 	return true;
 }
 
@@ -290,8 +307,10 @@ static void look(struct weft_timer *timer)
 	if (socket->offered || socket->handlers == MAX_HANDLERS ||
 	    socket->handled_bytes >= MAX_HANDLED_BYTES)
 		return;
-	while ((message = weft_ws_peek(socket->holder.end)) && answers_itself(socket, message))
-		;
+	while ((message = weft_ws_peek(socket->holder.end)) && is_automatic(socket->set, message)) {
+		if (!answer_automatically(socket))
+			return;
+	}
 	if (message)
 		offer(socket, message);
 }

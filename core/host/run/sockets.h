@@ -10,6 +10,7 @@
  * struct seat_sockets - made when its seat first needs it, and freed with that
  * @in_shard: in its shard's list while @account has parts; it then has a hold on @seat
  * @works:    it counts as its shard's work, as it does while @account has links
+ * @answers:  the automatic responses that hibernation.c has sent in the period before @answers_until
  * @memory, @shed: how much of the account's the counters and the log have
  */
 struct seat_sockets {
@@ -17,6 +18,8 @@ struct seat_sockets {
 	struct seat *seat;
 	struct weft_list in_shard;
 	bool works;
+	unsigned int answers;
+	uint64_t answers_until;
 	uint64_t memory, shed;
 };
 
