@@ -91,4 +91,7 @@ int kv_count_value(struct kv_request *request, size_t *total, size_t len);
 void kv_sweeper_start(void);
 void kv_sweeper_stop(void);
 
+/** kv_sweeper_notify() - a vault is new, or has had its files replaced. Context: any thread. */
+void kv_sweeper_notify(void);
+
 #endif

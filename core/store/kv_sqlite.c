@@ -10,8 +10,9 @@
 /* One job deletes at most this many expired entries, and stops at about this many bytes. */
 #define SWEEP_ENTRIES 512
 #define SWEEP_BYTES (8 * MIB)
-#define SWEEP_INTERVAL_NS (2 * WEFT_SEC)
-#define SWEEP_RETRY_SECONDS 60
+/* The pauses between rounds, in seconds. No new entry expires in less than the longest. */
+#define SHORTEST_PAUSE 2
+#define LONGEST_PAUSE 60
 
 /* A table without row numbers would load whole values to compare keys. */
 static const struct database_kind kind = {
@@ -288,12 +289,17 @@ const struct kv_backend kv_on_sqlite = {
 
 /*
  * The sweeper goes round the vaults with one job at a time.
- * @busy: a job of this round has left expired entries, so the next round follows at once
+ * @thread: atomic; the one that it is on, while it runs
+ * @told:   atomic; @news is on its way
+ * @busy:   a job of this round has left expired entries, so the next round follows at once
+ * @dozing: its pause is longer than the shortest
  */
 static struct {
 	struct store_job job;
 	struct weft_timer timer;
-	bool busy, stopped;
+	struct weft_thread *thread;
+	struct weft_message news;
+	bool told, busy, dozing;
 } sweeper;
 
 static int sweep(struct store_job *job)
@@ -307,6 +313,22 @@ static const struct store_job_type sweep_type = {
 
 static void on_swept(struct store_job *job);
 
+static void pause_for(int64_t seconds)
+{
+	sweeper.dozing = seconds > SHORTEST_PAUSE;
+	weft_timer_start(weft_thread_io(weft_thread_self), &sweeper.timer,
+			 weft_now() + seconds * WEFT_SEC);
+}
+
+static void plan_round(int64_t now)
+{
+	int64_t first = now + LONGEST_PAUSE;
+
+	for (const struct vault *vault = vault_newest(); vault; vault = vault->older)
+		first = min(first, (int64_t)counter_read(&vault->kv_expiry));
+	pause_for(sweeper.busy ? 0 : max(first - now, (int64_t)SHORTEST_PAUSE));
+}
+
 static void sweep_from(struct vault *vault)
 {
 	int64_t now = time(NULL);
@@ -314,8 +336,7 @@ static void sweep_from(struct vault *vault)
 	while (vault && counter_read(&vault->kv_expiry) > now)
 		vault = vault->older;
 	if (!vault) {
-		weft_timer_start(weft_thread_io(weft_thread_self), &sweeper.timer,
-				 weft_now() + (sweeper.busy ? 0 : SWEEP_INTERVAL_NS));
+		plan_round(now);
 		return;
 	}
 	counter_set(&vault->kv_expiry, INT64_MAX);
@@ -330,10 +351,10 @@ static void on_swept(struct store_job *job)
 
 	/* Every entry that is put from here on expires later than this. */
 	if (job->error)
-		counter_set(&vault->kv_expiry, now + SWEEP_RETRY_SECONDS);
+		counter_set(&vault->kv_expiry, now + LONGEST_PAUSE);
 	sweeper.busy |= counter_read(&vault->kv_expiry) <= now;
 	store_job_clear(job);
-	if (!sweeper.stopped)
+	if (sweeper.thread)
 		sweep_from(vault->older);
 }
 
@@ -343,15 +364,32 @@ static void begin_round(struct weft_timer *timer)
 	sweep_from(vault_newest());
 }
 
+/* A round that is under way looks at every vault when it ends. */
+static void take_news(struct weft_message *message)
+{
+	(void)__atomic_exchange_n(&sweeper.told, false, __ATOMIC_ACQUIRE);
+	if (sweeper.dozing && weft_timer_pending(&sweeper.timer))
+		pause_for(SHORTEST_PAUSE);
+}
+
+void kv_sweeper_notify(void)
+{
+	struct weft_thread *thread = __atomic_load_n(&sweeper.thread, __ATOMIC_ACQUIRE);
+
+	if (thread && !__atomic_exchange_n(&sweeper.told, true, __ATOMIC_ACQ_REL))
+		weft_thread_post(thread, &sweeper.news);
+}
+
 void kv_sweeper_start(void)
 {
 	weft_timer_init(&sweeper.timer, begin_round);
-	sweep_from(NULL);
+	sweeper.news.deliver = take_news;
+	__atomic_store_n(&sweeper.thread, weft_thread_self, __ATOMIC_RELEASE);
+	pause_for(SHORTEST_PAUSE);
 }
 
 void kv_sweeper_stop(void)
 {
-	sweeper.stopped = true;
-	if (sweeper.timer.fire)
+	if (__atomic_exchange_n(&sweeper.thread, NULL, __ATOMIC_RELAXED))
 		weft_timer_stop(weft_thread_io(weft_thread_self), &sweeper.timer);
 }

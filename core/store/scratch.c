@@ -10,6 +10,7 @@
 
 #include "lib/counter.h"
 #include "store/internal.h"
+#include "store/kv.h"
 
 #define SCRATCH_FOLDER "scratch"
 /* No quota applies, and sums of sizes stay far from overflowing. */
@@ -162,6 +163,7 @@ static void forget_folder(struct vault *vault, bool measured, uint64_t bytes)
 	vault->on_disk = NULL;
 	counter_set(&vault->bytes, bytes);
 	counter_set(&vault->kv_expiry, 0);
+	kv_sweeper_notify();
 	__atomic_store_n(&vault->measured, measured, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&vault->folder_lock);
 }

@@ -5,6 +5,7 @@
 
 #include "lib/counter.h"
 #include "store/internal.h"
+#include "store/kv.h"
 
 /* A longer name is cut, and gets the hash of the whole text. */
 #define MAX_NAME 128
@@ -85,6 +86,7 @@ static struct vault *add_vault(const char *name)
 	vault->older = newest;
 	if (tsearch(vault, &vaults, compare_names)) {
 		__atomic_store_n(&newest, vault, __ATOMIC_RELEASE);
+		kv_sweeper_notify();
 		return vault;
 	}
 	vault_free(vault);

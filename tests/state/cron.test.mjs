@@ -7,7 +7,7 @@ import { Host, host } from "../host/support.mjs";
 import { eventually, run, serve, tempDir } from "../support/weft.mjs";
 import { project } from "../workers/support.mjs";
 import { movableClock } from "./clock.mjs";
-import { redisServer } from "./kv.mjs";
+import { inTenant, redisServer, tenants } from "./kv.mjs";
 
 const REPORTS = "export default { scheduled(controller) { console.log('ran', controller.cron, new Date(controller.scheduledTime).toISOString().slice(11, 16)); } };";
 const timed = (name, crons, source = REPORTS, config = {}) => project(name, source, [], { triggers: { crons }, ...config });
@@ -133,6 +133,21 @@ test("cron triggers", { concurrency: true }, (t) => Promise.all([
     await reach(4);
     await Promise.all(nodes.map((node) => node.stop()));
     assert.deepEqual(nodes.flatMap((node) => runsOf(node, "beat")).sort(), ["* * * * * 12:01", "* * * * * 12:02", "*/1 * * * * 12:01", "*/1 * * * * 12:02"]);
+  }),
+
+  t.test("a host without triggers sleeps, also with keys that will expire", async (t) => {
+    const clock = movableClock(t);
+    clock.set(at("12:00:05"));
+    // The admin address is left out, as its server has a tick of its own.
+    const server = new Host(await serve(t, [tempDir(t, tenants("app", "unloaded")), "--threads", "1"], { env: clock.env }));
+    const wakes = () => /^voluntary_ctxt_switches:.*/m.exec(fs.readFileSync(`/proc/${server.pid}/task/${server.pid}/status`, "latin1"))[0];
+    await inTenant(server, "app", (kv) => kv.put("key", "", { expirationTtl: 3600 }));
+    let [seen, since] = ["", 0];
+    await eventually(() => {
+      if (wakes() !== seen) [seen, since] = [wakes(), performance.now()];
+      return performance.now() - since > 2200;
+    });
+    await server.stop();
   }),
 
   t.test("a bad expression is an error at its line", async (t) => {

@@ -161,6 +161,8 @@ test("on SQLite", async (t) => {
     await server.exited;
     clock.set((NOW + 7200) * 1000);
     const again = new Host(await serve(t, [server.dir, "--admin", "127.0.0.1:0", "--threads", "2"], { env: clock.env }), server.dir);
+    // By then the sweeper has found nothing to do, and has to be woken.
+    await new Promise((resolve) => setTimeout(resolve, 2100));
     assert.deepEqual(await inTenant(again, "other", (kv) => kv.getWithMetadata("lasts")), { value: "yes", metadata: 7, cacheStatus: null });
     await eventually(async () => {
       const bytes = await again.metric('storage_bytes{tenant="other"}');

@@ -32,9 +32,11 @@ static void find_runs_of(struct cron_clock *clock, struct tenant *tenant, int64_
 	int64_t done = max(tenant->cron_minute ?: clock->minute, now - CRON_WINDOW);
 	const struct cron *crons;
 	size_t count;
+	bool known = timetable_get(&tenant->deployment, &crons, &count);
 
 	tenant->cron_minute = done;
-	if (done >= now || !timetable_get(&tenant->deployment, &crons, &count))
+	clock->watchful |= !known || count;
+	if (done >= now || !known)
 		return;
 	tenant->cron_minute = now;
 	for (size_t i = 0; i < count; i++) {
@@ -51,6 +53,7 @@ static void find_runs(struct cron_clock *clock, int64_t now)
 {
 	const struct roster *roster = clock->folder->roster;
 
+	clock->watchful = false;
 	for (size_t i = 0; i < roster->count; i++)
 		find_runs_of(clock, tenant_of(roster->deployments[i]), now);
 	clock->minute = now;
@@ -84,20 +87,28 @@ static void start_over(struct cron_clock *clock, int64_t now)
 	clock->minute = now;
 }
 
+/* Without triggers only each new minute matters, as a deploy may have brought some by then. */
+static void plan_tick(struct cron_clock *clock, uint64_t time_of_day)
+{
+	uint64_t left = MINUTE_NS - time_of_day % MINUTE_NS;
+
+	weft_timer_start(io_of(clock), &clock->tick,
+			 weft_now() + (clock->watchful ? min(left, LOOK_NS) : left));
+}
+
 static void on_tick(struct weft_timer *timer)
 {
 	struct cron_clock *clock = container_of(timer, struct cron_clock, tick);
 	uint64_t ns = weft_clock_read(CLOCK_REALTIME);
 	int64_t now = (int64_t)(ns / MINUTE_NS);
 
-	weft_timer_start(io_of(clock), timer,
-			 weft_now() + min(MINUTE_NS - ns % MINUTE_NS, LOOK_NS));
 	if (now > clock->minute) {
 		timetable_doubt(clock->folder);
 		find_runs(clock, now);
 	} else if (now < clock->minute - CRON_WINDOW) {
 		start_over(clock, now);
 	}
+	plan_tick(clock, ns);
 	timetable_survey(clock->folder, on_surveyed, clock);
 	weft_list_splice_tail(&clock->delayed, &clock->queue);
 	release_soon(clock);
@@ -121,10 +132,10 @@ void cron_clock_init(struct cron_clock *clock, struct folder *folder,
 /* The first survey waits for the first tick, and so leaves the machine to the first requests. */
 void cron_clock_start(struct cron_clock *clock)
 {
-	uint64_t left = MINUTE_NS - weft_clock_read(CLOCK_REALTIME) % MINUTE_NS;
-
 	clock->running = true;
-	weft_timer_start(io_of(clock), &clock->tick, weft_now() + min(left, LOOK_NS));
+	find_runs(clock, clock->minute);
+	/* A minute may have begun while the host was starting. */
+	plan_tick(clock, min(weft_clock_read(CLOCK_REALTIME), (clock->minute + 1) * MINUTE_NS - 1));
 }
 
 void cron_clock_stop(struct cron_clock *clock)

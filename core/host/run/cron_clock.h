@@ -24,17 +24,18 @@ struct cron_record {
 
 /**
  * struct cron_clock - it must outlast the control thread's runtime
- * @minute:  since 1970; the last for which runs have been made
- * @node:    stands for this process in leases
- * @queue:   runs that wait for their turn to start, which @pacer gives
- * @delayed: those whose lease could not be asked for, until the next @tick
+ * @minute:   since 1970; the last for which runs have been made
+ * @node:     stands for this process in leases
+ * @watchful: a tenant has triggers, or may have, so that @tick comes every second
+ * @queue:    runs that wait for their turn to start, which @pacer gives
+ * @delayed:  those whose lease could not be asked for, until the next @tick
  */
 struct cron_clock {
 	struct folder *folder;
 	const struct shard_set *shards;
 	int64_t minute;
 	uint64_t node;
-	bool running;
+	bool running, watchful;
 	struct weft_timer tick, pacer;
 	struct weft_list queue, delayed;
 };
