@@ -21,7 +21,7 @@ const RULES = {
         await kv.get("bad", "json").catch((error) => error.name), [...(await kv.getWithMetadata(["7", "json"], "json"))],
       ];
     }), [
-      { é: 1 }, { value: '{"é":1}', metadata: { n: [1] }, cacheStatus: null }, { value: null, metadata: null, cacheStatus: null }, "",
+      { é: 1 }, { value: '{"é":1}', metadata: { n: [1] }, cacheStatus: "MISS" }, { value: null, metadata: null, cacheStatus: "MISS" }, "",
       "\ufeff\ufffda", [0xef, 0xbb, 0xbf, 255, 97], '{"é":1}', "SyntaxError", [["7", null], ["json", { value: { é: 1 }, metadata: { n: [1] } }]],
     ]);
   },
@@ -163,7 +163,7 @@ test("on SQLite", async (t) => {
     const again = new Host(await serve(t, [server.dir, "--admin", "127.0.0.1:0", "--threads", "2"], { env: clock.env }), server.dir);
     // By then the sweeper has found nothing to do, and has to be woken.
     await new Promise((resolve) => setTimeout(resolve, 2100));
-    assert.deepEqual(await inTenant(again, "other", (kv) => kv.getWithMetadata("lasts")), { value: "yes", metadata: 7, cacheStatus: null });
+    assert.deepEqual(await inTenant(again, "other", (kv) => kv.getWithMetadata("lasts")), { value: "yes", metadata: 7, cacheStatus: "MISS" });
     await eventually(async () => {
       const bytes = await again.metric('storage_bytes{tenant="other"}');
       return bytes > 0 && bytes < 2 ** 16;

@@ -112,7 +112,7 @@ static JSValue take_value(JSContext *ctx, const struct kv_form *form, struct wef
 	if (JS_IsException(object) || !set(ctx, object, "value", make_value(ctx, form, &entry)) ||
 	    !set(ctx, object, "metadata",
 		 entry.metadata.len ? parse_json(ctx, entry.metadata) : JS_NULL) ||
-	    (!form->bulk && !set(ctx, object, "cacheStatus", JS_NULL)))
+	    (!form->bulk && !set(ctx, object, "cacheStatus", JS_NewString(ctx, "MISS"))))
 		return JS_EXCEPTION;
 	return js_take(&object);
 }
