@@ -47,6 +47,7 @@ static void lists_ranges_and_steps_name_their_values(void **state)
 static void sunday_is_the_first_weekday(void **state)
 {
 	expect_days("0 0 * * 1", 2026, 2, "1 8 15 22");
+	expect_days("0 0 * * 0", 2026, 2, "1 8 15 22");
 	expect_days("0 0 * * 7", 2026, 2, "7 14 21 28");
 	expect_days("0 0 * * L", 2026, 2, "7 14 21 28");
 	expect_days("0 0 * * sat-SUN", 2026, 2, "1 7 8 14 15 21 22 28");
@@ -94,6 +95,7 @@ static void a_fault_names_its_field(void **state)
 		{ "* * 1,2W * *", "the day of the month cannot go on with ',2W'" },
 		{ "* * * january *", "the month cannot go on with 'uary'" },
 		{ "* * * * 0-6", "the weekday must be from 1 (Sunday) to 7, or from SUN to SAT" },
+		{ "* * * * 6,0", "the weekday must be from 1 (Sunday) to 7, or from SUN to SAT" },
 		{ "* * * * 1#6", "in the weekday, the number after '#' must be from 1 to 5" },
 	};
 

@@ -41,7 +41,7 @@ test("cron triggers", { concurrency: true }, (t) => Promise.all([
       ...timed("lacks", ["* * * * *"], "export default { fetch() {} };"),
       ...timed("staged", ["0 0 * * *"], REPORTS, { env: { eu: { triggers: { crons: ["1 * * * *"] } } } }),
       ...timed("later", ["0 0 * * *"]),
-      ...timed("wrong", ["* * * * 0"]),
+      ...timed("wrong", ["* * * * 0-5"]),
       ...timed("shadowed", ["* * * * *"]),
       "shadowed.js": REPORTS,
       "weft.ini": "[spins]\ncpu-ms = 50\n[staged]\nwrangler-env = eu\n",
@@ -151,7 +151,7 @@ test("cron triggers", { concurrency: true }, (t) => Promise.all([
   }),
 
   t.test("a bad expression is an error at its line", async (t) => {
-    const config = 'main = "index.js"\nno_bundle = true\ncompatibility_date = "2026-01-01"\n[triggers]\ncrons = [\n"0 0 * * 0",\n"* * * * *",\n"* * * * *",\n5,\n]\n';
+    const config = 'main = "index.js"\nno_bundle = true\ncompatibility_date = "2026-01-01"\n[triggers]\ncrons = [\n"0 0 * * 0-5",\n"* * * * *",\n"* * * * *",\n5,\n]\n';
     const dir = tempDir(t, { "app/wrangler.toml": config, "app/index.js": REPORTS });
     const { code, stderr } = await run(["check", dir]);
     assert.equal(code, 1);

@@ -134,6 +134,11 @@ static bool take_weekdays(struct scanner *scanner, struct cron *cron)
 {
 	int weekday = SATURDAY;
 
+	/* Unix's Sunday. Beside other numbers it is refused, as those would be a day off. */
+	if (scanner->end - scanner->at == 1 && take(scanner, '0')) {
+		cron->values[CRON_WEEKDAY] = UINT64_C(1) << SUNDAY;
+		return true;
+	}
 	if (toupper((unsigned char)scanner->end[-1]) != 'L' &&
 	    !memchr(scanner->at, '#', scanner->end - scanner->at))
 		return take_list(scanner, &cron->values[CRON_WEEKDAY]);
