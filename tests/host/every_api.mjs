@@ -6,6 +6,7 @@ import https from "node:https";
 import path from "node:path";
 import { upstream } from "../state/websockets.mjs";
 import { ROOT, listen, tempDir } from "../support/weft.mjs";
+import { project } from "../workers/support.mjs";
 import { handler, succeeds } from "./support.mjs";
 
 const LOCALES = ["en-US", "de-DE", "ja-JP", "ar-EG", "th-TH-u-ca-buddhist", "he-IL-u-ca-hebrew", "zh-CN-u-ca-chinese"];
@@ -89,6 +90,11 @@ const USES = `{
     await caches.default.put("http://a/", new Response("cached", { headers: { expires: new Date(Date.now() + 1e6).toUTCString() } }));
     return (await caches.default.match("http://a/")).text();
   },
+  async kv(given, { KV }) {
+    await KV.put("key", new Blob(["stored"]).stream(), { expirationTtl: 60, metadata: {} });
+    const values = await KV.get((await KV.list()).keys.map(({ name }) => name));
+    return KV.delete("key").then(() => values.get("key"));
+  },
   intl({ locales, zones }) {
     for (const locale of locales) {
       new Intl.DisplayNames(locale, { type: "dateTimeField" }).of("year");
@@ -109,9 +115,10 @@ export const ANSWERS = {
   random: "36 true true", timers: "true", url: "xn--bcher-kva.example true", text: "é", legacyText: "あ啊", console: "undefined",
   form: "inside", compression: "packed", subtle: "true true true", intl: "01:00:00",
   nodeHash: "20", nodeCrypto: "d41d true", nodeSystem: "kept", nodeTls: "true true", websocket: "upstream", cache: "cached",
+  kv: "stored",
 };
 
-// Gives the function's source, and the flags and the environment that it needs. `name` must lead to loopback.
+// Gives the function's files, and the flags and the environment that it needs. `name` must lead to loopback.
 export async function everyApi(t, name = "good.localhost") {
   const certs = tempDir(t);
   await succeeds(path.join(ROOT, "tests/support/make-certs"), [certs]);
@@ -127,8 +134,9 @@ export async function everyApi(t, name = "good.localhost") {
     locales: LOCALES,
     zones: ZONES,
   };
+  const source = handler(`return new Response(String(await uses[path.slice(1)](${JSON.stringify(given)}, env)));`, `const uses = ${USES};`);
   return {
-    source: handler(`return new Response(String(await uses[path.slice(1)](${JSON.stringify(given)})));`, `const uses = ${USES};`),
+    files: project("app", source, [], { compatibility_flags: ["nodejs_compat"], kv_namespaces: [{ binding: "KV" }] }),
     flags: ["--allow-net", "127.0.0.0/8", "--cpu-ms", "60000"],
     env: { TZ: "Europe/Berlin", SSL_CERT_DIR: tempDir(t, { [`${hash.trim()}.0`]: read("ca.pem") }) },
   };

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { inTenant, redisServer, tenants } from "../state/kv.mjs";
 import { eventually, start, tempDir } from "../support/weft.mjs";
 import { ANSWERS, everyApi, use } from "./every_api.mjs";
 import { isolate, nameServer, replace } from "./isolated.mjs";
@@ -43,8 +44,8 @@ test("no API makes a serving thread touch a file, even at its first use or when 
   fs.writeFileSync("/etc/resolv.conf", "nameserver 127.0.1.1\n");
   fs.symlinkSync("/usr/share/zoneinfo/Europe/Berlin", "/etc/localtime");
   t.after(() => fs.rmSync("/etc/localtime"));
-  const { source, flags, env } = await everyApi(t, "upstream.test");
-  const server = await host(t, { "app.js": source }, [...flags, "--io", "epoll"], { threads: THREADS, env: { ...env, TZ: undefined } });
+  const { files, flags, env } = await everyApi(t, "upstream.test");
+  const server = await host(t, files, [...flags, "--io", "epoll"], { threads: THREADS, env: { ...env, TZ: undefined } });
   await use(server, ["plain"]);
 
   assert.deepEqual(await fileCalls(t, server, async () => {
@@ -54,6 +55,13 @@ test("no API makes a serving thread touch a file, even at its first use or when 
     replace("/etc/hosts", "127.0.0.2 upstream.test\n");
     assert.equal(await server.get("app", "/untrusted"), "200 ECONNREFUSED");
   }), []);
+});
+
+test("connecting to a KV server makes no serving thread touch a file", { skip }, async (t) => {
+  const redis = await redisServer(t);
+  const server = await host(t, tenants("app"), ["--io", "epoll", "--kv-url", `redis://localhost:${redis.port}`], { threads: THREADS });
+
+  assert.deepEqual(await fileCalls(t, server, async () => assert.equal(await inTenant(server, "app", (kv) => kv.get("key")), null)), []);
 });
 
 test("neither a cold start nor a deploy makes a serving thread touch a file", { skip }, async (t) => {

@@ -12,9 +12,9 @@ const skip = SANITIZED && "a sanitizer intercepts the same functions";
 async function watchedHost(t) {
   const dir = tempDir(t, { calls: "" });
   await succeeds("cc", ["-D_GNU_SOURCE", "-shared", "-fPIC", `${ROOT}/tests/host/watched_calls.c`, "-o", `${dir}/watch.so`]);
-  const { source, flags, env } = await everyApi(t);
+  const { files, flags, env } = await everyApi(t);
   // The seccomp filter would keep a thread from asking for its own name.
-  const server = await host(t, { "app.js": source }, [...flags, "--lockdown=off"], { env: { ...env, LD_PRELOAD: `${dir}/watch.so`, CALLS: `${dir}/calls` } });
+  const server = await host(t, files, [...flags, "--lockdown=off"], { env: { ...env, LD_PRELOAD: `${dir}/watch.so`, CALLS: `${dir}/calls` } });
   const calls = () => {
     const lines = fs.readFileSync(`${dir}/calls`, "latin1").split("\n").slice(0, -1);
     fs.truncateSync(`${dir}/calls`);

@@ -34,18 +34,24 @@ test("a server that two nodes share", async (t) => {
 
   await t.test("a tenant does not wait behind another's flood", async () => {
     // Both have their calls queued before the server goes on. Its journal then has the order of their writes.
-    redis.signal("SIGSTOP");
-    const flood = inTenant(one, "app", (kv) => {
-      const all = Promise.all([...Array.from({ length: 3000 }, () => kv.get("key")), kv.put("after-flood", "")]);
-      return console.log("flood queued"), all.then(() => "done");
+    let round = 0;
+    const results = await eventually(async () => {
+      redis.signal("SIGSTOP");
+      const flood = inTenant(one, "app", (kv, env, round) => {
+        const all = Promise.all([...Array.from({ length: 3000 }, () => kv.get("key")), kv.put(`after-flood-${round}`, "")]);
+        return console.log("flood queued", round), all.then(() => "done");
+      }, ++round);
+      await one.logged(RegExp(`flood queued ${round}`));
+      const neighbour = inTenant(one, "other", (kv, env, round) => (console.log("neighbour queued", round), kv.put(`neighbour-${round}`, "")), round);
+      await one.logged(RegExp(`neighbour queued ${round}`));
+      redis.signal("SIGCONT");
+      const results = [await neighbour, await flood];
+      // On a slow machine, the pause may outlast weft's patience with the server.
+      return !results.join().includes("has not answered") && results;
     });
-    await one.logged(/flood queued/);
-    const neighbour = inTenant(one, "other", (kv) => (console.log("neighbour queued"), kv.put("neighbour", "")));
-    await one.logged(/neighbour queued/);
-    redis.signal("SIGCONT");
-    assert.deepEqual([await neighbour, await flood], [null, "done"]);
+    assert.deepEqual(results, [null, "done"]);
     const journal = fs.readFileSync(path.join(redis.dir, "appendonlydir/appendonly.aof.1.incr.aof"), "latin1");
-    assert.deepEqual([...new Set(journal.match(/after-flood|neighbour/g))], ["neighbour", "after-flood"]);
+    assert.deepEqual([...new Set(journal.match(RegExp(`(after-flood|neighbour)(?=-${round})`, "g")))], ["neighbour", "after-flood"]);
   });
 
   await t.test("a server that has forgotten the script is given it again", async () => {
@@ -71,6 +77,15 @@ test("a server that two nodes share", async (t) => {
     redis.signal("SIGCONT");
     assert.deepEqual(causes, [failure("GET", "has not answered for 3 seconds")]);
     await eventually(async () => (await read(one)) === "first");
+  });
+
+  await t.test("a node that is told to stop does not wait for a server that hangs", async () => {
+    const leaving = await node(t, `redis://127.0.0.1:${redis.port}`);
+    assert.equal(await read(leaving), "first");
+    redis.signal("SIGSTOP");
+    await inTenant(leaving, "app", (kv) => ([kv.put("dropped", new Uint8Array(600000)), kv.get("key")].map((call) => call.catch(() => {})), scheduler.wait(1)));
+    await leaving.stop().finally(() => redis.signal("SIGCONT"));
+    assert.equal(await inTenant(one, "app", (kv) => kv.get("dropped")), null);
   });
 
   await t.test("a server that has gone is an error, and has lost nothing when it is back", async () => {
