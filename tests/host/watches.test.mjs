@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import { eventually } from "../support/weft.mjs";
+import { inTenant, tenants } from "../state/kv.mjs";
 import { at, link } from "./deploying.mjs";
-import { host } from "./support.mjs";
+import { host, says } from "./support.mjs";
 
 function watches({ pid }) {
   const fd = fs.readdirSync(`/proc/${pid}/fd`).find((name) => {
@@ -30,6 +31,15 @@ test("old releases, unused folders and removed tenants keep no watch", async (t)
   fs.rmSync(at(server, "app"));
   await server.reaches("tenants", 0);
   await eventually(() => watches(server) === 1);
+});
+
+test("a data folder that is made in the served one gets no watch, which each write would wake", async (t) => {
+  const server = await host(t, tenants("app"));
+  await inTenant(server, "app", (kv) => kv.put("key", ""));
+  // Once this has been seen, so has the data folder.
+  server.write("late.js", says("late"));
+  await server.reaches("tenants", 2);
+  assert.equal(watches(server), 2, "the folder and the project");
 });
 
 test("moving the served folder away is logged, since its successor is not watched", async (t) => {

@@ -298,6 +298,8 @@ static void add_tree(struct notifier *notifier, struct weft_buf *trail, const ch
 		if (notifier->count >= MAX_EAGER_WATCHES)
 			return;
 		at += snprintf(path, sizeof(path), "%s", paths.data + at) + 1;
+		if (notifier->ignored && !strcmp(path, notifier->ignored))
+			continue;
 		node = get_node(notifier, path, IN_ONLYDIR);
 		if (!node)
 			continue;

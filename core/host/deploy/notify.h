@@ -13,7 +13,8 @@
 #include "host/deploy/writers.h"
 
 /**
- * struct notifier - its user sets the first four fields
+ * struct notifier - its user sets the first five fields
+ * @ignored: optional; the path of a folder in @root that is no part of any tree
  * @changed: hears of each event but a file's further writes, and whether it was in the served folder itself
  * @eager:   new folders are watched at once, before any trail leads there
  * @fd:      to poll; negative if inotify is not to be had
@@ -26,7 +27,7 @@
  */
 struct notifier {
 	int root_fd;
-	const char *root;
+	const char *root, *ignored;
 	void (*changed)(struct notifier *notifier, const struct inotify_event *event, bool at_top);
 	bool eager;
 

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 
 #include "host/deploy/notify.h"
+#include "host/deploy/paths.h"
 #include "host/deploy/rollout.h"
 #include "host/deploy/timetable.h"
 #include "sched/expect.h"
@@ -544,6 +545,8 @@ static int open_watcher(struct folder *folder)
 	notifier = &watcher->notifier;
 	notifier->root_fd = folder->root_fd;
 	notifier->root = folder->root;
+	/* Databases stay open, so their folders would keep their watches, and report each write. */
+	notifier->ignored = path_below(folder->data_dir, folder->root);
 	notifier->changed = on_change;
 	notifier->eager = !folder->file;
 	notify_start(notifier);
