@@ -299,6 +299,15 @@ static size_t ask_delete(struct redis_call *call, struct redis_step *step)
 	return STEP_COST;
 }
 
+/* The first step of a read of one key settles which value it gives. */
+static bool may_pass(struct redis_call *call, struct redis_call *read)
+{
+	const struct kv_request *earlier = &remote_of(read)->request;
+
+	return read->ops->ask == ask_get && earlier->count == 1 &&
+	       !weft_str_equal(earlier->keys[0], remote_of(call)->request.keys[0]);
+}
+
 /* The way there and back. */
 
 static void finish(struct redis_call *call, const char *cause)
@@ -326,21 +335,21 @@ static void submit(struct store_job *job, const struct redis_call_ops *ops)
 
 static void get(struct store_job *job)
 {
-	static const struct redis_call_ops ops = { ask_get, answer_get, finish };
+	static const struct redis_call_ops ops = { ask_get, answer_get, .done = finish };
 
 	submit(job, &ops);
 }
 
 static void list(struct store_job *job)
 {
-	static const struct redis_call_ops ops = { ask_list, answer_list, finish };
+	static const struct redis_call_ops ops = { ask_list, answer_list, .done = finish };
 
 	submit(job, &ops);
 }
 
 static void put(struct store_job *job)
 {
-	static const struct redis_call_ops ops = { ask_put, answer_write, finish };
+	static const struct redis_call_ops ops = { ask_put, answer_write, finish, may_pass };
 	struct remote *remote = container_of(job, struct remote, request.job);
 	uint64_t id[2] = { 0 };
 
@@ -354,7 +363,7 @@ static void put(struct store_job *job)
 
 static void delete (struct store_job *job)
 {
-	static const struct redis_call_ops ops = { ask_delete, answer_write, finish };
+	static const struct redis_call_ops ops = { ask_delete, answer_write, finish, may_pass };
 
 	submit(job, &ops);
 }

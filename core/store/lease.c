@@ -37,7 +37,7 @@ static void finish(struct redis_call *call, const char *cause)
 
 void lease_ask(struct redis_lease *lease)
 {
-	static const struct redis_call_ops ops = { ask, answer, finish };
+	static const struct redis_call_ops ops = { ask, answer, .done = finish };
 
 	lease->granted = false;
 	lease->call = (struct redis_call){ &ops, .owner = &ops, .writes = true };

@@ -160,18 +160,26 @@ static size_t send_step(struct redis_connection *connection, struct redis_call *
 	return cost;
 }
 
-/* A read may turn out to need more steps, which no later write must overtake. */
+/* A read may turn out to need more steps, which a later write of what it reads must not overtake. */
+static bool must_wait(struct redis_connection *connection, struct redis_call *write)
+{
+	struct redis_call *sent;
+
+	weft_list_for_each(sent, &connection->sent, link) {
+		if (!sent->writes && !(write->ops->may_pass && write->ops->may_pass(write, sent)))
+			return true;
+	}
+	return false;
+}
+
 static void begin_turn(struct redis_connection *connection, struct lane *lane)
 {
-	bool has_read = false;
-
 	connection->lane = lane;
 	for (size_t used = 0; used < REDIS_TURN && !weft_list_empty(&lane->calls);) {
 		struct redis_call *call = weft_list_first(&lane->calls, struct redis_call, link);
 
-		if (call->writes && has_read)
+		if (call->writes && must_wait(connection, call))
 			break;
-		has_read |= !call->writes;
 		used += send_step(connection, take_call(&lane->calls));
 	}
 	if (!weft_list_empty(&connection->sent))
@@ -356,7 +364,7 @@ static void ignore_end(struct redis_call *call, const char *cause)
 
 void redis_check(void)
 {
-	static const struct redis_call_ops ops = { ask_nothing, ignore_answer, ignore_end };
+	static const struct redis_call_ops ops = { ask_nothing, ignore_answer, .done = ignore_end };
 	static struct redis_call call = { &ops, .owner = &call };
 
 	redis_submit(&call);

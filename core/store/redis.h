@@ -41,11 +41,14 @@ struct redis_call;
  *          writes must take all of it, unless the step is its last.
  * @answer: take the script's result, which is no error. It returns whether another step follows.
  * @done:   the last. @cause is NULL, or goes on from "the server" and names no address or password.
+ * @may_pass: optional, for a call that writes: whether it may take effect between the steps of its
+ *          owner's earlier @read
  */
 struct redis_call_ops {
 	size_t (*ask)(struct redis_call *call, struct redis_step *step);
 	bool (*answer)(struct redis_call *call, const redisReply *reply);
 	void (*done)(struct redis_call *call, const char *cause);
+	bool (*may_pass)(struct redis_call *call, struct redis_call *read);
 };
 
 /**

@@ -43,6 +43,11 @@ const RULES = {
       const large = "L".repeat(600000), read = () => kv.get("order").then((text) => text?.length);
       return Promise.all([kv.put("order", large), read(), kv.put("order", "s"), read(), kv.delete("order"), read()]);
     }), [null, 600000, null, 1, null, null]);
+    assert.deepEqual(await run(async (kv) => {
+      await Promise.all([kv.put("order", "L".repeat(600000)), kv.put("order2", "old")]);
+      const bulk = kv.get(["order", "order2"]).then((map) => map.get("order2"));
+      return Promise.all([bulk, kv.delete("order2"), kv.get("order").then((text) => text.length), kv.delete("order2"), kv.delete("order")]);
+    }), ["old", null, 600000, null, null]);
   },
 
   async "keys are listed in the order of their bytes, in pages, under a literal prefix"(run) {

@@ -54,6 +54,13 @@ test("a server that two nodes share", async (t) => {
     assert.deepEqual([...new Set(journal.match(RegExp(`(after-flood|neighbour)(?=-${round})`, "g")))], ["neighbour", "after-flood"]);
   });
 
+  await t.test("reads and writes of different keys go to the server together", async () => {
+    const arrivals = () => Number(/total_reads_processed:(\d+)/.exec(redis.ask("info", "stats"))[1]);
+    const before = arrivals();
+    await inTenant(one, "app", (kv) => Promise.all(Array.from({ length: 100 }, () => [kv.get("key"), kv.put("count", "")]).flat()));
+    assert.ok(arrivals() - before < 50);
+  });
+
   await t.test("a server that has forgotten the script is given it again", async () => {
     redis.ask("script", "flush");
     assert.equal(await read(one), "first");
