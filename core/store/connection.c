@@ -235,6 +235,17 @@ static int open_sql(struct store_job *job)
 						0;
 }
 
+/*
+ * A log may be left because a sync failed, after which no later one writes its pages. So it is moved
+ * into the database. If that fails, as on a full disk, the data must still be there to read or delete.
+ */
+static void settle_old_log(struct connection *connection)
+{
+	if (connection->log_fd >= 0)
+		connection_empty_log();
+	connection->file_error = 0;
+}
+
 int connection_open(struct store_job *job, bool may_create)
 {
 	int err = vault_enter(job, may_create) ?: queue_make_room(job);
@@ -246,8 +257,10 @@ int connection_open(struct store_job *job, bool may_create)
 		err = open_sql(job);
 	else if (err != -ENOENT || may_create)
 		err = store_fail_file(job, err == -ENOENT ? -EIO : err, job->path);
-	if (!err)
+	if (!err) {
+		settle_old_log(connection_self);
 		return 0;
+	}
 	/* What may be damaged is left as it is. */
 	if (connection_self->database.sql)
 		sqlite3_db_config(connection_self->database.sql, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE,

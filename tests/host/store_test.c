@@ -300,6 +300,16 @@ static void a_log_outlives_a_crash_and_its_damage_is_an_error(void **state)
 	assert_answers(STORE_READ, COUNT, DAMAGED);
 }
 
+static void a_log_from_before_is_moved_into_its_database_first(void **state)
+{
+	struct stat st;
+
+	write_and_die();
+	assert_answers(STORE_READ, COUNT, "3");
+	assert_int_equal(stat(DATABASE "-log", &st), 0);
+	assert_int_equal(st.st_size, 0);
+}
+
 static void other_programs_can_read_a_database_and_not_change_it(void **state)
 {
 	sqlite3 *sql;
@@ -413,6 +423,7 @@ int main(void)
 		in_folder(a_statement_cannot_pass_the_memory_limit),
 		in_folder(one_changed_byte_of_a_value_is_an_error),
 		in_folder(a_log_outlives_a_crash_and_its_damage_is_an_error),
+		in_folder(a_log_from_before_is_moved_into_its_database_first),
 		in_folder(other_programs_can_read_a_database_and_not_change_it),
 		in_folder(idle_databases_are_closed_but_not_one_in_a_transaction),
 		in_folder(a_newer_or_missing_format_is_refused_by_name),
