@@ -194,6 +194,9 @@ static int open_files(struct store_job *job, bool may_create)
 		return connection->log_fd;
 	if (connection->fd == -ENOENT && connection->log_fd >= 0)
 		return -EBADMSG;
+	if (connection->fd == -ENOENT && job->type->database->absent &&
+	    job->type->database->absent(job))
+		return job->error;
 	if (connection->fd == -ENOENT && may_create)
 		connection->fd = create(job) ?: request_beside(STORE_OPEN, "", NULL, O_RDWR);
 	if (connection->fd < 0)

@@ -14,11 +14,13 @@
 /**
  * struct database_kind
  * @tables: optional; SQL that makes what a new database starts with, before it has a file
+ * @absent: optional; for a job that finds no database, before any is made; it may fail that job
  * @open:   optional; sets up each new connection, for the job that needs it, and returns as that does
  * @close:  optional; frees &database.state and its statements, also after @open has failed
  */
 struct database_kind {
 	const char *tables;
+	int (*absent)(struct store_job *job);
 	int (*open)(struct store_job *job);
 	void (*close)(struct database *database);
 };

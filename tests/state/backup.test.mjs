@@ -67,6 +67,7 @@ test("backups", async (t) => {
     assert.deepEqual(await ask(server, "shop", "read"), ["one"]);
     assert.deepEqual(await ask(server, "copy", "remembered"), ["near", "near", "near"]);
     assert.deepEqual(leftovers(data), []);
+    await eventually(() => fs.existsSync(`${data}/tenants/shop/r2.stamp`));
     assert.equal(await server.metric(`storage_bytes{tenant="shop"`), 4096 * Number(shell(data, "find tenants/shop -type f -printf '%s\\n' | awk '{ n += int(($1 + 4095) / 4096) } END { print n }'")));
   });
 

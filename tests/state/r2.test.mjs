@@ -4,11 +4,12 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import { host } from "../host/support.mjs";
-import { eventually, tempDir } from "../support/weft.mjs";
+import { eventually, listen, tempDir } from "../support/weft.mjs";
 import { project } from "../workers/support.mjs";
 import { movableClock } from "./clock.mjs";
 import { helpers } from "./r2/cases.mjs";
@@ -71,6 +72,25 @@ test("R2 on files", async (t) => {
       return [await (await read).text(), await same(await bucket.get("large"), pattern(1e6))];
     };
     assert.deepEqual(await inTenant(server, "two", steps), ["A", true]);
+  });
+
+  await t.test("a large buffer is stored as it was when it was given", async () => {
+    const steps = async (bucket, { MiB }) => {
+      const bytes = new Uint8Array(17 * MiB).fill(65);
+      await [bucket.put("k", bytes), bytes.fill(66)][0];
+      return [await (await bucket.get("k", { range: { suffix: 1 } })).text(), await bucket.delete("k")][0];
+    };
+    assert.equal(await inTenant(server, "two", steps), "A");
+  });
+
+  await t.test("a script that defeats the built-in checks still cannot complete small parts", async () => {
+    const steps = async (bucket, { outcome }) => {
+      const upload = await bucket.createMultipartUpload("k");
+      const [parts, { some }] = [[await upload.uploadPart(1, "a"), await upload.uploadPart(2, "b")], Array.prototype];
+      Array.prototype.some = () => false;
+      return outcome(() => upload.complete(parts)).finally(() => (Array.prototype.some = some));
+    };
+    assert.equal(await inTenant(server, "two", steps), "Error: completeMultipartUpload: a part that is not the last is too small (10001)");
   });
 
   await t.test("a part that is replaced or not chosen is gone, and so is a completed upload", async () => {
@@ -186,6 +206,18 @@ test("a body streams both ways in less memory than it has, and the quota is exac
   await server.reaches("storage_bytes", bytes);
   const again = async (bucket, { MiB, pattern, streamOf }) => (await bucket.delete("k"), (await bucket.put("k", streamOf(pattern(MiB), MiB / 4))).size);
   assert.equal(await inTenant(server, "app", again), MiB);
+
+  // There is no room to copy this buffer.
+  const inPlace = async (bucket, { MiB, outcome, pattern }) => {
+    const bytes = pattern(4 * MiB);
+    const { etag } = await bucket.put("k", bytes);
+    const changes = [() => bytes[3 * MiB]++, () => bytes.buffer.transfer(0)];
+    const outcomes = [];
+    for (const change of changes) outcomes.push(await outcome(() => [bucket.put("k", bytes), change()][0]));
+    return [etag, outcomes, (await bucket.head("k")).etag];
+  };
+  const [etag, CHANGED] = [md5(pattern(4 * MiB)), "TypeError: the buffer was changed while it was being stored, and there was no memory for a copy"];
+  assert.deepEqual(await inTenant(server, "app", inPlace), [etag, [CHANGED, CHANGED], etag]);
 });
 
 test("many clients at once each get a whole body, and those that wait do not hold up a stop", async (t) => {
@@ -232,4 +264,44 @@ test("what a crash leaves is swept, and an abandoned upload expires after a week
   await server.hasFiles("app", 2);
   (await once(request.end("!"), "response"))[0].resume();
   assert.equal((await buffer(await download(server, "app", "slow"))).length, 300001);
+});
+
+test("an index that is missing, older or another's is an error, and no file is removed", async (t) => {
+  const [data, aside, names] = [tempDir(t), tempDir(t), ["missing", "older", "foreign"]];
+  const index = (tenant) => `${data}/tenants/${tenant}/r2.sqlite`;
+  const stamp = (tenant) => fs.readFileSync(`${data}/tenants/${tenant}/r2.stamp`);
+  async function putEverywhere(key, count) {
+    const server = await site(t, tenants(...names), [], { data });
+    for (const name of names) await server.put(name, key, pattern(100000));
+    await eventually(() => names.every((name) => stamp(name)[4] === count));
+    server.child.kill("SIGTERM");
+    await server.exited;
+    for (const name of names) fs.copyFileSync(index(name), `${aside}/${name}${count}`);
+  }
+  await putEverywhere("a", 1);
+  await putEverywhere("b", 2);
+  fs.rmSync(index("missing"));
+  fs.copyFileSync(`${aside}/older1`, index("older"));
+  fs.copyFileSync(`${aside}/older2`, index("foreign"));
+
+  const server = await site(t, tenants(...names), [], { data });
+  const steps = (bucket, { outcome }) => Promise.all([() => bucket.head("b"), () => bucket.put("c", "")].map(outcome));
+  for (const name of names) {
+    const fault = name === "missing" ? "is missing" : "is older than R2's files, or is not theirs";
+    assert.deepEqual(await inTenant(server, name, steps), ["head", "put"].map((method) => `Error: ${method}: the stored file 'r2.sqlite' ${fault}; restore a backup (10001)`));
+    fs.copyFileSync(`${aside}/${name}2`, index(name));
+    for (const key of ["a", "b"]) assert.equal(md5(await buffer(await download(server, name, key))), md5(pattern(100000)));
+  }
+});
+
+test("reading a body counts towards cpu-ms, also if no script sees its bytes", async (t) => {
+  const port = await listen(t, http.createServer((request, response) => request.on("end", () => response.end()).resume()));
+  const server = await site(t, tenants("app"), ["--cpu-ms", "250", "--allow-net", "127.0.0.1"]);
+  await server.put("app", "k", pattern(4 * MiB));
+  const relay = async (bucket, _, port) => {
+    for (let i = 0; i < 400; i++) await fetch(`http://127.0.0.1:${port}/`, { method: "PUT", body: (await bucket.get("k")).body });
+    return "unreached";
+  };
+  assert.notEqual(await inTenant(server, "app", relay, port), "unreached");
+  await server.logged(/CPU/);
 });

@@ -56,7 +56,8 @@ function notOnDisk(calls, data, answer) {
     }
     if (/^(rename|unlink)/.test(call.name)) [contents, entries].forEach((changes) => changes.delete(from));
   }
-  const matters = (file) => file?.startsWith(data) && file !== `${data}/lock`;
+  // So does R2's stamp, which may be behind or missing.
+  const matters = (file) => file?.startsWith(data) && file !== `${data}/lock` && !file.endsWith("/r2.stamp");
   return [
     ...[...contents].filter(([file, call]) => matters(file) && !isSynced(calls, file, call, answer)).map(([file]) => `what is in ${file}`),
     ...[...entries].filter(([file, call]) => matters(file) && !isSynced(calls, path.dirname(file), call, answer)).map(([file]) => `the name of ${file}`),

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <weft/task.h>
 #include <zlib.h>
 
 #include "lib/log.h"
@@ -207,6 +208,7 @@ struct r2_reader {
 	uint64_t length;
 	struct weft_pipe *pipe;
 	struct weft_payer *payer;
+	weft_id activity;
 	struct r2_turn turn;
 	bool reading;
 };
@@ -341,12 +343,15 @@ static void pass_piece_on(struct store_job *job)
 {
 	struct r2_reader *reader = container_of(job, struct r2_reader, job);
 	struct r2_stretch *stretch = current_stretch(reader);
+	struct weft_activity *activity = weft_activity_find(reader->activity);
 	int err = job->error ?: weft_pipe_write(reader->pipe, job->result.data, job->result.len);
 
 	reader->reading = false;
 	r2_end_turn(reader->shelf);
 	if (reader->payer)
 		reader->payer->ops->charge(reader->payer, job->cpu_ns);
+	if (activity)
+		weft_activity_charge(activity, job->cpu_ns, job->cpu_ns);
 	if (job->error) {
 		/* A body that goes straight to a client fails with no script to see it. */
 		log_printf(LOG_LEVEL_ERROR, NULL, "%s: R2: %s", vault_name(job->vault),
@@ -394,7 +399,8 @@ static void feed(void *user)
 	}
 }
 
-struct weft_pipe *r2_reader_start(struct r2_reader *reader, struct weft_payer *payer)
+struct weft_pipe *r2_reader_start(struct r2_reader *reader, struct weft_payer *payer,
+				  weft_id activity)
 {
 	struct weft_pipe *pipe =
 		weft_pipe_create(weft_thread_io(weft_thread_self), (int64_t)reader->length);
@@ -405,6 +411,7 @@ struct weft_pipe *r2_reader_start(struct r2_reader *reader, struct weft_payer *p
 	}
 	reader->pipe = pipe;
 	reader->payer = payer;
+	reader->activity = activity;
 	reader->turn = (struct r2_turn){ .thread = weft_thread_self, .message.deliver = use_turn };
 	if (payer)
 		payer->ops->hold(payer);

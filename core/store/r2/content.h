@@ -79,11 +79,13 @@ void r2_reader_free(struct r2_reader *reader);
 
 /**
  * r2_reader_start() - read it into a pipe, as fast as that is emptied; it then frees itself
- * @payer: optional; is charged for the time
+ * @payer:    optional; is charged for the time
+ * @activity: so is this one, while it lasts
  *
  * Context: a runtime's thread.
  * Return: the reading end, or NULL without memory.
  */
-struct weft_pipe *r2_reader_start(struct r2_reader *reader, struct weft_payer *payer);
+struct weft_pipe *r2_reader_start(struct r2_reader *reader, struct weft_payer *payer,
+				  weft_id activity);
 
 #endif

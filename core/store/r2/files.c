@@ -31,7 +31,8 @@ struct noted_file {
  * @noted:    a tree by name
  * @turns:    how many have been taken; the other readers are @waiting
  * @sweep_at: the time of day at which the next sweep is due
- * @tidying:  @job is under way, and whoever has it also has @sweep
+ * @restamp:  the copy of the index's stamp may be behind
+ * @tidying:  @job is under way, and whoever has it also has @sweep and @stamp
  */
 struct r2_shelf {
 	struct vault *vault;
@@ -42,10 +43,11 @@ struct r2_shelf {
 	struct weft_list removable, waiting;
 	unsigned int era, turns;
 	int64_t sweep_at;
-	bool tidying;
+	bool restamp, tidying;
 
 	struct store_job job;
 	struct r2_sweep sweep;
+	struct r2_stamp stamp;
 };
 
 static pthread_mutex_t shelves_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -327,6 +329,13 @@ void r2_doubt(struct r2_shelf *shelf)
 	sweep_by(shelf, 0);
 }
 
+void r2_restamp(struct r2_shelf *shelf)
+{
+	pthread_mutex_lock(&shelf->lock);
+	shelf->restamp = true;
+	pthread_mutex_unlock(&shelf->lock);
+}
+
 /* Removing. */
 
 /* Return: 1 if there may be more, 0 if not, or a negative errno. */
@@ -375,6 +384,31 @@ static int run_sweep(struct store_job *job)
 	return r2_sweep_step(job, shelf_of_job(job), &shelf_of_job(job)->sweep);
 }
 
+static int run_read_stamp(struct store_job *job)
+{
+	return r2_stamp_read(job, &shelf_of_job(job)->stamp);
+}
+
+static int run_copy_stamp(struct store_job *job)
+{
+	return r2_stamp_copy(job, shelf_of_job(job)->stamp);
+}
+
+/* These are two jobs, as what the first has read is on disk only once it has ended. */
+static const struct store_job_type read_stamp_type = {
+	.store = STORE_R2,
+	.uncounted = true,
+	.database = &r2_index_kind,
+	.run = run_read_stamp,
+};
+
+static const struct store_job_type copy_stamp_type = {
+	.store = STORE_R2,
+	.uncounted = true,
+	.database = &r2_index_kind,
+	.run = run_copy_stamp,
+};
+
 static const struct store_job_type reap_type = {
 	.store = STORE_R2,
 	.uncounted = true,
@@ -403,7 +437,8 @@ static void submit(struct r2_shelf *shelf, const struct store_job_type *type)
 static void tidied(struct store_job *job)
 {
 	struct r2_shelf *shelf = shelf_of_job(job);
-	bool swept = job->type == &sweep_type, failed = job->error || job->absent;
+	bool swept = job->type == &sweep_type, reaped = job->type == &reap_type;
+	bool failed = job->error || job->absent;
 
 	if (swept)
 		r2_condemn(shelf, shelf->sweep.era, (const struct r2_name *)job->result.data,
@@ -413,14 +448,19 @@ static void tidied(struct store_job *job)
 		submit(shelf, &sweep_type);
 		return;
 	}
+	if (job->type == &read_stamp_type && !failed && shelf->stamp.identity) {
+		submit(shelf, &copy_stamp_type);
+		return;
+	}
 	r2_sweep_clear(shelf->vault, &shelf->sweep);
 	pthread_mutex_lock(&shelf->lock);
 	shelf->tidying = false;
 	pthread_mutex_unlock(&shelf->lock);
-	if (failed)
+	/* A stamp that could not be copied waits for the next file or sweep. */
+	if (failed && (swept || reaped))
 		sweep_by(shelf, r2_now() + RETRY_SWEEP_MS);
 	else
-		r2_tidy(shelf, swept);
+		r2_tidy(shelf, !failed && !reaped);
 }
 
 void r2_tidy(struct r2_shelf *shelf, bool has_index)
@@ -433,9 +473,13 @@ void r2_tidy(struct r2_shelf *shelf, bool has_index)
 		/* It looks for more when it ends. */
 	} else if (has_index && now >= shelf->sweep_at) {
 		shelf->sweep_at = now + SWEEP_EVERY_MS;
+		shelf->restamp = true;
 		type = &sweep_type;
 	} else if (!weft_list_empty(&shelf->removable) && !vault_files_held(shelf->vault)) {
 		type = &reap_type;
+	} else if (shelf->restamp) {
+		shelf->restamp = false;
+		type = &read_stamp_type;
 	}
 	shelf->tidying |= type != NULL;
 	pthread_mutex_unlock(&shelf->lock);

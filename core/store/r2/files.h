@@ -67,6 +67,9 @@ void r2_condemn(struct r2_shelf *shelf, unsigned int era, const struct r2_name *
 /** r2_doubt() - some file may be an orphan, so have the folder swept again */
 void r2_doubt(struct r2_shelf *shelf);
 
+/** r2_restamp() - the index has taken a file, so have r2_tidy() copy its stamp */
+void r2_restamp(struct r2_shelf *shelf);
+
 /** r2_count_readers() - add @change to the bodies that are being read, and give their number */
 unsigned int r2_count_readers(struct r2_shelf *shelf, int change);
 
@@ -89,7 +92,7 @@ void r2_end_turn(struct r2_shelf *shelf);
 int r2_reap(struct store_job *job, struct r2_shelf *shelf);
 
 /**
- * r2_tidy() - start removing or sweeping in the background, if there is a need
+ * r2_tidy() - start removing, sweeping or copying the stamp in the background, if there is a need
  * @has_index: a job has just used the index; only then may a sweep begin
  *
  * Context: a runtime's thread.

@@ -75,6 +75,25 @@ int r2_store_object(struct r2_request *request, const struct r2_object *object);
 /** r2_store_part() - have the index name the file of the request's intake */
 int r2_store_part(struct r2_request *request, struct weft_str owner, int64_t number);
 
+/* stamp.c */
+
+/* An index that has never named a file has 0 for its @identity. */
+struct r2_stamp {
+	uint32_t identity, count;
+};
+
+int r2_stamp_read(struct store_job *job, struct r2_stamp *stamp);
+
+/** r2_stamp_advance() - the index is taking a file */
+int r2_stamp_advance(struct store_job *job);
+
+/** r2_stamp_copy() - keep beside the index a @stamp that it has on disk. For a job of the index. */
+int r2_stamp_copy(struct store_job *job, struct r2_stamp stamp);
+
+/* For &database_kind.open and &database_kind.absent. */
+int r2_check_stamp(struct store_job *job);
+int r2_check_no_files(struct store_job *job);
+
 /* sweep.c */
 
 /* All zeroes, it has not begun. */

@@ -141,6 +141,8 @@ int r2_store_part(struct r2_request *request, struct weft_str owner, int64_t num
 		return store_fail(job, -EINVAL, "the value is shorter than its stated length");
 	if (intake->era != r2_era(request->shelf))
 		return r2_fail_replaced(job);
+	if (r2_stamp_advance(job))
+		return job->error;
 	return r2_step(job, r2_query(job, "INSERT INTO parts VALUES (?, ?, ?, 0, ?, ?)", "tntnt",
 				     owner, number, r2_name_str(&intake->name),
 				     (int64_t)intake->size, r2_name_str(&intake->etag)));

@@ -18,6 +18,8 @@ const struct database_kind r2_index_kind = {
 		  "file TEXT NOT NULL UNIQUE, start INTEGER NOT NULL, size INTEGER NOT NULL, "
 		  "etag TEXT NOT NULL, PRIMARY KEY (owner, number)) WITHOUT ROWID;"
 		  "CREATE INDEX parts_by_start ON parts (owner, start);",
+	.absent = r2_check_no_files,
+	.open = r2_check_stamp,
 };
 
 static int bind(sqlite3_stmt *statement, int index, char type, va_list *args)
@@ -149,6 +151,8 @@ bool r2_request_settle(struct r2_request *request)
 	if (request->intake) {
 		if (request->ran)
 			request->intake->state = doubtful ? R2_INTAKE_DOUBTFUL : R2_INTAKE_KEPT;
+		if (request->intake->state == R2_INTAKE_KEPT)
+			r2_restamp(shelf);
 		request->intake->busy = false;
 		ref_put(request->intake);
 		request->intake = NULL;

@@ -6,6 +6,7 @@
 
 #include "store/r2/internal.h"
 
+#define SMALLEST_PART ((int64_t)(5 * MIB))
 #define MD5_SIZE (R2_NAME_LEN / 2)
 /* What `start` is in a part that is being completed and has not been chosen. */
 #define NOT_CHOSEN "-1"
@@ -132,6 +133,9 @@ static int arrange_parts(struct r2_request *request, int64_t *total)
 	while (r2_next_item(&items, &number) && r2_next_item(&items, &md5)) {
 		int64_t size = size_of_part(request, number, md5);
 
+		/* A reader keeps a list of its parts, which only this rule and the quota bound. */
+		if (size >= 0 && size < SMALLEST_PART && items.len)
+			return store_fail(job, -EINVAL, "a part that is not the last is too small");
 		if (size < 0 ||
 		    r2_step(job,
 			    r2_query(job,

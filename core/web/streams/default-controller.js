@@ -1,5 +1,5 @@
 // ReadableStream's constructor, and the controller of a stream of any values.
-import { call, load, newReadable } from "native:streams";
+import { call, load, newReadable, setLength } from "native:streams";
 import {
   INTERNAL,
   callbackOf,
@@ -135,6 +135,7 @@ export function construct(object, underlying, givenStrategy) {
   const start = callbackOf(members, "start");
   const { type } = members;
   if (type !== undefined && `${type}` !== "bytes") throw new TypeError("a ReadableStream's type must be 'bytes'");
+  expectLength(object, members);
 
   const stream = new Readable(object);
   /** @type {Source} */
@@ -147,4 +148,14 @@ export function construct(object, underlying, givenStrategy) {
       ? new ReadableStreamDefaultController(INTERNAL, new DefaultController(stream, source, completeStrategy(strategy, 1)))
       : load("web/streams/byte-controller.js", "setUp")(stream, source, strategy, chunkSize);
   stream.controller.start(start && outcomeOf(call(start, underlying, exposed)));
+}
+
+/**
+ * As on workerd, a source or a transformer may state how many bytes it will give. Whoever relies on
+ * that checks it.
+ * @param {ReadableStream} object
+ * @param {Record<string, any>} members
+ */
+export function expectLength(object, { expectedLength }) {
+  if (expectedLength !== undefined) setLength(object, toCount(Number(expectedLength), "expectedLength"));
 }

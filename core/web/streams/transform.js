@@ -13,7 +13,7 @@ import {
   toUnderlying,
   upon,
 } from "./common.js";
-import { createReadable } from "./default-controller.js";
+import { createReadable, expectLength } from "./default-controller.js";
 import { Writable } from "./writable.js";
 
 /**
@@ -272,6 +272,7 @@ function construct(underlying, givenWritableStrategy, givenReadableStrategy) {
     (source) => createReadable(source, readableStrategy, outcomeOf(started.promise)),
     outcomeOf(started.promise),
   );
+  expectLength(transform.readable, members);
   const exposed = new TransformStreamDefaultController(INTERNAL, transform);
   started.resolve(start && call(start, underlying, exposed));
   return transform;

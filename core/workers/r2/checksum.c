@@ -1,6 +1,7 @@
-/* "native:r2-checksum": the checksums that a put names, computed on background threads. See native.d.ts. */
+/* "native:r2-checksum": the checks that a put stores the bytes that were meant. See native.d.ts. */
 #include <openssl/evp.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "js/bulk.h"
 #include "js/module.h"
@@ -134,9 +135,32 @@ static JSValue add_to_checksum(JSContext *ctx, JSValueConst self, int argc, JSVa
 	return js_work(ctx, &type, &data);
 }
 
+static JSValue fingerprint(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	struct weft_str bytes;
+	uint32_t check;
+
+	if (r2_borrow_piece(ctx, argv[0], &bytes))
+		return JS_EXCEPTION;
+	check = crc32(0, (const Bytef *)bytes.data, bytes.len);
+	weft_preempt_point();
+	return JS_NewUint32(ctx, check);
+}
+
+static JSValue free_memory(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	size_t room = SIZE_MAX;
+
+	for (const struct weft_ledger *ledger = js_ledger(ctx); ledger; ledger = ledger->parent)
+		room = min(room, ledger->limit - min(ledger->used, ledger->limit));
+	return JS_NewFloat64(ctx, (double)room);
+}
+
 static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("newChecksum", 1, new_checksum),
 	JS_METHOD("addToChecksum", 3, add_to_checksum),
+	JS_METHOD("fingerprint", 1, fingerprint),
+	JS_METHOD("freeMemory", 0, free_memory),
 };
 
 JS_MODULE("native:r2-checksum", JS_EXPORTS(functions));

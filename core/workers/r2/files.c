@@ -181,7 +181,8 @@ static JSValue to_body(JSContext *ctx, struct r2_request *request, struct weft_s
 	if (!reader)
 		return web_stream_from_bytes(ctx, small, JS_UNDEFINED);
 	request->reader = NULL;
-	pipe = r2_reader_start(reader, js_agent_self()->agent.payer);
+	pipe = r2_reader_start(reader, js_agent_self()->agent.payer,
+			       weft_activity_current(weft_scope_top)->id);
 	return pipe ? web_stream_from_pipe(ctx, pipe) : JS_ThrowOutOfMemory(ctx);
 }
 

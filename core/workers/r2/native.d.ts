@@ -2,6 +2,10 @@ declare module "native:r2-checksum" {
   export function newChecksum(algorithm: string): object;
   /** One piece at a time, of up to 1 MiB. The last gives the digest. */
   export function addToChecksum(checksum: object, piece: Uint8Array, last: boolean): Promise<Uint8Array>;
+  /** The CRC-32 of up to 1 MiB, at once. */
+  export function fingerprint(piece: Uint8Array): number;
+  /** The bytes that are left of the memory limit. With too few for a copy, a buffer gets fingerprints. */
+  export function freeMemory(): number;
 }
 
 declare module "native:r2-files" {

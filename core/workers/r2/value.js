@@ -1,5 +1,5 @@
 // The value of a put or of a part, whatever it was given as, in pieces of a bounded size.
-import { addToChecksum, newChecksum } from "native:r2-checksum";
+import { addToChecksum, fingerprint, freeMemory, newChecksum } from "native:r2-checksum";
 import { copyBytes, lengthOf, markHandled } from "native:streams";
 import { encode } from "native:text-encoder";
 import { Refusal } from "./errors.js";
@@ -7,8 +7,6 @@ import { Refusal } from "./errors.js";
 const PIECE = 512 * 1024;
 // A stream's bytes are gathered until they are worth a job.
 const SMALLEST_PIECE = 64 * 1024;
-// A larger buffer is read in place, as a copy could take the function past its memory limit.
-const LARGEST_COPY = 16 * 1024 * 1024;
 const LARGEST_VALUE = 5 * 1024 ** 3 - 5 * 1024 ** 2;
 
 /**
@@ -22,19 +20,29 @@ export const isBuffer = (value) => ArrayBuffer.isView(value) || value instanceof
 /** @param {ArrayBuffer | ArrayBufferView} source */
 export const viewOf = (source) => (ArrayBuffer.isView(source) ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength) : new Uint8Array(source));
 
-/** @param {Uint8Array[]} chunks @param {number} length */
+/** A copy must not take the function near its memory limit. @param {ArrayBuffer | ArrayBufferView} source */
+const hasRoomToCopy = ({ byteLength }) => byteLength <= PIECE || 2 * byteLength <= freeMemory();
+
+const wrongLength = () => new TypeError("the value did not have its stated length");
+
+/** @param {Uint8Array[]} chunks @param {number} length which they had, unless one has been detached since */
 function join(chunks, length) {
-  if (chunks.length === 1) return chunks[0];
+  if (chunks.length === 1 && chunks[0].length === length) return chunks[0];
   const joined = new Uint8Array(length);
   let at = 0;
   for (const chunk of chunks) {
     joined.set(chunk, at);
     at += chunk.length;
   }
+  if (at !== length) throw wrongLength();
   return joined;
 }
 
-const wrongLength = () => new TypeError("the value did not have its stated length");
+/** A script may fill a buffer again once its chunk has been read. @param {unknown} given */
+function toChunk(given) {
+  if (!isBuffer(given)) throw new TypeError("This ReadableStream did not return bytes.");
+  return hasRoomToCopy(given) ? copyBytes(given) : viewOf(given);
+}
 
 /** Passes pieces on one at a time. The last is passed only if the checksum is right. */
 class Feeder {
@@ -55,7 +63,7 @@ class Feeder {
     let at = 0;
     do {
       const piece = bytes.subarray(at, (at += PIECE));
-      // A buffer that is read in place may be detached meanwhile.
+      // A chunk that is read in place may be detached meanwhile.
       if (bytes.length !== length) throw wrongLength();
       if (!this.#state) {
         await this.#sink(piece);
@@ -89,9 +97,10 @@ async function feedStream(reader, size, feeder) {
   let [gathered, left, idle] = [0, size, true];
   let feeding = Promise.resolve();
   for (let step; !(step = await reader.read()).done; ) {
-    chunks.push(step.value);
-    gathered += step.value.length;
-    left -= step.value.length;
+    const chunk = toChunk(step.value);
+    chunks.push(chunk);
+    gathered += chunk.length;
+    left -= chunk.length;
     if (left < 0) throw wrongLength();
     if (!left || gathered < (idle ? SMALLEST_PIECE : PIECE)) continue;
     await feeding;
@@ -112,9 +121,23 @@ async function feedStream(reader, size, feeder) {
   await feeder.feed(join(chunks, gathered), true);
 }
 
+/** @param {Uint8Array} bytes @param {number} index */
+const pieceOf = (bytes, index) => bytes.subarray(index * PIECE, (index + 1) * PIECE);
+
+/** @param {Uint8Array} bytes a script's own @param {number[]} prints of their pieces, as they were given @param {Feeder} feeder */
+async function feedInPlace(bytes, prints, feeder) {
+  for (let i = 0; i < prints.length; i++) {
+    const piece = bytes.length ? copyBytes(pieceOf(bytes, i)) : undefined;
+    if (!piece || fingerprint(piece) !== prints[i]) throw new TypeError("the buffer was changed while it was being stored, and there was no memory for a copy");
+    await feeder.feed(piece, i === prints.length - 1);
+  }
+}
+
 export class Value {
   /** @type {Uint8Array | Blob | ReadableStreamDefaultReader} */
   #source;
+  /** @type {number[] | undefined} for a buffer that was not copied */
+  #prints;
   /** @type {Checksum | undefined} */
   checksum;
   size = 0;
@@ -128,8 +151,12 @@ export class Value {
       this.size = length;
     } else if (typeof given === "string") {
       this.size = (this.#source = encode(given)).length;
+    } else if (isBuffer(given) && hasRoomToCopy(given)) {
+      this.size = (this.#source = copyBytes(given)).length;
     } else if (isBuffer(given)) {
-      this.size = (this.#source = given.byteLength > LARGEST_COPY ? viewOf(given) : copyBytes(given)).length;
+      const bytes = (this.#source = viewOf(given));
+      this.size = bytes.length;
+      this.#prints = Array.from({ length: Math.ceil(this.size / PIECE) }, (_, i) => fingerprint(pieceOf(bytes, i)));
     } else if (given instanceof Blob) {
       this.size = (this.#source = given).size;
     } else {
@@ -150,8 +177,8 @@ export class Value {
   async send(sink) {
     const [source, feeder] = [this.#source, new Feeder(sink, this.checksum)];
     if (!(source instanceof Uint8Array)) await feedStream(source instanceof Blob ? source.stream().getReader() : source, this.size, feeder);
-    else if (source.length === this.size) await feeder.feed(source, true);
-    else throw wrongLength();
+    else if (this.#prints) await feedInPlace(source, this.#prints, feeder);
+    else await feeder.feed(source, true);
   }
 
   /** All of a small value. @returns {Uint8Array | Promise<Uint8Array>} */

@@ -64,6 +64,18 @@ export const CASES = {
     [...Array(6).fill("héllo"), "", ""],
   ],
 
+  "a stream may state its length, and must then keep to it": [
+    async (bucket, { outcome }) => {
+      const streamOf = (expectedLength, ...chunks) => new ReadableStream({ expectedLength, pull: (controller) => (chunks.length ? controller.enqueue(chunks.shift()) : controller.close()) });
+      const abcd = () => [Uint16Array.of(0x6261), Uint8Array.of(99, 100).buffer];
+      const values = [streamOf(4, ...abcd()), streamOf(undefined, ...abcd()).pipeThrough(new TransformStream({ expectedLength: 4n })), streamOf(3, ...abcd()), streamOf(5, ...abcd()), streamOf(2, "ab")];
+      const outcomes = [];
+      for (const value of values) outcomes.push(await outcome(async () => (await bucket.put("k", value)).size));
+      return [outcomes, await (await bucket.get("k")).text()];
+    },
+    [[4, 4, ...Array(2).fill("TypeError: the value did not have its stated length"), "TypeError: This ReadableStream did not return bytes."], "abcd"],
+  ],
+
   "a body is read once, in any form": [
     async (bucket, { outcome }) => {
       await bucket.put("k", '{"a":1}', { httpMetadata: { contentType: "application/json" } });
