@@ -1,10 +1,14 @@
 // A serving thread opens and examines no file, as a slow disk would hold up all its tenants.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import http from "node:http";
 import path from "node:path";
 import { test } from "node:test";
 import { inTenant, redisServer, tenants } from "../state/kv.mjs";
-import { eventually, start, tempDir } from "../support/weft.mjs";
+import { STORES, serveStores, tenants as storeTenants } from "../state/stores.mjs";
+import { APP, connect } from "../state/websockets.mjs";
+import { eventually, listen, start, tempDir } from "../support/weft.mjs";
+import { project } from "../workers/support.mjs";
 import { ANSWERS, everyApi, use } from "./every_api.mjs";
 import { isolate, nameServer, replace } from "./isolated.mjs";
 import { BALLAST, host, says } from "./support.mjs";
@@ -81,4 +85,31 @@ test("neither a cold start nor a deploy makes a serving thread touch a file", { 
     await server.answers("small", "200 two");
     await server.answers("new", "200 new");
   }), []);
+});
+
+test("no store, Durable Object or WebSocket makes a serving thread touch a file, even at its first use", { skip }, async (t) => {
+  const rooms = { durable_objects: { bindings: [{ name: "ROOM", class_name: "Room" }] }, migrations: [{ tag: "v1", new_sqlite_classes: ["Room"] }] };
+  const dir = tempDir(t, { ...storeTenants(["app"]), ...project("chat", APP, [], rooms) });
+  const server = await serveStores(t, dir, tempDir(t), ["--io", "epoll"], { threads: THREADS });
+
+  assert.deepEqual(await fileCalls(t, server, async () => {
+    for (const store of STORES) {
+      await server.writes("app", store, 0, 1, 100000);
+      await server.has("app", store, 0, 1);
+      assert.equal(await server.remove("app", store, 0), "done");
+    }
+    for (const target of ["/echo", "/pass/ROOM/echo"]) {
+      const peer = await connect(t, server, "chat", target);
+      assert.equal(await peer.ask("hello"), "hello");
+      peer.socket.destroy();
+    }
+  }), []);
+});
+
+test("R2 on S3 makes no serving thread touch a file", { skip }, async (t) => {
+  const port = await listen(t, http.createServer((_, response) => response.writeHead(404).end("<Error><Code>NoSuchKey</Code></Error>")));
+  const flags = ["--io", "epoll", "--r2-url", `http://key:secret@127.0.0.1:${port}/bucket`];
+  const server = await serveStores(t, tempDir(t, storeTenants(["app"])), tempDir(t), flags, { threads: THREADS });
+
+  assert.deepEqual(await fileCalls(t, server, () => server.has("app", "r2", 0, 0)), []);
 });

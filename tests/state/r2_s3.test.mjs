@@ -4,10 +4,11 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
-import { host } from "../host/support.mjs";
-import { eventually, listen, run, tempDir } from "../support/weft.mjs";
+import { host, succeeds } from "../host/support.mjs";
+import { ROOT, eventually, listen, run, tempDir } from "../support/weft.mjs";
 import { download, inTenant, tenants } from "./r2/support.mjs";
 
 const env = { AWS_ACCESS_KEY_ID: "HIDDENID", AWS_SECRET_ACCESS_KEY: "HIDDENSECRET", AWS_SESSION_TOKEN: "HIDDENTOKEN", AWS_REGION: "eu-test-1" };
@@ -129,6 +130,23 @@ test("R2 on S3", async (t) => {
     assert.doesNotMatch(server.log, /HIDDEN/);
     assert.equal(fs.existsSync(`${data}/tenants/app`), false);
   });
+});
+
+test("bodies pass over TLS both ways, and only with a certificate that is trusted", async (t) => {
+  const certs = tempDir(t);
+  await succeeds(`${ROOT}/tests/support/make-certs`, [certs]);
+  const identity = (cert) => ({ key: fs.readFileSync(`${certs}/key.pem`), cert: fs.readFileSync(`${certs}/${cert}`) });
+  let kept;
+  const store = https.createServer(identity("self-signed.pem"), async (request, response) => {
+    if (request.method === "PUT") kept = await buffer(request);
+    object(response, request.method === "PUT" ? "" : kept);
+  });
+  const flags = ["--r2-url", `https://good.localhost:${await listen(t, store)}/bucket`];
+  const server = await host(t, tenants("app"), flags, { threads: 1, env: { ...env, SSL_CERT_FILE: `${certs}/ca.pem` } });
+  const steps = async (bucket, { pattern, same }) => (await bucket.put("k", pattern(3e6))) && same(await bucket.get("k"), pattern(3e6));
+  assert.equal(await inTenant(server, "app", steps), unavailable("put", "its certificate is not trusted"));
+  store.setSecureContext(identity("good.pem"));
+  assert.equal(await inTenant(server, "app", steps), true);
 });
 
 test("a bad r2-url is refused without being shown", async (t) => {
