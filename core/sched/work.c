@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "sched/internal.h"
@@ -24,11 +25,15 @@
 #define MAX_LANE_THREADS 32
 /* Four of them then weigh about as much as one event loop. */
 #define NICENESS 6
+#define LOWEST_PRIORITY 19
 #define TURN_NS (4 * WEFT_MSEC)
 /* A thread's end gives back its stack and the allocator's caches. */
 #define IDLE_SECONDS 2
 /* SQLite 3.40 recurses once for each NOT in a full-text query, which takes up to 40 MiB. */
 #define STACK_SIZE (96 * MIB)
+/* Long work keeps the top of the stack, and gives back this much below that. */
+#define STACK_KEPT (256 * KIB)
+#define STACK_TRIMMED (80 * MIB)
 
 /**
  * struct weft_work_lane - it exists while its owner has work
@@ -49,7 +54,7 @@ struct weft_work_lane {
  *            it would otherwise wake only to wait.
  * @began:    its CPU clock when @work began; for work with no reply, when that first polled, or 0
  * @turn_end: when its next poll is to do more than look for a cancellation
- * @lowered:  it has less priority than an event loop
+ * @lowered:  it has less priority than an event loop; if it has @sunk, the least that there is
  */
 struct weft_worker {
 	struct weft_work_pool *pool;
@@ -59,7 +64,7 @@ struct weft_worker {
 	sem_t called;
 	pthread_t pthread;
 	uint64_t began, turn_end;
-	bool has_turn, lowered, again;
+	bool has_turn, lowered, sunk, again;
 };
 
 /**
@@ -302,6 +307,23 @@ void weft_work_step_aside(void)
 	pthread_mutex_unlock(&worker->pool->lock);
 }
 
+void weft_work_sink(void)
+{
+	if (!worker_self)
+		return;
+	worker_self->sunk = true;
+	setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+}
+
+/* Pages of a stack are charged to nobody, and others' work may keep this thread for ever. */
+static void trim_stack(void)
+{
+	char *here = __builtin_frame_address(0),
+	     *end = here - (uintptr_t)here % STACK_KEPT - STACK_KEPT;
+
+	madvise(end - STACK_TRIMMED, STACK_TRIMMED, MADV_DONTNEED);
+}
+
 /* It drops the lock meanwhile. */
 static void run_work(struct weft_worker *worker)
 {
@@ -309,12 +331,15 @@ static void run_work(struct weft_worker *worker)
 	struct weft_work *work = worker->work;
 	struct weft_work_lane *lane = work->lane;
 	bool replies = work->done;
+	uint64_t long_at = weft_now() + TURN_NS;
 
 	pthread_mutex_unlock(&pool->lock);
 	worker->again = false;
 	worker->began = replies ? weft_clock_read(CLOCK_THREAD_CPUTIME_ID) : 0;
-	worker->turn_end = weft_now() + TURN_NS;
+	worker->turn_end = long_at;
 	work->run(work);
+	if (weft_now() > long_at)
+		trim_stack();
 	if (replies)
 		count_cpu_time(worker);
 
@@ -345,11 +370,12 @@ static bool find_work(struct weft_worker *worker)
 	struct timespec deadline;
 	bool called;
 
-	if (lane) {
+	/* One that has sunk takes only what would otherwise have no thread. */
+	if (lane && !(worker->sunk && lane->running)) {
 		assign(worker, lane);
 		return true;
 	}
-	if (pool->stopping || (pool->prompt && worker->lowered))
+	if (pool->stopping || worker->sunk || (pool->prompt && worker->lowered))
 		return false;
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += IDLE_SECONDS;
@@ -380,12 +406,15 @@ static void *work_main(void *arg)
 {
 	struct weft_worker *worker = arg, *previous;
 	struct weft_work_pool *pool = worker->pool;
+	int priority;
 
 	worker_self = worker;
 	pthread_setname_np(pthread_self(), "weft-work");
 	sched_setaffinity(0, sizeof(pool->runtime->cpus), &pool->runtime->cpus);
 	/* It begins with the priority of the thread that started it. */
-	if (!pool->prompt || getpriority(PRIO_PROCESS, 0) > pool->priority)
+	priority = getpriority(PRIO_PROCESS, 0);
+	worker->sunk = priority > pool->priority + NICENESS;
+	if (!pool->prompt || priority > pool->priority)
 		lower_priority(worker);
 
 	pthread_mutex_lock(&pool->lock);

@@ -53,6 +53,18 @@ static bool continues(char byte)
 
 /* In place of SQLite's. */
 
+/* Reading a blob as text would turn it into text, and a constant would stay that for later rows. */
+static bool bytes_of(sqlite3_context *call, sqlite3_value *value, struct weft_str *bytes)
+{
+	if (sqlite3_value_type(value) != SQLITE_BLOB)
+		return text_of(call, value, bytes);
+	bytes->len = sqlite3_value_bytes(value);
+	bytes->data = bytes->len ? sqlite3_value_blob(value) : "";
+	if (!bytes->data)
+		sqlite3_result_error_nomem(call);
+	return bytes->data;
+}
+
 static void instr(sqlite3_context *call, int count, sqlite3_value **values)
 {
 	bool bytes = sqlite3_value_type(values[0]) == SQLITE_BLOB &&
@@ -61,9 +73,12 @@ static void instr(sqlite3_context *call, int count, sqlite3_value **values)
 	const char *found;
 	int position = 0;
 
-	if (!text_of(call, values[0], &text) || !text_of(call, values[1], &wanted) ||
+	if (!bytes_of(call, values[0], &text) || !bytes_of(call, values[1], &wanted) ||
 	    (text.len > 8 * KIB && sql_interrupted(call)))
 		return;
+	/* In text, a match begins at the start or where a character does. */
+	if (!bytes && wanted.len && continues(*wanted.data))
+		text.len = min(text.len, wanted.len);
 	found = memmem(text.data, text.len, wanted.data, wanted.len);
 	for (const char *at = text.data; found && at <= found; at++)
 		position += bytes || at == text.data || !continues(*at);

@@ -63,6 +63,12 @@ struct sql_borrowed {
 	sqlite3_stmt *handle;
 };
 
+/* One of SQLite's own, which one of ours hides. */
+struct sql_tokenizer {
+	fts5_tokenizer calls;
+	void *user;
+};
+
 /**
  * struct sql_guard - a connection's &database.state
  * @judging:   the tenant's statement is being prepared or run
@@ -70,25 +76,27 @@ struct sql_borrowed {
  * @script:    as in &struct sql_query
  * @refusal:   optional; better words than SQLite's for the failure
  * @floor:     the lowest address of the stack at which it may allocate
- * @choked:    a signal's handler has lowered the limits, to end a statement that was cancelled
+ * @choked:    how often a signal's handler has lowered the limits, to end a cancelled statement
  * @unkeyed:   a script has turned foreign keys off at some time; @keys_off says whether they are now
  * @unchecked: the schema has changed in ways that sql_check_schema() has not passed
  * @pragmas:   the tenant may have set some
  * @has_times: sql_add_times() has been done
  * @now_ms:    what 'now' means to those functions during this step, or 0 if none has asked
+ * @time:      the one that strftime() is formatting, if it is @timed
  * @kept:      statements that are not running, with the one that was used last at the head
  * @lender:    an empty database in memory, or NULL; it runs the one @loan that is under way
  */
 struct sql_guard {
 	struct database *database;
 	bool judging, preparing, script, unchecked, pragmas, has_times, unkeyed, keys_off;
-	volatile bool choked;
+	volatile unsigned int choked;
 	struct sql_traits traits;
 	char table[128], columns[512];
 	const char *refusal;
 	uintptr_t floor;
 	unsigned int allocations;
-	int64_t now_ms;
+	int64_t now_ms, time;
+	bool timed;
 
 	struct weft_list kept, cursors;
 	size_t kept_count, kept_size, cursor_count;
@@ -97,8 +105,7 @@ struct sql_guard {
 	const struct sql_loan *loan;
 	struct sql_borrowed borrowed[SQL_BORROWED_STATEMENTS];
 	unsigned int next_borrowed;
-	fts5_tokenizer trigram;
-	void *trigram_user;
+	struct sql_tokenizer trigram, porter;
 };
 
 /* sql_rules.c. Those that return an int return one of SQLite's codes, unless they take a job. */
@@ -150,7 +157,7 @@ struct sql_statement *sql_prepare(struct store_job *job, const char **at, struct
 void sql_put_back(struct sql_guard *guard, struct sql_statement *statement);
 void sql_forget_kept(struct sql_guard *guard);
 
-/* sql_functions.c, sql_borrowed.c, sql_times.c and sql_search.c */
+/* sql_functions.c, sql_borrowed.c, sql_times.c, sql_search.c and sql_tokenizers.c */
 
 #ifndef SQLITE_RESULT_SUBTYPE
 #define SQLITE_RESULT_SUBTYPE 0
@@ -163,6 +170,7 @@ int sql_add_times(struct sql_guard *guard);
 bool sql_needs_times(const char *at, const char *end);
 void sql_borrow(sqlite3_context *call, const struct sql_loan *loan);
 void sql_close_lender(struct sql_guard *guard);
+int sql_add_search_functions(fts5_api *api);
 int sql_guard_search(struct sql_guard *guard);
 
 #endif

@@ -1,6 +1,5 @@
 /*
- * Full-text search: highlight(), snippet() and bm25() as SQLite documents them, and a check of the
- * trigram tokenizer's options.
+ * Full-text search: highlight(), snippet() and bm25() as SQLite documents them.
  *
  * SQLite's own functions take time by the square of a row's matches, and nothing can stop them. In
  * 3.40 they also trust the offsets of trigrams, which can lie past the end of the text.
@@ -410,37 +409,10 @@ static void bm25(const Fts5ExtensionApi *api, Fts5Context *fts, sqlite3_context 
 		sqlite3_result_double(call, -score);
 }
 
-/* Setting up. */
-
-/* SQLite 3.40 follows a null pointer if the last option has no value. */
-static int create_trigram(void *user, const char **options, int count, Fts5Tokenizer **tokenizer)
+int sql_add_search_functions(fts5_api *api)
 {
-	struct sql_guard *guard = user;
+	int code = api->xCreateFunction(api, "highlight", NULL, highlight, NULL);
 
-	*tokenizer = NULL;
-	return count % 2 ? SQLITE_ERROR :
-			   guard->trigram.xCreate(guard->trigram_user, options, count, tokenizer);
-}
-
-int sql_guard_search(struct sql_guard *guard)
-{
-	fts5_tokenizer trigram;
-	fts5_api *api = NULL;
-	sqlite3_stmt *query;
-	int code = sqlite3_prepare_v2(guard->database->sql, "SELECT fts5(?)", -1, &query, NULL);
-
-	if (code)
-		return code;
-	sqlite3_bind_pointer(query, 1, &api, "fts5_api_ptr", NULL);
-	sqlite3_step(query);
-	code = sqlite3_finalize(query);
-	if (code || !api)
-		return code ?: SQLITE_ERROR;
-	code = api->xFindTokenizer(api, "trigram", &guard->trigram_user, &guard->trigram);
-	trigram = guard->trigram;
-	trigram.xCreate = create_trigram;
-	code = code ?: api->xCreateTokenizer(api, "trigram", guard, &trigram, NULL);
-	code = code ?: api->xCreateFunction(api, "highlight", NULL, highlight, NULL);
 	code = code ?: api->xCreateFunction(api, "snippet", NULL, snippet, NULL);
 	return code ?: api->xCreateFunction(api, "bm25", NULL, bm25, NULL);
 }

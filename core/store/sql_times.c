@@ -1,5 +1,5 @@
 /*
- * The modifier 'subsec' and strftime()'s %F, %T and %R, to which SQLite 3.40 answers NULL. Schemas often
+ * The modifier 'subsec' and strftime()'s newer letters, to which SQLite 3.40 answers NULL. Schemas often
  * have them in a default. A connection gets these functions only once its SQL is seen to need them.
  */
 #include <math.h>
@@ -8,6 +8,9 @@
 #include "store/sql_guard.h"
 
 #define UNIX_EPOCH_DAY 2440587.5
+/* Those that stand for several older ones, and those that we work out. */
+#define SHORT_LETTERS "FTR"
+#define OWN_LETTERS "eGgIklPpUuV"
 
 bool sql_needs_times(const char *at, const char *end)
 {
@@ -18,7 +21,7 @@ bool sql_needs_times(const char *at, const char *end)
 	for (; at < end; at++) {
 		formats |= (*at | 0x20) == 's' && !strncasecmp(at, "strftime", strlen("strftime"));
 		if ((*at == '\'' && !strncasecmp(at + 1, "subsec", strlen("subsec"))) ||
-		    (formats && *at == '%' && at[1] && strchr("FTR", at[1])))
+		    (formats && *at == '%' && at[1] && strchr(SHORT_LETTERS OWN_LETTERS, at[1])))
 			return true;
 	}
 	return false;
@@ -56,24 +59,80 @@ static void put_now(char *text, int size)
 			 (int)(guard->now_ms % 1000));
 }
 
-/* Return: text for sqlite3_free(), or NULL without memory. */
-static char *spell_out(const char *format)
+static void put_field(sqlite3_str *out, char letter, int64_t seconds)
+{
+	struct tm time = civil_time(seconds);
+	int weekday = time.tm_wday ?: 7, hour = time.tm_hour % 12 ?: 12;
+	/* By ISO 8601, a week belongs to the year of its Thursday. */
+	struct tm thursday = civil_time(seconds + (int64_t)(4 - weekday) * SECONDS_PER_DAY);
+	const struct {
+		const char *format;
+		int value;
+	} fields[] = {
+		['e' - 'A'] = { "%2d", time.tm_mday },
+		['G' - 'A'] = { "%04d", thursday.tm_year + 1900 },
+		['g' - 'A'] = { "%02d", (thursday.tm_year + 1900) % 100 },
+		['I' - 'A'] = { "%02d", hour },
+		['k' - 'A'] = { "%2d", time.tm_hour },
+		['l' - 'A'] = { "%2d", hour },
+		['P' - 'A'] = { "%cm", time.tm_hour < 12 ? 'a' : 'p' },
+		['p' - 'A'] = { "%cM", time.tm_hour < 12 ? 'A' : 'P' },
+		['U' - 'A'] = { "%02d", (time.tm_yday - time.tm_wday + 7) / 7 },
+		['u' - 'A'] = { "%d", weekday },
+		['V' - 'A'] = { "%02d", thursday.tm_yday / 7 + 1 },
+	};
+
+	sqlite3_str_appendf(out, fields[letter - 'A'].format, fields[letter - 'A'].value);
+}
+
+static void note_time(sqlite3_context *call, sqlite3_value *seconds)
+{
+	sql_current_guard()->time = sqlite3_value_int64(seconds);
+	sql_current_guard()->timed = true;
+}
+
+/* Return: false if the time after @loan's format is no time, or @call has failed. */
+static bool find_time(sqlite3_context *call, const struct sql_loan *loan)
+{
+	struct sql_guard *guard = sql_current_guard();
+
+	if (!guard->timed)
+		sql_borrow(call,
+			   &(struct sql_loan){ "unixepoch(", loan->count - 1, loan->values + 1,
+					       loan->texts + 1, note_time });
+	return guard->timed;
+}
+
+/* Return: text for sqlite3_free(), or NULL if @call has its answer. */
+static char *spell_out(sqlite3_context *call, const struct sql_loan *loan, const char *format)
 {
 	static const char *const spellings[] = { "%Y-%m-%d", "%H:%M:%S", "%H:%M" };
-	static const char letters[] = "FTR";
+	static const char letters[] = SHORT_LETTERS OWN_LETTERS;
+	struct sql_guard *guard = sql_current_guard();
 	sqlite3_str *out = sqlite3_str_new(NULL);
+	char *text;
 
+	guard->timed = false;
 	for (int len; *format; format += len) {
 		const char *letter;
 
 		len = format[0] == '%' && format[1] ? 2 : 1;
 		letter = len == 2 ? strchr(letters, format[1]) : NULL;
-		if (letter)
-			sqlite3_str_appendall(out, spellings[letter - letters]);
-		else
+		if (!letter) {
 			sqlite3_str_append(out, format, len);
+		} else if (letter < letters + ARRAY_SIZE(spellings)) {
+			sqlite3_str_appendall(out, spellings[letter - letters]);
+		} else if (find_time(call, loan)) {
+			put_field(out, *letter, guard->time);
+		} else {
+			sqlite3_free(sqlite3_str_finish(out));
+			return NULL;
+		}
 	}
-	return sqlite3_str_finish(out);
+	text = sqlite3_str_finish(out);
+	if (!text)
+		sqlite3_result_error_nomem(call);
+	return text;
 }
 
 /* @loan begins with a format. */
@@ -86,12 +145,10 @@ static void borrow_formatted(sqlite3_context *call, struct sql_loan *loan, bool 
 		*loan = (struct sql_loan){ "julianday(", loan->count - 1, loan->values + 1,
 					   loan->texts + 1, give_unix_text };
 	} else if (*format) {
-		loan->texts[0] = spelled = spell_out(format);
+		loan->texts[0] = spelled = spell_out(call, loan, format);
 		loan->values[0] = NULL;
-		if (!spelled) {
-			sqlite3_result_error_nomem(call);
+		if (!spelled)
 			return;
-		}
 	}
 	sql_borrow(call, loan);
 	sqlite3_free(spelled);

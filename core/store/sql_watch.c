@@ -13,6 +13,8 @@
 #define MAX_STACK MIB
 #define TICK_SIGNAL SIGVTALRM
 #define TICK_NS (10 * WEFT_MSEC)
+/* After this many, the limits have failed to end a statement. A search with NEAR may take hours. */
+#define HOPELESS_TICKS 20
 
 static __thread struct sql_guard *volatile entered;
 static __thread timer_t timer;
@@ -30,7 +32,8 @@ static void on_tick(int signal)
 	int saved_errno = errno;
 
 	if (guard && job_report_stall(guard->database->job)) {
-		guard->choked = true;
+		if (++guard->choked == HOPELESS_TICKS)
+			weft_work_sink();
 		sqlite3_limit(guard->database->sql, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 0);
 		sqlite3_limit(guard->database->sql, SQLITE_LIMIT_LENGTH, 1);
 	}
@@ -89,7 +92,7 @@ void sql_leave(struct sql_guard *guard)
 	guard->judging = false;
 	if (likely(!guard->choked))
 		return;
-	guard->choked = false;
+	guard->choked = 0;
 	sql_set_limits(guard->database->sql);
 	/* The job fails for its cancellation, and not for what the limits made of the statement. */
 	store_poll(guard->database->job);

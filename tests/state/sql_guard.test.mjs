@@ -1,10 +1,11 @@
 // The rules for a tenant's SQL, which D1 and Durable Objects share: what is refused, added and stopped.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import test from "node:test";
 import { host } from "../host/support.mjs";
-import { SANITIZED } from "../support/weft.mjs";
+import { SANITIZED, eventually } from "../support/weft.mjs";
 import { database, project } from "./d1_support.mjs";
 import { Site, tenant } from "./storage/support.mjs";
 
@@ -94,6 +95,9 @@ test("a tenant's SQL", async (t) => {
       "unixepoch('2020-01-01 00:00:01.234', 'subsec')": 1577836801.234, "strftime('%s', '2020-01-01 00:00:01.2', 'subsec')": "1577836801.200",
       "datetime('2020-01-01 00:00:01.234', '+1 day', 'SUBSECOND')": "2020-01-02 00:00:01.234", "time('12:00:00.5', 'subsec')": "12:00:00.500",
       "strftime('%FT%TZ %R %%F', 86461, 'unixepoch')": "1970-01-02T00:01:01Z 00:01 %F", "strftime()": null, "length(strftime('%F'))": 10,
+      "strftime('%e|%k|%l|%I|%p|%P|%u|%U|%V|%G|%g', '2021-01-03 00:05')": " 3| 0|12|12|AM|am|7|01|53|2020|20", "strftime('%I', 'x')": null,
+      "strftime('%V %G %u %U %l%P', '2024-12-30 23:59:59.999')": "01 2025 1 52 11pm", "instr('é', CAST(x'a9' AS TEXT))": 0,
+      "group_concat(instr(CAST(value AS BLOB), x'61')) FROM json_each('[\"éa\", \"éa\"]')": "3,3",
       "datetime(0, 'unixepoch')": "1970-01-01 00:00:00", "unixepoch() = CAST(unixepoch('subsec') AS INT)": 1, "date(NULL)": null,
     };
     for (const [expression, expected] of Object.entries(cases)) assert.deepEqual(await db.value(expression), expected, expression);
@@ -106,11 +110,14 @@ test("a tenant's SQL", async (t) => {
     assert.deepEqual(await search("snippet(docs, -1, '[', ']', '…', 4), round(bm25(docs, 2), 6)", "dog"), [["[Dog]", -0.591116], ["…a [dog] that sleeps", -0.275788]]);
     assert.deepEqual(await search("snippet(docs, 1, '[', ']', '…', 4)", "over"), [["…It jumps [over] the…"]]);
     await db.setUp("CREATE VIRTUAL TABLE grams USING fts5 (a, tokenize = 'trigram')", "INSERT INTO grams VALUES ('banana ȺȺȺ')");
+    assert.equal(await db.value("count(*) FROM grams WHERE a LIKE '%ȺȺ%'"), 1);
     assert.deepEqual(await db.raw("SELECT highlight(grams, 0, '<', '>') FROM grams ('ana OR ⱥⱥⱥ')"), [["b<anana> <ȺȺȺ>"]]);
   });
 
   await t.test("does not reach SQLite's known faults, or the end of its stack", async () => {
     assert.equal(await db.raw("CREATE VIRTUAL TABLE x USING fts5 (a, tokenize = 'trigram case_sensitive')"), "D1_ERROR: error in tokenizer constructor: SQLITE_ERROR");
+    await db.setUp(`CREATE VIRTUAL TABLE stems USING fts5 (a, tokenize = '${"porter ".repeat(14_000)}ascii')`, `INSERT INTO stems VALUES (${repeat("runs ", 100_000)})`);
+    assert.equal(await db.value("count(*) FROM stems ('running')"), 1);
     await db.setUp(`CREATE TABLE wide (${list(64, (i) => `c${i}`)})`, "CREATE INDEX by_first ON wide (c0)");
     assert.deepEqual(await db.raw(`SELECT DISTINCT ${list(63, () => "c0")} FROM wide ORDER BY ${list(64, (i) => `c${i}`)}`), []);
     assert.equal(await db.value(`json_set('{}', '$' || ${repeat(".a", 100_000)}, 1)`), "D1_ERROR: JSON path too deep: SQLITE_ERROR");
@@ -120,7 +127,14 @@ test("a tenant's SQL", async (t) => {
     assert.equal(await db.raw("CREATE TABLE x (a)"), "D1_ERROR: the statement is nested too deeply: SQLITE_TOOBIG", "also in the check of the schema");
     await db.setUp("DROP VIEW v1", "DROP VIEW v2");
     // A sanitizer's realloc() always copies, which makes parsing this take minutes.
-    if (!SANITIZED) assert.match(await db.value(`count(*) FROM docs ('""' || ${repeat('NOT""', 400_000)})`), /^D1_ERROR: out of memory/);
+    if (!SANITIZED) {
+      // A tenant that has been busy gets threads that are kept for later work, and this keeps them.
+      const busy = () => db.raw("WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 3e5) SELECT count(*) FROM n");
+      await busy();
+      assert.match(await db.value(`count(*) FROM docs ('""' || ${repeat('NOT""', 400_000)})`), /^D1_ERROR: out of memory/);
+      const stacks = () => [...fs.readFileSync(`/proc/${server.pid}/smaps`, "latin1").matchAll(/^Size: +98304 kB\n(?:.*\n){2}Rss: +(\d+)/gm)].map(([, kib]) => Number(kib));
+      await eventually(async () => (await busy()) && Math.max(...stacks()) < 1024, "the stack given back");
+    }
     assert.equal(await db.value(`count(*) FROM docs ('a ' || ${repeat("NOT a ", 30_000)})`), "D1_ERROR: the statement is nested too deeply: SQLITE_TOOBIG");
   });
 
@@ -151,6 +165,16 @@ test("a tenant's SQL", async (t) => {
       assert.deepEqual([answer.status, neighbour, await hog.value("count(*) FROM t")], [503, 1, 0], name);
     }
   });
+});
+
+test("a search that nothing can stop sinks to the lowest priority, and does not hold up the host's end", async (t) => {
+  const server = await host(t, { ...project("hog"), ...project("app"), "weft.ini": `[hog]\ncpu-ms = ${SANITIZED ? 1000 : 150}\n` }, ["--drain-timeout-ms", "1"]);
+  const hog = database(server, "hog"), tasks = `/proc/${server.pid}/task`;
+  await hog.setUp("CREATE VIRTUAL TABLE docs USING fts5 (a)", `INSERT INTO docs VALUES (${repeat("a ", 3000)})`);
+  assert.equal((await hog.send("raw", `SELECT * FROM docs ('NEAR(' || ${repeat("a ", 2000)} || ')')`)).status, 503);
+  const priorityOf = (thread) => { try { return os.getPriority(Number(thread)); } catch { return 0; } };
+  await eventually(() => fs.readdirSync(tasks).some((thread) => priorityOf(thread) === 19), "a thread that has sunk");
+  assert.equal(await database(server, "app").value("1"), 1);
 });
 
 test("an object's SQL", async (t) => {

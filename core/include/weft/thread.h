@@ -180,6 +180,13 @@ bool weft_work_poll(void);
 void weft_work_step_aside(void);
 
 /**
+ * weft_work_sink() - for work that was cancelled and cannot stop: run at the lowest priority of all
+ *
+ * Its thread then ends as soon as it can. Context: as for weft_work_step_aside(), and after that.
+ */
+void weft_work_sink(void);
+
+/**
  * weft_preempt_setup() - slice time with a timer signal, and not only at weft_preempt_point()
  * @start, @end: code that may be set aside at any instruction, as it holds no shared state
  *
