@@ -29,13 +29,14 @@ struct lane {
 /**
  * struct redis_connection - unused while it has no @link
  * @opened: it has been ready
+ * @missed: a step has found the server without the script, and is among @again
  * @lane:   whose turn it is, or NULL
  * @sent:   the calls that await a reply
  * @again:  those that have had it, and have another step
  */
 struct redis_connection {
 	struct redis_link *link;
-	bool opened;
+	bool opened, missed;
 	struct lane *lane;
 	struct weft_list sent, again;
 };
@@ -207,6 +208,10 @@ static void on_replied(void *user, const redisReply *reply, const char *cause)
 	bool again = reply ? call->ops->answer(call, reply) : !cause;
 
 	call->used_ns += weft_now() - began;
+	/* Another connection has loaded the script, and the earlier steps must not follow this one. */
+	if (reply && connection->missed)
+		fail_calls(&connection->again, "has had its scripts flushed");
+	connection->missed = !reply && (connection->missed || !cause);
 	if (again)
 		weft_list_add_tail(&call->link, &connection->again);
 	else
@@ -217,7 +222,7 @@ static void close_connection(struct redis_connection *connection, const char *ca
 {
 	redis_link_close(connection->link);
 	connection->link = NULL;
-	connection->opened = false;
+	connection->opened = connection->missed = false;
 	fail_calls(&connection->sent, cause);
 	end_turn(connection);
 }

@@ -1,10 +1,11 @@
 // KV on a Redis server: sharing it, logging in to it, and what happens when it fails.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import net from "node:net";
 import path from "node:path";
 import test from "node:test";
 import { host, succeeds } from "../host/support.mjs";
-import { ROOT, eventually, run, tempDir } from "../support/weft.mjs";
+import { ROOT, eventually, listen, run, tempDir } from "../support/weft.mjs";
 import { inTenant, redisServer, tenants } from "./kv.mjs";
 
 const read = (server, tenant = "app") => inTenant(server, tenant, (kv) => kv.get("key"));
@@ -103,6 +104,22 @@ test("a server that two nodes share", async (t) => {
     await eventually(async () => (await read(two)) === "first");
     await two.logged(/the KV server at 127\.0\.0\.1:\d+ answers again/);
   });
+});
+
+test("a write that found the script gone is not repeated after a later one that found it back", async (t) => {
+  let writes = 0;
+  const replies = { SCRIPT: () => `$40\r\n${"0".repeat(40)}`, CONFIG: () => "*0", check: () => ":0", put: () => (writes++ ? ":0" : "-NOSCRIPT") };
+  const port = await listen(t, net.createServer((socket) => {
+    let rest = "";
+    socket.on("data", (data) => {
+      const lines = (rest + data).split("\r\n");
+      rest = lines.pop();
+      for (const line of lines) if (Object.hasOwn(replies, line)) socket.write(`${replies[line]()}\r\n`);
+    });
+  }));
+  // Both calls are made while the thread is still connecting, so they go in one turn.
+  const results = await inTenant(await node(t, `redis://127.0.0.1:${port}`), "app", (kv) => Promise.all(["old", "new"].map((value) => kv.put("key", value).catch(String))));
+  assert.deepEqual([results, writes], [[failure("PUT", "has had its scripts flushed"), null], 2]);
 });
 
 test("a user logs in over TLS, and no error shows a password", async (t) => {
