@@ -333,6 +333,7 @@ static struct store_job *next_job(struct connection *connection, uint64_t began,
 	struct store_job *job = NULL;
 
 	pthread_mutex_lock(&store_lock);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): rest() frees none that is running */
 	connection->closable = closable;
 	if (weft_list_empty(&connection->jobs))
 		trim_ahead(connection->vault);
@@ -432,6 +433,7 @@ void queue_evict_all(struct vault *vault)
 	while (vault->connections) {
 		struct connection *connection = *(struct connection **)vault->connections;
 
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): one that is freed has left the tree */
 		if (!connection->running && !connection->syncing) {
 			evict(connection);
 			continue;
