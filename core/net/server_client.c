@@ -121,7 +121,9 @@ void weft_server_name_client(struct exchange *exchange)
 
 		forwarded |= weft_is_named(header, "x-forwarded-for") ||
 			     weft_is_named(header, "x-forwarded-proto");
-		if (likely(!weft_str_iequal(header->name, name)))
+		if (unlikely(weft_str_iequal(header->name, exchange->server->options.route_header)))
+			exchange->public.route = header->value;
+		else if (likely(!weft_str_iequal(header->name, name)))
 			head->headers[kept++] = *header;
 	}
 	head->header_count = kept;

@@ -141,6 +141,7 @@ int weft_server_check_request(struct exchange *exchange, const char **cause)
 	bool chunked = false;
 
 	drop_named_headers(head);
+	public->route = WEFT_STR("");
 	if (exchange->server->options.client_header.len)
 		weft_server_name_client(exchange);
 	if (head->fields.failed)

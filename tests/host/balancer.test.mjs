@@ -63,7 +63,7 @@ test("each stateless tenant stays on one node, and draining a node under load fa
 const WHO = (name) => handler(`if (path === "/hold") await sleep(300); return new Response("${name} on " + env.NODE);`);
 const EVERYONE = {
   ...Object.fromEntries(["shop", "hello", "forgotten", "www", "store"].map((name) => [`${name}.js`, WHO(name)])),
-  "weft.ini": "[shop]\nhost = shop.example, www.shop.example, hello.shop.example, store.example\nmax-requests = 1\nspread = 1\n",
+  "weft.ini": "[shop]\nhost = shop.example, www.shop.example, hello.shop.example, store.example, buy.functions.example, hello.eu.functions.example\nmax-requests = 1\nspread = 1\n",
 };
 
 test("a tenant with data goes to its own node or to none", async (t) => {
@@ -89,6 +89,14 @@ test("a tenant with data goes to its own node or to none", async (t) => {
       assert.match(await raw(head), /^400 /);
     }
     assert.match(await raw("GET http://shop.example/ HTTP/1.0"), /^421 /);
+  });
+
+  await t.test("a node refuses a name that the balancer took for another tenant's", async () => {
+    for (const name of ["buy.functions.example", "hello.eu.functions.example"]) {
+      for (const headers of [{}, { "x-forwarded-tenant": "shop" }, { connection: "x-forwarded-tenant" }]) {
+        assert.equal(await front.get(name, "/", { headers }), "421 Misdirected Request", name);
+      }
+    }
   });
 
   await t.test("a tenant that was not listed stays on the first node, however busy it is", async () => {
@@ -124,7 +132,7 @@ test("a WebSocket passes through, and outlasts the timeouts of a request", async
 
 test("a client can choose neither its address nor its scheme", async (t) => {
   const node = await host(t, {
-    "t0.js": handler(`const others = ["x-forwarded-for", "forwarded", "x-real-ip", "x-forwarded-host"].map((name) => request.headers.get(name));
+    "t0.js": handler(`const others = ["x-forwarded-for", "forwarded", "x-real-ip", "x-forwarded-host", "x-forwarded-tenant"].map((name) => request.headers.get(name));
       return Response.json([request.url, request.cf.clientIp, ...others]);`),
   });
   const [, admin] = await node.logged(/metrics on http:.*:(\d+)/);
@@ -142,7 +150,7 @@ test("a client can choose neither its address nor its scheme", async (t) => {
     host: "t0.localhost", "x-forwarded-proto": [scheme, scheme], "x-forwarded-for": "192.0.2.1", "cf-connecting-ip": "192.0.2.1",
     forwarded: "for=192.0.2.1", "x-real-ip": "192.0.2.1", "x-forwarded-host": "other", connection: "x-forwarded-for, x-forwarded-proto",
   });
-  const truth = (scheme) => [`${scheme}://t0.localhost/`, "127.0.0.1", "127.0.0.1", null, null, null];
+  const truth = (scheme) => [`${scheme}://t0.localhost/`, "127.0.0.1", "127.0.0.1", null, null, null, null];
   assert.deepEqual(JSON.parse((await front.request("t0", "/", { headers: lies("https") })).body), truth("http"));
   const secure = https.get({ host: "127.0.0.1", port: tlsPort, servername: "localhost", ca: fs.readFileSync(`${certs}/ca.pem`), headers: lies("http"), agent: false });
   assert.deepEqual(await json((await once(secure, "response"))[0]), truth("https"));

@@ -7,6 +7,9 @@
 #include "host/run/asset_hit.h"
 #include "web/fetch/request.h"
 
+/* The tenant that a balancer took a request to be for. No Connection header can have it dropped. */
+#define TENANT_HEADER "X-Forwarded-Tenant"
+
 __thread struct front *front_self;
 
 /* Routes. */
@@ -88,13 +91,20 @@ static void follow(struct front *front, struct weft_exchange *exchange, struct t
 static struct tenant *find_tenant(struct front *front, struct http_caller *http)
 {
 	struct routes *routes = front_routes(front);
-	struct tenant *tenant = routes->only ?: routes_find(routes, http_exchange(http)->host);
+	const struct weft_exchange *exchange = http_exchange(http);
+	struct tenant *tenant = routes->only ?: routes_find(routes, exchange->host);
 
-	if (unlikely(!tenant)) {
-		counter_add(&front->counters.unrouted, 1);
+	if (likely(tenant &&
+		   (!exchange->route.len || routes->only ||
+		    weft_str_iequal(exchange->route, weft_str_of(tenant->deployment.name)))))
+		return tenant;
+	counter_add(&front->counters.unrouted, 1);
+	/* The balancer chose this node for another tenant, so this one's data may be elsewhere. */
+	if (tenant)
+		http_caller_misdirected(http);
+	else
 		http_caller_refuse(http, OUTCOME_NO_TENANT);
-	}
-	return tenant;
+	return NULL;
 }
 
 static void dispatch(struct front *front, struct http_caller *http, struct tenant *tenant)
@@ -177,6 +187,7 @@ int front_start(const struct front_set *set, struct shard *shard)
 		.idle_timeout = set->server->idle_timeout_ms * WEFT_MSEC,
 		.tls = set->tls,
 		.client_header = WEFT_STR(WEB_CLIENT_HEADER),
+		.route_header = WEFT_STR(TENANT_HEADER),
 	};
 
 	options.proxies = settings_proxies(set->server, &options.proxy_count);

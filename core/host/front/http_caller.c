@@ -172,3 +172,9 @@ void http_caller_refuse(struct http_caller *http, enum outcome outcome)
 	conclude(&http->caller, &(struct conclusion){ .outcome = outcome });
 	release(&http->caller);
 }
+
+void http_caller_misdirected(struct http_caller *http)
+{
+	respond_with_reason(http, 421, 0, weft_exchange_respond);
+	release(&http->caller);
+}

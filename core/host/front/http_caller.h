@@ -57,6 +57,9 @@ struct http_caller *http_caller_init(struct weft_exchange *exchange, uint64_t ar
 /** http_caller_refuse() - answer for @outcome without asking a tenant, and release it */
 void http_caller_refuse(struct http_caller *http, enum outcome outcome);
 
+/** http_caller_misdirected() - answer 421, and release it */
+void http_caller_misdirected(struct http_caller *http);
+
 /* As weft_exchange_respond(). */
 typedef int http_respond_fn(struct weft_exchange *exchange,
 			    const struct weft_http_response *response);

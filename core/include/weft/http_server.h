@@ -26,6 +26,7 @@ struct weft_tls_context;
  *           Headers that its Connection header names, beyond the standard ones, have been removed.
  * @host:    the authority of an absolute target, or else the Host header. It holds only characters
  *           that a host and port may have, and is empty only in HTTP/1.0.
+ * @route:   the value of the last &weft_http_server_options.route_header that it came with, or empty
  * @secure:  the client used TLS: to reach this server, or a trusted proxy that says so
  * @connection: &weft_http_server_options.connection_size bytes for the user, which stay with the
  *           connection. The pointer is valid only during request().
@@ -33,7 +34,7 @@ struct weft_tls_context;
  */
 struct weft_exchange {
 	struct weft_http_request request;
-	struct weft_str host;
+	struct weft_str host, route;
 	bool secure;
 	void *connection;
 	_Alignas(16) char user[];
@@ -69,15 +70,17 @@ struct weft_http_server_ops {
  * @tls:            a server context that outlives the server, or NULL for plain HTTP
  * @client_header:  optional; each request is given a header of this name that holds its client's IP
  *                  address, in place of any that it came with
+ * @route_header:   optional, with @client_header; a header of this name is taken out of each request,
+ *                  and given as &weft_exchange.route
  * @proxies:        with @client_header, the @proxy_count ranges of peers whose X-Forwarded-For and
- *                  X-Forwarded-Proto are believed. The array and the name outlive the server.
+ *                  X-Forwarded-Proto are believed. The array and the names outlive the server.
  * @connection_size: room in each connection for the user, aligned to 16 and zeroed at first
  */
 struct weft_http_server_options {
 	size_t user_size;
 	uint64_t header_timeout, idle_timeout, stall_timeout;
 	struct weft_tls_context *tls;
-	struct weft_str client_header;
+	struct weft_str client_header, route_header;
 	const struct weft_cidr *proxies;
 	size_t proxy_count;
 	size_t connection_size;
