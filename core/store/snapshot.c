@@ -46,6 +46,25 @@ void snapshot_abandon(struct snapshot *snapshot)
 	snapshot->vault = NULL;
 }
 
+static int open_log(struct store_job *job)
+{
+	char path[STORE_PATH_SIZE];
+
+	snprintf(path, sizeof(path), "%s" LOG_SUFFIX, job->path);
+	return vault_request(job->vault, STORE_OPEN, path, NULL, O_RDONLY);
+}
+
+/* When a database is removed its log goes first, so a log on its own is a sign of damage. */
+static int check_absence(struct store_job *job)
+{
+	int log = open_log(job);
+
+	if (log < 0)
+		return log;
+	close(log);
+	return -EBADMSG;
+}
+
 /* What is added to the file later comes by snapshot_note_page(), so the steps end at its present size. */
 static int begin(struct store_job *job, struct snapshot *snapshot)
 {
@@ -53,7 +72,7 @@ static int begin(struct store_job *job, struct snapshot *snapshot)
 
 	snapshot->source = vault_request(job->vault, STORE_OPEN, job->path, NULL, O_RDONLY);
 	if (snapshot->source < 0)
-		return snapshot->source;
+		return snapshot->source == -ENOENT ? check_absence(job) : snapshot->source;
 	snapshot->vault = job->vault;
 	snapshot->path = job->path;
 	set_snapshot(job->vault, snapshot);
@@ -81,7 +100,6 @@ static int copy_some(struct snapshot *snapshot)
 
 static int finish(struct store_job *job, struct snapshot *snapshot)
 {
-	char path[STORE_PATH_SIZE];
 	struct stat st;
 	int log, err;
 
@@ -89,8 +107,7 @@ static int finish(struct store_job *job, struct snapshot *snapshot)
 		return -errno;
 	if (!st.st_nlink)
 		return -ENOENT;
-	snprintf(path, sizeof(path), "%s" LOG_SUFFIX, job->path);
-	log = vault_request(job->vault, STORE_OPEN, path, NULL, O_RDONLY);
+	log = open_log(job);
 	if (log < 0 && log != -ENOENT)
 		return log;
 	snapshot->size = st.st_size;

@@ -199,6 +199,12 @@ test("backups", async (t) => {
     await succeed(server, "restore", "shop", file);
     assert.deepEqual(await ask(server, "shop", "read"), ["one"]);
   });
+
+  await t.test("a log whose database has gone is damage too, and does not make for a backup without it", async () => {
+    await ask(server, "shop", "write?logged");
+    fs.rmSync(path.join(data, "tenants/shop/d1/db.sqlite"));
+    assert.equal(outcome(await server.command("backup", "shop", file)), "1 weft backup: the stored file 'd1/db.sqlite' is damaged; restore a backup");
+  });
 });
 
 test("a tenant moves through a pipe to a new host and another name, with its objects and their alarms", async (t) => {

@@ -53,10 +53,28 @@ static int next_line(struct packer *packer, FILE *list)
 
 /* Beginning. */
 
-/* The index of alarms is left out: it could not agree with objects that are copied at other times. */
+static bool vault_lacks(struct vault *vault, const char *path)
+{
+	int fd = vault_request(vault, STORE_OPEN, path, NULL, O_PATH);
+
+	if (fd >= 0)
+		close(fd);
+	return fd == -ENOENT;
+}
+
+/*
+ * The index of alarms is left out: it could not agree with objects that are copied at other times.
+ * A log that has no database stands for that, so that the copy finds the damage.
+ */
 static int list_database(struct store_job *job, const char *path, bool is_folder)
 {
-	if (is_folder || backup_kind_of(path) != BACKUP_DATABASE || !strcmp(path, ALARMS_PATH))
+	const char *suffix = strrchr(path, '-');
+	bool is_log = suffix && !strcmp(suffix, LOG_SUFFIX);
+
+	if (is_log)
+		path = strndupa(path, suffix - path);
+	if (is_folder || backup_kind_of(path) != BACKUP_DATABASE || !strcmp(path, ALARMS_PATH) ||
+	    (is_log && !vault_lacks(packer_of(job)->vault, path)))
 		return 0;
 	return add_line(job, packer_of(job)->databases_left, path);
 }
