@@ -246,6 +246,22 @@ test("a request and a deploy that come during the exchange wait for the restored
   await tracer.exited;
 });
 
+test("a tenant that is removed and comes back during a restore remembers nothing of the old data", async (t) => {
+  const server = await commandable(t, tenants("shop"), ["--data-dir", tempDir(t)]);
+  await ask(server, "shop", "write?old");
+  const tracer = await pauseExchange(t, server, "delay_enter=60s");
+  const restore = succeed(server, "restore", "shop", FORMAT_1);
+  await eventually(() => /RENAME_EXCHANGE/.test(tracer.output.stderr));
+  const [home, away] = [path.join(server.dir, "shop"), path.join(tempDir(t), "shop")];
+  fs.renameSync(home, away);
+  await server.reaches("tenants", 0);
+  fs.renameSync(away, home);
+  await eventually(async () => (await server.request("shop", "/write?late")).status === 500);
+  tracer.child.kill("SIGKILL");
+  await restore;
+  assert.deepEqual([await ask(server, "shop", "remembered"), await ask(server, "shop", "read")], [[null, null, null], ["first"]]);
+});
+
 test("a kill during a restore leaves the old data or the new, and the next start clears up", async (t) => {
   const data = tempDir(t);
   const serve = () => commandable(t, tenants("shop"), ["--data-dir", data]);

@@ -20,14 +20,15 @@
 
 /**
  * struct restore
- * @piece:    what a job is adding to the upload
- * @busy:     it is waiting for a job or for the serving threads, and not for the client
- * @cause:    the first reason for which it has @failed
+ * @latecomer: of a tenant that has taken the name since @suspension began
+ * @piece:     what a job is adding to the upload
+ * @busy:      it is waiting for a job or for the serving threads, and not for the client
+ * @cause:     the first reason for which it has @failed
  */
 struct restore {
 	struct command command;
 	struct unpacker unpacker;
-	struct suspension suspension;
+	struct suspension suspension, latecomer;
 	struct weft_buf piece, cause;
 	struct weft_timer timer;
 	uint64_t deadline;
@@ -140,23 +141,6 @@ static void resume(struct restore *restore, const char *failure)
 	suspension_end(&restore->suspension);
 }
 
-static void on_swapped(struct store_job *job)
-{
-	struct restore *restore = restore_of(job);
-
-	if (restore->swapped)
-		r2_forget(restore->command.vault);
-	vault_unhold(restore->command.vault);
-	resume(restore, job->error ? store_cause(job) : NULL);
-}
-
-static int run_swap(struct store_job *job)
-{
-	struct restore *restore = restore_of(job);
-
-	return scratch_swap(job, restore->command.vault, &restore->swapped);
-}
-
 /* What the Cache API holds may have been made of the old data. Return: whether all of it has gone. */
 static bool empty_cache(struct tenant *tenant)
 {
@@ -165,6 +149,74 @@ static bool empty_cache(struct tenant *tenant)
 	for (int i = 0; cache && cache_size(cache) && i < EVICTIONS_AT_ONCE; i++)
 		cache_evict(cache, 0);
 	return !cache || !cache_size(cache);
+}
+
+/* The tenant may have been removed since the command began, and even have come back. */
+static struct tenant *present_tenant(const struct command *command)
+{
+	struct deployment *deployment =
+		roster_find(command->folder->roster, command->deployment->name);
+
+	return deployment ? tenant_of(deployment) : NULL;
+}
+
+static void on_latecomer_resumed(struct suspension *latecomer)
+{
+	ref_put(latecomer->tenant);
+	resume(container_of(latecomer, struct restore, latecomer), NULL);
+}
+
+static void clear_latecomer(struct weft_timer *timer)
+{
+	struct restore *restore = container_of(timer, struct restore, timer);
+	struct suspension *latecomer = &restore->latecomer;
+
+	if (!latecomer->failed && !empty_cache(latecomer->tenant)) {
+		weft_timer_start(weft_thread_io(weft_thread_self), timer, weft_now() + WEFT_MSEC);
+		return;
+	}
+	vault_unhold(restore->command.vault);
+	latecomer->done = on_latecomer_resumed;
+	suspension_end(latecomer);
+}
+
+static void on_latecomer_suspended(struct suspension *latecomer)
+{
+	struct restore *restore = container_of(latecomer, struct restore, latecomer);
+
+	weft_timer_init(&restore->timer, clear_latecomer);
+	clear_latecomer(&restore->timer);
+}
+
+/* A latecomer's instances may know the old data, so they end before anything can use the new. */
+static void on_swapped(struct store_job *job)
+{
+	struct restore *restore = restore_of(job);
+	struct tenant *tenant = present_tenant(&restore->command);
+
+	if (job->error)
+		note_failure(restore, store_cause(job));
+	if (restore->swapped)
+		r2_forget(restore->command.vault);
+	restore->latecomer = (struct suspension){
+		.shards = restore->command.shards,
+		.tenant = tenant,
+		.done = on_latecomer_suspended,
+	};
+	if (tenant && tenant != restore->suspension.tenant &&
+	    !suspension_begin(&restore->latecomer)) {
+		ref_get(tenant);
+		return;
+	}
+	vault_unhold(restore->command.vault);
+	resume(restore, NULL);
+}
+
+static int run_swap(struct store_job *job)
+{
+	struct restore *restore = restore_of(job);
+
+	return scratch_swap(job, restore->command.vault, &restore->swapped);
 }
 
 static void await_jobs(struct weft_timer *timer)
@@ -193,26 +245,24 @@ static void on_suspended(struct suspension *suspension)
 		await_jobs(&restore->timer);
 }
 
-/* The tenant may have been removed during the upload, and even have come back. */
 static void suspend(struct restore *restore)
 {
 	struct command *command = &restore->command;
-	struct deployment *deployment =
-		roster_find(command->folder->roster, command->deployment->name);
+	struct tenant *tenant = present_tenant(command);
 	const char *name = vault_name(command->vault);
 
-	if (!deployment) {
+	if (!tenant) {
 		give_up(restore, "the tenant has been removed");
 		return;
 	}
 	restore->suspension = (struct suspension){
 		.shards = command->shards,
-		.tenant = tenant_of(deployment),
+		.tenant = tenant,
 		.done = on_suspended,
 	};
 	if (!alarms_suspend(name) && !suspension_begin(&restore->suspension)) {
-		ref_get(deployment);
-		log_printf(LOG_LEVEL_INFO, deployment->name,
+		ref_get(tenant);
+		log_printf(LOG_LEVEL_INFO, tenant->deployment.name,
 			   "ending its instances, to restore its data");
 		return;
 	}
