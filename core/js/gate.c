@@ -98,7 +98,54 @@ int js_gate_op(struct js_op *op, void (*passed)(struct js_op *op, JSValueConst *
 	return err;
 }
 
-int js_gate_wait(JSContext *ctx)
+/* The items of a call that waits. Its arguments come last. */
+enum waiting_call {
+	CALL_RESOLVE,
+	CALL_REJECT,
+	CALL_METHOD,
+	CALL_SELF,
+	CALL_ARGUMENTS,
+	CALL_ITEMS = CALL_ARGUMENTS + 3
+};
+
+static void make_call(JSContext *ctx, JSValueConst error, bool failed, JSValueConst call)
 {
-	return ask(ctx, "wait", 0, NULL) < 0 ? -1 : 0;
+	JS_AUTO JSValue result = JS_UNDEFINED;
+	JSValue items[CALL_ITEMS];
+
+	for (uint32_t i = 0; i < CALL_ITEMS; i++)
+		items[i] = JS_GetPropertyUint32(ctx, call, i);
+	result = failed ? JS_DupValue(ctx, error) :
+			  JS_Call(ctx, items[CALL_METHOD], items[CALL_SELF],
+				  CALL_ITEMS - CALL_ARGUMENTS, items + CALL_ARGUMENTS);
+	if (JS_IsException(result)) {
+		result = JS_GetException(ctx);
+		failed = true;
+	}
+	js_callback(ctx, items[failed ? CALL_REJECT : CALL_RESOLVE], JS_UNDEFINED, 1, &result);
+	for (size_t i = 0; i < CALL_ITEMS; i++)
+		JS_FreeValue(ctx, items[i]);
+}
+
+JSValue js_gate_call(JSContext *ctx, JSCFunction *method, JSValueConst self, int argc,
+		     JSValueConst *argv)
+{
+	JS_AUTO JSValue function = JS_UNDEFINED, promise = JS_EXCEPTION, call = JS_UNDEFINED;
+	JSValue items[CALL_ITEMS];
+
+	if (likely(!js_gate_is_shut(ctx)))
+		return method(ctx, self, argc, argv);
+	function = JS_NewCFunction(ctx, method, "", 0);
+	if (!JS_IsException(function))
+		promise = JS_NewPromiseCapability(ctx, items);
+	if (JS_IsException(promise))
+		return JS_EXCEPTION;
+	items[CALL_METHOD] = js_take(&function);
+	items[CALL_SELF] = JS_DupValue(ctx, self);
+	for (int i = 0; i < CALL_ITEMS - CALL_ARGUMENTS; i++)
+		items[CALL_ARGUMENTS + i] = JS_DupValue(ctx, js_arg(argc, argv, i));
+	call = JS_NewArrayFrom(ctx, CALL_ITEMS, items);
+	if (JS_IsException(call) || js_gate_after(ctx, make_call, call))
+		return JS_EXCEPTION;
+	return js_take(&promise);
 }

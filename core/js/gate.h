@@ -30,7 +30,12 @@ int js_gate_after(JSContext *ctx, js_settled_fn *passed, JSValueConst data);
  */
 int js_gate_op(struct js_op *op, void (*passed)(struct js_op *op, JSValueConst *error));
 
-/** js_gate_wait() - let only other agents run until output may leave. Return: -1 if it threw. */
-int js_gate_wait(JSContext *ctx);
+/**
+ * js_gate_call() - call @method, which takes up to three arguments and gives a promise, once output may leave
+ *
+ * Return: a promise for its result.
+ */
+JSValue js_gate_call(JSContext *ctx, JSCFunction *method, JSValueConst self, int argc,
+		     JSValueConst *argv);
 
 #endif

@@ -56,8 +56,8 @@ test("the hibernation API", async (t) => {
       ctx.acceptWebSocket(far);
       near.accept();
       let left = 6001;
-      for (let i = 0; i < left; i++) near.send("ping");
       const sent = Date.now();
+      for (let i = 0; i < left; i++) near.send("ping");
       await new Promise((resolve) => near.addEventListener("message", () => --left || resolve()));
       near.close();
       return ctx.getWebSocketAutoResponseTimestamp(far) - sent > 100`;

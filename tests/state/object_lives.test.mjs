@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import net from "node:net";
 import path from "node:path";
 import { test } from "node:test";
 import { host, inParallel, underLoad } from "../host/support.mjs";
@@ -75,7 +76,7 @@ test("a caller in another tenant learns why its object was reset", async (t) => 
 test("nothing leaves an object before its writes are on disk, nor at all if they never are", async (t) => {
   const heard = [];
   const upstream = await listen(t, http.createServer((request, response) => response.end(void heard.push(request.url))));
-  const server = await host(t, app(), ["--allow-net", "127.0.0.1", "--object-idle-ms", "600000"], { threads: 1 });
+  const server = await host(t, app(), ["--allow-net", "127.0.0.1", "--object-idle-ms", "600000", "--max-requests", "16"], { threads: 1 });
   const stream = await follow(server, "/a/fetch");
 
   assert.equal(await server.get("app", `/a/tell?http://127.0.0.1:${upstream}/told`), "200 ");
@@ -98,11 +99,20 @@ test("nothing leaves an object before its writes are on disk, nor at all if they
     assert.deepEqual([...heard.keys()], ["/held"]);
   });
 
+  await t.test("TCP sockets and the cache wait too, and do not part a block of writes", async (t) => {
+    let heard = "";
+    const port = await listen(t, net.createServer((socket) => socket.on("data", (chunk) => (heard += chunk)).on("error", () => {})));
+    assert.match(await server.get("app", `/block/interleave?${port},abort`), /^500 Application called abort/);
+    assert.equal(await server.get("app", "/block/stored"), "200 [[],null]");
+    assert.equal(await server.get("app", `/block/interleave?${port},sent`), "200 [false,null,false,false]");
+    assert.deepEqual([await server.get("app", "/block/stored"), heard], [`200 [["first","second"],"sent"]`, "sentsent"]);
+  });
+
   await t.test("and neither a stub that an object keeps nor a loop of objects holds up a drain", async () => {
     assert.equal(await server.get("app", "/a/borrow"), "200 ");
     assert.equal(await server.get("app", "/ping/rally"), "200 ");
     await server.stop();
-    assert.match(server.log, /the server is stopping, and this object keeps making calls/);
+    assert.match(server.log, /the server is stopping, and objects keep making calls/);
     assert.doesNotMatch(server.log, /cutting what has not finished/);
   });
 });

@@ -7,13 +7,14 @@
 #include "host/front/bridge.h"
 #include "host/front/service_call.h"
 #include "host/run/invocation.h"
-#include "host/run/objects.h"
 #include "host/run/service_check.h"
 #include "web/messaging/clone.h"
 
 #define MAX_DEPTH 32
 /* Depth alone would let a loop that calls twice at each level make billions of invocations. */
 #define MAX_DESCENDANTS 10000
+/* An object's calls begin new counts. So that a loop holds up no drain, they end at this times max-requests. */
+#define LATE_CALLS_FACTOR 10
 
 #define call_of(message, member) container_of(message, struct service_call, member)
 
@@ -221,8 +222,9 @@ static bool admit(struct invocation *invocation, struct weft_buf *why)
 
 	if (parent && parent->depth == MAX_DEPTH)
 		weft_buf_printf(why, "a loop: service calls are nested %d deep", MAX_DEPTH);
-	else if (invocation->call.object && !object_may_call(invocation->call.object))
-		weft_buf_puts(why, "the server is stopping, and this object keeps making calls");
+	else if (invocation->call.object && invocation->seat->shard->settling &&
+		 invocation->seat->late_calls++ >= most * LATE_CALLS_FACTOR)
+		weft_buf_puts(why, "the server is stopping, and objects keep making calls");
 	else if (invocation->seat->service_calls >= most)
 		weft_buf_printf(why,
 				"%" PRIu64 " service calls are under way, as many as "

@@ -22,8 +22,6 @@
 #define FEW_OBJECTS 16
 #define EVICTIONS_PER_EVENT 2
 #define MAX_SEARCH 16
-/* An object's calls are no part of its callers' counts, so nothing else ends a loop of objects. */
-#define MAX_LATE_CALLS 1000
 
 #define WAS_RESET "The Durable Object has been reset"
 #define EVICTED OBJECT_ERROR("retryable", "Durable Object was evicted.")
@@ -227,13 +225,6 @@ void objects_settle(struct shard *shard)
 		weft_list_for_each(life, &instance->objects, in_instance)
 			object_life_review(life);
 	}
-}
-
-bool object_may_call(struct object *object)
-{
-	struct object_life *life = life_of(object);
-
-	return !shard_of(life)->settling || life->late_calls++ < MAX_LATE_CALLS;
 }
 
 void objects_orphan(struct instance *instance)

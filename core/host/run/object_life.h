@@ -15,7 +15,6 @@
  * @used_at:    when its last event ended, or it was last seen to have work
  * @retired_at: when it learnt that its instance takes no more events, or 0
  * @size:       what it is charged to its instance
- * @late_calls: those that it has made since its shard began to settle
  * @unwanted:   it is to be evicted to make room, unless it gets an event first
  * @has_ended:  its work has been cancelled
  * @texts:      those of the object's address
@@ -27,7 +26,6 @@ struct object_life {
 	struct weft_list events, in_instance;
 	uint64_t used_at, retired_at;
 	size_t size;
-	unsigned int late_calls;
 	bool unwanted, has_ended;
 	char texts[];
 };

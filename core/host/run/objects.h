@@ -45,9 +45,6 @@ void object_record_put(struct object_record *record);
 /** objects_settle() - evict idle objects soon, as the stubs that they hold keep @shard at work */
 void objects_settle(struct shard *shard);
 
-/** object_may_call() - count a call that @object makes; false if it has made too many in a drain */
-bool object_may_call(struct object *object);
-
 /** object_record_of() - that of an object which is not over, with no further hold */
 struct object_record *object_record_of(struct object *object);
 

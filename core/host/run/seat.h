@@ -34,6 +34,7 @@ struct seat_counters {
  * @instance:  where new invocations go once it is ready
  * @holds:     its invocations, instances and build. While it has any, it has a reference to @tenant.
  * @service_calls: those that its invocations have made, and that have not ended; each has a hold
+ * @late_calls:    those that its Durable Objects have made since the shard began to settle
  * @service_debt: the bytes that those still hold for instances that have ended
  * @connected: how many of its @invocations only serve WebSockets
  * @sockets:   NULL until it needs one. Atomic.
@@ -56,6 +57,7 @@ struct seat {
 	struct settings *settings;
 	struct instance *instance;
 	unsigned int holds, invocations, connected, service_calls;
+	uint64_t late_calls;
 	struct seat_sockets *sockets;
 	size_t service_debt;
 	struct weft_list queue, awaited;

@@ -27,12 +27,19 @@ static struct node_socket *socket_of(JSValueConst self)
 	return handle ? handle->socket : NULL;
 }
 
+static int heed_gate(JSContext *ctx, JSValueConst self)
+{
+	struct node_socket *socket = js_gate_is_shut(ctx) ? socket_of(self) : NULL;
+
+	return socket ? node_socket_gate(socket) : 0;
+}
+
 static JSValue socket_write(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	struct node_socket *socket;
 	struct weft_str bytes;
 
-	if (js_gate_wait(ctx))
+	if (heed_gate(ctx, self))
 		return JS_EXCEPTION;
 	socket = socket_of(self);
 	if (!socket)
@@ -40,9 +47,12 @@ static JSValue socket_write(JSContext *ctx, JSValueConst self, int argc, JSValue
 	if (node_lease_renew(socket) || js_to_bytes(ctx, argv[0], &bytes))
 		return JS_EXCEPTION;
 	if (node_socket_is_open(socket)) {
-		weft_buf_add_str(weft_transport_output(&socket->transport), bytes);
+		weft_buf_add_str(socket->gated ? &socket->held :
+						 weft_transport_output(&socket->transport),
+				 bytes);
 		socket->written += bytes.len;
-		socket->awaits_drain |= weft_transport_unsent(&socket->transport) >= OUTPUT_LIMIT;
+		socket->awaits_drain |=
+			socket->gated || weft_transport_unsent(&socket->transport) >= OUTPUT_LIMIT;
 	}
 	node_socket_note_traffic(socket);
 	node_socket_update(socket);
@@ -65,14 +75,16 @@ static JSValue socket_shutdown(JSContext *ctx, JSValueConst self, int argc, JSVa
 {
 	struct node_socket *socket;
 
-	if (js_gate_wait(ctx))
+	if (heed_gate(ctx, self))
 		return JS_EXCEPTION;
 	socket = socket_of(self);
 	if (!socket || !node_socket_is_open(socket))
 		return JS_FALSE;
-	weft_transport_shutdown(&socket->transport);
+	socket->shuts_later = socket->gated;
+	if (!socket->gated)
+		weft_transport_shutdown(&socket->transport);
 	socket->shut = true;
-	socket->awaits_drain = weft_transport_unsent(&socket->transport);
+	socket->awaits_drain = socket->gated || weft_transport_unsent(&socket->transport);
 	node_socket_update(socket);
 	return JS_NewBool(ctx, !socket->awaits_drain);
 }
@@ -210,8 +222,7 @@ static JSValue tcp_connect(JSContext *ctx, JSValueConst self, int argc, JSValueC
 	int32_t port, version;
 	sa_family_t family;
 
-	if (!host.data || JS_ToInt32(ctx, &port, argv[1]) || JS_ToInt32(ctx, &version, argv[2]) ||
-	    js_gate_wait(ctx))
+	if (!host.data || JS_ToInt32(ctx, &port, argv[1]) || JS_ToInt32(ctx, &version, argv[2]))
 		return JS_EXCEPTION;
 	object = js_new(ctx, &node_socket_class, JS_UNDEFINED, &handle);
 	if (JS_IsException(object))

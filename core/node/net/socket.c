@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "js/context.h"
+#include "js/gate.h"
 #include "node/net/net.h"
 #include "web/fetch/network.h"
 #include "web/workerd.h"
@@ -12,6 +13,7 @@
 #define INPUT_LIMIT (128 * KIB)
 #define MAX_CHUNK (64 * KIB)
 #define LAST_OUTPUT_NS (30 * WEFT_SEC)
+#define USER_RESET "the Durable Object that used it has been reset"
 
 /*
  * The kernel does all sockets' work in one system call, outside any task, so no clock can tell whose
@@ -38,7 +40,8 @@ static enum node_socket_event next_event(const struct node_socket *socket)
 		return NODE_SOCKET_NOTHING;
 	if (socket->connected && !socket->told_connected)
 		return NODE_SOCKET_CONNECTED;
-	if (socket->awaits_drain && node_socket_is_open(socket) && !unsent(socket))
+	if (socket->awaits_drain && node_socket_is_open(socket) && !unsent(socket) &&
+	    !socket->gated)
 		return NODE_SOCKET_DRAINED;
 	if (unread(socket) && (socket->reading || socket->error || socket->expired))
 		return NODE_SOCKET_DATA;
@@ -197,6 +200,46 @@ void node_socket_note_traffic(struct node_socket *socket)
 		weft_timer_start(js_io(), &socket->timer, socket->active_at + socket->timeout);
 }
 
+/* The output gate. */
+
+static void send_held(struct node_socket *socket)
+{
+	if (socket->held.failed) {
+		on_failed(socket, -ENOMEM, NULL);
+		return;
+	}
+	if (socket->held.len)
+		weft_buf_add_str(weft_transport_output(&socket->transport),
+				 weft_buf_str(&socket->held));
+	if (socket->shuts_later)
+		weft_transport_shutdown(&socket->transport);
+	socket->shuts_later = false;
+}
+
+static void pass_gate(struct js_op *op, JSValueConst *error)
+{
+	struct node_socket *socket = container_of(op, struct node_socket, op);
+
+	if (error && !socket->error)
+		on_failed(socket, -ECONNABORTED, USER_RESET);
+	if (--socket->gated)
+		return;
+	if (node_socket_is_open(socket))
+		send_held(socket);
+	weft_buf_free(&socket->held);
+	if (!socket->dialled)
+		js_op_wake(op);
+	node_socket_update(socket);
+}
+
+int node_socket_gate(struct node_socket *socket)
+{
+	if (js_gate_op(&socket->op, pass_gate))
+		return -1;
+	socket->gated++;
+	return 0;
+}
+
 /* Its task. */
 
 static void dial(struct node_socket *socket)
@@ -315,9 +358,10 @@ static void socket_run(struct js_op *op)
 			js_op_end(op);
 		return;
 	}
-	if (!socket->dialled && socket->turn.granted)
+	if (!socket->dialled && socket->turn.granted && !socket->gated)
 		dial(socket);
-	else if (!socket->dialled && !weft_timer_pending(&socket->turn.timer))
+	else if (!socket->dialled && !socket->turn.granted &&
+		 !weft_timer_pending(&socket->turn.timer))
 		on_failed(socket, -EMFILE, "too many sockets and fetches stayed open; close them");
 	event = next_event(socket);
 	if (event)
@@ -358,7 +402,7 @@ void node_socket_break(struct node_socket *socket)
 	weft_buf_free(&socket->input);
 	socket->told_connected = true;
 	socket->eof = socket->shut = false;
-	on_failed(socket, -ECONNABORTED, "the Durable Object that opened it has been reset");
+	on_failed(socket, -ECONNABORTED, USER_RESET);
 }
 
 void node_socket_orphan(struct node_socket *socket)
@@ -383,6 +427,7 @@ static void socket_drop(struct js_op *op)
 	struct node_socket *socket = container_of(op, struct node_socket, op);
 
 	weft_buf_free(&socket->input);
+	weft_buf_free(&socket->held);
 	node_leases_end(socket);
 }
 
@@ -398,6 +443,7 @@ static const struct js_op_type socket_type = {
 int node_socket_open(JSContext *ctx, struct node_socket_handle *handle, struct weft_str host,
 		     uint16_t port, sa_family_t family)
 {
+	bool gated = js_gate_is_shut(ctx);
 	struct node_socket *socket = js_op_new(ctx, &socket_type);
 
 	if (!socket)
@@ -408,14 +454,15 @@ int node_socket_open(JSContext *ctx, struct node_socket_handle *handle, struct w
 	socket->agent = weft_agent_self;
 	socket->handle = handle;
 	handle->socket = socket;
-	socket->input.ledger = js_ledger(ctx);
+	socket->input.ledger = socket->held.ledger = js_ledger(ctx);
 	socket->hosted = web_like_workerd(ctx);
 	socket->referenced = true;
 	socket->port = port;
 	socket->family = family;
 	/* A request's stores often refer to its client, which would then never be garbage. */
 	js_assign(ctx, &socket->op.context, JS_UNDEFINED);
-	if (node_lease_first(socket) || web_turn_ask(&socket->turn, &socket->op)) {
+	if (node_lease_first(socket) || web_turn_ask(&socket->turn, &socket->op) ||
+	    (gated && node_socket_gate(socket))) {
 		js_op_end(&socket->op);
 		return -1;
 	}
@@ -428,7 +475,7 @@ int node_socket_open(JSContext *ctx, struct node_socket_handle *handle, struct w
 		on_failed(socket, -EACCES, "a sandbox has no network");
 	else if (js_abandoning())
 		on_failed(socket, -ECANCELED, "the request that started this has ended");
-	else if (socket->turn.granted)
+	else if (socket->turn.granted && !gated)
 		dial(socket);
 	node_socket_update(socket);
 	return 0;

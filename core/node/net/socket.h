@@ -51,6 +51,7 @@ struct node_socket_use {
  * struct node_socket
  * @handle:     NULL once script has closed it or lost it
  * @input:      what has come, of which the listener has had @taken bytes
+ * @held:       output that waits until @gated outputs have passed their gates; as the end does if it @shuts_later
  * @written:    bytes of output whose sending has not been charged yet
  * @timer:      for @timeout, which counts from @active_at; once it is closed, for its last output
  * @hosted:     it is a function's
@@ -67,11 +68,12 @@ struct node_socket {
 	struct weft_dial *dial;
 	struct weft_transport transport;
 	union weft_addr addr;
-	struct weft_buf input;
+	struct weft_buf input, held;
+	unsigned int gated;
 	size_t taken, written;
 	struct weft_timer timer;
 	uint64_t timeout, active_at;
-	bool hosted, referenced, dialled, connected, reading, shut, eof;
+	bool hosted, referenced, dialled, connected, reading, shut, shuts_later, eof;
 	bool awaits_drain, timed_out, expired, told_connected, told_eof;
 	int error;
 	const char *cause;
@@ -85,6 +87,9 @@ struct node_socket {
 /** node_socket_open() - begin to connect for @handle; 0, or -1 if it threw */
 int node_socket_open(JSContext *ctx, struct node_socket_handle *handle, struct weft_str host,
 		     uint16_t port, sa_family_t family);
+
+/** node_socket_gate() - have all that it sends wait for the running code's gate, which is shut; 0 or -1 */
+int node_socket_gate(struct node_socket *socket);
 
 /** node_socket_update() - act on a change of its fields. Context: any stack. */
 void node_socket_update(struct node_socket *socket);

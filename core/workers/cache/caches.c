@@ -143,12 +143,12 @@ static JSValue cache_match_method(JSContext *ctx, JSValueConst self, int argc, J
 	return js_promise_of(ctx, cache_match(ctx, &query));
 }
 
-static JSValue cache_delete_method(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValue delete_now(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	AUTO_QUERY struct cache_query query = { 0 };
 	int removed = 0;
 
-	if (js_need_args(ctx, argc, 1, "Cache.delete") || js_gate_wait(ctx) ||
+	if (js_need_args(ctx, argc, 1, "Cache.delete") ||
 	    read_query(ctx, &query, self, argv[0], false) ||
 	    read_options(ctx, &query, js_arg(argc, argv, 1)))
 		return js_promise_of(ctx, JS_EXCEPTION);
@@ -186,18 +186,27 @@ static const char *why_refused(const struct cache_query *query, struct web_respo
 	return NULL;
 }
 
-static JSValue cache_put_method(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValue put_now(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	AUTO_QUERY struct cache_query query = { 0 };
 	const char *why;
 	JSValue promise;
 
-	if (js_need_args(ctx, argc, 2, "Cache.put") || js_gate_wait(ctx) ||
-	    read_query(ctx, &query, self, argv[0], true))
+	if (js_need_args(ctx, argc, 2, "Cache.put") || read_query(ctx, &query, self, argv[0], true))
 		return js_promise_of(ctx, JS_EXCEPTION);
 	why = why_refused(&query, js_unwrap(argv[1], &web_response_class));
 	promise = why ? JS_ThrowTypeError(ctx, "%s", why) : cache_put(ctx, &query, argv[1]);
 	return JS_IsException(promise) ? js_promise_of(ctx, promise) : promise;
+}
+
+static JSValue cache_delete_method(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return js_gate_call(ctx, delete_now, self, argc, argv);
+}
+
+static JSValue cache_put_method(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return js_gate_call(ctx, put_now, self, argc, argv);
 }
 
 static JSValue not_implemented(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

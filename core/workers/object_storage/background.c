@@ -113,15 +113,15 @@ static JSValue change_index(JSContext *ctx, JSValueConst self, int argc, JSValue
 		return JS_EXCEPTION;
 	job->step = step;
 	job->input = (struct weft_str){ js_bulk_memcpy(job + 1, input.data, input.len), input.len };
-	return JS_ToBool(ctx, argv[1]) ? storage_wait(ctx, &hold) : storage_start(ctx, &hold);
+	return storage_start(ctx, &hold);
 }
 
 static const JSCFunctionListEntry functions[] = {
 	JS_METHOD("later", 1, later),
 	JS_METHOD("resumeAfter", 1, resume_after),
-	JS_METHOD_MAGIC("lowerEntry", 2, change_index, ALARMS_LOWER),
-	JS_METHOD_MAGIC("setEntry", 2, change_index, ALARMS_SET),
-	JS_METHOD_MAGIC("removeEntry", 2, change_index, ALARMS_REMOVE),
+	JS_METHOD_MAGIC("lowerEntry", 1, change_index, ALARMS_LOWER),
+	JS_METHOD_MAGIC("setEntry", 1, change_index, ALARMS_SET),
+	JS_METHOD_MAGIC("removeEntry", 1, change_index, ALARMS_REMOVE),
 };
 
 JS_MODULE("native:object-background", JS_EXPORTS(functions));

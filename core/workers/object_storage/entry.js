@@ -16,8 +16,6 @@ export class AlarmEntry {
   #time;
   /** @type {number | null | undefined} what the index was last known to say */
   #indexed;
-  /** Counts the commits that did not wait their turn, after which earlier ones must not move the entry. */
-  #overtaken = 0;
   /** The next commit has to look after the entry. */
   changed = false;
   /** @type {Promise<unknown> | undefined} the last move of the entry that followed a commit */
@@ -73,19 +71,12 @@ export class AlarmEntry {
     return () => !this.#journal.isClosed && this.#time !== undefined && (this.#time ?? time) >= time;
   }
 
-  lowerNow() {
-    this.#overtaken++;
-    this.#indexed = undefined;
-    if (this.time !== null) lowerEntry(this.#row(this.time), true);
-  }
-
   /** For the commit that is about to start. Call the result once that is on disk. */
   take() {
     const { time } = this;
-    const overtaken = this.#overtaken;
     this.changed = false;
     return () => {
-      if (time === this.#indexed || overtaken !== this.#overtaken) return;
+      if (time === this.#indexed) return;
       this.#indexed = time;
       this.settled = (time === null ? removeEntry : setEntry)(this.#row(time));
       this.settled.catch(() => this.distrust());

@@ -209,16 +209,6 @@ export class Journal {
     this.check();
   }
 
-  flushSync() {
-    this.check();
-    if (!this.flushed()) return;
-    if (!this.#dirty || (this.#hold && this.#isInside())) return this.read(native.syncNow);
-    if (this.#sentDepth || this.#hold)
-      throw new Error("This cannot leave a Durable Object while one of its transactions is open.");
-    if (this.entry.changed) this.entry.lowerNow();
-    this.read(native.commitNow);
-  }
-
   // The end.
 
   /** @param {unknown} error */

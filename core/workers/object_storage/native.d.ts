@@ -27,8 +27,6 @@ declare module "native:object-session" {
   export function size(session: Session): number[];
   export function deleteAll(session: Session): void;
   export function exec(session: Session, parameters: unknown[], query: string): Batch;
-  export function commitNow(session: Session): void;
-  export function syncNow(session: Session): void;
 
   /** Settles once all is on disk. Call noteCommitted() then. */
   export function commit(session: Session): Promise<void>;
@@ -64,7 +62,7 @@ declare module "native:object-background" {
   /** Resolves once `promise` has settled and the input gate lets the caller go on. */
   export function resumeAfter(promise: Promise<unknown>): Promise<void>;
   // See `enum alarms_step`.
-  export function lowerEntry(entry: unknown[], wait?: boolean): Promise<number[]>;
+  export function lowerEntry(entry: unknown[]): Promise<number[]>;
   export function setEntry(entry: unknown[]): Promise<void>;
   export function removeEntry(entry: unknown[]): Promise<void>;
 }

@@ -33,11 +33,6 @@ export class Store {
     return this.journal.flushed();
   }
 
-  /** Waits for the same without letting other script run, and throws if they are lost. */
-  flushSync() {
-    this.journal.flushSync();
-  }
-
   /** Undoes what is not committed. Any later use throws `error`. @param {unknown} error */
   close(error) {
     this.journal.close(error);

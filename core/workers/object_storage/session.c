@@ -362,8 +362,6 @@ static const JSCFunctionListEntry functions[] = {
 	JS_METHOD_MAGIC("size", 2, take_step, OBJECT_SIZE),
 	JS_METHOD_MAGIC("deleteAll", 2, take_step, OBJECT_DELETE_ALL),
 	JS_METHOD_MAGIC("exec", 3, take_step, OBJECT_EXEC),
-	JS_METHOD_MAGIC("commitNow", 2, take_step, OBJECT_COMMIT),
-	JS_METHOD_MAGIC("syncNow", 2, take_step, OBJECT_SYNC),
 	JS_METHOD("commit", 1, commit),
 	JS_METHOD("noteCommitted", 1, note_committed),
 };

@@ -35,12 +35,6 @@ export class OutputGate {
     });
   }
 
-  wait() {
-    const actor = this.#actor;
-    if (actor.failure) throw actor.failure;
-    actor.openedStore?.flushSync();
-  }
-
   /** Lets go of the outputs whose turn it is; or once the object has failed, fails them all. */
   release() {
     for (let output; (output = this.#waiting.first); ) {

@@ -267,14 +267,14 @@ static JSValue prepare(JSContext *ctx, struct s3_op *s3, enum s3_action action, 
 	return js_take(&promise);
 }
 
-static JSValue ask_store(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValue ask_now(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
 	int action = js_to_enum(ctx, argv[0], action_names, "the action");
 	struct vault *vault = action < 0 ? NULL : storage_vault(ctx);
 	JSValue promise;
 	struct s3_op *s3;
 
-	if (!vault || js_gate_wait(ctx))
+	if (!vault)
 		return JS_EXCEPTION;
 	/* A kill stops the exchange, which must be set up by then. */
 	weft_preempt_disable();
@@ -289,6 +289,11 @@ static JSValue ask_store(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 	if (JS_IsException(promise))
 		js_op_end(&s3->op);
 	return promise;
+}
+
+static JSValue ask_store(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+	return js_gate_call(ctx, ask_now, self, argc, argv);
 }
 
 static const JSCFunctionListEntry functions[] = {

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "js/gate.h"
 #include "js/work.h"
 #include "workers/function_internal.h"
 
@@ -133,8 +132,7 @@ JSValue storage_start(JSContext *ctx, struct js_native *hold)
 
 JSValue storage_wait(JSContext *ctx, struct js_native *hold)
 {
-	if (is_output(hold->ptr) && js_gate_wait(ctx))
-		return JS_EXCEPTION;
+	weft_expect(!is_output(hold->ptr), "a job that passes no output gate");
 	weft_thread_expect_reply();
 	return hold->ptr && js_work_wait(&work_type, hold) ? finish(ctx, hold->ptr) :
 							     JS_ThrowOutOfMemory(ctx);

@@ -79,6 +79,25 @@ export class Life extends DurableObject {
     this.ctx.abort();
   }
 
+  // Sends by TCP and to the cache between two writes, which must still be committed together.
+  async interleave(words) {
+    const [port, ending] = words.split(",");
+    const connect = () => net.connect(Number(port), "127.0.0.1").on("error", () => {});
+    const sockets = [connect()];
+    await new Promise((resolve) => sockets[0].on("connect", resolve));
+    this.ctx.storage.kv.put("first", 1);
+    sockets.push(connect());
+    const closed = sockets.map((socket) => new Promise((resolve) => socket.end(ending).on("close", resolve).resume()));
+    const cached = [caches.default.delete("http://x/none"), caches.default.put("http://x/", new Response(ending, { headers: { "cache-control": "max-age=60" } }))];
+    this.ctx.storage.kv.put("second", 1);
+    if (ending === "abort") this.ctx.abort();
+    return Promise.all([...cached, ...closed]);
+  }
+
+  async stored() {
+    return [Array.from(this.ctx.storage.kv.list(), ([key]) => key), await (await caches.default.match("http://x/"))?.text()];
+  }
+
   async wake() {
     shared.resolve();
     await pause(100);
