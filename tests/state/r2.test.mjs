@@ -42,9 +42,14 @@ test("R2 on files", async (t) => {
     import { WorkerEntrypoint } from "cloudflare:workers";
     export class Saver extends WorkerEntrypoint {
       async save(stream) { return (await this.env.R2.put("k", stream, { customMetadata: { a: "b" } })).size; }
+      async load() { return [await this.env.R2.get("k", { range: { offset: 5 } }), await this.env.R2.list()]; }
     }
     export default {
       async fetch(request, env) {
+        if (request.method === "GET") {
+          const [found, { objects: [listed] }] = await env.SAVER.load();
+          return Response.json([found.range, (await found.bytes()).length, listed.customMetadata, listed.checksums, "body" in listed]);
+        }
         const size = await env.SAVER.save(request.clone().body);
         return Response.json([size, (await env.R2.list()).objects[0].customMetadata]);
       },
@@ -60,6 +65,11 @@ test("R2 on files", async (t) => {
 
   await t.test("a body keeps its length through a clone and a call, and an old date lists all metadata", async () => {
     assert.equal(await server.get("old", "/", { method: "POST", body: pattern(200000) }), '200 [200000,{"a":"b"}]');
+  });
+
+  await t.test("an object and a listing pass through a call", async () => {
+    const expected = [{ offset: 5, length: 199995 }, 199995, { a: "b" }, { md5: md5(pattern(200000)) }, false];
+    assert.equal(await server.get("old"), `200 ${JSON.stringify(expected)}`);
   });
 
   await t.test("calls that are not awaited take effect in order, with the bytes that their buffers had", async () => {

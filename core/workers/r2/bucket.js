@@ -220,7 +220,9 @@ class R2Bucket {
       const { http, custom } = this.#heedsInclude ? asked : { http: true, custom: true };
       const limit = options.limit === undefined || options.limit === -1 ? MAX_KEYS : Math.trunc(Number(options.limit));
       if (!(limit >= 1 && limit <= MAX_KEYS)) throw new Refusal("InvalidMaxKeys");
-      const after = cursor ? fromCursor(cursor) : startAfter || undefined;
+      // With both, the later counts. Cursors sort as their keys do.
+      const resumes = cursor && !(startAfter && toCursor(startAfter.slice(0, MAX_KEY + 1)) > cursor);
+      const after = resumes ? fromCursor(cursor) : startAfter || undefined;
 
       /** @type {{ objects: HeadResult[], truncated: boolean, cursor?: string, delimitedPrefixes: string[] }} */
       const page = { objects: [], truncated: false, cursor: undefined, delimitedPrefixes: [] };

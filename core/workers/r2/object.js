@@ -10,6 +10,9 @@ import { HTTP_FIELDS } from "./options.js";
 /** @param {string | undefined} hex */
 const bufferOf = (hex) => (hex === undefined ? hex : Uint8Array.fromHex(hex).buffer);
 
+/** What each object was made of. @type {(value: object) => { entry: Entry, range?: Range } | undefined} */
+let originOf;
+
 class Checksums {
   #hex;
 
@@ -31,10 +34,18 @@ class Checksums {
 }
 
 export class HeadResult {
+  #entry;
+
+  static {
+    originOf = (value) => (#entry in value ? { entry: value.#entry, range: value.range } : undefined);
+  }
+
   /** @param {Entry} entry @param {Range} [range] */
   constructor(entry, range) {
     const { http, custom, storageClass = "Standard" } = entry.metadata;
+    this.#entry = entry;
     // In the order in which workerd's JSON has them.
+    /** @type {string | undefined} */
     this.ssecKeyMd5 = undefined;
     this.storageClass = storageClass;
     this.range = range;
@@ -101,6 +112,15 @@ export class GetResult extends HeadResult {
     return new Blob([await this.#response().arrayBuffer()], { type: this.httpMetadata.contentType });
   }
 }
+
+/** For a call to another function, which takes over the body. Undefined for any other value. @param {object} value */
+export function describeObject(value) {
+  const origin = originOf(value);
+  return origin && { ...origin, body: value instanceof GetResult ? value.body : undefined };
+}
+
+/** @param {{ entry: Entry, range: Range, body?: ReadableStream }} description */
+export const reviveObject = ({ entry, range, body }) => (body ? new GetResult(entry, range, body) : new HeadResult(entry, range));
 
 for (const { prototype, name } of [Checksums, HeadResult, GetResult]) {
   Object.defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });

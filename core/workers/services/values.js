@@ -1,4 +1,5 @@
 // What a call can carry besides what structuredClone() can: each is replaced by a description.
+import { requireBuiltin } from "native:module";
 import { interfaceOf, isEncoded, takeBody } from "native:service-values";
 import { lengthOf, setLength } from "native:streams";
 import { describeError, isError, reviveError } from "./errors.js";
@@ -7,6 +8,8 @@ import { RpcTarget, memberOf, stubFor } from "./stubs.js";
 
 /** @param {string} what */
 const refuse = (what) => new DOMException(`${what} cannot be passed to another function`, "DataCloneError");
+
+const r2Objects = () => requireBuiltin("workers/r2/object.js");
 
 /** A proxy cannot be cloned, so one of a plain object stays where it is too. @param {unknown} value */
 export const becomesStub = (value) =>
@@ -43,9 +46,12 @@ export function replace(value, lend) {
       return ["readable", lend(value, new ReadingEnd(value)), lengthOf(value)];
     case "WritableStream":
       return ["writable", lend(value, new WritingEnd(value))];
-    case undefined:
+    case undefined: {
+      const object = r2Objects().describeObject(value);
+      if (object) return ["r2", object];
       // A clone would lose its class, and with that its methods.
       throw refuse(`an object of the class ${value.constructor?.name || "(anonymous)"}, which does not extend RpcTarget,`);
+    }
     default:
       return undefined;
   }
@@ -69,6 +75,8 @@ export function revive([kind, first, second], borrow, stubs) {
       return new Request(first, second);
     case "response":
       return second.status ? new Response(first, second) : Response.error();
+    case "r2":
+      return r2Objects().reviveObject(first);
     case "readable": {
       const stream = remoteReadable(borrow(first));
       setLength(stream, second);

@@ -304,6 +304,15 @@ export const CASES = {
     ],
   ],
 
+  "of a cursor and startAfter, the later counts": [
+    async (bucket, { keys }) => {
+      for (const key of "abcd") await bucket.put(key, "");
+      const { cursor } = await bucket.list({ limit: 2 });
+      return [keys(await bucket.list({ cursor, startAfter: "a" })), keys(await bucket.list({ cursor, startAfter: "c" }))];
+    },
+    [["c", "d"], ["d"]],
+  ],
+
   "a listing has the metadata that it asks for": [
     async (bucket) => {
       await bucket.put("k", "", { httpMetadata: { contentType: "a/b" }, customMetadata: { c: "d" } });
