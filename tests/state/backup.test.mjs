@@ -205,6 +205,12 @@ test("backups", async (t) => {
     fs.rmSync(path.join(data, "tenants/shop/d1/db.sqlite"));
     assert.equal(outcome(await server.command("backup", "shop", file)), "1 weft backup: the stored file 'd1/db.sqlite' is damaged; restore a backup");
   });
+
+  await t.test("and so are R2's files without their index", async () => {
+    await succeed(server, "restore", "shop", file);
+    fs.rmSync(path.join(data, "tenants/shop/r2.sqlite"));
+    assert.equal(outcome(await server.command("backup", "shop", file)), "1 weft backup: the stored file 'r2.sqlite' is damaged; restore a backup");
+  });
 });
 
 test("a tenant moves through a pipe to a new host and another name, with its objects and their alarms", async (t) => {

@@ -103,6 +103,9 @@ static int run_begin(struct store_job *job)
 	    !(packer->files_left = scratch_temporary(job)) ||
 	    !(packer->sums = scratch_temporary(job)))
 		return job->error;
+	/* The index is made before the folder, and is never removed. */
+	if (!vault_lacks(packer->vault, R2_FOLDER) && vault_lacks(packer->vault, R2_INDEX))
+		return store_fail_file(job, -EBADMSG, R2_INDEX);
 	packer->snapshot.fd =
 		vault_request(job->vault, STORE_OPEN, COPY_PATH, NULL, O_RDWR | O_CREAT);
 	return check(job, min(packer->snapshot.fd, 0))				?:
