@@ -91,7 +91,7 @@ test("a server that two nodes share", async (t) => {
     const leaving = await node(t, `redis://127.0.0.1:${redis.port}`);
     assert.equal(await read(leaving), "first");
     redis.signal("SIGSTOP");
-    await inTenant(leaving, "app", (kv) => ([kv.put("dropped", new Uint8Array(600000)), kv.get("key")].map((call) => call.catch(() => {})), scheduler.wait(1)));
+    await inTenant(leaving, "app", (kv) => ([kv.put("dropped", new Uint8Array(600000)), kv.get("key")].map((call) => call.catch(() => {})), new Promise((resolve) => setTimeout(resolve, 1))));
     await leaving.stop().finally(() => redis.signal("SIGCONT"));
     assert.equal(await inTenant(one, "app", (kv) => kv.get("dropped")), null);
   });
