@@ -172,7 +172,7 @@ static void free_parts(struct host *host)
 }
 
 /* All that reads the system's files, or would stall an event loop at its first use. */
-static bool prepare_process(const struct host *host)
+static bool prepare_process(struct host *host)
 {
 	int err = host->server->lockdown && !host->folder.checking ?
 			  porter_start(host->folder.data_dir) :
@@ -189,6 +189,7 @@ static bool prepare_process(const struct host *host)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
+	host->shards.descriptors = sysconf(_SC_OPEN_MAX);
 	/* A log that can take no more loses lines, and must not end the process. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

@@ -58,7 +58,7 @@ void weft_ws_account_init(struct weft_ws_account *account, struct weft_io *io)
 const char *weft_ws_account_refusal(const struct weft_ws_account *account)
 {
 	if (account->links >= account->max_links)
-		return "as many WebSockets are open as max-websockets allows";
+		return "as many WebSockets are open as max-websockets and the descriptors allow";
 	if (account->max_links != SIZE_MAX &&
 	    account->outgoing >= account->links - account->outgoing + MAX_OWN)
 		return "256 more WebSockets have been opened than are served";

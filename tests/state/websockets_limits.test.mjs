@@ -88,9 +88,9 @@ test("limits on WebSockets", async (t) => {
     const peers = [await connect(t, server, "few"), await connect(t, server, "few")];
     for (const peer of peers) assert.equal(await peer.ask("a"), "a");
     assert.equal(await connect(t, server, "few"), "503 Service Unavailable");
-    await server.logged(/refusing a WebSocket: as many are open as max-websockets allows/);
+    await server.logged(/refusing a WebSocket: as many are open as max-websockets and the descriptors allow/);
     assert.equal(await evaluate(server, "few", 'return (await next(new WebSocket("ws://127.0.0.1:1"), "error")).message'),
-      "TypeError: Failed to fetch (as many WebSockets are open as max-websockets allows)");
+      "TypeError: Failed to fetch (as many WebSockets are open as max-websockets and the descriptors allow)");
   });
 
   await t.test("max-websockets holds for sockets that are opened at once, and for ends that a caller only keeps", async (t) => {
@@ -149,4 +149,14 @@ test("limits on WebSockets", async (t) => {
     for (const peer of peers) assert.deepEqual(await peer.take(2), ["close 1001 The service is shutting down", "gone"]);
     assert.deepEqual(await eventually(() => closes.length && closes), ["close 1001 The service is shutting down"]);
   });
+});
+
+test("one tenant's sockets leave descriptors for requests, and for other tenants' sockets", async (t) => {
+  const server = await host(t, { ...project("crowd", APP), ...project("other", APP) }, [], { threads: 1, launcher: ["prlimit", "--nofile=120"] });
+  const fill = async (tenant) => {
+    let count = 0;
+    for (let peer; (peer = await connect(t, server, tenant)) !== "503 Service Unavailable"; count++) assert.equal(await peer.ask("a"), "a");
+    return count;
+  };
+  assert.deepEqual([await fill("crowd"), await fill("other"), await evaluate(server, "other", "return 'served'")], [80, 8, "served"]);
 });

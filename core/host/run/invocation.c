@@ -248,8 +248,9 @@ static void refuse_answer(struct invocation *invocation)
 static void refuse_socket(struct invocation *invocation)
 {
 	counter_add(&invocation->seat->counters.shed, 1);
-	seat_error(invocation->seat, invocation->id,
-		   "refusing a WebSocket: as many are open as max-websockets allows");
+	seat_error(
+		invocation->seat, invocation->id,
+		"refusing a WebSocket: as many are open as max-websockets and the descriptors allow");
 	fail_running(invocation, OUTCOME_OVERLOADED);
 }
 

@@ -11,6 +11,7 @@
 /**
  * struct shard_set - all the shards; only @next_home changes once they run
  * @budget:    bytes, for all instances
+ * @descriptors: the most that the process may have
  * @first_id:  where the identifiers of invocations begin
  * @epoch:     for reading what the control thread and the keepers publish
  * @placer:    the control thread's, as is @next_home
@@ -19,7 +20,7 @@ struct shard_set {
 	struct shard *shards;
 	unsigned int count, next_home;
 	const struct server_settings *server;
-	uint64_t budget, first_id;
+	uint64_t budget, descriptors, first_id;
 	ck_epoch_t *epoch;
 	struct placer *placer;
 };

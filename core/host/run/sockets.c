@@ -15,6 +15,22 @@
 #define QUEUES_SHARE 2
 #define MESSAGE_SHARE 4
 
+/* Atomic: the connections of all seats. */
+static uint64_t all_open;
+
+/*
+ * WebSockets do not time out, so they could keep every descriptor. They get three quarters, and a
+ * seat at most eight ninths of what the others have left of those.
+ */
+static size_t most_sockets(const struct seat_sockets *sockets)
+{
+	uint64_t others = counter_read(&all_open) - sockets->open;
+	uint64_t share = sockets->seat->shard->set->descriptors / 4 * 3;
+	uint64_t left = share - min(others, share);
+
+	return min(left * 8 / 9, sockets->seat->settings->limits.max_websockets);
+}
+
 static void on_changed(struct weft_ws_account *account)
 {
 	struct seat_sockets *sockets = container_of(account, struct seat_sockets, account);
@@ -24,6 +40,10 @@ static void on_changed(struct weft_ws_account *account)
 	counter_add(&seat->counters.memory, account->memory - sockets->memory);
 	counter_add(&shard->counters.inherited, account->memory - sockets->memory);
 	sockets->memory = account->memory;
+	if (sockets->open != account->counters.open)
+		__atomic_add_fetch(&all_open, account->counters.open - sockets->open,
+				   __ATOMIC_RELAXED);
+	sockets->open = account->counters.open;
 	if (sockets->shed != account->counters.shed)
 		seat_error(seat, 0,
 			   "closing the WebSockets that hold most: what waits to be read fills "
@@ -66,7 +86,7 @@ struct weft_ws_account *sockets_account(struct seat *seat)
 	sockets->account.limit = memory / QUEUES_SHARE;
 	sockets->account.max_message = min(memory / MESSAGE_SHARE, WEFT_WS_MAX_MESSAGE);
 	sockets->account.max_memory = memory;
-	sockets->account.max_links = seat->settings->limits.max_websockets;
+	sockets->account.max_links = most_sockets(sockets);
 	return &sockets->account;
 }
 
@@ -80,7 +100,7 @@ bool sockets_admit(struct invocation *invocation, const struct weft_ws *end)
 	if (!account)
 		return true;
 	/* An end that a service's caller just keeps is no link, but it keeps a request here. */
-	if (max(account->links, (size_t)seat->connected) >= seat->settings->limits.max_websockets)
+	if (max(account->links, (size_t)seat->connected) >= most_sockets(seat->sockets))
 		return false;
 	invocation->may_accept = weft_ws_both_loose(end, account);
 	return true;

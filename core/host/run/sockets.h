@@ -11,7 +11,7 @@
  * @in_shard: in its shard's list while @account has parts; it then has a hold on @seat
  * @works:    it counts as its shard's work, as it does while @account has links
  * @answers:  the automatic responses that hibernation.c has sent in the period before @answers_until
- * @memory, @shed: how much of the account's the counters and the log have
+ * @memory, @open, @shed: how much of the account's the counters and the log have
  */
 struct seat_sockets {
 	struct weft_ws_account account;
@@ -20,13 +20,13 @@ struct seat_sockets {
 	bool works;
 	unsigned int answers;
 	uint64_t answers_until;
-	uint64_t memory, shed;
+	uint64_t memory, open, shed;
 };
 
 /** sockets_account() - @seat's, with its present limits; NULL without memory */
 struct weft_ws_account *sockets_account(struct seat *seat);
 
-/** sockets_admit() - whether max-websockets allows @invocation to answer with the loose @end */
+/** sockets_admit() - whether its limits allow @invocation to answer with the loose @end */
 bool sockets_admit(struct invocation *invocation, const struct weft_ws *end);
 
 /** sockets_keep() - whether @invocation, which is extended, must stay for a WebSocket. Its task. */
