@@ -231,16 +231,17 @@ test("a body streams both ways in less memory than it has, and the quota is exac
 });
 
 test("many clients at once each get a whole body, and those that wait do not hold up a stop", async (t) => {
-  const server = await site(t, tenants("app"), ["--drain-timeout-ms", "1"]);
+  const server = await site(t, tenants("app"));
   const body = pattern(400000);
   await server.put("app", "k", body);
   const responses = await Promise.all(Array.from({ length: 60 }, () => download(server, "app", "k")));
   assert.deepEqual(new Set(await Promise.all(responses.map(async (response) => md5(await buffer(response))))), new Set([md5(body)]));
-  const endless = (bucket) => Promise.all(Array.from({ length: 100 }, async (_, i) => {
-    for (;;) await (await bucket.get("k")).bytes().then(() => i || console.log("reading"));
-  }));
-  inTenant(server, "app", endless).catch(() => {});
-  await server.logged(/reading/);
+  // The request ends while most of its readers wait for a turn.
+  const leave = (bucket) => Promise.race(Array.from({ length: 100 }, async () => (await (await bucket.get("k")).bytes()).length));
+  assert.equal(await inTenant(server, "app", leave), body.length);
+  server.child.kill("SIGTERM");
+  await server.exited;
+  assert.doesNotMatch(server.log, /cutting/);
 });
 
 test("what a crash leaves is swept, and an abandoned upload expires after a week", async (t) => {
