@@ -11,8 +11,9 @@ import { Site, tenant } from "./storage/support.mjs";
 
 const REFUSED = /^D1_ERROR: (.*: )?not authorized/;
 const list = (count, item, between = ", ") => Array.from({ length: count }, (_, i) => item(i)).join(between);
-// Text of `count` times `text`, made by SQLite.
-const repeat = (text, count) => `replace(hex(zeroblob(${count / 2})), '0', '${text}')`;
+// Text of `count` times `text`, made by SQLite. In two steps, as a sanitizer checks all the rest of the text for each match.
+const times = (expression, count) => `replace(hex(zeroblob(${count / 2})), '0', ${expression})`;
+const repeat = (text, count) => (count % 200 ? times(`'${text}'`, count) : times(times(`'${text}'`, count / 100), 100));
 
 test("a tenant's SQL", async (t) => {
   const server = await host(t, { ...project("app"), ...project("hog"), "weft.ini": "[app]\ncpu-ms = 20000\n[hog]\ncpu-ms = 40\n" });
@@ -167,7 +168,8 @@ test("a tenant's SQL", async (t) => {
   });
 });
 
-test("a search that nothing can stop sinks to the lowest priority, and does not hold up the host's end", async (t) => {
+const skip = process.env.WEFT_SAN === "tsan" && "it holds a signal back until libc is called, which this search never does";
+test("a search that nothing can stop sinks to the lowest priority, and does not hold up the host's end", { skip }, async (t) => {
   const server = await host(t, { ...project("hog"), ...project("app"), "weft.ini": `[hog]\ncpu-ms = ${SANITIZED ? 1000 : 150}\n` }, ["--drain-timeout-ms", "1"]);
   const hog = database(server, "hog"), tasks = `/proc/${server.pid}/task`;
   await hog.setUp("CREATE VIRTUAL TABLE docs USING fts5 (a)", `INSERT INTO docs VALUES (${repeat("a ", 3000)})`);
