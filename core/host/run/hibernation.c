@@ -91,8 +91,7 @@ static void free_if_unused(struct held_set *set)
 	free(sockets);
 }
 
-/* @sockets may be freed. */
-static void close_all(struct object_sockets *sockets, enum weft_ws_code code, const char *reason)
+static void close_each(struct object_sockets *sockets, enum weft_ws_code code, const char *reason)
 {
 	struct held_link *link, *next;
 
@@ -102,6 +101,12 @@ static void close_all(struct object_sockets *sockets, enum weft_ws_code code, co
 	held_set_respond(&sockets->set, (struct weft_str){ 0 }, (struct weft_str){ 0 });
 	sockets->set.timeout = 0;
 	sockets->closing = false;
+}
+
+/* @sockets may be freed. */
+static void close_all(struct object_sockets *sockets, enum weft_ws_code code, const char *reason)
+{
+	close_each(sockets, code, reason);
 	free_if_unused(&sockets->set);
 }
 
@@ -273,7 +278,7 @@ static bool is_automatic(const struct held_set *set, const struct weft_ws_messag
 static bool answer_automatically(struct held_socket *socket)
 {
 	struct seat_sockets *tenant = sockets_of(socket->set)->seat->sockets;
-	uint64_t now = weft_now();
+	uint64_t now = weft_now(), date = weft_clock_read(CLOCK_REALTIME) / WEFT_MSEC;
 
 	if (now >= tenant->answers_until) {
 		tenant->answers = 0;
@@ -284,7 +289,7 @@ static bool answer_automatically(struct held_socket *socket)
 		return false;
 	}
 	tenant->answers++;
-	socket->answered_at = (double)(weft_clock_read(CLOCK_REALTIME) / WEFT_MSEC);
+	socket->answered_at = (double)date;
 	weft_ws_consume(socket->holder.end);
 	weft_ws_send(socket->holder.end, WEFT_WS_TEXT, socket->set->response);
 	return true;
@@ -382,7 +387,7 @@ struct held_set *hibernation_set_of(struct object *object)
 	/* Any sockets that it has are of another version, and have yet to hear of the deploy. */
 	seat_hold(instance->seat);
 	if (sockets->seat) {
-		close_all(sockets, WEFT_WS_RESTART, DEPLOYED);
+		close_each(sockets, WEFT_WS_RESTART, DEPLOYED);
 		seat_release(sockets->seat);
 	}
 	ref_put(sockets->code);
