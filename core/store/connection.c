@@ -54,7 +54,7 @@ static int64_t share_of_frames(const struct vault *vault)
  * If a savepoint is then rolled back, version 3.40 forgets some of them, and goes on from a wrong sum
  * until the log starts again. After a crash, all of those commits would be lost.
  */
-static int mend_log(struct connection *connection, uint32_t frames)
+static int mend_log(struct db_connection *connection, uint32_t frames)
 {
 	int mended = log_mend_sums(connection->log_fd, connection->written.frames, frames);
 
@@ -66,7 +66,7 @@ static int mend_log(struct connection *connection, uint32_t frames)
 
 static int on_commit(void *user, sqlite3 *sql, const char *name, int frames)
 {
-	struct connection *connection = user;
+	struct db_connection *connection = user;
 	int err = unlikely(connection->unsummed) ? mend_log(connection, frames) : 0;
 
 	connection->commits++;
@@ -78,7 +78,7 @@ static int on_commit(void *user, sqlite3 *sql, const char *name, int frames)
 }
 
 /* Return: the total for its vault. */
-static uint64_t set_pinned(struct connection *connection, int64_t bytes)
+static uint64_t set_pinned(struct db_connection *connection, int64_t bytes)
 {
 	int64_t growth = bytes - connection->pinned;
 
@@ -88,7 +88,7 @@ static uint64_t set_pinned(struct connection *connection, int64_t bytes)
 
 int connection_empty_log(void)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	sqlite3 *sql = connection->database.sql;
 
 	/* A sync that ended later would mark frames that are gone. */
@@ -107,7 +107,7 @@ int connection_empty_log(void)
  */
 void connection_limit_log(void)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	const struct vault *vault = connection->vault;
 	bool has_grown = connection->log_size > connection->pinned;
 
@@ -182,7 +182,7 @@ static int create(struct store_job *job)
 
 static int open_files(struct store_job *job, bool may_create)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	/* Other programs that use SQLite then wait or fail, and do not read what is out of date. */
 	struct flock lock = { .l_type = F_WRLCK };
 	struct stat st;
@@ -215,14 +215,14 @@ static int open_files(struct store_job *job, bool may_create)
 
 static int on_progress(void *user)
 {
-	struct connection *connection = user;
+	struct db_connection *connection = user;
 
 	return connection->interruptible && store_poll(connection->database.job);
 }
 
 static int open_sql(struct store_job *job)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	sqlite3 **sql = &connection->database.sql;
 	int code = sqlite3_open_v2(connection->path, sql,
 				   SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, VFS_NAME);
@@ -242,7 +242,7 @@ static int open_sql(struct store_job *job)
  * A log may be left because a sync failed, after which no later one writes its pages. So it is moved
  * into the database. If that fails, as on a full disk, the data must still be there to read or delete.
  */
-static void settle_old_log(struct connection *connection)
+static void settle_old_log(struct db_connection *connection)
 {
 	if (connection->log_fd >= 0)
 		connection_empty_log();
@@ -274,7 +274,7 @@ int connection_open(struct store_job *job, bool may_create)
 
 /* Closing. */
 
-static void close_sql(struct connection *connection)
+static void close_sql(struct db_connection *connection)
 {
 	if (connection->kind && connection->kind->close)
 		connection->kind->close(&connection->database);
@@ -290,7 +290,7 @@ static void close_sql(struct connection *connection)
 
 int connection_run_blank(struct store_job *job, int (*steps)(struct store_job *job))
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	sqlite3 **sql = &connection->database.sql;
 	int err;
 
@@ -308,7 +308,7 @@ int connection_run_blank(struct store_job *job, int (*steps)(struct store_job *j
 
 void connection_close(void)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	struct stat st;
 
 	queue_await_syncs(connection);
@@ -334,7 +334,7 @@ void connection_close(void)
 /* Once the log has gone, a crash leaves either the whole database or nothing. */
 int database_remove(struct store_job *job)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	int err;
 
 	job->wrote = true;

@@ -9,7 +9,7 @@
 
 int database_fail(struct store_job *job, int code)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 
 	switch (code & 0xff) {
 	case SQLITE_FULL:
@@ -59,7 +59,7 @@ sqlite3_stmt *database_statement(struct store_job *job, const char *sql)
 }
 
 /* What they have bound may be the job's own memory. */
-static void reset_statements(struct connection *connection)
+static void reset_statements(struct db_connection *connection)
 {
 	for (struct kept_statement *kept = connection->statements;
 	     kept < connection->statements + KEPT_STATEMENTS && kept->sql; kept++) {
@@ -127,7 +127,7 @@ static bool is_writing(sqlite3 *sql)
 
 int64_t database_size(struct store_job *job)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 
 	if (connection->commits == connection->counted_commits && !connection->in_write &&
 	    !is_writing(job->database->sql))
@@ -137,7 +137,7 @@ int64_t database_size(struct store_job *job)
 
 int database_recount(struct store_job *job, bool within_quota)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	int64_t size = measure(job), growth;
 
 	if (size < 0)
@@ -159,7 +159,7 @@ int database_recount(struct store_job *job, bool within_quota)
 /* This stops a statement that would fill the disk before the count at its end could refuse it. */
 static int limit_pages(struct store_job *job)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	int64_t limit = (connection->size + (int64_t)vault_room(job->vault)) / PAGE_BYTES +
 			(job->type->mode == STORE_WRITE ? SPARE_PAGES : 0);
 	char sql[64];
@@ -178,7 +178,7 @@ static int limit_pages(struct store_job *job)
 
 /* Jobs. */
 
-static void roll_back(struct connection *connection)
+static void roll_back(struct db_connection *connection)
 {
 	sqlite3 *sql = connection->database.sql;
 
@@ -192,7 +192,7 @@ static void roll_back(struct connection *connection)
  */
 static int repair(struct store_job *job)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	sqlite3 *sql = connection->database.sql;
 	bool had_transaction = !sqlite3_get_autocommit(sql);
 	int code, failure;
@@ -211,7 +211,7 @@ static int repair(struct store_job *job)
 
 static int run_steps(struct store_job *job)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	int err;
 
 	connection->interruptible = true;
@@ -258,7 +258,7 @@ static int run_in_mode(struct store_job *job)
 /* What fails here is counted after a later job, and is no failure of this one. */
 static void count_outcome(struct store_job *job, int err, uint64_t commits)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	struct vault *vault = job->vault;
 	bool counted = !err && job->type->mode == STORE_WRITE && !connection->estimated;
 
@@ -295,7 +295,7 @@ static int run_lazily(struct store_job *job)
 
 int database_run_job(struct store_job *job)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	uint64_t commits;
 	int err = 0;
 

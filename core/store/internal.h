@@ -72,7 +72,7 @@ struct vault {
 
 	pthread_mutex_t folder_lock;
 	void *on_disk;
-	struct snapshot *snapshot;
+	struct db_snapshot *snapshot;
 };
 
 #define VAULT_HELD (UINT64_C(1) << 63)
@@ -93,7 +93,7 @@ struct kept_statement {
 };
 
 /**
- * struct connection - one database, while it is open or has jobs
+ * struct db_connection - one database, while it is open or has jobs
  *
  * For whoever has set @running:
  * @fd, @log_fd: its files, or -1. While it is @syncing, the syncer reads these too.
@@ -119,7 +119,7 @@ struct kept_statement {
  * @unsynced:    those that have, and wait for more than the @synced commits, up to @wanted
  * @closable:    no transaction or statement is open
  */
-struct connection {
+struct db_connection {
 	const char *path;
 	struct database database;
 	struct vault *vault;
@@ -143,7 +143,7 @@ struct connection {
 };
 
 /* The one that this thread is using, which SQLite's files and memory belong to. */
-extern __thread struct connection *connection_self;
+extern __thread struct db_connection *connection_self;
 
 /* store.c */
 
@@ -220,7 +220,7 @@ bool vault_is_light(const struct vault *vault);
 /* queue.c */
 
 /** connection_init() - one that is closed, and in no queue; @path must outlive it */
-void connection_init(struct connection *connection, struct vault *vault, const char *path);
+void connection_init(struct db_connection *connection, struct vault *vault, const char *path);
 
 void queue_submit(struct store_job *job);
 
@@ -229,10 +229,10 @@ void queue_evict_all(struct vault *vault);
 
 /** queue_make_room() - close idle connections until the job's may open, and count that as open */
 int queue_make_room(struct store_job *job);
-void queue_note_closed(struct connection *connection);
+void queue_note_closed(struct db_connection *connection);
 
 /** queue_await_syncs() - wait until no sync uses the files of @connection, which the caller runs */
-void queue_await_syncs(struct connection *connection);
+void queue_await_syncs(struct db_connection *connection);
 
 /** queue_close_all() - Context: no job is left */
 void queue_close_all(struct vault *vault);
@@ -270,7 +270,7 @@ bool database_is_closable(void);
 int vfs_register(void);
 
 /** vfs_sync_log() - put the log on disk, which holds all up to @position. Any background thread. */
-int vfs_sync_log(struct connection *connection, struct log_position position);
+int vfs_sync_log(struct db_connection *connection, struct log_position position);
 
 /* pages.c: what weft adds to SQLite's format. @page has PAGE_BYTES, and starts at @offset. */
 
@@ -310,7 +310,8 @@ void scratch_sweep(void);
 /* snapshot.c */
 
 /** snapshot_note_page() - @page is being written to the database's file, and so to any copy of it */
-void snapshot_note_page(struct connection *connection, const unsigned char *page, int64_t offset);
+void snapshot_note_page(struct db_connection *connection, const unsigned char *page,
+			int64_t offset);
 
 /* sql_memory.c */
 

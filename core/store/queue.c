@@ -19,7 +19,7 @@
 /* Up to this many are closed before their room is needed, so that no job waits for their syncs. */
 #define MAX_CLOSING 16u
 
-__thread struct connection *connection_self;
+__thread struct db_connection *connection_self;
 
 /**
  * @idle:   as &vault.idle, for all vaults
@@ -49,7 +49,7 @@ static void finish_all(struct weft_list *jobs)
 
 /* With the lock held. */
 
-static void leave_idle_lists(struct connection *connection)
+static void leave_idle_lists(struct db_connection *connection)
 {
 	weft_list_del(&connection->in_vault);
 	weft_list_del(&connection->in_store);
@@ -64,7 +64,7 @@ static void count_memory(struct vault *vault)
 }
 
 /* It may be freed. */
-static void rest(struct connection *connection)
+static void rest(struct db_connection *connection)
 {
 	if (connection->running || connection->syncing)
 		return;
@@ -87,7 +87,7 @@ static void fail_unsynced(struct store_job *job, int error)
 }
 
 /* Return: whether there is more to sync. */
-static bool sync_once(struct connection *connection)
+static bool sync_once(struct db_connection *connection)
 {
 	struct store_job *job, *next;
 	struct log_position position;
@@ -127,12 +127,12 @@ static bool sync_once(struct connection *connection)
 
 static void sync_log(struct weft_work *work)
 {
-	if (sync_once(container_of(work, struct connection, syncer)))
+	if (sync_once(container_of(work, struct db_connection, syncer)))
 		weft_work_again();
 }
 
 /* Syncs have a lane of their own, so that they leave the tenant's threads to its other jobs. */
-static void start_syncer(struct connection *connection)
+static void start_syncer(struct db_connection *connection)
 {
 	connection->syncer = (struct weft_work){ .run = sync_log,
 						 .owner = &connection->vault->syncing,
@@ -143,7 +143,7 @@ static void start_syncer(struct connection *connection)
 		;
 }
 
-static void finish_when_synced(struct connection *connection, struct store_job *job)
+static void finish_when_synced(struct db_connection *connection, struct store_job *job)
 {
 	bool waits, starts = false;
 
@@ -169,7 +169,7 @@ static void finish_when_synced(struct connection *connection, struct store_job *
 static void run_jobs(struct weft_work *work);
 
 /* Return: 0, or a negative errno if no thread could be had. */
-static int start_runner(struct connection *connection)
+static int start_runner(struct db_connection *connection)
 {
 	connection->runner = (struct weft_work){ .run = run_jobs,
 						 .owner = connection->vault,
@@ -178,7 +178,7 @@ static int start_runner(struct connection *connection)
 }
 
 /* The jobs may have been meant to end a transaction, so that is undone before any other runs. */
-static void refuse_jobs(struct connection *connection, int error)
+static void refuse_jobs(struct db_connection *connection, int error)
 {
 	struct store_job *job, *next;
 	struct weft_list jobs;
@@ -196,9 +196,9 @@ static void refuse_jobs(struct connection *connection, int error)
 }
 
 /* With the lock held, which it drops meanwhile. */
-static void evict(struct connection *victim)
+static void evict(struct db_connection *victim)
 {
-	struct connection *outer = connection_self;
+	struct db_connection *outer = connection_self;
 	int err;
 
 	leave_idle_lists(victim);
@@ -224,13 +224,13 @@ static void evict(struct connection *victim)
 static void run_eviction(struct weft_work *work)
 {
 	pthread_mutex_lock(&store_lock);
-	evict(container_of(work, struct connection, runner));
+	evict(container_of(work, struct db_connection, runner));
 	all.closing--;
 	pthread_mutex_unlock(&store_lock);
 }
 
 /* The same on another thread, in a lane that leaves the tenant's threads to its jobs. */
-static void evict_later(struct connection *victim)
+static void evict_later(struct db_connection *victim)
 {
 	leave_idle_lists(victim);
 	victim->running = true;
@@ -250,23 +250,23 @@ static unsigned int most_connections(void)
 }
 
 /* A tenant that has too much, or more than is left, closes its own, and leaves the others' open. */
-static struct connection *choose_victim(struct vault *vault, unsigned int wanted)
+static struct db_connection *choose_victim(struct vault *vault, unsigned int wanted)
 {
 	bool crowded = all.open + wanted > most_connections() || all.memory > store_memory();
 	bool large = vault->open * 2 > all.open || vault->counted * 2 > all.memory;
 
 	if ((vault->counted * 2 > counter_read(&vault->limits.memory) || (crowded && large)) &&
 	    !weft_list_empty(&vault->idle))
-		return weft_list_first(&vault->idle, struct connection, in_vault);
+		return weft_list_first(&vault->idle, struct db_connection, in_vault);
 	if (crowded && !weft_list_empty(&all.idle))
-		return weft_list_first(&all.idle, struct connection, in_store);
+		return weft_list_first(&all.idle, struct db_connection, in_store);
 	return NULL;
 }
 
 /* With the lock held, which it may drop meanwhile. Closing takes syncs, so nobody does many. */
 static void trim(struct vault *vault, unsigned int wanted)
 {
-	struct connection *victim;
+	struct db_connection *victim;
 
 	count_memory(vault);
 	for (int i = 0; i < 4 && (victim = choose_victim(vault, wanted)); i++)
@@ -277,7 +277,7 @@ static void trim(struct vault *vault, unsigned int wanted)
 static void trim_ahead(struct vault *vault)
 {
 	unsigned int spare = min(most_connections() / 8, MAX_CLOSING);
-	struct connection *victim;
+	struct db_connection *victim;
 
 	count_memory(vault);
 	if (all.closing >= spare)
@@ -304,7 +304,7 @@ int queue_make_room(struct store_job *job)
 		      store_fail(job, -EMFILE, "the tenant has too many databases in use at once");
 }
 
-void queue_await_syncs(struct connection *connection)
+void queue_await_syncs(struct db_connection *connection)
 {
 	pthread_mutex_lock(&store_lock);
 	while (connection->syncing)
@@ -312,7 +312,7 @@ void queue_await_syncs(struct connection *connection)
 	pthread_mutex_unlock(&store_lock);
 }
 
-void queue_note_closed(struct connection *connection)
+void queue_note_closed(struct db_connection *connection)
 {
 	pthread_mutex_lock(&store_lock);
 	all.open--;
@@ -326,7 +326,7 @@ void queue_note_closed(struct connection *connection)
  *
  * One that waits for its next turn cannot be closed, so turns are longer while others need the room.
  */
-static struct store_job *next_job(struct connection *connection, uint64_t began, bool *has_more)
+static struct store_job *next_job(struct db_connection *connection, uint64_t began, bool *has_more)
 {
 	bool closable = database_is_closable();
 	uint64_t spent = began ? weft_now() - began : 0;
@@ -359,7 +359,7 @@ static bool needs_sync(const struct store_job *job)
 
 static void run_jobs(struct weft_work *work)
 {
-	struct connection *connection = container_of(work, struct connection, runner);
+	struct db_connection *connection = container_of(work, struct db_connection, runner);
 	uint64_t began = 0;
 	struct store_job *job;
 	bool has_more;
@@ -379,9 +379,9 @@ static void run_jobs(struct weft_work *work)
 		weft_work_again();
 }
 
-void connection_init(struct connection *connection, struct vault *vault, const char *path)
+void connection_init(struct db_connection *connection, struct vault *vault, const char *path)
 {
-	*connection = (struct connection){
+	*connection = (struct db_connection){
 		.path = path, .vault = vault, .fd = -1, .log_fd = -1, .closable = true
 	};
 	weft_list_init(&connection->jobs);
@@ -390,10 +390,10 @@ void connection_init(struct connection *connection, struct vault *vault, const c
 	weft_list_init(&connection->in_store);
 }
 
-static struct connection *connection_new(struct store_job *job)
+static struct db_connection *connection_new(struct store_job *job)
 {
 	size_t size = strlen(job->path) + 1;
-	struct connection *connection = malloc(sizeof(*connection) + size);
+	struct db_connection *connection = malloc(sizeof(*connection) + size);
 
 	if (!connection)
 		return NULL;
@@ -406,7 +406,7 @@ static struct connection *connection_new(struct store_job *job)
 
 void queue_submit(struct store_job *job)
 {
-	struct connection **found, *connection;
+	struct db_connection **found, *connection;
 	bool starts = false;
 	int err;
 
@@ -431,7 +431,7 @@ void queue_evict_all(struct vault *vault)
 {
 	pthread_mutex_lock(&store_lock);
 	while (vault->connections) {
-		struct connection *connection = *(struct connection **)vault->connections;
+		struct db_connection *connection = *(struct db_connection **)vault->connections;
 
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): one that is freed has left the tree */
 		if (!connection->running && !connection->syncing) {

@@ -195,7 +195,7 @@ FILE *scratch_temporary(struct store_job *job)
 int scratch_visit(struct store_job *job, const struct store_job_type *type, const char *path)
 {
 	const struct store_job_type *outer_type = job->type;
-	struct connection *outer = connection_self, connection;
+	struct db_connection *outer = connection_self, connection;
 	int err;
 
 	connection_init(&connection, job->vault, path);

@@ -17,17 +17,17 @@
 #define PAGE_COUNT_AT 28
 #define LOCK_PAGE_AT (INT64_C(1) << 30)
 
-static void set_snapshot(struct vault *vault, struct snapshot *snapshot)
+static void set_snapshot(struct vault *vault, struct db_snapshot *snapshot)
 {
 	pthread_mutex_lock(&vault->folder_lock);
 	counter_set(&vault->snapshot, snapshot);
 	pthread_mutex_unlock(&vault->folder_lock);
 }
 
-void snapshot_note_page(struct connection *connection, const unsigned char *page, int64_t offset)
+void snapshot_note_page(struct db_connection *connection, const unsigned char *page, int64_t offset)
 {
 	struct vault *vault = connection->vault;
-	struct snapshot *snapshot;
+	struct db_snapshot *snapshot;
 
 	pthread_mutex_lock(&vault->folder_lock);
 	snapshot = vault->snapshot;
@@ -36,7 +36,7 @@ void snapshot_note_page(struct connection *connection, const unsigned char *page
 	pthread_mutex_unlock(&vault->folder_lock);
 }
 
-void snapshot_abandon(struct snapshot *snapshot)
+void snapshot_abandon(struct db_snapshot *snapshot)
 {
 	snapshot->over = true;
 	if (!snapshot->vault)
@@ -66,7 +66,7 @@ static int check_absence(struct store_job *job)
 }
 
 /* What is added to the file later comes by snapshot_note_page(), so the steps end at its present size. */
-static int begin(struct store_job *job, struct snapshot *snapshot)
+static int begin(struct store_job *job, struct db_snapshot *snapshot)
 {
 	struct stat st;
 
@@ -82,7 +82,7 @@ static int begin(struct store_job *job, struct snapshot *snapshot)
 	return 0;
 }
 
-static int copy_some(struct snapshot *snapshot)
+static int copy_some(struct db_snapshot *snapshot)
 {
 	int64_t end = min(snapshot->size, snapshot->copied + (int64_t)STEP_BYTES);
 	char piece[PIECE_BYTES];
@@ -98,7 +98,7 @@ static int copy_some(struct snapshot *snapshot)
 	return err;
 }
 
-static int finish(struct store_job *job, struct snapshot *snapshot)
+static int finish(struct store_job *job, struct db_snapshot *snapshot)
 {
 	struct stat st;
 	int log, err;
@@ -124,7 +124,7 @@ static int finish(struct store_job *job, struct snapshot *snapshot)
 	return err ?: mark_write(snapshot->fd, (struct log_position){ 0 });
 }
 
-int snapshot_step(struct store_job *job, struct snapshot *snapshot)
+int snapshot_step(struct store_job *job, struct db_snapshot *snapshot)
 {
 	int err = (snapshot->vault ? 0 : begin(job, snapshot)) ?: copy_some(snapshot);
 

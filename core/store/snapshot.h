@@ -11,11 +11,11 @@
 #include "store/job.h"
 
 /**
- * struct snapshot - a vault has at most one at a time. Its user zeroes it, and sets @fd.
+ * struct db_snapshot - a vault has at most one at a time. Its user zeroes it, and sets @fd.
  * @fd:     the file for the copy, whatever it holds
  * @over:   no more steps are needed. The copy then has @size bytes, unless the database is @absent.
  */
-struct snapshot {
+struct db_snapshot {
 	int fd;
 	bool over, absent;
 	int64_t size;
@@ -31,10 +31,10 @@ struct snapshot {
  *
  * After a failure it is over too.
  */
-int snapshot_step(struct store_job *job, struct snapshot *snapshot);
+int snapshot_step(struct store_job *job, struct db_snapshot *snapshot);
 
 /** snapshot_abandon() - give up one that may not be over. Context: any thread, while no step runs. */
-void snapshot_abandon(struct snapshot *snapshot);
+void snapshot_abandon(struct db_snapshot *snapshot);
 
 /**
  * snapshot_check() - whether whole pages of a database's file are undamaged

@@ -23,7 +23,7 @@ enum file_role {
 /* @fd and @size are a temporary file's. The log has no descriptor until it is first written. */
 struct sql_file {
 	sqlite3_file base;
-	struct connection *connection;
+	struct db_connection *connection;
 	enum file_role role;
 	int fd;
 	int64_t size;
@@ -42,7 +42,7 @@ static int fd_of(const struct sql_file *file)
 }
 
 /* Return: what to tell SQLite, which is @code for most errors. */
-static int outcome(struct connection *connection, int error, int code)
+static int outcome(struct db_connection *connection, int error, int code)
 {
 	if (!error)
 		return SQLITE_OK;
@@ -50,7 +50,7 @@ static int outcome(struct connection *connection, int error, int code)
 	return error == -ENOSPC || error == -EDQUOT ? SQLITE_FULL : code;
 }
 
-static int request_log(struct connection *connection, enum store_verb verb, int flags)
+static int request_log(struct db_connection *connection, enum store_verb verb, int flags)
 {
 	char path[STORE_PATH_SIZE];
 
@@ -60,7 +60,7 @@ static int request_log(struct connection *connection, enum store_verb verb, int 
 
 /* Syncing. */
 
-static int sync_log(struct connection *connection)
+static int sync_log(struct db_connection *connection)
 {
 	int err = fdatasync(connection->log_fd) ? -errno : 0;
 
@@ -75,7 +75,7 @@ static int sync_log(struct connection *connection)
 }
 
 /* The mark may reach the disk at any later time, as it only ever says less than is true. */
-int vfs_sync_log(struct connection *connection, struct log_position position)
+int vfs_sync_log(struct db_connection *connection, struct log_position position)
 {
 	int err = counter_read(&connection->failure) ?: sync_log(connection);
 
@@ -87,7 +87,7 @@ int vfs_sync_log(struct connection *connection, struct log_position position)
 }
 
 /* SQLite does this once the log has been copied, after which that may go. */
-static int sync_database(struct connection *connection)
+static int sync_database(struct db_connection *connection)
 {
 	int err = 0;
 
@@ -100,7 +100,7 @@ static int sync_database(struct connection *connection)
 	return err;
 }
 
-static int before_losing_log(struct connection *connection)
+static int before_losing_log(struct db_connection *connection)
 {
 	return counter_read(&connection->marked) ? sync_database(connection) : 0;
 }
@@ -108,7 +108,7 @@ static int before_losing_log(struct connection *connection)
 static int file_sync(sqlite3_file *base, int flags)
 {
 	struct sql_file *file = file_of(base);
-	struct connection *connection = file->connection;
+	struct db_connection *connection = file->connection;
 	int err = 0;
 
 	/* The kernel tells only one of two syncs of a failure, and the other would acknowledge writes. */
@@ -143,7 +143,7 @@ static int file_read(sqlite3_file *base, void *bytes, int size, sqlite3_int64 of
 	return got < size ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
 }
 
-static int write_page(struct connection *connection, const void *bytes, int size, int64_t offset)
+static int write_page(struct db_connection *connection, const void *bytes, int size, int64_t offset)
 {
 	unsigned char page[PAGE_BYTES];
 
@@ -156,7 +156,7 @@ static int write_page(struct connection *connection, const void *bytes, int size
 	return store_write_at(connection->fd, page, size, offset);
 }
 
-static int write_log(struct connection *connection, const void *bytes, int size, int64_t offset)
+static int write_log(struct db_connection *connection, const void *bytes, int size, int64_t offset)
 {
 	connection->bare_log = connection->log_fd < 0;
 	if (connection->bare_log) {
@@ -290,7 +290,7 @@ static bool is_log(const char *name)
 
 static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *base, int flags, int *granted)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 	struct sql_file *file = file_of(base);
 
 	*file = (struct sql_file){ .connection = connection };
@@ -312,7 +312,7 @@ static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *base, int 
 
 static int vfs_delete(sqlite3_vfs *vfs, const char *name, int sync_folder)
 {
-	struct connection *connection = connection_self;
+	struct db_connection *connection = connection_self;
 
 	if (!is_log(name) || connection->log_fd < 0)
 		return SQLITE_OK;

@@ -233,7 +233,7 @@ static int begin_r2_file(struct packer *packer)
 
 static int ask_for_copy(struct packer *packer)
 {
-	packer->snapshot = (struct snapshot){ .fd = packer->snapshot.fd };
+	packer->snapshot = (struct db_snapshot){ .fd = packer->snapshot.fd };
 	packer->copying = true;
 	hold_files(packer, !strcmp(packer->path, R2_INDEX));
 	return 0;

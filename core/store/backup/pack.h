@@ -33,7 +33,7 @@ struct packer {
 	struct vault *scratch;
 	struct tar_writer *tar;
 	FILE *databases_left, *files_left, *sums;
-	struct snapshot snapshot;
+	struct db_snapshot snapshot;
 	char path[BACKUP_MAX_PATH + 2];
 	int source;
 	int64_t offset, size;
