@@ -72,7 +72,7 @@ struct weft_thread {
 
 	/* Senders read the fields above, so those that change begin another cache line. */
 	_Alignas(ARCH_CACHE_LINE) bool stopping;
-	bool hog_sat_out, expects_reply;
+	bool hog_sat_out, expects_reply, has_paused;
 	unsigned int watches_to_skip, watch_penalty;
 	struct weft_list woken, hogs, starved, agents, at_exit;
 	struct weft_timer retry;

@@ -155,7 +155,7 @@ void weft_pause(struct weft_gate *gate)
 	expect_any_agent_stack();
 	if (gate->open)
 		return;
-	agent->paused = true;
+	agent->paused = agent->thread->has_paused = true;
 	wait_at(gate, agent->stack, NULL);
 }
 

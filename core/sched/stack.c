@@ -1,6 +1,7 @@
 /* Maps and pools the guarded stacks that agents run on, and switches between them. */
 #include <ck_pr.h>
 #include <sys/mman.h>
+#include <weft/clock.h>
 
 #include "arch.h"
 #include "lib/sanitizer.h"
@@ -12,6 +13,8 @@
 #define POOL_SIZE 16
 /* As much as a stack keeps in memory unused, which is more than most scripts ever touch. */
 #define KEPT_SIZE (512 * KIB)
+/* An agent may pause every few microseconds, and can touch few new pages in this time. */
+#define TRIM_GAP_NS (250 * WEFT_USEC)
 
 static unsigned int stacks_mapped;
 static __thread struct weft_stack own_stack, *pool;
@@ -64,20 +67,26 @@ struct weft_stack *weft_stack_get(void (*entry)(void))
 }
 
 /* Gives back the pages that are not in use, but for the top ones. Returns how many bytes stay. */
-static size_t stack_trim(struct weft_stack *stack)
+static size_t stack_trim(struct weft_stack *stack, bool gives_back)
 {
 	size_t unused = min((size_t)((char *)stack->sp - (const char *)stack->bottom),
 			    (size_t)(stack->size - KEPT_SIZE));
 
 	unused -= unused % GUARD_SIZE;
-	madvise((void *)stack->bottom, unused, MADV_DONTNEED);
+	if (gives_back)
+		madvise((void *)stack->bottom, unused, MADV_DONTNEED);
 	return stack->size - unused;
 }
 
 size_t weft_stack_hold(struct weft_stack *stack)
 {
+	uint64_t now = weft_now();
+	bool is_due = !stack->was_held || now - stack->trimmed_at >= TRIM_GAP_NS;
+
+	if (is_due)
+		stack->trimmed_at = now;
 	stack->was_held = true;
-	return stack_trim(stack) - KEPT_SIZE;
+	return stack_trim(stack, is_due) - KEPT_SIZE;
 }
 
 void weft_stack_put(struct weft_stack *stack)
@@ -88,7 +97,7 @@ void weft_stack_put(struct weft_stack *stack)
 	}
 	/* Deep recursion takes long enough to be preempted, so short turns need no system call. */
 	if (unlikely(stack->was_held))
-		stack_trim(stack);
+		stack_trim(stack, true);
 	stack->was_held = false;
 	stack->next = pool;
 	pool = stack;

@@ -16,6 +16,7 @@ struct weft_stack {
 	const void *bottom;
 	size_t size;
 	struct weft_stack *next;
+	uint64_t trimmed_at;
 	bool was_held;
 };
 

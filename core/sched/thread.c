@@ -7,6 +7,9 @@
 /* About what a sleep and a wake-up cost, so a watch that fails at most doubles that. */
 #define WATCH_NS (20 * WEFT_USEC)
 #define MAX_WATCH_PENALTY 256U
+#define QUICK_REPLY_NS (100 * WEFT_USEC)
+/* An agent that pauses for quick replies has not finished its turn, so its output goes in batches. */
+#define POLL_GAP_NS (WEFT_SLICE_NS / 4)
 /*
  * A tick that wakes a sleeping thread costs about twice as much as stopping and starting the timer.
  * So a thread whose sleeps are usually longer than this stops the timer before each.
@@ -194,6 +197,9 @@ static bool watch_mailbox(struct weft_thread *thread)
 		}
 		sched_yield();
 	}
+	/* The peer has most likely had this CPU meanwhile, so that time was not spent in vain. */
+	if (spent < QUICK_REPLY_NS && !mailbox_empty(&thread->mailbox))
+		return true;
 	thread->watch_penalty = min(2 * thread->watch_penalty + 1, MAX_WATCH_PENALTY);
 	thread->watches_to_skip = thread->watch_penalty * (min(spent, WEFT_MSEC) / WATCH_NS);
 	return !mailbox_empty(&thread->mailbox);
@@ -206,11 +212,17 @@ static void note_sleep(struct weft_thread *thread, uint64_t slept_ns)
 
 static void poll_io(struct weft_thread *thread)
 {
+	bool has_paused = thread->has_paused;
 	uint64_t began;
 
-	if (has_runnable_agents(thread) || thread->reclaim.has_chores || thread->stopping ||
-	    watch_mailbox(thread)) {
+	thread->has_paused = false;
+	if (has_runnable_agents(thread) || thread->reclaim.has_chores || thread->stopping) {
 		weft_io_poll(thread->io, false);
+		return;
+	}
+	if (watch_mailbox(thread)) {
+		if (!has_paused || weft_now() - weft_io_now(thread->io) >= POLL_GAP_NS)
+			weft_io_poll(thread->io, false);
 		return;
 	}
 	if (thread->usual_sleep_ns > LONG_SLEEP_NS)
