@@ -7,7 +7,13 @@
 
 #include <weft/buf.h>
 
-enum sql_type { SQL_NULL, SQL_INTEGER, SQL_REAL, SQL_TEXT, SQL_BLOB };
+enum sql_type {
+	SQL_NULL,
+	SQL_INTEGER,
+	SQL_REAL,
+	SQL_TEXT,
+	SQL_BLOB
+};
 
 /* It travels as a byte for its type, and then as 8 bytes of a number, or 4 of a length and @bytes. */
 struct sql_value {

@@ -1,5 +1,4 @@
 // KV on a Redis server: sharing it, logging in to it, and what happens when it fails.
-/* global scheduler */
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import net from "node:net";

@@ -20,7 +20,10 @@ int sql_put_parameter(JSContext *ctx, struct weft_buf *to, JSValueConst value);
  * @SQL_OBJECTS:     each is an object by the columns' names, and not an array
  * @SQL_BYTE_ARRAYS: a blob is an array of numbers, and not an ArrayBuffer
  */
-enum sql_shape { SQL_OBJECTS = 1, SQL_BYTE_ARRAYS = 2 };
+enum sql_shape {
+	SQL_OBJECTS = 1,
+	SQL_BYTE_ARRAYS = 2
+};
 
 /* @at is where sql_take_result() left it, in memory that outlasts the call. */
 
