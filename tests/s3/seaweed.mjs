@@ -75,7 +75,7 @@ test("R2 on SeaweedFS", async (t) => {
     const put = () => inTenant(hasty, "one", async (bucket) => (await bucket.put("k", "abc")).size);
     store.signal("SIGSTOP");
     assert.equal(await put().finally(() => store.signal("SIGCONT")), "Error: put: the object store is unavailable: Connection timed out (10043)");
-    assert.equal(await put(), 3);
+    await eventually(async () => (await put()) === 3, "a put that works");
   });
 
   await t.test("the project r2-files passes", async () => {
